@@ -1,0 +1,251 @@
+//! The prefix tree of all paths of a source, whatever is selected.
+//!
+//! The paths are sorted, so a node is a run of them, and each path stores only what it does not
+//! share with the one before. No node exists until someone asks for its parent's children.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use foldhash::HashMap;
+use itertools::{Itertools, izip};
+use rayon::prelude::*;
+
+use super::shape::{Label, Leaf, Shape, Shaper};
+use crate::Result;
+use crate::analysis::Source;
+use crate::query::{Dimension, Query};
+use crate::store::{Columns, EventType, Footprint, STACK, START, StackId, TextId, ThreadId};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Node {
+    pub paths: Range<usize>,
+    /// How many labels lead to it.
+    pub depth: usize,
+    /// A position in the tree's labels.
+    pub label: usize,
+}
+
+/// The path of each event of a block.
+pub(super) struct BlockPaths {
+    /// A position in `paths` for each row.
+    pub local: Vec<u16>,
+    /// [`DROPPED`] where a step drops the path.
+    pub paths: Vec<u32>,
+}
+
+pub(super) const DROPPED: u32 = u32::MAX;
+
+struct Path {
+    /// How many labels it shares with the path before.
+    shared: u32,
+    /// The next path that shares fewer with its predecessor.
+    next_shallower: u32,
+    /// Where its other labels are in the tree's `suffixes`.
+    suffix_start: usize,
+    length: u32,
+}
+
+pub(super) struct Tree {
+    /// Differs between any two trees.
+    pub serial: u64,
+    pub shaper: Shaper,
+    /// For each path. Leaves that differ only in what the shape ignores give equal, adjacent paths.
+    pub leaves: Vec<Leaf>,
+    /// By part of the source, then by block.
+    pub blocks: Vec<Vec<BlockPaths>>,
+    paths: Vec<Path>,
+    suffixes: Vec<u32>,
+}
+
+impl Footprint for Tree {
+    fn bytes(&self) -> usize {
+        let blocks =
+            self.blocks.iter().flatten().map(|block| block.local.bytes() + block.paths.bytes());
+        let paths = size_of_val(self.paths.as_slice()) + self.leaves.bytes();
+        blocks.sum::<usize>() + paths + self.suffixes.bytes() + self.shaper.label_of_item.len() * 48
+    }
+}
+
+impl Tree {
+    pub fn of(query: Query, source: &Source, shape: &Shape) -> Result<Arc<Self>> {
+        let key = (source.clone(), shape.clone());
+        query.recording.cache.get_or_compute(key, || Self::build(query.unfiltered(), source, shape))
+    }
+
+    pub fn labels(&self) -> &[Label] {
+        &self.shaper.labels
+    }
+
+    pub fn root(&self) -> Node {
+        Node { paths: 0..self.paths.len(), depth: 0, label: 0 }
+    }
+
+    /// The paths that end at the node.
+    pub fn own_paths(&self, node: &Node) -> Range<usize> {
+        let ending = self.paths[node.paths.clone()]
+            .partition_point(|path| path.length as usize == node.depth);
+        node.paths.start..node.paths.start + ending
+    }
+
+    /// In order of label.
+    pub fn children(&self, node: &Node) -> impl Iterator<Item = Node> {
+        let (mut start, last, depth) = (self.own_paths(node).end, node.paths.end, node.depth);
+        std::iter::from_fn(move || {
+            let first = self.paths[..last].get(start)?;
+            let mut end = start + 1;
+            while end < last && self.paths[end].shared as usize > depth {
+                end = self.paths[end].next_shallower as usize;
+            }
+            let label = self.suffixes[first.suffix_start + depth - first.shared as usize] as usize;
+            Some(Node { paths: std::mem::replace(&mut start, end)..end, depth: depth + 1, label })
+        })
+    }
+
+    /// The node that the labels lead to.
+    pub fn find(&self, path: &[Label]) -> Option<Node> {
+        let step = |node, label: &Label| {
+            self.children(&node).find(|child| self.labels()[child.label] == *label)
+        };
+        path.iter().try_fold(self.root(), step)
+    }
+
+    /// Each path, as how many labels it shares with the one before, and its other labels.
+    pub fn paths(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        self.paths.iter().map(|path| {
+            (
+                path.shared as usize,
+                &self.suffixes[path.suffix_start..][..(path.length - path.shared) as usize],
+            )
+        })
+    }
+
+    fn build(query: Query, source: &Source, shape: &Shape) -> Result<Self> {
+        let symbols = &query.recording.symbols;
+        let (leaves, mut blocks) = find_leaves(query, source, shape)?;
+        let shaper = Shaper::new(shape, symbols, &leaves);
+
+        // Labels are spelled big-endian, so that paths compare as plain bytes.
+        let spell = |leaves: &[Leaf]| {
+            query.task.check()?;
+            let (mut labels, mut spans, mut items) = (Vec::new(), Vec::new(), Vec::new());
+            for &leaf in leaves {
+                spans.push(shaper.path(leaf, symbols, &mut items).map(|()| {
+                    labels.extend(
+                        items.iter().map(|&item| shaper.label_of_item[item as usize].to_be_bytes()),
+                    );
+                    labels.len() - items.len()..labels.len()
+                }));
+            }
+            Ok((labels, spans))
+        };
+        let spelled: Vec<_> = leaves.par_chunks(1024).map(spell).collect::<Result<_>>()?;
+        let paths = spelled
+            .iter()
+            .flat_map(|(labels, spans)| spans.iter().map(|span| Some(&labels[span.clone()?])));
+        let mut sorted =
+            paths.zip(0u32..).filter_map(|(path, leaf)| Some((path?, leaf))).collect_vec();
+        sorted.par_sort_unstable_by_key(|(path, _)| path.as_flattened());
+        query.task.check()?;
+
+        let mut path_of_leaf = vec![DROPPED; leaves.len()];
+        sorted.iter().zip(0..).for_each(|(&(_, leaf), path)| path_of_leaf[leaf as usize] = path);
+        let every_path = blocks.par_iter_mut().flatten().flat_map_iter(|block| &mut block.paths);
+        every_path.for_each(|leaf| *leaf = path_of_leaf[*leaf as usize]);
+        let leaves = sorted.iter().map(|&(_, leaf)| leaves[leaf as usize]).collect();
+        let (paths, suffixes) = compress(&sorted);
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        Ok(Self {
+            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
+            shaper,
+            leaves,
+            blocks,
+            paths,
+            suffixes,
+        })
+    }
+}
+
+fn compress(sorted: &[(&[[u8; 4]], u32)]) -> (Vec<Path>, Vec<u32>) {
+    let shared_with_previous = |index: usize| {
+        let previous = index.checked_sub(1).map_or(&[][..], |previous| sorted[previous].0);
+        previous.iter().zip(sorted[index].0).take_while(|(a, b)| a == b).count()
+    };
+    let shared: Vec<_> = (0..sorted.len()).into_par_iter().map(shared_with_previous).collect();
+    let (mut paths, mut suffixes) = (Vec::<Path>::with_capacity(sorted.len()), Vec::new());
+    let mut deeper = Vec::<usize>::new();
+    for (index, (&(labels, _), &shared_here)) in sorted.iter().zip(&shared).enumerate() {
+        while let Some(earlier) = deeper.pop_if(|&mut earlier| shared[earlier] > shared_here) {
+            paths[earlier].next_shallower = index as u32;
+        }
+        deeper.push(index);
+        paths.push(Path {
+            shared: shared_here as u32,
+            next_shallower: sorted.len() as u32,
+            suffix_start: suffixes.len(),
+            length: labels.len() as u32,
+        });
+        suffixes.extend(labels[shared_here..].iter().copied().map(u32::from_be_bytes));
+    }
+    (paths, suffixes)
+}
+
+/// The distinct leaves of a source, and for now each event's position among them as its path.
+fn find_leaves(
+    query: Query,
+    source: &Source,
+    shape: &Shape,
+) -> Result<(Vec<Leaf>, Vec<Vec<BlockPaths>>)> {
+    let (mut leaves, mut known, mut blocks) = (Vec::new(), HashMap::default(), Vec::new());
+    for part in source.parts() {
+        let ty = query.recording.event_type(&part.input.event_type);
+        let thread = ty.thread_field().filter(|_| shape.by_thread).unwrap_or("");
+        let class = class_field(&ty).filter(|_| shape.by_class).unwrap_or("");
+        // Weights and times are wanted next, and cost little in the same pass.
+        let [stacks, threads, classes, ..] =
+            query.columns(&ty, [STACK, thread, class, START, part.measure.field()])?;
+        let local: Vec<_> = (0..ty.blocks.len())
+            .into_par_iter()
+            .map(|block| local_leaves(block, [&stacks, &threads, &classes]))
+            .collect();
+        query.task.check()?;
+        let mut position = |leaf| {
+            *known.entry(leaf).or_insert_with(|| {
+                leaves.push(leaf);
+                leaves.len() as u32 - 1
+            })
+        };
+        let part_blocks = local.into_iter().map(|(local, leaves)| BlockPaths {
+            local,
+            paths: leaves.into_iter().map(&mut position).collect(),
+        });
+        blocks.push(part_blocks.collect());
+    }
+    Ok((leaves, blocks))
+}
+
+fn local_leaves(block: usize, [stacks, threads, classes]: [&Columns; 3]) -> (Vec<u16>, Vec<Leaf>) {
+    let (mut leaves, mut known, mut last) = (Vec::new(), HashMap::default(), None);
+    let events = izip!(
+        stacks.0[block].map(StackId::from_cell),
+        threads.0[block].map(ThreadId::from_cell),
+        classes.0[block].map(TextId::from_cell)
+    );
+    let local = events.map(|(stack, thread, class)| match (Leaf { stack, thread, class }, last) {
+        (leaf, Some((last_leaf, position))) if leaf == last_leaf => position,
+        (leaf, _) => {
+            let position = *known.entry(leaf).or_insert_with(|| {
+                leaves.push(leaf);
+                (leaves.len() - 1) as u16
+            });
+            last.insert((leaf, position)).1
+        }
+    });
+    (local.collect(), leaves)
+}
+
+pub(super) fn class_field(ty: &EventType) -> Option<&str> {
+    [Dimension::Class, Dimension::Lock]
+        .iter()
+        .find_map(|dimension| Some(&*dimension.field_in(ty)?.name))
+}

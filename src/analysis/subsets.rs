@@ -1,0 +1,147 @@
+//! Rules for which events of a type belong to a source.
+
+use foldhash::{HashMap, HashSet};
+use itertools::izip;
+
+use super::settings::Settings;
+use super::source::{ALLOCATION_SAMPLE, EXCEPTION, IN_NEW_TLAB};
+use crate::Result;
+use crate::query::{Mask, Query, Subset};
+use crate::store::{EventType, Kind, Method, STACK, START, StackId, Symbols, TextId, ThreadId};
+
+pub static CPU_SAMPLES: Subset = Subset { name: "cpu samples", mask: cpu_samples };
+
+pub static WALL_SAMPLES: Subset =
+    Subset { name: "wall samples", mask: |query, ty| Ok(!cpu_samples(query, ty)?) };
+
+/// The TLAB events and the sample event are two estimates of the same bytes. Each chunk uses one.
+pub static UNSAMPLED_ALLOCATIONS: Subset = Subset {
+    name: "unsampled allocations",
+    mask: |query, ty| {
+        let (tlabs, samples) =
+            (chunks_with(query, IN_NEW_TLAB), chunks_with(query, ALLOCATION_SAMPLE));
+        Ok(Mask::whole_blocks(ty, |block| {
+            tlabs.contains(&block.chunk) || !samples.contains(&block.chunk)
+        }))
+    },
+};
+
+pub static ALLOCATION_SAMPLES: Subset =
+    Subset { name: "allocation samples", mask: allocation_samples };
+
+/// Parks that wait for a lock or permit, rather than on a condition, queue, latch or future.
+pub static LOCK_PARKS: Subset = Subset { name: "lock parks", mask: lock_parks };
+
+/// The constructors of `Throwable` and `Error` each report an `Error`.
+pub static THROWABLES_ONCE: Subset = Subset {
+    name: "throwables once",
+    mask: |query, ty| {
+        let symbols = &query.recording.symbols;
+        Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |stack| {
+            innermost_methods(symbols, stack)
+                .next()
+                .is_none_or(|top| top.name != "java.lang.Error.<init>")
+        }))
+    },
+};
+
+pub static OTHERWISE_UNSEEN_ERRORS: Subset = Subset {
+    name: "otherwise unseen errors",
+    mask: |query, ty| {
+        let with_exceptions = chunks_with(query, EXCEPTION);
+        Ok(Mask::whole_blocks(ty, |block| !with_exceptions.contains(&block.chunk)))
+    },
+};
+
+fn chunks_with(query: Query, event_type: &str) -> HashSet<usize> {
+    query.recording.event_type(event_type).blocks.iter().map(|block| block.chunk).collect()
+}
+
+fn innermost_methods(symbols: &Symbols, stack: i64) -> impl Iterator<Item = &Method> {
+    let frames =
+        StackId::from_cell(stack).into_iter().flat_map(|id| symbols.stack(id).frames.iter().rev());
+    frames.map(|&frame| &**symbols.method(symbols.frame(frame).method))
+}
+
+fn text_mask(
+    query: Query,
+    ty: &EventType,
+    field: &str,
+    keep: impl Fn(&str) -> bool + Sync,
+) -> Result<Mask> {
+    let field = if ty.has(field, Kind::Text) { field } else { "" };
+    Ok(Mask::by_distinct_value(&*query.column(ty, field)?, |cell| {
+        TextId::from_cell(cell).is_some_and(|id| keep(query.recording.symbols.text(id)))
+    }))
+}
+
+/// async-profiler can write wall-clock samples under the name of the JDK's CPU samples.
+fn cpu_samples(query: Query, ty: &EventType) -> Result<Mask> {
+    let from_jvm = Mask::whole_blocks(ty, |block| !query.recording.is_from_profiler(block.chunk));
+    if (!from_jvm.clone()).is_empty() {
+        return Ok(from_jvm);
+    }
+    let marked_as_cpu = text_mask(query, ty, "state", |state| state == "STATE_DEFAULT")?;
+    // Old versions mark nothing, and then all samples are of the one event that was profiled.
+    if marked_as_cpu.is_empty() && !Settings::of(query)?.has("jdk.ActiveRecording", "event", "wall")
+    {
+        let is_asleep = text_mask(query, ty, "state", |state| state == "STATE_SLEEPING")?;
+        if is_asleep.is_empty() {
+            return Ok(Mask::whole_blocks(ty, |_| true));
+        }
+    }
+    Ok(from_jvm.or(marked_as_cpu))
+}
+
+/// A thread's first sample carries all that it allocated before, so that of a thread which is older
+/// than the recording is left out.
+fn allocation_samples(query: Query, ty: &EventType) -> Result<Mask> {
+    let tlabs = chunks_with(query, IN_NEW_TLAB);
+    let is_used = Mask::whole_blocks(ty, |block| !tlabs.contains(&block.chunk));
+    if is_used.is_empty() {
+        return Ok(is_used);
+    }
+    let thread = |cell| ThreadId::from_cell(cell).map(|id| query.recording.symbols.thread(id));
+    let started = query.recording.event_type("jdk.ThreadStart");
+    let field = if started.has("thread", Kind::Thread) { "thread" } else { "" };
+    let started = query.column(&started, field)?;
+    let started = started.0.iter().flat_map(|column| column.map(thread)).flatten();
+    let started: HashSet<_> = started.map(|thread| thread.key).collect();
+
+    let [starts, threads] = query.columns(ty, [START, ty.thread_field().unwrap_or("")])?;
+    let mut firsts = HashMap::default();
+    for (block, (starts, threads)) in izip!(&starts.0, &threads.0).enumerate() {
+        for (row, (start, thread)) in izip!(starts.values(), threads.map(thread)).enumerate() {
+            // A virtual thread's weight is counted by its carrier, whose first sample is unknown.
+            if let Some(thread) = thread.filter(|it| !it.is_virtual && !started.contains(&it.key)) {
+                let first = firsts.entry(thread.key).or_insert((start, block, row));
+                *first = (*first).min((start, block, row));
+            }
+        }
+    }
+    let firsts: HashSet<_> = firsts.into_values().map(|(_, block, row)| (block, row)).collect();
+    Ok(is_used.and(Mask::by_block(ty.blocks.len(), |block| {
+        (0..ty.blocks[block].rows.len()).map(|row| !firsts.contains(&(block, row))).collect()
+    })))
+}
+
+fn lock_parks(query: Query, ty: &EventType) -> Result<Mask> {
+    const LOCKS: [&str; 4] =
+        ["locks.ReentrantLock", "locks.ReentrantReadWriteLock", "locks.StampedLock", "Semaphore"];
+    let [_, stacks] = query.columns(ty, ["parkedClass", STACK])?;
+    let known_lock = text_mask(query, ty, "parkedClass", |class| {
+        let class = class.strip_prefix("java.util.concurrent.").unwrap_or_default();
+        LOCKS.iter().any(|lock| class.starts_with(lock))
+    })?;
+    // Other locks are built on the JDK's synchroniser, in its exclusive mode. Latches share it.
+    let custom_lock = Mask::by_distinct_value(&stacks, |stack| {
+        let in_locks = innermost_methods(&query.recording.symbols, stack)
+            .skip_while(|method| method.bare_name().starts_with("park"))
+            .take_while(|method| {
+                method.class().starts_with("java.util.concurrent.locks.AbstractQueued")
+            });
+        let entry = in_locks.last().map(Method::bare_name);
+        matches!(entry, Some("acquire" | "acquireInterruptibly" | "tryAcquireNanos"))
+    });
+    Ok(known_lock.or(custom_lock))
+}

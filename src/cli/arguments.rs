@@ -1,0 +1,202 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::Result;
+use crate::analysis::{Source, views};
+use crate::query::{
+    Clock, Condition, During, Filter, FramePattern, Selection, ThreadPattern, TimeMode, TimeRange,
+};
+use crate::store::Recording;
+
+/// A viewer for Java Flight Recorder files. With no command, it opens a window.
+#[derive(Parser)]
+#[command(name = "debrief", version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    /// Recordings to open, each in a tab
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print one table
+    View {
+        /// The view, such as hot-methods
+        #[arg(required_unless_present = "list")]
+        name: Option<String>,
+        /// Files that together form one recording
+        #[arg(value_name = "PATH", required_unless_present = "list")]
+        paths: Vec<PathBuf>,
+        /// Name the views
+        #[arg(long, exclusive = true)]
+        list: bool,
+        #[command(flatten)]
+        output: OutputOptions,
+        #[command(flatten)]
+        stacks: StackOptions,
+        #[command(flatten)]
+        selection: SelectionOptions,
+    },
+    /// Print events with all their fields
+    Print {
+        /// Files that together form one recording
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+        /// Event types, such as 'jdk.GC*,ThreadPark'
+        #[arg(long, value_name = "GLOB", value_delimiter = ',', default_value = "*")]
+        events: Vec<String>,
+        /// Frames to show of each stack [default: 5 in a table, otherwise all]
+        #[arg(long, value_name = "N")]
+        stack_depth: Option<usize>,
+        #[command(flatten)]
+        output: OutputOptions,
+        #[command(flatten)]
+        selection: SelectionOptions,
+    },
+    /// Write the selected stacks for another tool
+    Export {
+        format: ExportFormat,
+        /// Files that together form one recording
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+        /// Write to a file instead of standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        stacks: StackOptions,
+        #[command(flatten)]
+        selection: SelectionOptions,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ExportFormat {
+    /// One line for each stack: root;caller;leaf weight
+    Collapsed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+}
+
+#[derive(Args)]
+pub struct OutputOptions {
+    #[arg(long, default_value = "table")]
+    pub format: Format,
+    /// Rows or events to show [default: 25 in a table, otherwise all]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Stop masking values that look like secrets
+    #[arg(long)]
+    pub reveal_secrets: bool,
+}
+
+impl OutputOptions {
+    pub const TABLE: Self = Self { format: Format::Table, limit: None, reveal_secrets: false };
+
+    pub fn limit(&self) -> usize {
+        self.limit.unwrap_or(if self.format == Format::Table { 25 } else { usize::MAX })
+    }
+}
+
+#[derive(Args)]
+pub struct StackOptions {
+    /// cpu-time, cpu, wall, native, alloc, lock, latency, io, exceptions, or an event type
+    /// [default: the first of cpu-time, cpu and wall that was recorded]
+    #[arg(long, value_name = "NAME")]
+    source: Option<String>,
+    /// Keep lambda and method-handle glue, whose weight otherwise goes to the caller
+    #[arg(long)]
+    hidden_frames: bool,
+}
+
+impl StackOptions {
+    pub fn resolve(&self, recording: &Recording) -> Result<views::Options> {
+        let source = self.source.as_ref().map(|name| Source::parse(name, recording)).transpose()?;
+        Ok(views::Options { source, keeps_hidden_frames: self.hidden_frames })
+    }
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Selection")]
+pub struct SelectionOptions {
+    /// Time since the start (1.5s, 2m), local time of day (03:00:15), or RFC 3339
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    from: Option<String>,
+    /// The end of the range, which is not part of it
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    to: Option<String>,
+    /// Only this JVM. This and the options below can be repeated
+    #[arg(long, value_name = "PID")]
+    jvm: Vec<i64>,
+    /// Only threads with such a name
+    #[arg(long, value_name = "GLOB")]
+    thread: Vec<String>,
+    /// Only stacks with a method in which this is found
+    #[arg(long, value_name = "REGEX")]
+    frame: Vec<String>,
+    /// Only stacks without such a method
+    #[arg(long, value_name = "REGEX")]
+    exclude_frame: Vec<String>,
+    /// Only events of that type whose field matches; also !=, <, <=, >, >= and ~ for a regex
+    #[arg(long, value_name = "TYPE.FIELD=VALUE")]
+    r#where: Vec<String>,
+    /// Only what happened during that type's selected events, on their threads
+    #[arg(long, value_name = "TYPE")]
+    during: Vec<String>,
+    /// The same, on all threads
+    #[arg(long, value_name = "TYPE")]
+    during_all: Vec<String>,
+}
+
+impl SelectionOptions {
+    pub fn resolve(&self, recording: &Recording) -> Result<Selection> {
+        let mut filters = Vec::new();
+        for &pid in &self.jvm {
+            let pids: Vec<_> =
+                recording.jvms.iter().filter_map(|jvm| Some(jvm.pid?.to_string())).collect();
+            if !pids.contains(&pid.to_string()) {
+                return Err(crate::Error::unknown(
+                    "JVM",
+                    &pid.to_string(),
+                    pids.iter().map(String::as_str),
+                ));
+            }
+            filters.push(Filter::Jvm { pid: Some(pid), start_ns: None });
+        }
+        filters.extend(self.thread.iter().cloned().map(ThreadPattern::Glob).map(Filter::Thread));
+        for (patterns, is_excluded) in [(&self.frame, false), (&self.exclude_frame, true)] {
+            let patterns = patterns.iter().cloned().map(FramePattern::Regex);
+            filters.extend(patterns.map(|pattern| Filter::Frame { pattern, is_excluded }));
+        }
+        for text in &self.r#where {
+            filters.push(Filter::Field(Condition::parse(text, recording)?));
+        }
+        for (names, on_all_threads) in [(&self.during, false), (&self.during_all, true)] {
+            for name in names {
+                let event_types = vec![recording.find_event_type(name)?.name.to_string()];
+                filters.push(Filter::During(During {
+                    event_types,
+                    conditions: Vec::new(),
+                    on_all_threads,
+                }));
+            }
+        }
+        let time = |text: &Option<String>, unbounded| match text {
+            Some(text) => Clock::new(recording, TimeMode::Local).parse(text),
+            None => Ok(unbounded),
+        };
+        let range =
+            TimeRange { start: time(&self.from, i64::MIN)?, end: time(&self.to, i64::MAX)? };
+        let selection = Selection { range: range.checked()?, filters };
+        selection.check(recording).map(|()| selection)
+    }
+}

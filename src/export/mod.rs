@@ -1,0 +1,9 @@
+//! Writes results for terminals and for other tools.
+
+pub mod collapsed;
+pub mod events;
+mod file;
+pub mod table;
+pub mod text;
+
+pub use file::write_atomically;

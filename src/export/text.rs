@@ -1,0 +1,79 @@
+//! Keeps text from a recording as text, in terminals, spreadsheets and JSON.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+/// Control characters can command a terminal, and direction overrides can disguise a name.
+fn is_dangerous(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escape(text: &str, is_escaped: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&is_escaped) {
+        return text.into();
+    }
+    let spell =
+        |c: char| if is_escaped(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spell).collect::<String>().into()
+}
+
+/// On one line, with dangerous characters spelled out.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    escape(text, is_dangerous)
+}
+
+/// The same, but with its line breaks and tabs.
+pub fn printable_lines(text: &str) -> Cow<'_, str> {
+    escape(text, |c| is_dangerous(c) && !matches!(c, '\n' | '\t'))
+}
+
+/// With an apostrophe before anything that a spreadsheet would run as a formula.
+pub fn csv_text(text: &str) -> Cow<'_, str> {
+    match printable_lines(text) {
+        text if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}").into(),
+        text => text,
+    }
+}
+
+/// Writes JSON and a line break.
+pub fn json_line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    let mut line = Vec::new();
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut line, TerminalSafe))?;
+    line.push(b'\n');
+    out.write_all(&line)
+}
+
+/// JSON itself asks only for the first 32 control characters to be escaped.
+struct TerminalSafe;
+
+impl serde_json::ser::Formatter for TerminalSafe {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if text.bytes().all(|byte| byte < 0x7f) {
+            return out.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|c| match is_dangerous(c) {
+            true => write!(out, "\\u{:04x}", u32::from(c)),
+            false => write!(out, "{c}"),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text() {
+        assert_eq!(printable("a\x1b[2J\n李"), "a\\u{1b}[2J\\n李");
+        assert_eq!(["=1+1", " @x", "a=b"].map(csv_text), ["'=1+1", "' @x", "a=b"]);
+        let mut json = Vec::new();
+        json_line(&mut json, &"\u{9b}\x1bë").unwrap();
+        assert_eq!(String::from_utf8(json).unwrap(), "\"\\u009b\\u001bë\"\n");
+    }
+}

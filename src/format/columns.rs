@@ -1,0 +1,206 @@
+//! Decodes chosen fields of many events in one pass, each into a column of `i64`.
+
+use std::ops::Range;
+
+use super::constants::Pool;
+use super::reader::Reader;
+use super::schema::{Field, Layout, Schema, Type};
+use super::symbols::SymbolReader;
+use super::{Chunk, Decoded, Interning, Loaded, Unit};
+use crate::Result;
+
+/// A missing value in any column. It is also the format's own "not available".
+pub const NULL: i64 = i64::MIN;
+/// Bounds the fields of a type once its inline structs are spread out.
+const MAX_FIELDS: usize = 4096;
+
+/// What the numbers in a column stand for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Integer(Unit),
+    /// The bits of an `f64`.
+    Float(Unit),
+    Boolean,
+    /// This and the rest are ids from [`Interning`]. Classes and other named constants are texts.
+    Text,
+    Thread,
+    Method,
+    Stack,
+}
+
+/// A field that can be a column. Those of inline structs have paths, like `heapSpace.committedSize`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FieldInfo {
+    pub name: String,
+    pub label: String,
+    pub kind: Kind,
+}
+
+/// The fields of a type in the order of their bytes, with inline structs spread out.
+fn flatten<'a>(schema: &'a Schema, ty: &'a Type, prefix: &str, out: &mut Vec<(String, &'a Field)>) {
+    for field in &ty.fields {
+        if out.len() >= MAX_FIELDS {
+            return;
+        }
+        let (path, inner) = (format!("{prefix}{}", field.name), &schema.types[field.slot]);
+        let is_spread = field.layout == Layout::Struct && !field.is_pooled && !field.is_array;
+        if is_spread && !inner.is_simple {
+            flatten(schema, inner, &format!("{path}."), out);
+        } else {
+            out.push((path, field));
+        }
+    }
+}
+
+fn kind_of(schema: &Schema, field: &Field) -> Option<Kind> {
+    let ty = &schema.types[field.slot];
+    Some(match (&*ty.name, field.layout) {
+        _ if field.is_array => return None,
+        ("java.lang.Thread", _) => Kind::Thread,
+        ("jdk.types.Method", _) => Kind::Method,
+        ("jdk.types.StackTrace", _) => Kind::Stack,
+        (_, Layout::Text) => Kind::Text,
+        (_, Layout::Struct) if ty.fields.len() == 1 || ty.field("name").is_some() => Kind::Text,
+        (_, Layout::Struct) => return None,
+        _ if field.is_pooled => return None,
+        (_, Layout::Boolean) => Kind::Boolean,
+        (_, Layout::Float | Layout::Double) => Kind::Float(field.unit),
+        _ => Kind::Integer(field.unit),
+    })
+}
+
+impl Chunk {
+    pub fn field_names(&self, type_name: &str) -> impl Iterator<Item = &str> {
+        self.type_named(type_name).into_iter().flat_map(|ty| &ty.fields).map(|field| &*field.name)
+    }
+
+    pub fn fields(&self, type_name: &str) -> Vec<FieldInfo> {
+        let mut fields = Vec::new();
+        if let Some(ty) = self.type_named(type_name) {
+            flatten(&self.schema, ty, "", &mut fields);
+        }
+        let describe = |(name, field): (String, &Field)| {
+            let label = field.label.clone().unwrap_or_else(|| name.clone());
+            Some(FieldInfo { kind: kind_of(&self.schema, field)?, label, name })
+        };
+        // Analyses take the values of these fields for ids and times without looking further.
+        let is_as_expected = |field: &FieldInfo| match &*field.name {
+            "stackTrace" => field.kind == Kind::Stack,
+            "startTime" => field.kind == Kind::Integer(Unit::Instant),
+            "duration" => field.kind == Kind::Integer(Unit::Nanoseconds),
+            name => !name.is_empty(),
+        };
+        fields.into_iter().filter_map(describe).filter(is_as_expected).collect()
+    }
+}
+
+enum Action<'a> {
+    Skip,
+    Integer,
+    Instant,
+    Float,
+    Double,
+    /// With the last key and its id, since neighbouring events mostly repeat them.
+    Pooled(&'a Pool, Option<(u64, i64)>),
+    Inline,
+}
+
+struct Step<'a> {
+    field: &'a Field,
+    action: Action<'a>,
+    values: Vec<i64>,
+    column: Option<usize>,
+}
+
+impl Loaded<'_> {
+    /// Decodes the `wanted` fields of some events of a type. A field that this chunk lacks, or has
+    /// with another kind, gives `None`. Instants count from `origin_ns`.
+    pub fn columns(
+        &self,
+        type_name: &str,
+        rows: Range<usize>,
+        wanted: &[&FieldInfo],
+        origin_ns: i64,
+        interning: &impl Interning,
+    ) -> Result<Vec<Option<Vec<i64>>>> {
+        let decode = || {
+            let (ty, offsets) = self.events(type_name, rows)?;
+            let mut steps = self.plan(ty, wanted, offsets.len());
+            self.run(&mut steps, offsets, origin_ns, SymbolReader::new(self, interning))?;
+            let mut columns = vec![None; wanted.len()];
+            for step in steps {
+                if let Some(column) = step.column {
+                    columns[column] = Some(step.values);
+                }
+            }
+            Ok(columns)
+        };
+        decode().map_err(|damage| self.chunk.damaged(damage))
+    }
+
+    fn plan<'a>(&'a self, ty: &'a Type, wanted: &[&FieldInfo], rows: usize) -> Vec<Step<'a>> {
+        let schema = &self.chunk.schema;
+        let mut fields = Vec::new();
+        flatten(schema, ty, "", &mut fields);
+        let step = |(name, field): (String, &'a Field)| {
+            let kind = kind_of(schema, field);
+            let column =
+                wanted.iter().position(|want| want.name == name && Some(want.kind) == kind);
+            let action = match column.and(kind) {
+                None => Action::Skip,
+                Some(Kind::Integer(Unit::Instant)) => Action::Instant,
+                Some(Kind::Integer(_) | Kind::Boolean) => Action::Integer,
+                Some(Kind::Float(_)) if field.layout == Layout::Float => Action::Float,
+                Some(Kind::Float(_)) => Action::Double,
+                _ if field.is_pooled => Action::Pooled(self.chunk.constants.pool(field.slot), None),
+                _ => Action::Inline,
+            };
+            Step { field, action, column, values: Vec::with_capacity(column.map_or(0, |_| rows)) }
+        };
+        let mut steps: Vec<_> = fields.into_iter().map(step).collect();
+        while steps.pop_if(|step| step.column.is_none()).is_some() {}
+        steps
+    }
+
+    fn run<'a>(
+        &'a self,
+        steps: &mut [Step],
+        offsets: &[u32],
+        origin_ns: i64,
+        mut symbols: SymbolReader<'a, impl Interning>,
+    ) -> Decoded<()> {
+        let (bytes, schema, clock) = (&*self.bytes, &*self.chunk.schema, self.chunk.header.clock());
+        let id = |id: Option<u32>| id.map_or(NULL, i64::from);
+        for &offset in offsets {
+            let (_, mut reader) = Reader::record(bytes, offset as usize)?;
+            for Step { field, action, values, .. } in steps.iter_mut() {
+                values.push(match action {
+                    Action::Skip => {
+                        schema.skip_field(field, &mut reader)?;
+                        continue;
+                    }
+                    Action::Integer => field.integer(&mut reader, clock)?,
+                    Action::Instant => match field.integer(&mut reader, clock)? {
+                        NULL => NULL,
+                        instant => instant.saturating_sub(origin_ns),
+                    },
+                    Action::Float => float_bits(f32::from_be_bytes(reader.array()?).into()),
+                    Action::Double => float_bits(f64::from_be_bytes(reader.array()?)),
+                    Action::Pooled(pool, last) => match (reader.var()?, *last) {
+                        (key, Some((last_key, id))) if key == last_key => id,
+                        (key, _) => {
+                            last.insert((key, id(symbols.pooled(pool, field.slot, key)?))).1
+                        }
+                    },
+                    Action::Inline => id(symbols.inline(field.slot, &mut reader)?),
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn float_bits(value: f64) -> i64 {
+    // Adding zero turns -0.0, whose bits are those of NULL, into 0.0.
+    if value.is_nan() { NULL } else { (value + 0.0).to_bits() as i64 }
+}

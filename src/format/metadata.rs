@@ -1,0 +1,145 @@
+//! Reads a chunk's metadata record, a tree of elements with attributes, into a [`Schema`].
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+use super::reader::Reader;
+use super::schema::{Field, Layout, Schema, Slot, TimeScale, Type, Unit};
+use super::{Damage, Decoded};
+
+const MAX_DEPTH: usize = 16;
+const MALFORMED: Damage = Damage("the metadata is malformed");
+
+struct Element<'a> {
+    name: &'a str,
+    attributes: Vec<(&'a str, &'a str)>,
+    children: Vec<Self>,
+}
+
+impl<'a> Element<'a> {
+    fn read(reader: &mut Reader, strings: &'a [Cow<str>], depth: usize) -> Decoded<Self> {
+        let string = |reader: &mut Reader| -> Decoded<&'a str> {
+            Ok(strings.get(reader.var()? as usize).ok_or(MALFORMED)?)
+        };
+        if depth > MAX_DEPTH {
+            return Err(MALFORMED);
+        }
+        Ok(Self {
+            name: string(reader)?,
+            attributes: (0..reader.count()?)
+                .map(|_| Ok((string(reader)?, string(reader)?)))
+                .collect::<Decoded<_>>()?,
+            children: (0..reader.count()?)
+                .map(|_| Self::read(reader, strings, depth + 1))
+                .collect::<Decoded<_>>()?,
+        })
+    }
+
+    fn attribute(&self, key: &str) -> Option<&'a str> {
+        self.attributes.iter().find(|(name, _)| *name == key).map(|&(_, value)| value)
+    }
+
+    fn id(&self, key: &str) -> Decoded<u64> {
+        Ok(self.attribute(key).and_then(|id| id.parse::<i64>().ok()).ok_or(MALFORMED)? as u64)
+    }
+
+    fn children(&self, name: &'static str) -> impl Iterator<Item = &Self> {
+        self.children.iter().filter(move |child| child.name == name)
+    }
+}
+
+/// The slot and name of each class, by id.
+struct Classes<'a>(HashMap<u64, (Slot, &'a str)>);
+
+impl<'a> Classes<'a> {
+    fn annotation<'e>(&self, on: &'e Element<'a>, name: &str) -> Option<&'e Element<'a>> {
+        on.children("annotation").find(|annotation| {
+            let class = annotation.id("class").ok().and_then(|id| self.0.get(&id));
+            class.is_some_and(|(_, class)| class.strip_prefix("jdk.jfr.") == Some(name))
+        })
+    }
+
+    fn label(&self, on: &Element<'a>) -> Option<String> {
+        self.annotation(on, "Label")?.attribute("value").map(str::to_owned)
+    }
+
+    fn read_type(&self, class: &Element<'a>) -> Decoded<Type> {
+        let name = class.attribute("name").ok_or(MALFORMED)?;
+        let fields = class.children("field").map(|field| self.read_field(field));
+        let fields: Vec<_> = fields.collect::<Decoded<_>>()?;
+        let categories = self.annotation(class, "Category").into_iter().flat_map(|category| {
+            (0..).map_while(|index| category.attribute(&format!("value-{index}")))
+        });
+        Ok(Type {
+            id: class.id("id")?,
+            name: name.into(),
+            label: self.label(class),
+            categories: categories.map(str::to_owned).collect(),
+            layout: Layout::of(name),
+            is_event: class.attribute("superType") == Some("jdk.jfr.Event"),
+            is_simple: class.attribute("simpleType") == Some("true") && fields.len() == 1,
+            fields,
+        })
+    }
+
+    fn read_field(&self, field: &Element<'a>) -> Decoded<Field> {
+        let &(slot, type_name) = self.0.get(&field.id("class")?).ok_or(MALFORMED)?;
+        let (unit, time_scale) = self.unit(field);
+        Ok(Field {
+            name: field.attribute("name").ok_or(MALFORMED)?.into(),
+            label: self.label(field),
+            slot,
+            layout: Layout::of(type_name),
+            is_pooled: field.attribute("constantPool") == Some("true"),
+            is_array: field.attribute("dimension") == Some("1"),
+            is_unsigned: self.annotation(field, "Unsigned").is_some(),
+            unit,
+            time_scale,
+        })
+    }
+
+    fn unit(&self, field: &Element<'a>) -> (Unit, Option<TimeScale>) {
+        let has = |name| self.annotation(field, name).is_some();
+        let value = |name| Some(self.annotation(field, name)?.attribute("value"));
+        let scale = |value: Option<&str>, default| match value.unwrap_or(default) {
+            "TICKS" => TimeScale::Ticks,
+            "SECONDS" => TimeScale::Nanoseconds(1_000_000_000),
+            "MILLISECONDS" | "MILLISECONDS_SINCE_EPOCH" => TimeScale::Nanoseconds(1_000_000),
+            "MICROSECONDS" => TimeScale::Nanoseconds(1_000),
+            _ => TimeScale::Nanoseconds(1),
+        };
+        if let Some(value) = value("Timespan") {
+            return (Unit::Nanoseconds, Some(scale(value, "NANOSECONDS")));
+        }
+        if let Some(value) = value("Timestamp") {
+            return (Unit::Instant, Some(scale(value, "MILLISECONDS_SINCE_EPOCH")));
+        }
+        let unit = match (value("DataAmount"), has("Frequency")) {
+            (Some(Some("BITS")), false) => Unit::Bits,
+            (Some(Some("BITS")), true) => Unit::BitsPerSecond,
+            (Some(_), false) => Unit::Bytes,
+            (Some(_), true) => Unit::BytesPerSecond,
+            (None, true) => Unit::Hertz,
+            _ if has("Percentage") => Unit::Fraction,
+            _ if has("MemoryAddress") => Unit::Address,
+            _ => Unit::Plain,
+        };
+        (unit, None)
+    }
+}
+
+/// `bytes` start at the record's string table.
+pub fn parse(bytes: &[u8]) -> Decoded<Schema> {
+    let mut reader = Reader::new(bytes, 0);
+    let strings = (0..reader.count()?)
+        .map(|_| Ok(reader.text()?.inline()?.unwrap_or_default()))
+        .collect::<Decoded<Vec<_>>>()?;
+    let root = Element::read(&mut reader, &strings, 0)?;
+    let elements = || root.children("metadata").flat_map(|metadata| metadata.children("class"));
+    let classes = elements().enumerate().map(|(slot, class)| {
+        Ok((class.id("id")?, (slot, class.attribute("name").ok_or(MALFORMED)?)))
+    });
+    let classes = Classes(classes.collect::<Decoded<_>>()?);
+    Schema::new(elements().map(|class| classes.read_type(class)).collect::<Decoded<_>>()?)
+}

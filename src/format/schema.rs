@@ -1,0 +1,236 @@
+//! The types that a chunk declares, and how their values are laid out.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::header::Clock;
+use super::reader::Reader;
+use super::{Damage, Decoded, NULL};
+
+/// A type's position in its schema. Type ids are sparse and mean nothing outside their chunk.
+pub type Slot = usize;
+
+const DENSE_IDS: u64 = 1 << 14;
+const MAX_NESTING: usize = 32;
+
+/// What a number measures.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Unit {
+    #[default]
+    Plain,
+    Nanoseconds,
+    /// In nanoseconds: since the recording's start in columns, and since the Unix epoch in values.
+    Instant,
+    Bytes,
+    BytesPerSecond,
+    Bits,
+    BitsPerSecond,
+    Hertz,
+    /// 1.0 is 100%.
+    Fraction,
+    Address,
+}
+
+/// How a time is stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TimeScale {
+    Ticks,
+    Nanoseconds(i64),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    Boolean,
+    Byte,
+    Short,
+    Char,
+    Int,
+    Long,
+    Float,
+    Double,
+    Text,
+    Struct,
+}
+
+impl Layout {
+    pub fn of(type_name: &str) -> Self {
+        match type_name {
+            "boolean" => Self::Boolean,
+            "byte" => Self::Byte,
+            "short" => Self::Short,
+            "char" => Self::Char,
+            "int" => Self::Int,
+            "long" => Self::Long,
+            "float" => Self::Float,
+            "double" => Self::Double,
+            "java.lang.String" => Self::Text,
+            _ => Self::Struct,
+        }
+    }
+}
+
+pub struct Field {
+    pub name: Arc<str>,
+    pub label: Option<String>,
+    pub slot: Slot,
+    /// That of the field's type.
+    pub layout: Layout,
+    pub is_pooled: bool,
+    pub is_array: bool,
+    pub is_unsigned: bool,
+    pub unit: Unit,
+    pub time_scale: Option<TimeScale>,
+}
+
+impl Field {
+    /// Whether each element is one compressed integer.
+    pub fn holds_var(&self) -> bool {
+        self.is_pooled
+            || matches!(self.layout, Layout::Short | Layout::Char | Layout::Int | Layout::Long)
+    }
+
+    /// Reads an integer of this field's width, with times in nanoseconds.
+    #[inline(always)]
+    pub fn integer(&self, reader: &mut Reader, clock: Clock) -> Decoded<i64> {
+        let value = match (self.layout, self.is_unsigned) {
+            (Layout::Long, _) => reader.var()? as i64,
+            (Layout::Int, false) => (reader.var()? as i32).into(),
+            (Layout::Int, true) => (reader.var()? as u32).into(),
+            (Layout::Short, false) => (reader.var()? as i16).into(),
+            (Layout::Short | Layout::Char, _) => (reader.var()? as u16).into(),
+            (_, false) => (reader.byte()? as i8).into(),
+            (_, true) => reader.byte()?.into(),
+        };
+        Ok(match self.time_scale {
+            None => value,
+            // These stand for "not available" and "for ever" in any unit.
+            Some(_) if value == NULL || value == i64::MAX => value,
+            Some(TimeScale::Ticks) if self.unit == Unit::Instant => clock.instant(value),
+            Some(TimeScale::Ticks) => clock.span(value),
+            Some(TimeScale::Nanoseconds(factor)) => value.saturating_mul(factor),
+        })
+    }
+}
+
+pub struct Type {
+    pub id: u64,
+    pub name: Arc<str>,
+    pub label: Option<String>,
+    pub categories: Vec<String>,
+    pub layout: Layout,
+    pub is_event: bool,
+    /// Such a type stands for the value of its only field.
+    pub is_simple: bool,
+    pub fields: Vec<Field>,
+}
+
+impl Type {
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| &*field.name == name)
+    }
+}
+
+pub struct Schema {
+    pub types: Vec<Type>,
+    /// Looked up for every record, so small ids avoid the hash map.
+    slot_by_small_id: Vec<Option<u32>>,
+    slot_by_id: HashMap<u64, Slot>,
+    slot_by_name: HashMap<Arc<str>, Slot>,
+    /// For each type made only of compressed integers, how many.
+    var_counts: Vec<Option<usize>>,
+}
+
+impl Schema {
+    pub fn new(types: Vec<Type>) -> Decoded<Self> {
+        check_nesting(&types)?;
+        let slots = || types.iter().enumerate();
+        let small_ids = || slots().filter(|(_, ty)| ty.id < DENSE_IDS);
+        let largest = small_ids().map(|(_, ty)| ty.id as usize).max().unwrap_or(0);
+        let mut slot_by_small_id = vec![None; largest + 1];
+        small_ids().for_each(|(slot, ty)| slot_by_small_id[ty.id as usize] = Some(slot as u32));
+        let var_count = |ty: &Type| {
+            let is_flat = ty.fields.iter().all(|field| field.holds_var() && !field.is_array);
+            (ty.layout == Layout::Struct && is_flat).then_some(ty.fields.len())
+        };
+        Ok(Self {
+            slot_by_small_id,
+            slot_by_id: slots().map(|(slot, ty)| (ty.id, slot)).collect(),
+            slot_by_name: slots().map(|(slot, ty)| (ty.name.clone(), slot)).collect(),
+            var_counts: types.iter().map(var_count).collect(),
+            types,
+        })
+    }
+
+    #[inline(always)]
+    pub fn slot_of_id(&self, id: u64) -> Option<Slot> {
+        match self.slot_by_small_id.get(id as usize) {
+            Some(slot) => slot.map(|slot| slot as Slot),
+            None => self.slot_by_id.get(&id).copied(),
+        }
+    }
+
+    pub fn slot_of_name(&self, name: &str) -> Option<Slot> {
+        self.slot_by_name.get(name).copied()
+    }
+
+    #[inline(always)]
+    pub fn skip_field(&self, field: &Field, reader: &mut Reader) -> Decoded<()> {
+        if field.is_array {
+            self.skip_array(field, reader)
+        } else if field.holds_var() {
+            reader.var().map(drop)
+        } else {
+            self.skip_value(field.slot, reader)
+        }
+    }
+
+    pub fn skip_value(&self, slot: Slot, reader: &mut Reader) -> Decoded<()> {
+        let ty = &self.types[slot];
+        match ty.layout {
+            Layout::Boolean | Layout::Byte => reader.byte().map(drop),
+            Layout::Short | Layout::Char | Layout::Int | Layout::Long => reader.var().map(drop),
+            Layout::Float => reader.take(4).map(drop),
+            Layout::Double => reader.take(8).map(drop),
+            Layout::Text => reader.text().map(drop),
+            Layout::Struct => ty.fields.iter().try_for_each(|field| self.skip_field(field, reader)),
+        }
+    }
+
+    fn skip_array(&self, field: &Field, reader: &mut Reader) -> Decoded<()> {
+        let count = reader.count()?;
+        let vars_each = if field.holds_var() { Some(1) } else { self.var_counts[field.slot] };
+        match vars_each {
+            Some(each) => reader.skip_vars(count.saturating_mul(each)),
+            None => (0..count).try_for_each(|_| self.skip_value(field.slot, reader)),
+        }
+    }
+}
+
+/// Ensures that inline values are shallow and take at least a byte, so that decoding one is bounded
+/// in depth, and in time by its size.
+fn check_nesting(types: &[Type]) -> Decoded<()> {
+    let mut depths = vec![0; types.len()];
+    for _ in 0..MAX_NESTING {
+        let mut is_settled = true;
+        for (slot, ty) in types.iter().enumerate() {
+            for field in &ty.fields {
+                if field.is_pooled || field.layout != Layout::Struct {
+                    continue;
+                }
+                if types[field.slot].fields.is_empty() {
+                    return Err(Damage("the metadata has a field of an empty type"));
+                }
+                if depths[slot] <= depths[field.slot] {
+                    depths[slot] = depths[field.slot] + 1;
+                    is_settled = false;
+                }
+            }
+        }
+        if is_settled && depths.iter().all(|&depth| depth < MAX_NESTING) {
+            return Ok(());
+        }
+    }
+    Err(Damage("the metadata nests types too deeply"))
+}

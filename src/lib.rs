@@ -1,0 +1,16 @@
+//! Debrief, a viewer for Java Flight Recorder files.
+//!
+//! The layers are `format`, `store`, `query`, `analysis`, `export`, `cli` and `app`. Each uses only
+//! those before it. See `docs/architecture.md`.
+
+pub mod analysis;
+pub mod cli;
+mod error;
+pub mod export;
+mod format;
+pub mod query;
+pub mod store;
+mod task;
+
+pub use error::{Error, Result};
+pub use task::Task;

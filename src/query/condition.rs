@@ -1,0 +1,227 @@
+//! Conditions on the values of fields, such as `shop.Request.duration>100ms`.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::selection::compile_regex;
+use super::{Cell, Clock, Mask, TimeMode, units};
+use crate::store::{Columns, EventType, FieldInfo, Kind, NULL, Recording, Unit, simple_name};
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Condition {
+    pub subject: Subject,
+    pub operator: Operator,
+    /// As a user would type it, with any unit.
+    pub value: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Subject {
+    Field { event_type: String, field: String },
+    Dimension(Dimension),
+}
+
+/// One idea that several event types record, each in a field of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Dimension {
+    Lock,
+    Class,
+    Host,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Operator {
+    NotEqual,
+    AtMost,
+    AtLeast,
+    Equal,
+    Less,
+    Greater,
+    Matches,
+}
+
+impl Dimension {
+    const ALL: [Self; 3] = [Self::Lock, Self::Class, Self::Host];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Lock => "lock",
+            Self::Class => "class",
+            Self::Host => "host",
+        }
+    }
+
+    pub fn field_in(self, ty: &EventType) -> Option<&FieldInfo> {
+        let fields: &[&str] = match self {
+            Self::Lock => &["monitorClass", "parkedClass"],
+            Self::Class => &["objectClass", "thrownClass"],
+            Self::Host => &["host"],
+        };
+        fields.iter().find_map(|name| ty.field(name).filter(|field| field.kind == Kind::Text))
+    }
+}
+
+impl Subject {
+    pub fn field_in<'a>(&self, ty: &'a EventType) -> Option<&'a FieldInfo> {
+        match self {
+            Self::Field { event_type, field } => {
+                ty.field(field).filter(|_| *ty.name == **event_type)
+            }
+            Self::Dimension(dimension) => dimension.field_in(ty),
+        }
+    }
+
+    fn parse(text: &str, recording: &Recording) -> Result<Self> {
+        if let Some(dimension) = Dimension::ALL.into_iter().find(|known| known.name() == text) {
+            return Ok(Self::Dimension(dimension));
+        }
+        // Both parts may have dots, as in `jdk.GCHeapSummary.heapSpace.committedSize`.
+        let splits = text.rmatch_indices('.').map(|(at, _)| {
+            Ok(Self::Field {
+                event_type: recording.find_event_type(&text[..at])?.name.to_string(),
+                field: text[at + 1..].to_owned(),
+            })
+        });
+        let no_dot = || Err(Error::Invalid(format!("'{text}' is not of the form TYPE.FIELD.")));
+        splits.find_or_first(Result::is_ok).unwrap_or_else(no_dot)
+    }
+}
+
+impl Operator {
+    /// With the longer symbols first.
+    const ALL: [Self; 7] = [
+        Self::NotEqual,
+        Self::AtMost,
+        Self::AtLeast,
+        Self::Equal,
+        Self::Less,
+        Self::Greater,
+        Self::Matches,
+    ];
+
+    fn symbol(self) -> &'static str {
+        ["!=", "<=", ">=", "=", "<", ">", "~"][self as usize]
+    }
+
+    /// Whether it names wanted values, so that several of them are alternatives.
+    pub(super) fn is_alternative(self) -> bool {
+        matches!(self, Self::Equal | Self::Matches)
+    }
+
+    /// `None` stands for a missing value, which only differs.
+    #[inline]
+    fn accepts(self, order: Option<Ordering>) -> bool {
+        match self {
+            Self::NotEqual => order != Some(Ordering::Equal),
+            Self::AtMost => order.is_some_and(Ordering::is_le),
+            Self::AtLeast => order.is_some_and(Ordering::is_ge),
+            Self::Equal | Self::Matches => order == Some(Ordering::Equal),
+            Self::Less => order == Some(Ordering::Less),
+            Self::Greater => order == Some(Ordering::Greater),
+        }
+    }
+}
+
+/// A condition's value, read for one field.
+enum Test {
+    Integer(i64),
+    Number(f64),
+    Text,
+    Regex(regex::Regex),
+}
+
+impl Condition {
+    pub fn equals(subject: Subject, value: impl ToString) -> Self {
+        Self { subject, operator: Operator::Equal, value: value.to_string() }
+    }
+
+    pub fn parse(text: &str, recording: &Recording) -> Result<Self> {
+        let (subject, rest) = text.split_at(text.find(['!', '<', '>', '=', '~']).unwrap_or(0));
+        let Some(operator) = Operator::ALL.into_iter().find(|op| rest.starts_with(op.symbol()))
+        else {
+            let form = "TYPE.FIELD=VALUE, or the same with !=, <, <=, >, >= or ~";
+            return Err(Error::Invalid(format!("'{text}' is not of the form {form}.")));
+        };
+        let value = &rest[operator.symbol().len()..];
+        let value = if subject.ends_with(' ') { value.trim() } else { value };
+        let subject = Subject::parse(subject.trim(), recording)?;
+        let condition = Self { subject, operator, value: value.to_owned() };
+        condition.check(recording).map(|()| condition)
+    }
+
+    pub(super) fn check(&self, recording: &Recording) -> Result<()> {
+        let Subject::Field { event_type, field } = &self.subject else {
+            return self.test(Kind::Text, recording).map(drop);
+        };
+        let ty = recording.find_event_type(event_type)?;
+        let names = ty.fields.iter().map(|field| &*field.name);
+        let unknown = || Error::unknown(&format!("field of {event_type} called"), field, names);
+        self.test(ty.field(field).ok_or_else(unknown)?.kind, recording).map(drop)
+    }
+
+    /// The events whose `values`, which are those of the subject, meet the condition.
+    pub(super) fn mask(&self, kind: Kind, values: &Columns, recording: &Recording) -> Result<Mask> {
+        let operator = self.operator;
+        let number = |cell: i64| match kind {
+            Kind::Float(_) => f64::from_bits(cell as u64),
+            _ => cell as f64,
+        };
+        Ok(match self.test(kind, recording)? {
+            Test::Integer(wanted) => Mask::by_value(values, |cell| {
+                operator.accepts((cell != NULL).then(|| cell.cmp(&wanted)))
+            }),
+            Test::Number(wanted) => Mask::by_value(values, |cell| {
+                operator.accepts(number(cell).partial_cmp(&wanted).filter(|_| cell != NULL))
+            }),
+            test => Mask::by_distinct_value(values, |cell| {
+                let text = Cell::from_column(cell, kind, &recording.symbols).into_text();
+                match &test {
+                    Test::Regex(regex) => text.is_some_and(|text| regex.is_match(&text)),
+                    _ => operator.accepts(text.map(|text| (*text).cmp(&self.value))),
+                }
+            }),
+        })
+    }
+
+    fn test(&self, kind: Kind, recording: &Recording) -> Result<Test> {
+        let value = self.value.trim();
+        let invalid =
+            |expected: &str| Error::Invalid(format!("In '{self}', '{value}' is not {expected}."));
+        Ok(match kind {
+            Kind::Stack => {
+                return Err(invalid("something that a stack can equal; filter by frame"));
+            }
+            _ if self.operator == Operator::Matches => Test::Regex(compile_regex(&self.value)?),
+            Kind::Integer(Unit::Instant) => {
+                Test::Integer(Clock::new(recording, TimeMode::Local).parse(value)?)
+            }
+            Kind::Integer(unit) | Kind::Float(unit) => match units::parse(value, unit) {
+                Some(Cell::Integer(value)) if kind == Kind::Integer(unit) => Test::Integer(value),
+                cell => {
+                    let number = cell.and_then(|cell| cell.as_number());
+                    Test::Number(number.ok_or_else(|| invalid(units::example(unit)))?)
+                }
+            },
+            Kind::Boolean => {
+                Test::Integer(value.parse::<bool>().map_err(|_| invalid("true or false"))?.into())
+            }
+            Kind::Text | Kind::Thread | Kind::Method => Test::Text,
+        })
+    }
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.subject {
+            Subject::Field { event_type, field } => {
+                write!(f, "{}.{field}", simple_name(event_type))
+            }
+            Subject::Dimension(dimension) => write!(f, "{}", dimension.name()),
+        }?;
+        write!(f, " {} {}", self.operator.symbol(), self.value)
+    }
+}

@@ -1,0 +1,108 @@
+//! Works out the times that the selection's During filters leave to each thread.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::izip;
+use rayon::prelude::*;
+
+use super::selection::{is_pause, own_thread_field};
+use super::{During, Filter, Input, IntervalSet, Query, Selection, TimeRange};
+use crate::Result;
+use crate::store::{DURATION, Footprint, JvmId, START, ThreadId, ThreadKey};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Owner {
+    Thread(ThreadKey),
+    EveryThread(JvmId),
+}
+
+/// The times that one filter covers.
+struct Covered(HashMap<Owner, Arc<IntervalSet>>);
+
+impl Footprint for Covered {
+    fn bytes(&self) -> usize {
+        self.0.values().map(|set| 64 + size_of_val(set.ranges()) * 3 / 2).sum()
+    }
+}
+
+impl Covered {
+    fn of(&self, jvm: JvmId, thread: Option<ThreadKey>) -> Arc<IntervalSet> {
+        let own = thread.and_then(|key| self.0.get(&Owner::Thread(key)));
+        match (own, self.0.get(&Owner::EveryThread(jvm))) {
+            (Some(a), Some(b)) => Arc::new(IntervalSet::new([a.ranges(), b.ranges()].concat())),
+            (a, b) => a.or(b).cloned().unwrap_or_default(),
+        }
+    }
+}
+
+/// The times that all the filters cover.
+pub(super) struct Times {
+    by_thread: Vec<Arc<IntervalSet>>,
+    by_jvm: Vec<Arc<IntervalSet>>,
+}
+
+impl Times {
+    /// `None` if there is no such filter. For events that belong to no thread, `is_per_thread` is
+    /// false, and what covers any thread covers them.
+    pub fn new(query: Query, is_per_thread: bool) -> Result<Option<Self>> {
+        let mut filters = Vec::new();
+        for filter in &query.selection.filters {
+            if let Filter::During(during) = filter {
+                filters.push(covered(query, during, is_per_thread && !during.on_all_threads)?);
+            }
+        }
+        let common = |jvm, thread| {
+            let sets = filters.iter().map(|covered| covered.of(jvm, thread));
+            sets.reduce(|a, b| Arc::new(a.intersection(&b)))
+        };
+        let jvms = (0..query.recording.jvms.len() as u32).map(|jvm| common(JvmId(jvm), None));
+        let Some(by_jvm) = jvms.collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let by_thread = query.recording.symbols.threads().map(|thread| {
+            let has_own =
+                filters.iter().any(|covered| covered.0.contains_key(&Owner::Thread(thread.key)));
+            let own = has_own.then(|| common(thread.key.jvm, Some(thread.key))).flatten();
+            own.unwrap_or_else(|| by_jvm[thread.key.jvm.0 as usize].clone())
+        });
+        Ok(Some(Self { by_thread: by_thread.collect(), by_jvm }))
+    }
+
+    #[inline]
+    pub fn of(&self, jvm: JvmId, thread: Option<ThreadId>) -> &IntervalSet {
+        thread.map_or(&self.by_jvm[jvm.0 as usize], |thread| &self.by_thread[thread.index()])
+    }
+}
+
+fn covered(query: Query, during: &During, is_per_thread: bool) -> Result<Arc<Covered>> {
+    // The range, threads and frames choose what to see during the events, not the events.
+    let mut subjects: Selection =
+        query.selection.timeless(|filter| matches!(filter, Filter::Field(_)));
+    subjects.filters.extend(during.conditions.iter().cloned().map(Filter::Field));
+    let recording = query.recording;
+    let key = (subjects.clone(), during.event_types.clone(), is_per_thread);
+    recording.cache.get_or_compute(key, || {
+        let mut ranges = HashMap::<Owner, Vec<TimeRange>>::default();
+        for name in &during.event_types {
+            let thread_field = own_thread_field(&recording.event_type(name));
+            let thread_field =
+                thread_field.filter(|_| is_per_thread && !is_pause(name)).unwrap_or("");
+            let scan =
+                query.with(&subjects).scan(&Input::new(name), &[START, DURATION, thread_field])?;
+            let parts = scan.fold(HashMap::<_, Vec<_>>::default, |ranges, rows| {
+                let threads = rows.column(thread_field).map(ThreadId::from_cell);
+                for (is_kept, thread, span) in izip!(rows.counted(), threads, rows.spans()) {
+                    if is_kept {
+                        ranges.entry((rows.block.jvm, thread)).or_default().push(span);
+                    }
+                }
+            })?;
+            for ((jvm, thread), spans) in parts.into_iter().flatten() {
+                let owner = thread.map(|id| Owner::Thread(recording.symbols.thread(id).key));
+                ranges.entry(owner.unwrap_or(Owner::EveryThread(jvm))).or_default().extend(spans);
+            }
+        }
+        let sets =
+            ranges.into_par_iter().map(|(owner, spans)| (owner, Arc::new(IntervalSet::new(spans))));
+        Ok(Covered(sets.collect()))
+    })
+}

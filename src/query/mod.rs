@@ -1,0 +1,50 @@
+//! Selects events, and groups them into tables.
+
+mod aggregate;
+mod condition;
+mod during;
+mod frames;
+mod grouping;
+mod intervals;
+mod mask;
+mod narrow;
+mod scan;
+mod selection;
+mod table;
+mod time;
+pub mod units;
+
+pub use aggregate::Aggregate;
+pub use condition::{Condition, Dimension, Operator, Subject};
+pub use frames::{FrameVerdicts, Verdict};
+pub use grouping::{By, Grouping};
+pub use intervals::IntervalSet;
+pub use mask::Mask;
+pub use narrow::{Input, Subset};
+pub use scan::{Measure, Rows, Scan};
+pub use selection::{During, Filter, FramePattern, Selection, ThreadPattern};
+pub use table::{Cell, Heading, Table};
+pub use time::{Clock, TimeMode, TimeRange};
+
+use crate::Task;
+use crate::store::Recording;
+
+/// What every analysis starts from.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub recording: &'a Recording,
+    pub selection: &'a Selection,
+    pub task: &'a Task,
+}
+
+impl<'a> Query<'a> {
+    pub fn with(self, selection: &'a Selection) -> Self {
+        Self { selection, ..self }
+    }
+
+    /// For context, such as a setting, which no filter may hide.
+    pub fn unfiltered(self) -> Self {
+        static EVERYTHING: Selection = Selection { range: TimeRange::ALL, filters: Vec::new() };
+        self.with(&EVERYTHING)
+    }
+}

@@ -1,0 +1,224 @@
+//! Applies a selection's filters to one event type. The range comes later, so that dragging it
+//! repeats none of this.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use itertools::{Itertools, izip};
+use rayon::prelude::*;
+
+use super::during::Times;
+use super::selection::{own_thread_field, thread_matcher};
+use super::{Filter, FrameVerdicts, Mask, Query, TimeRange};
+use crate::Result;
+use crate::store::{
+    Block, Column, Columns, DURATION, EventType, Footprint, STACK, START, StackId, ThreadId,
+};
+
+/// The events of a type, or a fixed part of them.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Input {
+    pub event_type: Arc<str>,
+    pub subset: Option<&'static Subset>,
+}
+
+impl Input {
+    pub fn new(event_type: &str) -> Self {
+        Self { event_type: event_type.into(), subset: None }
+    }
+
+    pub fn only(self, subset: &'static Subset) -> Self {
+        Self { subset: Some(subset), ..self }
+    }
+}
+
+/// A rule for which events of a type mean what an analysis needs, such as parks that wait for a lock.
+#[derive(Debug)]
+pub struct Subset {
+    /// Unique: it is the rule's key in the cache.
+    pub name: &'static str,
+    /// Is given a query without filters.
+    pub mask: fn(Query, &EventType) -> Result<Mask>,
+}
+
+impl PartialEq for Subset {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Subset {}
+
+impl Hash for Subset {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+pub(super) struct Narrowed {
+    /// By everything but time.
+    pub kept: Mask,
+    pub during: Option<Overlap>,
+}
+
+/// How events lie relative to the During filters.
+pub(super) struct Overlap {
+    pub times: Times,
+    pub threads: Arc<Columns>,
+    pub starts_inside: Mask,
+    pub covered: Columns,
+}
+
+impl Footprint for Narrowed {
+    fn bytes(&self) -> usize {
+        let during = |overlap: &Overlap| overlap.starts_inside.bytes() + overlap.covered.bytes();
+        self.kept.bytes() + self.during.as_ref().map_or(0, during)
+    }
+}
+
+impl Query<'_> {
+    /// The fields that narrowing this type will read.
+    pub(super) fn filtered_fields<'t>(&self, ty: &'t EventType) -> Vec<&'t str> {
+        let fields = |filter: &Filter| match filter {
+            Filter::Jvm { .. } => vec![],
+            Filter::Thread(_) => Vec::from_iter(own_thread_field(ty)),
+            Filter::Frame { .. } => vec![STACK],
+            Filter::Field(test) => {
+                Vec::from_iter(test.subject.field_in(ty).map(|field| &*field.name))
+            }
+            Filter::During(_) => {
+                [START, DURATION].into_iter().chain(own_thread_field(ty)).collect()
+            }
+        };
+        self.selection.filters.iter().flat_map(fields).collect()
+    }
+
+    pub(super) fn narrow(self, input: &Input, ty: &EventType) -> Result<Arc<Narrowed>> {
+        let key = (input.clone(), self.selection.filters.clone());
+        self.recording.cache.get_or_compute(key, || {
+            let masks = [
+                self.subset_mask(input, ty)?,
+                self.thread_mask(ty)?,
+                self.frame_mask(ty)?,
+                self.field_mask(ty)?,
+            ];
+            let kept = masks.into_iter().flatten().fold(self.jvm_mask(ty), Mask::and);
+            Ok(Narrowed { kept, during: self.overlap(ty)? })
+        })
+    }
+
+    /// The verdicts of the frame filters on the stacks decoded so far, if there are such filters.
+    pub fn frame_verdicts(self) -> Result<Option<Arc<FrameVerdicts>>> {
+        let filters =
+            self.selection.timeless(|filter| matches!(filter, Filter::Frame { .. })).filters;
+        if filters.is_empty() {
+            return Ok(None);
+        }
+        let (symbols, count) = (&self.recording.symbols, self.recording.symbols.stack_count());
+        let judge = || FrameVerdicts::new(symbols, count, &filters);
+        self.recording.cache.get_or_compute((filters.clone(), count), judge).map(Some)
+    }
+
+    /// One field of every event of a type, selected or not.
+    pub fn column(&self, ty: &EventType, field: &str) -> Result<Arc<Columns>> {
+        self.columns(ty, [field]).map(|[column]| column)
+    }
+
+    pub fn columns<const N: usize>(
+        &self,
+        ty: &EventType,
+        fields: [&str; N],
+    ) -> Result<[Arc<Columns>; N]> {
+        let columns = self.recording.columns(ty, &fields, self.task)?;
+        Ok(std::array::from_fn(|index| columns[index].clone()))
+    }
+
+    fn has_filter(&self, ty: &EventType, is_wanted: impl Fn(&Filter) -> bool) -> bool {
+        self.selection.filters.iter().any(|filter| is_wanted(filter) && filter.applies_to(ty))
+    }
+
+    fn subset_mask(self, input: &Input, ty: &EventType) -> Result<Option<Mask>> {
+        let Some(subset) = input.subset else { return Ok(None) };
+        let build = || (subset.mask)(self.unfiltered(), ty);
+        Ok(Some(Mask::clone(&*self.recording.cache.get_or_compute(input.clone(), build)?)))
+    }
+
+    fn jvm_mask(&self, ty: &EventType) -> Mask {
+        let is_selected = |block: &Block| {
+            let jvm = self.recording.jvm(block.jvm);
+            let verdicts = self.selection.filters.iter().filter_map(|filter| match *filter {
+                Filter::Jvm { pid, start_ns } => {
+                    Some(pid == jvm.pid && (start_ns.is_none() || start_ns == jvm.start_ns))
+                }
+                _ => None,
+            });
+            verdicts.reduce(|a, b| a || b).unwrap_or(true)
+        };
+        Mask::whole_blocks(ty, is_selected)
+    }
+
+    fn thread_mask(&self, ty: &EventType) -> Result<Option<Mask>> {
+        let is_filtered = self.has_filter(ty, |filter| matches!(filter, Filter::Thread(_)));
+        let Some(field) = own_thread_field(ty).filter(|_| is_filtered) else { return Ok(None) };
+        let threads = self.column(ty, field)?;
+        let matches = thread_matcher(&self.selection.filters)?;
+        let is_kept = self.recording.symbols.threads().map(matches).collect_vec();
+        let keep = |cell| ThreadId::from_cell(cell).is_some_and(|id| is_kept[id.index()]);
+        Ok(Some(Mask::by_value(&threads, keep)))
+    }
+
+    fn frame_mask(self, ty: &EventType) -> Result<Option<Mask>> {
+        if !self.has_filter(ty, |filter| matches!(filter, Filter::Frame { .. })) {
+            return Ok(None);
+        }
+        let stacks = self.column(ty, STACK)?;
+        Ok(self.frame_verdicts()?.map(|verdicts| {
+            Mask::by_value(&stacks, |cell| verdicts.of(StackId::from_cell(cell)).is_kept)
+        }))
+    }
+
+    fn field_mask(&self, ty: &EventType) -> Result<Option<Mask>> {
+        let (mut required, mut alternatives) = (Vec::new(), Vec::new());
+        for filter in &self.selection.filters {
+            if let Filter::Field(condition) = filter
+                && let Some(field) = condition.subject.field_in(ty)
+            {
+                let mask =
+                    condition.mask(field.kind, &*self.column(ty, &field.name)?, self.recording)?;
+                match condition.operator.is_alternative() {
+                    true => alternatives.push((&field.name, mask)),
+                    false => required.push(mask),
+                }
+            }
+        }
+        let by_field = alternatives.into_iter().into_grouping_map().reduce(|a, _, b| a.or(b));
+        Ok(required.into_iter().chain(by_field.into_values()).reduce(Mask::and))
+    }
+
+    fn overlap(self, ty: &EventType) -> Result<Option<Overlap>> {
+        if ty.count == 0 || !self.has_filter(ty, |filter| matches!(filter, Filter::During(_))) {
+            return Ok(None);
+        }
+        let thread_field = own_thread_field(ty);
+        let [starts, durations, threads] =
+            self.columns(ty, [START, DURATION, thread_field.unwrap_or("")])?;
+        let Some(times) = Times::new(self, thread_field.is_some())? else { return Ok(None) };
+        let sets = |block: usize| {
+            threads.0[block].map(|cell| times.of(ty.blocks[block].jvm, ThreadId::from_cell(cell)))
+        };
+        let starts_inside = Mask::by_block(ty.blocks.len(), |block| {
+            izip!(sets(block), starts.0[block].values())
+                .map(|(set, start)| set.contains(start))
+                .collect()
+        });
+        self.task.check()?;
+        let covered = (0..ty.blocks.len()).into_par_iter().map(|block| {
+            let events = izip!(sets(block), starts.0[block].values(), durations.0[block].values());
+            let covered =
+                events.map(|(set, start, duration)| set.covered(TimeRange::of(start, duration)));
+            Column::new(covered.collect())
+        });
+        let covered = Columns(covered.collect());
+        Ok(Some(Overlap { times, threads, starts_inside, covered }))
+    }
+}

@@ -1,0 +1,105 @@
+//! An event type across all chunks, and the blocks that its events are divided into.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{FieldInfo, JvmId, Kind, Unit};
+use crate::format::Chunk;
+
+pub const START: &str = "startTime";
+pub const DURATION: &str = "duration";
+pub const STACK: &str = "stackTrace";
+
+/// Small enough that a block's columns stay in a core's cache and its rows fit a `u16`.
+const BLOCK_ROWS: usize = 1 << 14;
+
+/// Consecutive events of one type in one chunk: the unit of parallel work.
+#[derive(Debug, Clone)]
+pub struct Block {
+    pub chunk: usize,
+    pub jvm: JvmId,
+    /// Among the chunk's events of this type, in file order.
+    pub rows: Range<usize>,
+}
+
+#[derive(Debug, Default)]
+pub struct EventType {
+    pub name: Arc<str>,
+    pub label: String,
+    pub categories: Vec<String>,
+    /// Those of all chunks. In a chunk that lacks one, its values are null.
+    pub fields: Vec<FieldInfo>,
+    /// The names of all its own fields, of which arrays and structs are not columns.
+    pub recorded_fields: Vec<String>,
+    pub blocks: Vec<Block>,
+    pub count: usize,
+    /// Held while columns are decoded, so that two jobs do not decode the same ones.
+    pub(super) decoding: Mutex<()>,
+}
+
+impl EventType {
+    pub fn field(&self, name: &str) -> Option<&FieldInfo> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// The field that says whose event it is.
+    pub fn thread_field(&self) -> Option<&'static str> {
+        ["sampledThread", "eventThread", "thread"]
+            .into_iter()
+            .find(|name| self.has(name, Kind::Thread))
+    }
+
+    pub fn has_duration(&self) -> bool {
+        self.has(DURATION, Kind::Integer(Unit::Nanoseconds))
+    }
+
+    pub fn has_stack(&self) -> bool {
+        self.has(STACK, Kind::Stack)
+    }
+
+    pub fn has(&self, name: &str, kind: Kind) -> bool {
+        self.field(name).is_some_and(|field| field.kind == kind)
+    }
+}
+
+/// Every event type that the chunks declare, by name, whether or not it has events.
+pub(super) fn collect(chunks: &[Arc<Chunk>], jvms: &[JvmId]) -> BTreeMap<Arc<str>, Arc<EventType>> {
+    let mut types = BTreeMap::<Arc<str>, EventType>::new();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let is_described = index > 0 && chunk.shares_types_with(&chunks[index - 1]);
+        for (name, count) in chunk.event_counts().filter(|&(_, count)| count > 0 || !is_described) {
+            let event_type = types.entry(name.clone()).or_insert_with(|| {
+                let (label, categories) = chunk.label_and_categories(name);
+                let label = label.unwrap_or(name).to_owned();
+                EventType {
+                    name: name.clone(),
+                    label,
+                    categories: categories.into(),
+                    ..Default::default()
+                }
+            });
+            if !is_described {
+                for field in chunk.field_names(name) {
+                    if !event_type.recorded_fields.iter().any(|known| known == field) {
+                        event_type.recorded_fields.push(field.to_owned());
+                    }
+                }
+                for field in chunk.fields(name) {
+                    if event_type.field(&field.name).is_none() {
+                        event_type.fields.push(field);
+                    }
+                }
+            }
+            event_type.count += count;
+            event_type.blocks.extend((0..count).step_by(BLOCK_ROWS).map(|first| Block {
+                chunk: index,
+                jvm: jvms[index],
+                rows: first..count.min(first + BLOCK_ROWS),
+            }));
+        }
+    }
+    types.into_iter().map(|(name, event_type)| (name, Arc::new(event_type))).collect()
+}

@@ -1,0 +1,182 @@
+//! Methods and classes under names that stay the same from one run to the next.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::format::RecordedMethod;
+
+/// A method by its name and parameters. Return types are left out, so a bridge method is its target.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Method {
+    /// `package.Class.name`, or the bare symbol of C, C++ or kernel code.
+    pub name: String,
+    /// The parameter types as the JVM spells them, such as `Ljava/lang/String;I`.
+    /// Code that is not Java has none.
+    parameters: Option<String>,
+    class_length: usize,
+}
+
+impl Method {
+    pub(super) fn new(recorded: &RecordedMethod) -> Self {
+        // async-profiler gives code that is not Java a descriptor that no Java method can have.
+        if recorded.descriptor.ends_with(")L;") || recorded.class.is_empty() {
+            return Self { name: recorded.name.to_string(), parameters: None, class_length: 0 };
+        }
+        let class = stable_class_name(&recorded.class);
+        let parameters = recorded.descriptor.trim_start_matches('(').split(')').next();
+        Self {
+            name: format!("{class}.{}", recorded.name),
+            parameters: parameters.map(str::to_owned),
+            class_length: class.len(),
+        }
+    }
+
+    pub fn is_java(&self) -> bool {
+        self.parameters.is_some()
+    }
+
+    /// One that stands for all its overloads.
+    pub fn without_parameters(&self) -> Self {
+        Self { parameters: self.parameters.as_ref().map(|_| String::new()), ..self.clone() }
+    }
+
+    /// `package.Class$Inner`
+    pub fn class(&self) -> &str {
+        self.name.get(..self.class_length).unwrap_or_default()
+    }
+
+    pub fn package(&self) -> &str {
+        self.class().rsplit_once('.').map_or("", |(package, _)| package)
+    }
+
+    /// The name without its class.
+    pub fn bare_name(&self) -> &str {
+        self.name.get(self.class_length + 1..).filter(|_| self.is_java()).unwrap_or(&self.name)
+    }
+
+    /// `Class.name`
+    pub fn short_name(&self) -> &str {
+        match self.package() {
+            "" => &self.name,
+            package => &self.name[package.len() + 1..],
+        }
+    }
+
+    /// `(String, int)`
+    pub fn signature(&self) -> String {
+        self.parameters.as_deref().map(Self::signature_of).unwrap_or_default()
+    }
+
+    /// The same, from a descriptor.
+    pub fn signature_of(descriptor: &str) -> String {
+        let mut rest = descriptor.trim_start_matches('(');
+        let mut types = std::iter::from_fn(|| next_type(&mut rest));
+        format!("({})", types.by_ref().map(|name| simple_name(&name).to_owned()).join(", "))
+    }
+}
+
+/// A class name without its package.
+pub fn simple_name(class: &str) -> &str {
+    class.rsplit('.').next().unwrap_or(class)
+}
+
+/// `java.lang.String[]` for `[Ljava/lang/String;`, and likewise for plain classes.
+pub fn java_class_name(recorded: &str) -> String {
+    let array = recorded.starts_with('[').then(|| next_type(&mut { recorded })).flatten();
+    array.unwrap_or_else(|| recorded.replace('/', "."))
+}
+
+/// The Java name of a class, without the addresses and counters that differ in every run.
+pub(super) fn stable_class_name(recorded: &str) -> String {
+    static RUN_SPECIFIC: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?x)
+            (?: (\$\$Lambda) \$[0-9]+
+              | (\$Proxy | Generated[A-Za-z]*Accessor) [0-9]+
+              | (jdk\.proxy) [0-9]+
+              | (\$\$[A-Za-z]*(?:CGLIB|ByGuice)) \$\$ [0-9a-f]+
+              | (\$(?:HibernateProxy|ByteBuddy|MockitoMock)) \$ [0-9A-Za-z]+
+              | (?: [.+] (?: 0x[0-9a-f]+ | -?[0-9]+ ) )+ $ )";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let name = java_class_name(recorded);
+    // Few names have a digit or two dollars, and compiling the pattern takes a while.
+    if !name.contains(|c: char| c.is_ascii_digit()) && name.matches('$').count() < 2 {
+        return name;
+    }
+    match RUN_SPECIFIC.replace_all(&name, "$1$2$3$4$5") {
+        Cow::Borrowed(_) => name,
+        Cow::Owned(stable) => stable,
+    }
+}
+
+/// Takes one type off the front of a descriptor.
+fn next_type(descriptor: &mut &str) -> Option<String> {
+    let element = descriptor.trim_start_matches('[');
+    let dimensions = descriptor.len() - element.len();
+    let (code, mut rest) = element.split_at_checked(1)?;
+    let name = match code {
+        "B" => "byte",
+        "C" => "char",
+        "D" => "double",
+        "F" => "float",
+        "I" => "int",
+        "J" => "long",
+        "S" => "short",
+        "Z" => "boolean",
+        "L" => {
+            let class;
+            (class, rest) = rest.split_once(';')?;
+            class
+        }
+        _ => return None,
+    };
+    *descriptor = rest;
+    Some(name.replace('/', ".") + &"[]".repeat(dimensions))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn method(class: &str, name: &str, descriptor: &str) -> Method {
+        let (class, name, descriptor) = (class.into(), name.into(), descriptor.into());
+        Method::new(&RecordedMethod { class, name, descriptor, is_hidden: false })
+    }
+
+    #[test]
+    fn generated_classes_lose_what_differs_between_runs() {
+        for (recorded, stable) in [
+            ("a/A$$Lambda$63/8805846", "a.A$$Lambda"),
+            ("a/A$$Lambda$63+0x0000000800c01234/1234", "a.A$$Lambda"),
+            ("a.A$$Lambda/0x000000005f046230", "a.A$$Lambda"),
+            ("a/A$$Lambda$63.0x00007f", "a.A$$Lambda"),
+            ("java/lang/invoke/LambdaForm$MH+0x00c01/1234", "java.lang.invoke.LambdaForm$MH"),
+            ("jdk/proxy2/$Proxy12", "jdk.proxy.$Proxy"),
+            ("sun/reflect/GeneratedMethodAccessor45", "sun.reflect.GeneratedMethodAccessor"),
+            ("a/A$$EnhancerBySpringCGLIB$$8f3a1c2e", "a.A$$EnhancerBySpringCGLIB"),
+            ("a/v2/Base64$1", "a.v2.Base64$1"),
+            ("[[J", "long[][]"),
+            ("[Ljava/lang/Object;", "java.lang.Object[]"),
+        ] {
+            assert_eq!(stable_class_name(recorded), stable);
+        }
+    }
+
+    #[test]
+    fn a_method_has_its_parts() {
+        let method = method("a/b/Outer$Inner", "run", "([Ljava/lang/String;IZ)V");
+        assert_eq!(method.name, "a.b.Outer$Inner.run");
+        assert_eq!((method.package(), method.short_name()), ("a.b", "Outer$Inner.run"));
+        assert_eq!((method.bare_name(), &*method.signature()), ("run", "(String[], int, boolean)"));
+    }
+
+    #[test]
+    fn native_code_is_named_by_its_symbol() {
+        let method = method("libc.so.6", "std::sort.part.0", "()L;");
+        assert_eq!((method.short_name(), &*method.signature()), ("std::sort.part.0", ""));
+    }
+}

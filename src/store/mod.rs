@@ -1,0 +1,25 @@
+//! A [`Recording`]: indexed at open, with columns and stacks decoded on first use.
+
+mod cache;
+mod column;
+mod decode;
+mod event_type;
+mod interner;
+mod jvm;
+mod method;
+mod recording;
+mod symbols;
+mod thread;
+
+pub use cache::{Cache, Footprint};
+pub use column::{Column, Columns};
+pub use event_type::{Block, DURATION, EventType, STACK, START};
+pub use jvm::{Jvm, JvmId};
+pub use method::{Method, java_class_name, simple_name};
+pub use recording::Recording;
+pub use symbols::{
+    Frame, FrameId, MethodId, RecordedMethodId, Stack, StackId, Symbols, TextId, ThreadId,
+};
+pub use thread::{Thread, ThreadKey, pool_of};
+
+pub use crate::format::{Access, FieldInfo, FrameKind, Kind, NULL, Record, Unit, Value};

@@ -1,0 +1,136 @@
+//! Opens files as one recording.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{Access, Cache, EventType, Jvm, JvmId, Symbols, event_type, jvm};
+use crate::format::{Chunk, File, SchemaCache, find_chunks};
+use crate::{Error, Result, Task};
+
+const LEAST_CACHE_BYTES: usize = 256 << 20;
+
+/// An immutable snapshot of one or more files. Its times are nanoseconds since [`Self::start_ns`].
+pub struct Recording {
+    files: Vec<Arc<File>>,
+    /// In order of their start.
+    pub(super) chunks: Vec<Arc<Chunk>>,
+    types: BTreeMap<Arc<str>, Arc<EventType>>,
+    pub jvms: Vec<Jvm>,
+    /// Since the Unix epoch. Events that were under way by then have negative times.
+    pub start_ns: i64,
+    pub duration_ns: i64,
+    /// What could not be read. Unless this is empty, the recording is not whole.
+    pub warnings: Vec<String>,
+    pub symbols: Symbols,
+    pub cache: Cache,
+}
+
+impl Recording {
+    pub fn open(paths: &[impl AsRef<Path>], access: Access, task: &Task) -> Result<Self> {
+        let (mut files, mut found, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        for path in paths {
+            let file = Arc::new(File::open(path.as_ref(), access)?);
+            let layout = find_chunks(&file)?;
+            let incomplete =
+                |problem| format!("{} is incomplete: {problem}.", file.path().display());
+            warnings.extend(layout.problem.map(incomplete));
+            found.extend(layout.chunks.into_iter().map(|chunk| (file.clone(), chunk)));
+            files.push(file);
+        }
+        // Successive dumps of one recording repeat its chunks.
+        let found = found.into_iter().unique_by(|(_, (_, header))| header.clone()).collect_vec();
+        task.add_work(found.iter().map(|(_, (span, _))| span.len()).sum());
+
+        let schemas = SchemaCache::default();
+        let indexed = found.into_par_iter().map_init(Vec::new, |buffer, (file, chunk)| {
+            task.check()?;
+            let size = chunk.0.len();
+            Chunk::index(&file, chunk, &schemas, buffer).inspect(|_| task.advance(size))
+        });
+        let (mut chunks, errors): (Vec<_>, Vec<_>) =
+            indexed.collect::<Vec<_>>().into_iter().map_ok(Arc::new).partition_result();
+        task.check()?;
+        warnings.extend(left_out(&errors));
+        chunks.sort_by_key(|chunk| chunk.header.start_ns);
+        let Some(start_ns) = chunks.first().map(|chunk| chunk.header.start_ns) else {
+            let no_paths = || Error::Invalid("No recording was given.".to_owned());
+            return Err(errors.into_iter().next().unwrap_or_else(no_paths));
+        };
+
+        let (jvms, jvm_of_chunk) = jvm::identify(&chunks);
+        let end_ns = chunks.iter().map(|chunk| chunk.header.end_ns()).max().unwrap_or(start_ns);
+        let bytes: usize = files.iter().map(|file| file.length()).sum();
+        Ok(Self {
+            types: event_type::collect(&chunks, &jvm_of_chunk),
+            cache: Cache::new(bytes.max(LEAST_CACHE_BYTES)),
+            duration_ns: end_ns - start_ns,
+            symbols: Symbols::default(),
+            files,
+            chunks,
+            jvms,
+            start_ns,
+            warnings,
+        })
+    }
+
+    /// Makes the recording independent of its files. See [`Access::Lasting`].
+    pub fn detach_from_files(&self, task: &Task) -> Result<()> {
+        self.files.iter().try_for_each(|file| file.make_private_copy(task))
+    }
+
+    /// All that the metadata declares, in order of name. Most have no events.
+    pub fn event_types(&self) -> impl Iterator<Item = &Arc<EventType>> {
+        self.types.values()
+    }
+
+    /// A type that is not declared has no fields and no events.
+    pub fn event_type(&self, name: &str) -> Arc<EventType> {
+        let undeclared = || Arc::new(EventType { name: name.into(), ..Default::default() });
+        self.types.get(name).cloned().unwrap_or_else(undeclared)
+    }
+
+    /// Finds a type that a user named, in full or by the last part of its name.
+    pub fn find_event_type(&self, name: &str) -> Result<&Arc<EventType>> {
+        let by_last_part = || {
+            let matches = self.event_types().filter(|ty| super::simple_name(&ty.name) == name);
+            matches.exactly_one().ok()
+        };
+        let unknown = || Error::unknown("event type", name, self.types.keys().map(|name| &**name));
+        self.types.get(name).or_else(by_last_part).ok_or_else(unknown)
+    }
+
+    pub fn count(&self, type_name: &str) -> usize {
+        self.types.get(type_name).map_or(0, |event_type| event_type.count)
+    }
+
+    pub fn jvm(&self, id: JvmId) -> &Jvm {
+        &self.jvms[id.0 as usize]
+    }
+
+    pub fn chunk_count(&self) -> usize {
+        self.chunks.len()
+    }
+
+    /// Whether async-profiler wrote a chunk, rather than the JVM.
+    pub fn is_from_profiler(&self, chunk: usize) -> bool {
+        self.chunks[chunk].is_from_profiler()
+    }
+
+    /// The type that a `jdk.ActiveSetting` in a chunk refers to.
+    pub fn name_of_type_id(&self, chunk: usize, id: i64) -> Option<&Arc<str>> {
+        self.chunks[chunk].name_of_type_id(id)
+    }
+}
+
+fn left_out(errors: &[Error]) -> Option<String> {
+    let Error::Unreadable { path, cause } = errors.first()? else { return None };
+    let which = match errors.len() - 1 {
+        0 => "Its events are left out".to_owned(),
+        more => format!("Its events, and those of {more} more damaged chunks, are left out"),
+    };
+    Some(format!("{} is incomplete: {cause}. {which}.", path.display()))
+}

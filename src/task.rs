@@ -1,0 +1,40 @@
+//! A handle on long work, through which it is cancelled and reports its progress.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Default)]
+pub struct Task(Arc<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    is_cancelled: AtomicBool,
+    done: AtomicUsize,
+    total: AtomicUsize,
+}
+
+impl Task {
+    pub fn cancel(&self) {
+        self.0.is_cancelled.store(true, Relaxed);
+    }
+
+    /// Fails once the task is cancelled. Work calls this every few milliseconds.
+    pub fn check(&self) -> Result<()> {
+        if self.0.is_cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    pub fn add_work(&self, amount: usize) {
+        self.0.total.fetch_add(amount, Relaxed);
+    }
+
+    pub fn advance(&self, amount: usize) {
+        self.0.done.fetch_add(amount, Relaxed);
+    }
+
+    /// From 0 to 1.
+    pub fn progress(&self) -> f32 {
+        self.0.done.load(Relaxed) as f32 / self.0.total.load(Relaxed).max(1) as f32
+    }
+}
