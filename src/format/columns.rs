@@ -64,6 +64,7 @@ fn kind_of(schema: &Schema, field: &Field) -> Option<Kind> {
         (_, Layout::Struct) => return None,
         _ if field.is_pooled => return None,
         (_, Layout::Boolean) => Kind::Boolean,
+        (_, Layout::Char) => Kind::Text,
         (_, Layout::Float | Layout::Double) => Kind::Float(field.unit),
         _ => Kind::Integer(field.unit),
     })

@@ -153,6 +153,7 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
                 }
                 Ok(text)
             }
+            Layout::Char => Ok(Some(String::from_utf16_lossy(&[reader.var()? as u16]).into())),
             _ => self.schema.skip_value(slot, reader).map(|()| None),
         }
     }
