@@ -291,7 +291,7 @@ fn stack_notes(tally: Tally) -> Vec<String> {
 }
 
 /// Counts the events that a frame filter might have judged otherwise, had their stacks been whole.
-fn unjudged(query: Query, source: &Source) -> Result<Option<String>> {
+pub fn unjudged(query: Query, source: &Source) -> Result<Option<String>> {
     let Some(verdicts) = query.frame_verdicts()? else { return Ok(None) };
     let others = query.selection.timeless(|filter| !matches!(filter, Filter::Frame { .. }));
     let others = Selection { range: query.selection.range, ..others };

@@ -87,6 +87,8 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
                 let graph = Graph::of(query, &source, &shape)?;
                 if graph.total() == 0 {
                     say(&notes::of_source(query, &source)?.sentences.join(" "));
+                } else if let Some(warning) = notes::unjudged(query, &source)? {
+                    say(&warning);
                 }
                 let write = |out: &mut dyn Write| export::collapsed::write(out, &graph);
                 match output {
