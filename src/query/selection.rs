@@ -187,7 +187,14 @@ pub(super) fn thread_matcher(filters: &[Filter]) -> Result<impl Fn(&Thread) -> b
             Filter::Thread(ThreadPattern::Glob(glob)) => {
                 // Names have brackets, as in `worker[1]`, so a pattern also stands for itself.
                 names.insert(&**glob);
-                globs.add(GlobBuilder::new(glob).backslash_escape(true).build().map_err(invalid)?);
+                // Those of `search[node-1]*` make no valid class, so only its wildcards are special.
+                let wildcards_only =
+                    || globset::escape(glob).replace("[*]", "*").replace("[?]", "?");
+                let built = GlobBuilder::new(glob).backslash_escape(true).build();
+                let built = built.or_else(|_| {
+                    GlobBuilder::new(&wildcards_only()).backslash_escape(false).build()
+                });
+                globs.add(built.map_err(invalid)?);
             }
             _ => {}
         }
