@@ -100,6 +100,9 @@ fn brief(value: &Value, clock: &Clock) -> String {
         Value::Boolean(value) => value.to_string(),
         Value::Integer(time, Unit::Instant) => clock.date_and_time(*time as i64),
         Value::Integer(value, Unit::Plain) => value.to_string(),
+        Value::Integer(value, unit) if *value > i64::MAX.into() && *unit != Unit::Address => {
+            units::number(*value as f64, *unit)
+        }
         Value::Integer(value, unit) => units::integer(*value as i64, *unit),
         Value::Float(value, Unit::Plain) => value.to_string(),
         Value::Double(value, Unit::Plain) => value.to_string(),

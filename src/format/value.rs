@@ -198,7 +198,8 @@ impl<'a> ValueReader<'a> {
             Layout::Double => Value::Double(f64::from_be_bytes(reader.array()?), field.unit),
             Layout::Char => Value::Text(String::from_utf16_lossy(&[reader.var()? as u16]).into()),
             _ => match field.integer(reader, self.loaded.chunk.header.clock())? {
-                NULL if field.time_scale.is_some() => Value::Null,
+                // A quantity's least value means "not available".
+                NULL if !matches!(field.unit, Unit::Plain | Unit::Address) => Value::Null,
                 value if field.is_unsigned && field.time_scale.is_none() => {
                     Value::Integer((value as u64).into(), field.unit)
                 }

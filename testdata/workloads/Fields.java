@@ -51,6 +51,7 @@ public class Fields {
         @Timespan(Timespan.SECONDS) long seconds;
         @Timestamp(Timestamp.MILLISECONDS_SINCE_EPOCH) long instant;
         @DataAmount(DataAmount.BYTES) long bytes;
+        @DataAmount(DataAmount.BYTES) @Unsigned long unsignedBytes;
         @DataAmount(DataAmount.BITS) long bits;
         @Frequency long hertz;
         @MemoryAddress long address;
@@ -61,7 +62,7 @@ public class Fields {
             unsignedByte = (byte) value;
             unsignedShort = (short) value;
             unsignedInt = (int) value;
-            unsignedLong = nanos = micros = millis = seconds = bytes = bits = hertz = address = value;
+            unsignedLong = nanos = micros = millis = seconds = bytes = unsignedBytes = bits = hertz = address = value;
             instant = value == Long.MAX_VALUE ? 4_102_444_800_000L : value;
             share = value == 1500 ? 0.25f : 0;
         }
