@@ -17,10 +17,7 @@ pub fn write_atomically(
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return write_to(&File::options().write(true).open(path)?);
     }
-    let mut start = [0; 4];
-    if File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && &start == b"FLR\0"
-    {
+    if is_recording(path) {
         return Err(io::Error::other("it is a flight recording, and would be lost"));
     }
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -32,4 +29,14 @@ pub fn write_atomically(
         draft.as_file().set_permissions(replaced.permissions())?;
     }
     draft.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// One that is compressed, or that a running JVM has yet to fill, is known only by its name.
+fn is_recording(path: &Path) -> bool {
+    let Ok(path) = path.canonicalize() else { return false };
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let endings = [".jfr", ".jfr.gz", ".jfr.zip", ".jfr.lz4", ".jfr.zst"];
+    let mut start = [0; 4];
+    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    endings.iter().any(|ending| name.ends_with(ending)) || (read.is_ok() && &start == b"FLR\0")
 }
