@@ -1,0 +1,102 @@
+//! Holds the store's figures to those of an independent reader, kept beside each recording.
+
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+
+use debrief::analysis::{Source, events, methods};
+use debrief::query::{Aggregate, By, Cell, Grouping, Input, Table};
+use debrief::store::Stack;
+use serde_json::Value;
+
+use crate::support::{Sums, everything, folder_from_environment, open, sums, testdata};
+
+#[test]
+fn our_recordings_match_the_jdk_readers_figures() {
+    assert_eq!(check_folder(&testdata("")), 9);
+}
+
+#[test]
+#[ignore = "needs a folder of recordings in DEBRIEF_CORPUS"]
+fn the_corpus_matches_its_expected_figures() {
+    let corpus = folder_from_environment("DEBRIEF_CORPUS", "a folder of recordings");
+    assert!(check_folder(&corpus) > 0, "{} has no format 2 recording", corpus.display());
+}
+
+/// Returns how many uncompressed recordings of format 2 there were.
+fn check_folder(folder: &Path) -> usize {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let is_format_2 = |path: &Path| {
+        let mut start = [0; 6];
+        let read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
+        read.is_ok() && &start == b"FLR\0\0\x02"
+    };
+    paths.filter(|path| is_format_2(path)).map(|path| check(&path)).count()
+}
+
+fn figures(table: &Table) -> Sums {
+    let name = |cell: &Cell| cell.clone().into_text().unwrap_or_default();
+    sums(table.rows.iter().map(|row| (name(&row[0]), row[1].as_integer().unwrap())))
+}
+
+fn check(path: &Path) {
+    let file = path.display();
+    let json = fs::read_to_string(format!("{file}.expected.json")).unwrap();
+    let json: Value = serde_json::from_str(&json).unwrap();
+    let expected = |key: &str| {
+        let entries = json[key].as_object().into_iter().flatten();
+        sums(entries.map(|(name, value)| (name, value.as_i64().unwrap())))
+    };
+    let recording = open(path);
+    let query = everything(&recording);
+    let one_figure = |name: &str, by, aggregate| {
+        let grouping = Grouping::of([Input::new(name)]).by("", "", by).with("", "", aggregate);
+        grouping.run(query).unwrap()
+    };
+    let total = |name: &str, aggregate| {
+        figures(&one_figure(name, By::Type(|_| Cell::Null), aggregate)).values().sum::<i64>()
+    };
+    assert_eq!(recording.warnings, [""; 0], "{file}");
+    if let Some(chunks) = json["chunks"].as_u64() {
+        assert_eq!(recording.chunk_count() as u64, chunks, "{file}");
+    }
+
+    let mut counts = figures(&events::by_count(query).unwrap());
+    if json["complete"] == false {
+        counts.retain(|name, _| json["counts"].get(name).is_some());
+    }
+    assert_eq!(counts, expected("counts"), "{file}");
+
+    // The JDK rounds an event's start and end, and we round its duration.
+    let assert_near = |found: i64, wanted: i64, name: &str| {
+        let slack = recording.count(name) as i64;
+        assert!((found - wanted).abs() <= slack, "{file}: {name} lasts {found}, not {wanted}");
+    };
+    for (name, wanted) in expected("duration_ns") {
+        assert_near(total(&name, Aggregate::Sum("duration")), wanted, &name);
+    }
+
+    for (name, wanted) in expected("frames") {
+        let depth = |stack: &Stack, _: &_| Cell::Integer(stack.frames.len() as i64);
+        let depths = one_figure(&name, By::Stack(std::sync::Arc::new(depth)), Aggregate::Count);
+        let frames = |row: &Vec<Cell>| Some(row[0].as_integer()? * row[1].as_integer()?);
+        assert_eq!(depths.rows.iter().filter_map(frames).sum::<i64>(), wanted, "{file}: {name}");
+    }
+
+    let samples = Source::Events("jdk.ExecutionSample".to_owned());
+    let own = figures(&methods::hot_methods(query, &samples, true).unwrap());
+    for (method, wanted) in expected("self_samples") {
+        assert_eq!(own.get(&method), Some(&wanted), "{file}: {method}");
+    }
+
+    let by_class = By::Field("monitorClass".to_owned());
+    let waits = figures(&one_figure("jdk.JavaMonitorEnter", by_class, Aggregate::Time));
+    for (class, wanted) in expected("monitor_ns") {
+        let found = waits.get(&debrief::store::java_class_name(&class)).copied().unwrap_or(0);
+        assert_near(found, wanted, "jdk.JavaMonitorEnter");
+    }
+
+    if let Some(wanted) = json["gc_pause_ns"].as_i64() {
+        assert_eq!(total("jdk.GarbageCollection", Aggregate::Sum("sumOfPauses")), wanted, "{file}");
+    }
+}

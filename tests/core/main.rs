@@ -1,0 +1,16 @@
+//! Tests of everything but the window, through the command line and the library.
+
+mod commands;
+mod damage;
+mod expected;
+mod failures;
+mod flame;
+mod grouping;
+mod jdk;
+mod model;
+mod overwriting;
+mod ranges;
+mod selection;
+mod sources;
+mod support;
+mod text;

@@ -1,0 +1,108 @@
+//! A JVM may overwrite a file that the window has open.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use debrief::analysis::flame::Shape;
+use debrief::analysis::{Source, events};
+use debrief::store::{Access, Recording};
+use debrief::{Result, Task};
+use tempfile::TempDir;
+
+use crate::support::{Sums, assert_has, bytes_of, everything, open, stacks, sums, testdata};
+
+/// Enough to pass 64 MiB, up to which a file is simply read whole.
+const COPIES: i64 = 50;
+
+fn write_large_file() -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut chunk) = (folder.path().join("large.jfr"), bytes_of("shop.jfr"));
+    let mut file = fs::File::create(&path).unwrap();
+    let long = |bytes: &[u8]| i64::from_be_bytes(bytes[..8].try_into().unwrap());
+    for _ in 0..COPIES {
+        file.write_all(&chunk).unwrap();
+        let end = long(&chunk[32..]) + long(&chunk[40..]);
+        chunk[32..40].copy_from_slice(&end.to_be_bytes());
+    }
+    assert!(file.metadata().unwrap().len() > 64 << 20);
+    (folder, path)
+}
+
+fn open_lasting(path: &Path) -> Recording {
+    Recording::open(&[path], Access::Lasting, &Task::default()).unwrap()
+}
+
+/// Of sparse types, which are read piece by piece, and of a dense one, which is not.
+fn figures(recording: &Recording) -> Result<Sums> {
+    let sources = [Source::Cpu, Source::Lock, Source::Events("shop.Request".to_owned())];
+    let graphs = sources.iter().map(|it| stacks(everything(recording), it, &Shape::default()));
+    Ok(sums(graphs.collect::<Result<Vec<_>>>()?.into_iter().flatten()))
+}
+
+fn expected_figures() -> Sums {
+    let once = figures(&open(testdata("shop.jfr"))).unwrap();
+    sums(once.into_iter().map(|(stack, weight)| (stack, weight * COPIES)))
+}
+
+#[test]
+fn a_large_file_reads_the_same_either_way() {
+    let (_folder, path) = write_large_file();
+    let recordings = [open(&path), open_lasting(&path)];
+    let [brief, lasting] = recordings.map(|recording| {
+        assert_eq!(figures(&recording).unwrap(), expected_figures());
+        let types = events::matching_types(&recording, &["jdk.ThreadPark".to_owned()]).unwrap();
+        let listing = events::Listing { limit: 150, stack_depth: 4, reveals_secrets: false };
+        let mut parks = Vec::new();
+        let keep = |event| -> Result<()> {
+            parks.push(event);
+            Ok(())
+        };
+        assert!(events::list(everything(&recording), &types, &listing, keep).unwrap());
+        parks
+    });
+    assert!(brief == lasting);
+}
+
+#[test]
+fn a_detached_recording_outlives_its_file() {
+    let (_folder, path) = write_large_file();
+    let recording = open_lasting(&path);
+    recording.detach_from_files(&Task::default()).unwrap();
+    fs::write(&path, bytes_of("fields.jfr")).unwrap();
+    assert_eq!(figures(&recording).unwrap(), expected_figures());
+}
+
+#[test]
+fn overwriting_it_sooner_is_a_clear_error() {
+    let (_folder, path) = write_large_file();
+    let (recording, length) = (open_lasting(&path), fs::metadata(&path).unwrap().len());
+    fs::write(&path, bytes_of("fields.jfr")).unwrap();
+    // The new file may be shorter than the old, just as long, or longer.
+    for length in [1 << 20, length, length + 1] {
+        fs::File::options().write(true).open(&path).unwrap().set_len(length).unwrap();
+        let detached = recording.detach_from_files(&Task::default());
+        for error in [figures(&recording).unwrap_err(), detached.unwrap_err()] {
+            assert_has(&error.to_string(), "large.jfr: it was changed while it was being read");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_only_grows_stays_readable() {
+    let (_folder, path) = write_large_file();
+    let recording = open_lasting(&path);
+    let mut file = fs::File::options().append(true).open(&path).unwrap();
+    file.write_all(&bytes_of("fields.jfr")).unwrap();
+    assert_eq!(figures(&recording).unwrap(), expected_figures());
+}
+
+#[test]
+fn a_small_file_is_safe_at_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("small.jfr");
+    fs::write(&path, bytes_of("shop.jfr")).unwrap();
+    let recording = open_lasting(&path);
+    fs::write(&path, "").unwrap();
+    assert_eq!(figures(&recording), figures(&open(testdata("shop.jfr"))));
+}

@@ -1,0 +1,97 @@
+//! The figures of adjacent ranges add up, whatever else is selected.
+
+use debrief::analysis::Source;
+use debrief::analysis::flame::Shape;
+use debrief::analysis::timeline::{self, Bins};
+use debrief::query::{
+    Aggregate, By, Cell, Condition, During, Filter, FramePattern, Grouping, Input, Selection,
+    ThreadPattern, TimeRange,
+};
+use itertools::Itertools;
+use proptest::prelude::*;
+use proptest::sample::{Index, select, subsequence};
+
+use crate::model::CHUNKS;
+use crate::support::{Sums, query, seeded, stacks, sums};
+
+fn filters() -> impl Strategy<Value = Vec<Filter>> {
+    let during = |name: &str, conditions: &[&str], on_all_threads| {
+        let parse = |text: &&str| Condition::parse(text, &CHUNKS.recording).unwrap();
+        let conditions = conditions.iter().map(parse).collect();
+        Filter::During(During { event_types: vec![name.to_owned()], conditions, on_all_threads })
+    };
+    let filters = vec![
+        during("shop.Request", &["Request.duration>5ms"], false),
+        during("shop.Request", &["Request.endpoint=/report"], true),
+        during("jdk.GCPhasePause", &[], false),
+        Filter::Thread(ThreadPattern::Glob("http-worker-[1-4]".to_owned())),
+        Filter::Frame { pattern: FramePattern::Regex("Ledger".to_owned()), is_excluded: true },
+    ];
+    subsequence(filters, 0..=2)
+}
+
+/// On, just beside or in the middle of an event, where mistakes would be.
+fn cut() -> impl Strategy<Value = i64> {
+    let types =
+        vec!["jdk.SocketRead", "jdk.JavaMonitorEnter", "jdk.ExecutionSample", "shop.Request"];
+    (select(types), any::<Index>(), 0..=2i64, -1..=1i64).prop_map(|(name, index, halves, nudge)| {
+        let event = *index.get(&CHUNKS.of_type(name).collect_vec());
+        event.start + event.duration * halves / 2 + nudge
+    })
+}
+
+/// Asserts that `figures` of the three ranges that two cuts make add up to those of all time.
+fn assert_adds_up(cuts: [i64; 2], filters: &[Filter], figures: impl Fn(&Selection) -> Sums) {
+    let of = |range| figures(&Selection { range, filters: filters.to_vec() });
+    let edges = [i64::MIN, cuts[0], cuts[1], i64::MAX].into_iter().sorted();
+    let parts = edges.tuple_windows().flat_map(|(start, end)| of(TimeRange { start, end }));
+    assert_eq!(sums(parts), of(TimeRange::ALL));
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn flame_graphs_add_up(
+        cuts in [cut(), cut()],
+        filters in filters(),
+        source in select(vec![Source::Cpu, Source::Allocation, Source::Lock, Source::Latency]),
+    ) {
+        assert_adds_up(cuts, &filters, |selection| {
+            stacks(query(&CHUNKS.recording, selection), &source, &Shape::default()).unwrap()
+        });
+    }
+
+    #[test]
+    fn tables_add_up(cuts in [cut(), cut()], filters in filters()) {
+        let types = ["shop.Request", "jdk.SocketRead", "jdk.ThreadPark", "jdk.GarbageCollection"];
+        let grouping = Grouping::of(types.map(Input::new))
+            .by("type", "", By::Type(|ty| Cell::Text(ty.name.clone())))
+            .with("count", "", Aggregate::Count)
+            .with("time", "", Aggregate::Time)
+            .with("bytes", "", Aggregate::Sum("size"));
+        assert_adds_up(cuts, &filters, |selection| {
+            let table = grouping.run(query(&CHUNKS.recording, selection)).unwrap();
+            let cells = table.rows.iter().cartesian_product(1..table.headings.len());
+            sums(cells.map(|(row, at)| {
+                (format!("{:?} {}", row[0], table.headings[at].key), row[at].as_integer().unwrap())
+            }))
+        });
+    }
+
+    #[test]
+    fn the_timeline_holds_the_weight_of_its_range(
+        cuts in [cut(), cut()],
+        filters in filters(),
+        count in 1..300usize,
+        source in select(vec![Source::Cpu, Source::Allocation, Source::Latency]),
+    ) {
+        let range = TimeRange { start: cuts[0].min(cuts[1]), end: cuts[0].max(cuts[1]) };
+        let bins = Bins::covering(range, count);
+        let selection = Selection { range: bins.range(), filters };
+        let query = query(&CHUNKS.recording, &selection);
+        let drawn: f64 = timeline::density(query, &source, bins, None).unwrap().weights.iter().sum();
+        let weight: i64 = stacks(query, &source, &Shape::default()).unwrap().values().sum();
+        prop_assert!((drawn - weight as f64).abs() <= 1.0 + drawn * 1e-6, "{drawn} against {weight}");
+    }
+}

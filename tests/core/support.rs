@@ -1,0 +1,147 @@
+//! Finds the test data, and runs the program and the library on it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use assert_cmd::prelude::*;
+use debrief::Task;
+use debrief::analysis::Source;
+use debrief::analysis::flame::{Graph, Label, Shape};
+use debrief::query::{Query, Selection};
+use debrief::store::{Access, Recording};
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+
+/// Weights by name.
+pub type Sums = BTreeMap<String, i64>;
+
+/// Leaves out the names that come to nothing.
+pub fn sums<K: ToString>(items: impl IntoIterator<Item = (K, i64)>) -> Sums {
+    let mut sums = Sums::new();
+    for (key, weight) in items.into_iter().filter(|&(_, weight)| weight != 0) {
+        *sums.entry(key.to_string()).or_default() += weight;
+    }
+    sums
+}
+
+pub fn testdata(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(name)
+}
+
+pub fn bytes_of(name: &str) -> Vec<u8> {
+    std::fs::read(testdata(name)).unwrap()
+}
+
+pub fn folder_from_environment(variable: &str, what: &str) -> PathBuf {
+    let folder = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_dir());
+    folder.unwrap_or_else(|| panic!("set {variable} to {what}"))
+}
+
+pub fn open(path: impl AsRef<Path>) -> Recording {
+    Recording::open(&[path], Access::Brief, &Task::default()).unwrap()
+}
+
+pub fn query<'a>(recording: &'a Recording, selection: &'a Selection) -> Query<'a> {
+    static TASK: LazyLock<Task> = LazyLock::new(Task::default);
+    Query { recording, selection, task: &TASK }
+}
+
+pub fn everything(recording: &Recording) -> Query<'_> {
+    static EVERYTHING: LazyLock<Selection> = LazyLock::new(Selection::default);
+    query(recording, &EVERYTHING)
+}
+
+/// The weight of each path of a flame graph, as `root;caller;leaf`.
+pub fn stacks(query: Query, source: &Source, shape: &Shape) -> debrief::Result<Sums> {
+    let (graph, mut stacks) = (Graph::of(query, source, shape)?, Vec::new());
+    graph.try_for_each_stack(|labels, weight| {
+        let names =
+            labels.iter().map(|&label| &graph.labels()[label as usize]).map(|label| match label {
+                Label::Method { method, line: Some(line) } => {
+                    format!("{}:{line}", method.name)
+                }
+                label => label.name().to_owned(),
+            });
+        stacks.push((names.collect::<Vec<_>>().join(";"), weight));
+        Ok(())
+    })?;
+    Ok(sums(stacks))
+}
+
+/// The same cases on every run, unless `PROPTEST_CASES` asks for more.
+pub fn seeded(cases: u32) -> Config {
+    let asked = std::env::var("PROPTEST_CASES").ok().and_then(|text| text.parse().ok());
+    Config {
+        cases: asked.unwrap_or(cases),
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        max_shrink_iters: 64,
+        ..Config::default()
+    }
+}
+
+/// The program, in the folder of test data and with no display. `line` is split at spaces.
+pub fn debrief(line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_debrief"));
+    command.current_dir(testdata("")).env("TZ", "UTC").args(line.split_whitespace());
+    command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+    command
+}
+
+pub trait Run {
+    /// Standard output and standard error of a run that succeeds.
+    fn both(&mut self) -> (String, String);
+    /// The message of a run that fails with status 2 and prints nothing else.
+    fn failure(&mut self) -> String;
+
+    fn text(&mut self) -> String {
+        self.both().0
+    }
+
+    fn json(&mut self) -> Value {
+        serde_json::from_str(&self.text()).unwrap()
+    }
+
+    /// The `values` of each event that `print --format json` writes.
+    fn events(&mut self) -> Vec<Value> {
+        let values = |line| serde_json::from_str::<Value>(line).unwrap()["values"].take();
+        self.text().lines().map(values).collect()
+    }
+
+    fn collapsed(&mut self) -> Sums {
+        let text = self.text();
+        let lines = text.lines().map(|line| line.rsplit_once(' ').unwrap());
+        let stacks = sums(lines.map(|(stack, weight)| (stack, weight.parse().unwrap())));
+        assert_eq!(stacks.len(), text.lines().count(), "a stack is repeated or weighs nothing");
+        stacks
+    }
+}
+
+impl Run for Command {
+    fn both(&mut self) -> (String, String) {
+        let output = self.assert().success().get_output().clone();
+        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    }
+
+    fn failure(&mut self) -> String {
+        String::from_utf8(self.assert().code(2).stdout("").get_output().stderr.clone()).unwrap()
+    }
+}
+
+/// One column of a view's JSON, added up by another.
+pub fn column(view: &Value, key: &str, figure: &str) -> Sums {
+    let rows = view["rows"].as_array().unwrap().iter();
+    sums(rows.map(|row| (row[key].as_str().unwrap(), row[figure].as_i64().unwrap())))
+}
+
+pub fn notes(view: &Value) -> String {
+    let notes = view["notes"].as_array().unwrap().iter().map(|note| note.as_str().unwrap());
+    notes.collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in {text:?}");
+}
