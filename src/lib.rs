@@ -4,6 +4,8 @@
 //! those before it. See `docs/architecture.md`.
 
 pub mod analysis;
+#[cfg(feature = "gui")]
+pub mod app;
 pub mod cli;
 mod error;
 pub mod export;

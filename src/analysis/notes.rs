@@ -137,7 +137,7 @@ fn absence(query: Query, source: &Source, settings: &Settings) -> Result<Absence
         source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
     let types = types.collect_vec();
     if !query.selection.is_everything() && tally(query.unfiltered(), source)?.events > 0 {
-        let applies = |filter: &Filter| types.iter().any(|ty| filter.applies_to(ty));
+        let applies = |filter: &Filter| source.is_narrowed_by(filter, query.recording);
         let filters = query.selection.timeless(applies).filters;
         return Ok(Absence::FilteredOut {
             filters,
@@ -171,11 +171,10 @@ fn measures(query: Query, source: &Source, settings: &Settings, tally: Tally) ->
         [] => String::new(),
         periods => format!(", taken every {}", periods.iter().format(" or ")),
     };
-    let by_profiler =
-        (0..query.recording.chunk_count()).any(|chunk| query.recording.is_from_profiler(chunk));
+
     match source {
         Source::CpuTime => format!("{total} of CPU time in Java and native code, from {events}."),
-        Source::Cpu if by_profiler => {
+        Source::Cpu if query.recording.has_profiler_chunks() => {
             let event = settings.values("jdk.ActiveRecording", "event").iter().format(" and ");
             format!("{total} of running threads, by async-profiler's event '{event}'.")
         }

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
+use super::flame::{Graph, Label};
 use super::settings::texts;
 use crate::Result;
 use crate::query::Query;
-use crate::store::Method;
+use crate::store::{Footprint, Method};
 
 /// How a list of packages names the classes that have none.
 pub const DEFAULT_PACKAGE: &str = "(default)";
@@ -47,12 +48,23 @@ impl Origin {
     }
 }
 
-/// That of the main class, unless it is a well-known launcher. Otherwise those of all `methods`
-/// that are neither the JDK's nor a well-known library's.
-pub fn guess_packages<'a>(
-    query: Query,
-    methods: impl Iterator<Item = &'a Method>,
-) -> Result<Vec<String>> {
+struct Guess(Vec<String>);
+
+impl Footprint for Guess {
+    fn bytes(&self) -> usize {
+        self.0.len() * 64
+    }
+}
+
+/// That of the main class, unless it is a well-known launcher. Otherwise those of all the graph's
+/// methods that are neither the JDK's nor a well-known library's.
+pub fn guess_packages(query: Query, graph: &Graph) -> Result<Vec<String>> {
+    let methods = graph.labels().iter().filter_map(Label::method).map(|method| &**method);
+    let guess = || guess_from(query, methods).map(Guess);
+    Ok(query.recording.cache.get_or_compute(graph.source.clone(), guess)?.0.clone())
+}
+
+fn guess_from<'a>(query: Query, methods: impl Iterator<Item = &'a Method>) -> Result<Vec<String>> {
     let commands = texts(query.unfiltered(), "jdk.JVMInformation", "javaArguments")?;
     let main_classes =
         commands.iter().filter_map(|command| command.split(' ').next()?.rsplit('/').next());

@@ -11,7 +11,9 @@ use crate::store::{Footprint, Kind};
 
 /// The values of each setting, by event type and name. A setting can change during a recording.
 #[derive(Default)]
-pub struct Settings(BTreeMap<(Arc<str>, Arc<str>), Vec<Arc<str>>>);
+pub struct Settings(BTreeMap<TypeAndSetting, Vec<Arc<str>>>);
+
+type TypeAndSetting = (Arc<str>, Arc<str>);
 
 impl Footprint for Settings {
     fn bytes(&self) -> usize {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::subsets;
-use crate::query::{Input, Measure, Query, Rows, units};
+use crate::query::{Filter, Input, Measure, Query, Rows, units};
 use crate::store::{Recording, Unit};
 use crate::{Error, Result};
 
@@ -88,6 +88,11 @@ impl Source {
         self.names().1
     }
 
+    /// An event type's is without its prefix.
+    pub fn short_title(&self) -> &str {
+        crate::store::simple_name(self.title())
+    }
+
     pub fn parse(name: &str, recording: &Recording) -> Result<Self> {
         if let Some(source) = Self::NAMED.into_iter().find(|source| source.name() == name) {
             return Ok(source);
@@ -115,13 +120,26 @@ impl Source {
         Ok(Self::Cpu)
     }
 
+    /// The named sources that have events, in order of preference.
+    pub fn recorded(query: Query) -> Result<Vec<Self>> {
+        let recorded = |source: Self| Ok(source.is_recorded(query)?.then_some(source));
+        Self::NAMED.into_iter().map(recorded).filter_map(Result::transpose).collect()
+    }
+
+    /// Whether a filter applies to any of its event types.
+    pub fn is_narrowed_by(&self, filter: &Filter, recording: &Recording) -> bool {
+        let applies =
+            |part: &Part| filter.applies_to(&recording.event_type(&part.input.event_type));
+        self.parts().iter().any(applies)
+    }
+
     /// The event types that could be sources, apart from the named ones.
     pub fn event_types(recording: &Recording) -> impl Iterator<Item = Self> {
         let types = recording.event_types().filter(|ty| ty.count > 0 && ty.has_stack());
         types.map(|ty| Self::Events(ty.name.to_string()))
     }
 
-    pub fn is_recorded(&self, query: Query) -> Result<bool> {
+    fn is_recorded(&self, query: Query) -> Result<bool> {
         for Part { input, .. } in self.parts() {
             // Only samples can all belong to another source; judging parks would decode them.
             let is_recorded = match &*input.event_type {

@@ -116,7 +116,7 @@ impl Chunk {
 
     /// Whether async-profiler wrote it. It gives some of the JDK's names other meanings.
     pub fn is_from_profiler(&self) -> bool {
-        self.schema.types.iter().any(|ty| ty.name.starts_with("profiler."))
+        self.schema.is_from_profiler
     }
 
     /// Makes the events of the named types readable, with their constants.

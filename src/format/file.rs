@@ -167,7 +167,8 @@ impl File {
         Error::unreadable(&self.path, cause)
     }
 
-    fn in_memory(&self) -> Option<&[u8]> {
+    /// All the bytes, unless they have to be read from the file.
+    pub fn in_memory(&self) -> Option<&[u8]> {
         match &self.contents {
             Contents::Read(bytes) => Some(bytes),
             Contents::Mapped(bytes) => Some(bytes),

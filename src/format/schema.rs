@@ -134,6 +134,7 @@ impl Type {
 
 pub struct Schema {
     pub types: Vec<Type>,
+    pub is_from_profiler: bool,
     /// Looked up for every record, so small ids avoid the hash map.
     slot_by_small_id: Vec<Option<u32>>,
     slot_by_id: HashMap<u64, Slot>,
@@ -155,6 +156,7 @@ impl Schema {
             (ty.layout == Layout::Struct && is_flat).then_some(ty.fields.len())
         };
         Ok(Self {
+            is_from_profiler: types.iter().any(|ty| ty.name.starts_with("profiler.")),
             slot_by_small_id,
             slot_by_id: slots().map(|(slot, ty)| (ty.id, slot)).collect(),
             slot_by_name: slots().map(|(slot, ty)| (ty.name.clone(), slot)).collect(),

@@ -13,6 +13,8 @@ use crate::store::{EventType, Kind, NULL, STACK, Stack, StackId, Symbols, Thread
 
 const MAX_KEYS: usize = 4;
 
+type DescribeStack = dyn Fn(&Stack, &Symbols) -> Cell + Send + Sync;
+
 /// What a key column holds.
 #[derive(Clone)]
 pub enum By {
@@ -22,7 +24,7 @@ pub enum By {
     Dimension(Dimension),
     Thread,
     Pool,
-    Stack(Arc<dyn Fn(&Stack, &Symbols) -> Cell + Send + Sync>),
+    Stack(Arc<DescribeStack>),
 }
 
 impl By {

@@ -77,6 +77,11 @@ impl Recording {
         })
     }
 
+    /// Whether [`Self::detach_from_files`] has anything to do.
+    pub fn depends_on_files(&self) -> bool {
+        self.files.iter().any(|file| file.in_memory().is_none())
+    }
+
     /// Makes the recording independent of its files. See [`Access::Lasting`].
     pub fn detach_from_files(&self, task: &Task) -> Result<()> {
         self.files.iter().try_for_each(|file| file.make_private_copy(task))
@@ -111,8 +116,8 @@ impl Recording {
         &self.jvms[id.0 as usize]
     }
 
-    pub fn chunk_count(&self) -> usize {
-        self.chunks.len()
+    pub fn has_profiler_chunks(&self) -> bool {
+        self.chunks.iter().any(|chunk| chunk.is_from_profiler())
     }
 
     /// Whether async-profiler wrote a chunk, rather than the JVM.

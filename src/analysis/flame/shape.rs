@@ -61,6 +61,12 @@ pub enum Label {
 }
 
 impl Shape {
+    /// Turns the graph round. A view of callers has no other direction, so those steps go.
+    pub fn invert(&mut self) {
+        self.is_inverted = !self.shows_callers();
+        self.steps.retain(|step| step.kind != StepKind::Callers);
+    }
+
     pub fn shows_callers(&self) -> bool {
         self.is_inverted || self.steps.iter().any(|step| step.kind == StepKind::Callers)
     }

@@ -1,0 +1,150 @@
+//! Everything that a menu, a button or a key can ask for, each with its one label and its keys.
+
+use egui::{Button, Key, KeyboardShortcut, Modifiers, Response, Ui};
+
+use super::command::Command;
+use crate::analysis::flame::StepKind;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Open,
+    OpenPath,
+    CloseTab,
+    NextTab,
+    PreviousTab,
+    Quit,
+    Keys,
+    ToggleDetails,
+    Back,
+    Forward,
+    TypeRange,
+    PickThreads,
+    ClearSelection,
+    ZoomToRange,
+    ShowAllTime,
+    Search,
+    Invert,
+    ZoomToFrame,
+    ResetZoom,
+    Keep,
+    Exclude,
+    Step(StepKind),
+    CopyName,
+    CopyStack,
+    CopyMethodFilter,
+}
+
+impl Action {
+    pub const WINDOW: &[Self] = &[
+        Self::Open,
+        Self::OpenPath,
+        Self::CloseTab,
+        Self::NextTab,
+        Self::PreviousTab,
+        Self::ToggleDetails,
+        Self::Keys,
+        Self::Quit,
+    ];
+    pub const SELECTION: &[Self] = &[
+        Self::Back,
+        Self::Forward,
+        Self::TypeRange,
+        Self::PickThreads,
+        Self::ClearSelection,
+        Self::ZoomToRange,
+        Self::ShowAllTime,
+    ];
+    pub const GRAPH: &[Self] = &[Self::Search, Self::Invert, Self::ZoomToFrame, Self::ResetZoom];
+    pub const FILTERS: &[Self] = &[Self::Keep, Self::Exclude];
+    pub const STEPS: &[Self] = &[
+        Self::Step(StepKind::Focus),
+        Self::Step(StepKind::Callers),
+        Self::Step(StepKind::Merge),
+        Self::Step(StepKind::CollapseRecursion),
+        Self::Step(StepKind::Hide),
+    ];
+    pub const COPIES: &[Self] = &[Self::CopyName, Self::CopyStack, Self::CopyMethodFilter];
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        [Self::WINDOW, Self::SELECTION, Self::GRAPH, Self::FILTERS, Self::STEPS, Self::COPIES]
+            .into_iter()
+            .flatten()
+            .copied()
+    }
+
+    pub fn label(self) -> &'static str {
+        self.definition().0
+    }
+
+    pub fn shortcut(self) -> KeyboardShortcut {
+        let (_, modifiers, key) = self.definition();
+        KeyboardShortcut::new(modifiers, key)
+    }
+
+    pub fn shortcut_text(self, ui: &Ui) -> String {
+        let text = ui.format_shortcut(&self.shortcut());
+        text.replace("Questionmark", "?")
+            .replace("Left", "←")
+            .replace("Right", "→")
+            .replace("Escape", "Esc")
+    }
+
+    /// Its label and keys, for a tooltip.
+    pub fn hint(self, ui: &Ui) -> String {
+        format!("{}   {}", self.label(), self.shortcut_text(ui))
+    }
+
+    pub fn menu_item(self, ui: &mut Ui, is_enabled: bool, commands: &mut Vec<Command>) -> Response {
+        let button = Button::new(self.label()).shortcut_text(self.shortcut_text(ui));
+        self.send_if_clicked(ui.add_enabled(is_enabled, button), commands)
+    }
+
+    /// A button with a briefer label than the action's own.
+    pub fn button(self, ui: &mut Ui, label: &str, commands: &mut Vec<Command>) -> Response {
+        self.send_if_clicked(ui.button(label).on_hover_text(self.hint(ui)), commands)
+    }
+
+    pub fn send_if_clicked(self, response: Response, commands: &mut Vec<Command>) -> Response {
+        if response.clicked() {
+            commands.push(Command::Act(self));
+        }
+        response
+    }
+
+    fn definition(self) -> (&'static str, Modifiers, Key) {
+        const NONE: Modifiers = Modifiers::NONE;
+        const SHIFT: Modifiers = Modifiers::SHIFT;
+        const COMMAND: Modifiers = Modifiers::COMMAND;
+        match self {
+            Self::Open => ("Open…", COMMAND, Key::O),
+            Self::OpenPath => ("Open by path…", COMMAND, Key::L),
+            Self::CloseTab => ("Close recording", COMMAND, Key::W),
+            Self::NextTab => ("Next recording", COMMAND, Key::PageDown),
+            Self::PreviousTab => ("Previous recording", COMMAND, Key::PageUp),
+            Self::Quit => ("Quit", COMMAND, Key::Q),
+            Self::Keys => ("Keys and gestures", NONE, Key::Questionmark),
+            Self::ToggleDetails => ("Show or hide details", COMMAND, Key::D),
+            Self::Back => ("Back", Modifiers::ALT, Key::ArrowLeft),
+            Self::Forward => ("Forward", Modifiers::ALT, Key::ArrowRight),
+            Self::TypeRange => ("Type a time range…", NONE, Key::G),
+            Self::PickThreads => ("Choose threads…", NONE, Key::T),
+            Self::ClearSelection => ("Clear the selection", NONE, Key::X),
+            Self::ZoomToRange => ("Zoom the timeline to the range", NONE, Key::Z),
+            Self::ShowAllTime => ("Zoom the timeline out", SHIFT, Key::Z),
+            Self::Search => ("Search frames", COMMAND, Key::F),
+            Self::Invert => ("Invert the graph", NONE, Key::I),
+            Self::ZoomToFrame => ("Zoom to the frame", NONE, Key::Space),
+            Self::ResetZoom => ("Zoom the graph out", NONE, Key::Escape),
+            Self::Keep => ("Filter to it", NONE, Key::Enter),
+            Self::Exclude => ("Filter it out", SHIFT, Key::Enter),
+            Self::Step(StepKind::Focus) => ("Focus on the method", NONE, Key::F),
+            Self::Step(StepKind::Callers) => ("Show its callers", NONE, Key::C),
+            Self::Step(StepKind::Merge) => ("Merge it into its callers", NONE, Key::M),
+            Self::Step(StepKind::CollapseRecursion) => ("Collapse its recursion", NONE, Key::R),
+            Self::Step(StepKind::Hide) => ("Hide its stacks", NONE, Key::H),
+            Self::CopyName => ("Copy name", COMMAND, Key::C),
+            Self::CopyStack => ("Copy stack trace", COMMAND | SHIFT, Key::C),
+            Self::CopyMethodFilter => ("Copy JDK method filter", SHIFT, Key::C),
+        }
+    }
+}

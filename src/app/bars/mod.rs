@@ -1,0 +1,7 @@
+//! The bars above and below every pane.
+
+mod filter_form;
+pub mod notes;
+pub mod selection;
+mod thread_picker;
+pub mod top;

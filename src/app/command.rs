@@ -1,0 +1,102 @@
+//! How the parts of the window ask for a change. Changes show on the next frame, so the order in
+//! which parts are drawn cannot make them disagree.
+
+use std::path::PathBuf;
+
+use egui::{Context, Event, Id, Key, Modifiers, PointerButton};
+
+use super::action::Action;
+use super::document::View;
+use super::preferences::Preferences;
+use crate::analysis::flame::Label;
+use crate::query::TimeRange;
+
+pub enum Command {
+    Act(Action),
+    Open(PathBuf),
+    Activate(usize),
+    Close(usize),
+    Prefer(Preferences),
+    Copy(String),
+    /// Shows a message for a moment.
+    Tell(String),
+    /// Makes an entry in the history.
+    Show(View),
+    /// Shows a range while it is being dragged, without such an entry.
+    Preview(Option<TimeRange>),
+    /// By the labels that lead to a frame.
+    Highlight(Vec<Label>),
+    Paste(String),
+}
+
+/// Has the keyboard focus when the flame graph does.
+pub fn graph_id() -> Id {
+    Id::unique("flame graph")
+}
+
+/// Whether plain keys are shortcuts just now, rather than input for a field, menu or dialog.
+pub fn are_keys_free(ctx: &Context) -> bool {
+    !ctx.text_edit_focused()
+        && !ctx.any_popup_open()
+        && ctx.memory(|memory| memory.top_modal_layer().is_none())
+}
+
+/// Whether arrows, Enter and Space go to the pane, rather than to a focused button.
+pub fn has_pane_keys(ctx: &Context) -> bool {
+    are_keys_free(ctx) && ctx.memory(|memory| memory.focused().is_none_or(|id| id == graph_id()))
+}
+
+/// What keys, extra mouse buttons and dropped files ask for.
+pub fn from_input(ctx: &Context) -> Vec<Command> {
+    // Escape takes the focus from a field before we see it, and should do nothing else then.
+    let was_typing =
+        ctx.data_mut(|data| data.remove_temp(Id::unique("was typing"))).unwrap_or(false);
+    let is_typing = ctx.text_edit_focused();
+    ctx.data_mut(|data| data.insert_temp(Id::unique("was typing"), is_typing));
+    let (is_free, has_pane_keys) = (are_keys_free(ctx), has_pane_keys(ctx));
+    let is_available = |action: &Action| match action.shortcut() {
+        shortcut if shortcut.modifiers.command && shortcut.logical_key != Key::C => true,
+        shortcut if shortcut.logical_key == Key::Escape => is_free && !was_typing,
+        shortcut if matches!(shortcut.logical_key, Key::Enter | Key::Space) => has_pane_keys,
+        _ => is_free,
+    };
+    let action_for = |key, modifiers: Modifiers| match key {
+        Key::Z if modifiers.command => {
+            is_free.then_some(if modifiers.shift { Action::Forward } else { Action::Back })
+        }
+        // Which modifiers it takes depends on the keyboard's layout.
+        Key::Questionmark => is_free.then_some(Action::Keys),
+        _ => Action::all().filter(is_available).find(|action| {
+            action.shortcut().logical_key == key
+                && modifiers.matches_exact(action.shortcut().modifiers)
+        }),
+    };
+    ctx.input_mut(|input| {
+        let dropped =
+            input.raw.dropped_files.iter().map(|file| Command::Open(file.path().to_owned()));
+        let (mut commands, shift) = (dropped.collect::<Vec<_>>(), input.modifiers.shift);
+        input.events.retain(|event| {
+            let action = match *event {
+                Event::Key { key, modifiers, pressed: true, .. } => action_for(key, modifiers),
+                Event::Copy if is_free => {
+                    Some(if shift { Action::CopyStack } else { Action::CopyName })
+                }
+                Event::PointerButton { button: PointerButton::Extra1, pressed: true, .. } => {
+                    Some(Action::Back)
+                }
+                Event::PointerButton { button: PointerButton::Extra2, pressed: true, .. } => {
+                    Some(Action::Forward)
+                }
+                Event::Paste(ref text) if is_free => {
+                    commands.push(Command::Paste(text.clone()));
+                    None
+                }
+                _ => None,
+            };
+            commands.extend(action.map(Command::Act));
+            // The timeline also needs Escape, to call off a drag.
+            action.is_none_or(|action| action == Action::ResetZoom)
+        });
+        commands
+    })
+}

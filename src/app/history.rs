@@ -1,0 +1,37 @@
+//! Back and forward.
+
+const MAX_ENTRIES: usize = 500;
+
+pub struct History<T> {
+    /// Never empty.
+    entries: Vec<T>,
+    current: usize,
+}
+
+impl<T: PartialEq> History<T> {
+    pub fn new(first: T) -> Self {
+        Self { entries: vec![first], current: 0 }
+    }
+
+    pub fn current(&self) -> &T {
+        &self.entries[self.current]
+    }
+
+    /// Forgets what was ahead.
+    pub fn push(&mut self, entry: T) {
+        if entry != *self.current() {
+            self.entries.truncate(self.current + 1);
+            self.entries.drain(..self.entries.len().saturating_sub(MAX_ENTRIES));
+            self.current = self.entries.len();
+            self.entries.push(entry);
+        }
+    }
+
+    pub fn can_go(&self, steps: isize) -> bool {
+        self.current.checked_add_signed(steps).is_some_and(|index| index < self.entries.len())
+    }
+
+    pub fn go(&mut self, steps: isize) {
+        self.current = self.current.saturating_add_signed(steps).min(self.entries.len() - 1);
+    }
+}

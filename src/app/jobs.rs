@@ -1,0 +1,152 @@
+//! Runs work off the UI thread, and keeps its latest result on screen until the next is ready.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use crate::query::{Query, Selection};
+use crate::store::Recording;
+use crate::{Error, Result, Task};
+
+/// A result that is replaced sooner than this is not marked as stale, which would only flicker.
+const NOTICEABLE: Duration = Duration::from_millis(200);
+
+pub struct Jobs {
+    ctx: egui::Context,
+    running: Arc<AtomicUsize>,
+    /// While the user drags, a job finishes before the next starts. If each cancelled the last,
+    /// nothing would appear until the pointer stopped.
+    is_in_gesture: bool,
+}
+
+/// Dropping it cancels the work.
+pub struct Pending<V> {
+    task: Task,
+    result: Receiver<Result<V>>,
+}
+
+impl Jobs {
+    pub fn new(ctx: &egui::Context) -> Self {
+        Self { ctx: ctx.clone(), running: Arc::default(), is_in_gesture: false }
+    }
+
+    pub fn begin_frame(&mut self) {
+        self.is_in_gesture = self.ctx.input(|input| {
+            input.pointer.is_decidedly_dragging()
+                || input.is_scrolling()
+                || input.zoom_delta() != 1.0
+        });
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.running.load(SeqCst) > 0
+    }
+
+    /// Each job has a thread of its own, because one in the pool must never wait for the cache.
+    pub fn spawn<V: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
+    ) -> Pending<V> {
+        let ((sender, result), task) = (channel(), Task::default());
+        let (ctx, running, own_task) = (self.ctx.clone(), self.running.clone(), task.clone());
+        running.fetch_add(1, SeqCst);
+        std::thread::spawn(move || {
+            let failed = |_| {
+                Err(Error::Invalid(
+                    "This could not be computed, because of a bug in Debrief.".to_owned(),
+                ))
+            };
+            if sender
+                .send(catch_unwind(AssertUnwindSafe(|| work(&own_task))).unwrap_or_else(failed))
+                .is_ok()
+            {
+                ctx.request_repaint();
+            }
+            running.fetch_sub(1, SeqCst);
+        });
+        Pending { task, result }
+    }
+}
+
+impl<V> Pending<V> {
+    pub fn take(&self) -> Option<Result<V>> {
+        self.result.try_recv().ok()
+    }
+
+    pub fn progress(&self) -> f32 {
+        self.task.progress()
+    }
+}
+
+impl<V> Drop for Pending<V> {
+    fn drop(&mut self) {
+        self.task.cancel();
+    }
+}
+
+/// The answer to one question, whose selection and other inputs `K` change over time.
+pub struct Job<K, V> {
+    shown: Option<((Selection, K), Result<V>)>,
+    running: Option<((Selection, K), Pending<V>)>,
+    stale_since: Option<Instant>,
+}
+
+impl<K, V> Default for Job<K, V> {
+    fn default() -> Self {
+        Self { shown: None, running: None, stale_since: None }
+    }
+}
+
+impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
+    /// Call it every frame. It starts `work` unless that is done or under way for these inputs.
+    pub fn want(
+        &mut self,
+        (jobs, recording): (&Jobs, &Arc<Recording>),
+        inputs: (Selection, K),
+        work: impl FnOnce(Query, &K) -> Result<V> + Send + 'static,
+    ) {
+        if let Some(result) = self.running.as_ref().and_then(|(_, pending)| pending.take()) {
+            self.shown = self.running.take().map(|(inputs, _)| (inputs, result));
+            self.stale_since = None;
+        }
+        if self.shown.as_ref().is_some_and(|(shown, _)| *shown == inputs) {
+            (self.running, self.stale_since) = (None, None);
+            return;
+        }
+        let waited = self.stale_since.get_or_insert_with(Instant::now).elapsed();
+        if let Some(left) = NOTICEABLE.checked_sub(waited) {
+            jobs.ctx.request_repaint_after(left);
+        }
+        if self
+            .running
+            .as_ref()
+            .is_some_and(|(running, _)| *running == inputs || jobs.is_in_gesture)
+        {
+            return;
+        }
+        let (recording, (selection, key)) = (recording.clone(), inputs.clone());
+        let pending = jobs.spawn(move |task| {
+            work(Query { recording: &recording, selection: &selection, task }, &key)
+        });
+        self.running = Some((inputs, pending));
+    }
+
+    /// The latest result, which may be for earlier inputs.
+    pub fn result(&self) -> Option<&Result<V>> {
+        self.shown.as_ref().map(|(_, result)| result)
+    }
+
+    pub fn value(&self) -> Option<&V> {
+        self.result()?.as_ref().ok()
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.shown.is_some() && self.stale_since.is_none()
+    }
+
+    pub fn is_noticeably_stale(&self) -> bool {
+        self.stale_since.is_some_and(|since| since.elapsed() >= NOTICEABLE)
+    }
+}

@@ -1,0 +1,164 @@
+//! The window. Its parts read state and send [`Command`]s; jobs compute on other threads.
+
+mod action;
+mod bars;
+mod command;
+mod dialogs;
+mod document;
+mod history;
+mod jobs;
+mod launch;
+mod panes;
+mod preferences;
+mod tabs;
+mod theme;
+mod timeline;
+mod welcome;
+mod widgets;
+
+use std::path::PathBuf;
+
+use egui::{CentralPanel, Context, Ui};
+
+use self::action::Action;
+use self::command::Command;
+use self::dialogs::Dialogs;
+use self::jobs::Jobs;
+pub use self::launch::run;
+use self::preferences::Preferences;
+use self::tabs::{Content, Tabs};
+use self::welcome::Welcome;
+use self::widgets::Toast;
+
+pub struct App {
+    tabs: Tabs,
+    preferences: Preferences,
+    jobs: Jobs,
+    dialogs: Dialogs,
+    welcome: Welcome,
+    toast: Toast,
+    title: String,
+}
+
+impl App {
+    pub fn new(ctx: &Context, storage: Option<&dyn eframe::Storage>) -> Self {
+        let preferences = storage.map(Preferences::load).unwrap_or_default();
+        theme::install(ctx);
+        ctx.set_theme(preferences.theme);
+        Self {
+            tabs: Tabs::default(),
+            jobs: Jobs::new(ctx),
+            dialogs: Dialogs::default(),
+            welcome: Welcome::default(),
+            toast: Toast::default(),
+            title: String::new(),
+            preferences,
+        }
+    }
+
+    pub fn open(&mut self, path: PathBuf) {
+        self.tabs.open(path, &self.jobs);
+    }
+
+    /// Whether a file is loading or a result is on its way.
+    pub fn is_busy(&self) -> bool {
+        self.jobs.is_busy()
+    }
+
+    /// Whether the flame graph on screen is that of the current selection.
+    pub fn is_flame_graph_fresh(&self) -> bool {
+        self.tabs.document().is_some_and(|document| document.flame.is_fresh())
+    }
+
+    fn obey(&mut self, command: Command, ctx: &Context) {
+        match command {
+            Command::Open(path) => self.open(path),
+            Command::Activate(tab) => self.tabs.activate(tab),
+            Command::Close(tab) => self.tabs.close(tab),
+            Command::Prefer(preferences) => {
+                if preferences.theme != self.preferences.theme {
+                    ctx.set_theme(preferences.theme);
+                }
+                self.preferences = preferences;
+            }
+            Command::Copy(text) => {
+                self.toast.show(
+                    ctx,
+                    &format!("Copied {}", text.trim().lines().next().unwrap_or_default()),
+                );
+                ctx.copy_text(text);
+            }
+            Command::Tell(message) => self.toast.show(ctx, &message),
+            Command::Act(Action::Open) => self.dialogs.choose_files(&self.jobs),
+            Command::Act(Action::OpenPath) => self.dialogs.ask_for_path(),
+            Command::Act(Action::Keys) => self.dialogs.show_keys(),
+            Command::Act(Action::CloseTab) => self.tabs.close(self.tabs.active()),
+            Command::Act(Action::NextTab) => self.tabs.cycle(1),
+            Command::Act(Action::PreviousTab) => self.tabs.cycle(-1),
+            Command::Act(Action::ToggleDetails) => self.preferences.shows_details ^= true,
+            Command::Act(Action::Quit) => ctx.send_viewport_cmd(egui::ViewportCommand::Close),
+            command => {
+                if let Some(document) = self.tabs.document_mut() {
+                    document.obey(command);
+                }
+            }
+        }
+    }
+
+    fn update_title(&mut self, ctx: &Context) {
+        let name = self.tabs.names().nth(self.tabs.active());
+        let title = name.map_or("Debrief".to_owned(), |name| format!("{name} - Debrief"));
+        if title != self.title {
+            ctx.send_viewport_cmd(egui::ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, _: &Context, _: &mut eframe::Frame) {
+        for outcome in self.tabs.finish_loading(&self.jobs) {
+            match outcome {
+                Ok(path) => self.preferences.remember(path),
+                Err(error) => self.dialogs.report(&error),
+            }
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let mut commands = command::from_input(ui);
+        self.jobs.begin_frame();
+        bars::top::show(ui, &self.tabs, &self.preferences, &mut commands);
+        match self.tabs.content_mut() {
+            Some(Content::Open(document)) => {
+                document.show(ui, &self.preferences, &self.jobs, &mut commands)
+            }
+            content => {
+                let frame = egui::Frame::new().fill(theme::palette(ui).canvas);
+                CentralPanel::default().frame(frame).show(ui, |ui| match content {
+                    Some(Content::Loading(loading)) => {
+                        welcome::show_progress(ui, loading.progress(), &mut commands)
+                    }
+                    _ => self.welcome.show(ui, &self.preferences, &mut commands),
+                });
+            }
+        }
+        self.dialogs.show(ui, &mut commands);
+        self.toast.paint(ui);
+        if !commands.is_empty() {
+            ui.request_repaint();
+        }
+        for command in commands {
+            self.obey(command, ui);
+        }
+        self.update_title(ui);
+    }
+
+    fn save(&mut self, storage: &mut dyn eframe::Storage) {
+        self.preferences.save(storage);
+    }
+
+    fn persist_egui_memory(&self) -> bool {
+        false
+    }
+}

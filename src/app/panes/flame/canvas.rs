@@ -1,0 +1,215 @@
+//! The graph's response to the pointer and the keys.
+
+use std::cmp::Reverse;
+
+use egui::{
+    EventFilter, Key, PointerButton, Rect, Response, RichText, Role, Sense, Tooltip, Ui,
+    WidgetInfo, vec2,
+};
+
+use super::camera::{Camera, Projection, ROW_HEIGHT};
+use super::colours::Colours;
+use super::{actions, details, paint};
+use crate::analysis::flame::{Label, Layout};
+use crate::app::action::Action;
+use crate::app::command::{self, Command};
+use crate::app::document::Scene;
+use crate::app::{theme, widgets};
+use crate::export::text::printable;
+
+/// Held keys zoom by this factor in a second, and pan by this many widths.
+const KEY_ZOOM: f64 = 24.0;
+const KEY_PAN: f64 = 1.4;
+
+#[derive(Default)]
+pub struct Canvas {
+    pub camera: Camera,
+    /// The highlight that was last brought into sight.
+    revealed: Vec<Label>,
+}
+
+impl Canvas {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, layout: &Layout, colours: &Colours) {
+        let (_, area) = ui.allocate_space(ui.available_size());
+        let response = ui.interact(area, command::graph_id(), Sense::click_and_drag());
+        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Flame graph"));
+        let arrows =
+            EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
+        ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
+        let root_at_bottom = scene.preferences.root_at_bottom;
+        self.move_camera(ui, &response, root_at_bottom);
+        let projection = self.camera.project(ui, layout, scene.view, area, root_at_bottom);
+
+        let highlighted = layout.find(scene.highlight);
+        if self.revealed != scene.highlight {
+            self.revealed = scene.highlight.to_vec();
+            if let Some(index) = highlighted.filter(|&index| index != 0) {
+                self.camera.reveal(&layout.boxes[index], &projection);
+                ui.request_repaint();
+            }
+        }
+        let pointed = response
+            .hover_pos()
+            .or(response.interact_pointer_pos())
+            .and_then(|at| projection.box_at(layout, at));
+        let hovered = pointed.filter(|_| !response.dragged() && !ui.any_popup_open());
+        paint::boxes(
+            ui,
+            layout,
+            &projection,
+            colours,
+            hovered,
+            highlighted.filter(|&index| index != 0),
+        );
+        self.show_scroll_bar(ui, &projection);
+        if let Some(index) = hovered {
+            let tooltip = Tooltip::always_open(
+                ui.ctx().clone(),
+                ui.layer_id(),
+                response.id,
+                egui::PopupAnchor::Pointer,
+            );
+            tooltip.gap(14.0).show(|ui| describe(ui, layout, index));
+        }
+
+        let path = || pointed.map(|index| layout.path(index)).unwrap_or_default();
+        if response.clicked_by(PointerButton::Primary) || response.secondary_clicked() {
+            // It is in sight, and must stay under the pointer for a second click.
+            self.revealed = path();
+            scene.commands.push(Command::Highlight(path()));
+            response.request_focus();
+        }
+        if response.double_clicked() {
+            self.camera.reset_window();
+            scene.change(|view| view.zoom = path());
+        }
+        response.context_menu(|ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            actions::menu_items(ui, scene, &[Action::ZoomToFrame]);
+            Action::ResetZoom.menu_item(
+                ui,
+                !scene.view.zoom.is_empty() || self.camera.is_narrowed(),
+                scene.commands,
+            );
+            for group in [Action::FILTERS, Action::STEPS, Action::COPIES] {
+                ui.separator();
+                actions::menu_items(ui, scene, group);
+            }
+        });
+        if command::has_pane_keys(ui)
+            && let Some(next) = step_by_arrows(ui, layout, &projection, highlighted.unwrap_or(0))
+        {
+            scene.commands.push(Command::Highlight(layout.path(next)));
+        }
+    }
+
+    /// Goes through the matching boxes of the zoomed frame, heaviest first.
+    pub fn highlight_next_match(&self, scene: &mut Scene, layout: &Layout) {
+        let Some(matches) = &layout.matches else { return };
+        let zoomed = &layout.boxes[layout.zoomed];
+        let is_match = |&index: &usize| {
+            let candidate = &layout.boxes[index];
+            matches.by_label[candidate.label_index()]
+                && (zoomed.offset..zoomed.offset + zoomed.total).contains(&candidate.offset)
+        };
+        let mut found: Vec<_> = (0..layout.boxes.len()).filter(is_match).collect();
+        found.sort_by_key(|&index| Reverse(layout.boxes[index].total));
+        let current = layout
+            .find(scene.highlight)
+            .and_then(|current| found.iter().position(|&index| index == current));
+        if let Some(&next) = found.get(current.map_or(0, |position| (position + 1) % found.len())) {
+            scene.commands.push(Command::Highlight(layout.path(next)));
+        }
+    }
+
+    fn move_camera(&mut self, ui: &Ui, response: &Response, root_at_bottom: bool) {
+        let area = response.rect;
+        let (mut shift, mut factor) = (response.drag_delta(), 1.0);
+        if response.hovered() {
+            ui.input(|input| {
+                (shift, factor) =
+                    (shift + input.smooth_scroll_delta(), f64::from(input.zoom_delta()))
+            });
+        }
+        let mut pan = -f64::from(shift.x / area.width());
+        if command::are_keys_free(ui) {
+            let (zoom, sideways) = ui.input(|input| {
+                let seconds =
+                    if input.modifiers.any() { 0.0 } else { f64::from(input.stable_dt.min(0.05)) };
+                let held = |key| f64::from(input.key_down(key) || input.key_pressed(key)) * seconds;
+                let pages =
+                    input.num_presses(Key::PageUp) as f32 - input.num_presses(Key::PageDown) as f32;
+                shift.y += pages * (area.height() - 2.0 * ROW_HEIGHT);
+                (held(Key::W) - held(Key::S), held(Key::D) - held(Key::A))
+            });
+            (factor, pan) = (factor * KEY_ZOOM.powf(zoom), pan + KEY_PAN * sideways);
+        }
+        self.camera.scroll += if root_at_bottom { shift.y } else { -shift.y };
+        if factor != 1.0 || pan != 0.0 {
+            let about = response.hover_pos().map_or(0.5, |at| (at.x - area.left()) / area.width());
+            self.camera.zoom_and_pan(factor, about.into(), pan);
+            ui.request_repaint();
+        }
+    }
+
+    /// It lies in the margin beside the graph.
+    fn show_scroll_bar(&mut self, ui: &Ui, projection: &Projection) {
+        let Projection { area, scroll, height, root_at_bottom, .. } = *projection;
+        if height <= area.height() {
+            return;
+        }
+        let length = (area.height() * area.height() / height).max(28.0);
+        let scale = (area.height() - length) / (height - area.height())
+            * if root_at_bottom { -1.0 } else { 1.0 };
+        let top = scroll * scale + if root_at_bottom { area.bottom() - length } else { area.top() };
+        let handle = Rect::from_min_size(egui::pos2(area.right() + 4.0, top), vec2(5.0, length));
+        let response = ui.interact(
+            handle.expand2(vec2(3.0, 0.0)),
+            command::graph_id().with("scroll"),
+            Sense::DRAG,
+        );
+        response.widget_info(|| WidgetInfo::labeled(Role::ScrollBar, true, "Depth"));
+        self.camera.scroll += response.drag_delta().y / scale;
+        let strength = if response.hovered() || response.dragged() { 1.0 } else { 0.45 };
+        ui.painter().rect_filled(handle, 2, theme::palette(ui).weak.gamma_multiply(strength));
+    }
+}
+
+/// The box that an arrow key leads to: the caller, the heaviest callee, or a neighbour in the row.
+fn step_by_arrows(ui: &Ui, layout: &Layout, projection: &Projection, from: usize) -> Option<usize> {
+    let pressed = |key| ui.input(|input| input.key_pressed(key) && input.modifiers.is_none());
+    let (inwards, outwards) = if projection.root_at_bottom {
+        (Key::ArrowUp, Key::ArrowDown)
+    } else {
+        (Key::ArrowDown, Key::ArrowUp)
+    };
+    let is_on_screen = |&index: &usize| projection.rect(&layout.boxes[index]).width() >= 1.0;
+    let (current, row) = (&layout.boxes[from], &layout.rows[layout.boxes[from].depth()]);
+    match [inwards, outwards, Key::ArrowLeft, Key::ArrowRight].into_iter().position(pressed)? {
+        0 => current
+            .children
+            .clone()
+            .rev()
+            .max_by_key(|index| (is_on_screen(index), layout.boxes[*index].total)),
+        1 => Some(current.parent),
+        2 => (row.start..from).rev().find(is_on_screen),
+        _ => (from + 1..row.end).find(is_on_screen),
+    }
+}
+
+fn describe(ui: &mut Ui, layout: &Layout, index: usize) {
+    let (flame_box, graph) = (&layout.boxes[index], &layout.graph);
+    let (title, subtitle) = details::titles(layout.label(flame_box), graph);
+    let width = |text, font| widgets::one_line(ui, text, font, 460.0).size().x;
+    ui.set_width(
+        width(&title, theme::bold(13.0)).max(width(&subtitle, theme::small())).max(230.0) + 2.0,
+    );
+    ui.spacing_mut().item_spacing.y = 3.0;
+    ui.label(RichText::new(printable(&title)).font(theme::bold(13.0)));
+    ui.label(RichText::new(printable(&subtitle)).small().weak());
+    ui.add_space(2.0);
+    widgets::figure_row(ui, "Total", &details::figure(flame_box.total, graph));
+    if index != 0 {
+        widgets::figure_row(ui, "Self", &details::figure(layout.own(flame_box), graph));
+    }
+}

@@ -1,0 +1,68 @@
+//! What the colour of a box means.
+
+use std::hash::BuildHasher;
+
+use egui::Color32;
+
+use crate::analysis::flame::Label;
+use crate::analysis::origin::Origin;
+use crate::app::preferences::{Colouring, Preferences};
+use crate::app::theme::Palette;
+use crate::store::FrameKind;
+
+pub struct Colours<'a> {
+    palette: &'a Palette,
+    colouring: Colouring,
+    pub your_packages: &'a [String],
+}
+
+impl<'a> Colours<'a> {
+    pub fn new(palette: &'a Palette, preferences: &'a Preferences, guess: &'a [String]) -> Self {
+        let your_packages = preferences.your_packages.as_deref().unwrap_or(guess);
+        Self { palette, colouring: preferences.colouring, your_packages }
+    }
+
+    pub fn of(&self, label: &Label, kind: Option<FrameKind>) -> Color32 {
+        let Some(method) = label.method() else { return self.palette.neutral };
+        let colour = match self.colouring {
+            Colouring::Origin => self.origin(Origin::of(method, self.your_packages)).1,
+            Colouring::FrameKind => self.kind(kind.unwrap_or(FrameKind::Unknown)).1,
+        };
+        // A slight shade by name tells neighbours apart, and stays the same wherever a method is.
+        let shade = foldhash::quality::FixedState::default().hash_one(method.name.as_bytes()) % 4;
+        colour.lerp_to_gamma(self.palette.box_text, shade as f32 * 0.035)
+    }
+
+    pub fn legend(&self, has_foreign_code: bool) -> Vec<(&'static str, Color32)> {
+        let mut entries = match self.colouring {
+            Colouring::Origin => {
+                [Origin::Yours, Origin::Library, Origin::Jdk].map(|it| self.origin(it)).to_vec()
+            }
+            Colouring::FrameKind => {
+                FrameKind::ALL[..4].iter().map(|&kind| self.kind(kind)).collect()
+            }
+        };
+        entries.extend(has_foreign_code.then(|| self.origin(Origin::Foreign)));
+        entries
+    }
+
+    pub fn kind(&self, kind: FrameKind) -> (&'static str, Color32) {
+        match kind {
+            FrameKind::Interpreted => ("Interpreted", self.palette.orange),
+            FrameKind::Compiled => ("Compiled", self.palette.green),
+            FrameKind::Inlined => ("Inlined", self.palette.blue),
+            FrameKind::Native => ("Native", self.palette.yellow),
+            FrameKind::Foreign => self.origin(Origin::Foreign),
+            FrameKind::Unknown => ("Unknown", self.palette.neutral),
+        }
+    }
+
+    fn origin(&self, origin: Origin) -> (&'static str, Color32) {
+        match origin {
+            Origin::Yours => ("Your code", self.palette.orange),
+            Origin::Library => ("Libraries", self.palette.blue),
+            Origin::Jdk => ("JDK", self.palette.green),
+            Origin::Foreign => ("C, C++, kernel", self.palette.pink),
+        }
+    }
+}

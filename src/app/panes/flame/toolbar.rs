@@ -1,0 +1,261 @@
+//! The controls above the graph: source, shape, search, legend, and the steps taken.
+
+use egui::{Align, Button, Layout as UiLayout, RichText, ScrollArea, Ui, vec2};
+
+use super::actions::reshape;
+use super::colours::Colours;
+use crate::analysis::Source;
+use crate::analysis::flame::{Graph, Layout, Order, StepKind};
+use crate::analysis::origin::DEFAULT_PACKAGE;
+use crate::app::action::Action;
+use crate::app::document::Scene;
+use crate::app::preferences::Colouring;
+use crate::app::theme;
+use crate::app::widgets::{self, Chip};
+use crate::export::text::printable;
+use crate::query::units;
+
+#[derive(Default)]
+pub struct Toolbar {
+    pub search: String,
+    packages: String,
+    /// Asked for in a menu, which closes before the form opens.
+    opens_packages: bool,
+}
+
+impl Toolbar {
+    /// Returns whether the user asked for the search's next match.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        layout: Option<&Layout>,
+        colours: &Colours,
+    ) -> bool {
+        let row = ui.horizontal(|ui| {
+            let source =
+                printable(scene.view.source.short_title()).chars().take(28).collect::<String>();
+            widgets::dropdown(ui, &source, |ui| source_menu(ui, scene)).on_hover_text("Source");
+            let direction = if scene.view.shape.shows_callers() { "Inverted" } else { "Top down" };
+            widgets::dropdown(ui, direction, |ui| direction_menu(ui, scene));
+            widgets::dropdown(ui, &split_title(scene), |ui| split_menu(ui, scene));
+            let opens_packages = std::mem::take(&mut self.opens_packages);
+            let style = widgets::dropdown(ui, "Style", |ui| self.style_menu(ui, scene));
+            let anchor = ui.interact(style.rect, style.id.with("packages"), egui::Sense::hover());
+            widgets::form(&anchor, opens_packages, 320.0, |ui, is_new| {
+                self.packages_form(ui, scene, colours, is_new)
+            });
+            let wants_next = self.show_search(ui, scene, layout);
+            self.show_legend(ui, scene, colours);
+            wants_next
+        });
+        show_steps(ui, scene);
+        row.inner
+    }
+
+    fn show_search(&mut self, ui: &mut Ui, scene: &Scene, layout: Option<&Layout>) -> bool {
+        let width = (ui.available_width() - 110.0).clamp(70.0, 230.0);
+        let hint = format!("Search   {}", Action::Search.shortcut_text(ui));
+        let field = ui.add(widgets::text_field(&mut self.search, &hint).desired_width(width));
+        let field = field
+            .accessible_name(Action::Search.label())
+            .on_hover_text("Text or a regular expression. Enter goes to the next match.");
+        let wants_next = widgets::is_submitted(ui, &field);
+        if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+            self.search.clear();
+            ui.request_repaint();
+        }
+        if wants_next || scene.is_asked(Action::Search) {
+            field.request_focus();
+        }
+        if let Some((matches, graph)) =
+            layout.and_then(|layout| Some((layout.matches.as_ref()?, &layout.graph)))
+        {
+            let share = units::percent(units::share(matches.weight, graph.selected()));
+            let text = if matches.weight == 0 {
+                "No match".to_owned()
+            } else {
+                format!("{share} matched")
+            };
+            ui.add(egui::Label::new(text).truncate())
+                .on_hover_text(graph.source.describe(matches.weight));
+        }
+        wants_next
+    }
+
+    /// In a narrow window there is no room for it, and it is only in the style menu.
+    fn show_legend(&mut self, ui: &mut Ui, scene: &Scene, colours: &Colours) {
+        let entries = colours.legend(scene.recording().has_profiler_chunks());
+        let width =
+            |name| widgets::one_line(ui, name, theme::small(), f32::INFINITY).size().x + 28.0;
+        if entries.iter().map(|(name, _)| width(name)).sum::<f32>() > ui.available_width() {
+            return;
+        }
+        ui.with_layout(UiLayout::right_to_left(Align::Center), |ui| {
+            for &(name, colour) in entries.iter().rev() {
+                let label = ui.add(
+                    egui::Label::new(RichText::new(name).small().weak()).sense(egui::Sense::CLICK),
+                );
+                if name == "Your code" {
+                    let packages = if colours.your_packages.is_empty() {
+                        "None".to_owned()
+                    } else {
+                        colours.your_packages.join(", ")
+                    };
+                    self.opens_packages |=
+                        label.on_hover_text(format!("{packages}\nClick to edit")).clicked();
+                }
+                let (_, swatch) = ui.allocate_space(vec2(10.0, 10.0));
+                ui.painter().rect_filled(swatch, 2, colour);
+                ui.add_space(6.0);
+            }
+        });
+    }
+
+    fn style_menu(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let mut chosen = scene.preferences.clone();
+        ui.radio_value(&mut chosen.root_at_bottom, false, "Icicle: root at the top");
+        ui.radio_value(&mut chosen.root_at_bottom, true, "Flame: root at the bottom");
+        ui.separator();
+        ui.radio_value(&mut chosen.order, Order::Alphabetical, "Alphabetical");
+        ui.radio_value(&mut chosen.order, Order::HeaviestFirst, "Heaviest first");
+        ui.separator();
+        ui.radio_value(&mut chosen.colouring, Colouring::Origin, "Colour by whose code it is");
+        ui.radio_value(&mut chosen.colouring, Colouring::FrameKind, "Colour by frame type");
+        self.opens_packages |= ui.button("Choose your packages…").clicked();
+        ui.separator();
+        let mut keeps_hidden = scene.view.shape.keeps_hidden_frames;
+        if ui
+            .checkbox(&mut keeps_hidden, "Show hidden frames")
+            .on_hover_text("Lambda and method-handle glue")
+            .changed()
+        {
+            reshape(scene, |view| view.shape.keeps_hidden_frames = keeps_hidden);
+        }
+        if chosen != *scene.preferences {
+            scene.prefer(|preferences| *preferences = chosen);
+        }
+    }
+
+    fn packages_form(&mut self, ui: &mut Ui, scene: &mut Scene, colours: &Colours, is_new: bool) {
+        if is_new {
+            self.packages = colours.your_packages.join("\n");
+        }
+        widgets::section(ui, "Your code", 0.0);
+        ui.weak(format!("One package on each line, with its subpackages. {DEFAULT_PACKAGE} stands for classes without one."));
+        let editor = egui::TextEdit::multiline(&mut self.packages)
+            .desired_width(f32::INFINITY)
+            .desired_rows(4);
+        let editor = ScrollArea::vertical()
+            .max_height(200.0)
+            .show(ui, |ui| ui.add(editor))
+            .inner
+            .accessible_name("Your packages");
+        if is_new {
+            editor.request_focus();
+        }
+        if editor.changed() {
+            let packages =
+                self.packages.split([',', ' ', '\n']).map(|name| name.trim_end_matches(['.', '*']));
+            let packages = packages.filter(|name| !name.is_empty()).map(str::to_owned).collect();
+            scene.prefer(|preferences| preferences.your_packages = Some(packages));
+        }
+        if scene.preferences.your_packages.is_none() {
+            ui.weak("This is a guess. Your edits apply to every recording.");
+        } else if ui.button("Guess for each recording").clicked() {
+            scene.prefer(|preferences| preferences.your_packages = None);
+            ui.close();
+        }
+    }
+}
+
+fn source_menu(ui: &mut Ui, scene: &mut Scene) {
+    let item = |ui: &mut Ui, scene: &mut Scene, source: Source, note: String| {
+        let button =
+            Button::selectable(source == scene.view.source, printable(source.title()).into_owned());
+        if ui.add(button.shortcut_text(note)).clicked() {
+            let has_classes = Graph::has_classes(scene.recording(), &source);
+            reshape(scene, |view| {
+                view.source = source;
+                view.shape.by_class &= has_classes;
+            });
+        }
+    };
+    ui.set_min_width(220.0);
+    for source in Source::NAMED {
+        let note = if scene.opened.sources.contains(&source) { "" } else { "no events" };
+        item(ui, scene, source, note.to_owned());
+    }
+    ui.separator();
+    ui.menu_button("Any event type", |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        ui.spacing_mut().item_spacing.y = 2.0;
+        ScrollArea::vertical().max_height(420.0).show(ui, |ui| {
+            for source in Source::event_types(scene.recording()) {
+                let count = units::count(scene.recording().count(source.name()) as i64);
+                item(ui, scene, source, count);
+            }
+        });
+    });
+}
+
+fn direction_menu(ui: &mut Ui, scene: &mut Scene) {
+    let is_inverted = scene.view.shape.shows_callers();
+    for (inverted, label) in [
+        (false, "Top down: from callers to callees"),
+        (true, "Inverted: from innermost frames to callers"),
+    ] {
+        if ui.radio(inverted == is_inverted, label).on_hover_text(Action::Invert.hint(ui)).clicked()
+            && inverted != is_inverted
+        {
+            reshape(scene, |view| view.shape.invert());
+        }
+    }
+}
+
+fn split_title(scene: &Scene) -> String {
+    let shape = &scene.view.shape;
+    let splits = [(shape.by_thread, "thread"), (shape.by_line, "line"), (shape.by_class, "class")];
+    let names: Vec<_> =
+        splits.into_iter().filter(|&(is_on, _)| is_on).map(|(_, name)| name).collect();
+    if names.is_empty() { "Split by".to_owned() } else { format!("By {}", names.join(", ")) }
+}
+
+fn split_menu(ui: &mut Ui, scene: &mut Scene) {
+    let mut shape = scene.view.shape.clone();
+    ui.checkbox(&mut shape.by_thread, "Thread");
+    ui.checkbox(&mut shape.by_line, "Line");
+    let class = egui::Checkbox::new(&mut shape.by_class, "Class allocated, thrown or locked");
+    ui.add_enabled(Graph::has_classes(scene.recording(), &scene.view.source), class);
+    if shape != scene.view.shape {
+        reshape(scene, |view| view.shape = shape);
+    }
+}
+
+fn show_steps(ui: &mut Ui, scene: &mut Scene) {
+    let steps = &scene.view.shape.steps;
+    if steps.is_empty() {
+        return;
+    }
+    ui.horizontal_wrapped(|ui| {
+        for (index, step) in steps.iter().enumerate() {
+            let verb = match step.kind {
+                StepKind::Focus => "Focus on",
+                StepKind::Callers => "Callers of",
+                StepKind::Merge => "Merged",
+                StepKind::CollapseRecursion => "Collapsed",
+                StepKind::Hide => "Hidden:",
+            };
+            let (chip, is_removed) =
+                Chip::new(&format!("{verb} {}", step.method.short_name())).show(ui);
+            chip.on_hover_text(printable(&format!(
+                "{}{}",
+                step.method.name,
+                step.method.signature()
+            )));
+            if is_removed {
+                reshape(scene, |view| drop(view.shape.steps.remove(index)));
+            }
+        }
+    });
+}

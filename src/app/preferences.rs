@@ -1,0 +1,96 @@
+//! What is remembered from one run to the next.
+
+use std::path::PathBuf;
+
+use egui::ThemePreference;
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::flame::Order;
+use crate::query::TimeMode;
+
+/// The number is the format's version. Fields may be added; none may be renamed or change meaning.
+const KEY: &str = "preferences-1";
+const MAX_RECENT: usize = 10;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Colouring {
+    #[default]
+    Origin,
+    FrameKind,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    pub theme: ThemePreference,
+    pub time_mode: TimeMode,
+    /// Newest first.
+    pub recent: Vec<PathBuf>,
+    /// `None` to guess them for each recording.
+    pub your_packages: Option<Vec<String>>,
+    /// Flames rise from the bottom, and icicles hang from the top.
+    pub root_at_bottom: bool,
+    pub order: Order,
+    pub colouring: Colouring,
+    pub shows_details: bool,
+}
+
+impl Default for Preferences {
+    fn default() -> Self {
+        Self {
+            theme: ThemePreference::System,
+            time_mode: TimeMode::default(),
+            recent: Vec::new(),
+            your_packages: None,
+            root_at_bottom: false,
+            order: Order::default(),
+            colouring: Colouring::default(),
+            shows_details: true,
+        }
+    }
+}
+
+impl Preferences {
+    pub fn load(storage: &dyn eframe::Storage) -> Self {
+        storage
+            .get_string(KEY)
+            .and_then(|json| serde_json::from_str(&json).ok())
+            .unwrap_or_default()
+    }
+
+    pub fn save(&self, storage: &mut dyn eframe::Storage) {
+        // JSON cannot hold a path that is not Unicode.
+        let recent = self.recent.iter().filter(|path| path.to_str().is_some()).cloned().collect();
+        if let Ok(json) = serde_json::to_string(&Self { recent, ..self.clone() }) {
+            storage.set_string(KEY, json);
+        }
+    }
+
+    pub fn remember(&mut self, path: PathBuf) {
+        self.recent.retain(|known| *known != path);
+        self.recent.insert(0, path);
+        self.recent.truncate(MAX_RECENT);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn version_1_opens_whole() {
+        let stored = r#"{"theme":"Light","time_mode":"Utc","recent":["a.jfr"],"your_packages":["com.acme"],
+            "root_at_bottom":true,"order":"HeaviestFirst","colouring":"FrameKind","shows_details":false}"#;
+        let expected = Preferences {
+            theme: ThemePreference::Light,
+            time_mode: TimeMode::Utc,
+            recent: vec!["a.jfr".into()],
+            your_packages: Some(vec!["com.acme".to_owned()]),
+            root_at_bottom: true,
+            order: Order::HeaviestFirst,
+            colouring: Colouring::FrameKind,
+            shows_details: false,
+        };
+        assert_eq!(serde_json::from_str::<Preferences>(stored).unwrap(), expected);
+    }
+}

@@ -1,0 +1,212 @@
+//! The timeline: CPU, heap with GC pauses, and the density of the current source.
+
+mod axis;
+mod gestures;
+mod tracks;
+
+use std::sync::Arc;
+
+use egui::{
+    Align2, Id, Panel, Rect, Response, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2,
+    vec2,
+};
+
+use self::axis::Axis;
+use self::gestures::Gestures;
+use self::tracks::{TRACKS_HEIGHT, Tracks};
+use super::action::Action;
+use super::document::Scene;
+use super::jobs::Job;
+use super::{theme, widgets};
+use crate::analysis::Source;
+use crate::analysis::flame::{Graph, Highlight, Label, Shape};
+use crate::analysis::timeline::{self, Bins, Density, Vitals};
+use crate::query::{Clock, Filter, TimeMode, TimeRange};
+
+const GUTTER_WIDTH: f32 = 104.0;
+const AXIS_HEIGHT: f32 = 22.0;
+const BAR_WIDTH: f32 = 5.0;
+
+#[derive(Default)]
+pub struct Timeline {
+    gestures: Gestures,
+    vitals: Job<Bins, Vec<Vitals>>,
+    density: Job<(Source, Bins), Arc<Density>>,
+    lit: Job<(Source, Bins, Shape, Vec<Label>), Option<Arc<Density>>>,
+    /// The time at which the context menu was opened.
+    menu_time: i64,
+}
+
+impl Timeline {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let frame = theme::bar(theme::palette(ui).canvas, 4);
+        Panel::top("timeline").frame(frame).show(ui, |ui| {
+            let (_, whole) =
+                ui.allocate_space(vec2(ui.available_width(), AXIS_HEIGHT + TRACKS_HEIGHT + 4.0));
+            let (gutter, area) = whole.split_left_right_at_x(whole.left() + GUTTER_WIDTH);
+            let tracks_area = Rect::from_min_size(
+                area.min + vec2(0.0, AXIS_HEIGHT),
+                vec2(area.width(), TRACKS_HEIGHT),
+            );
+            let extent = TimeRange::of(0, scene.recording().duration_ns.max(1_000_000));
+            let axis = Axis { x: area.x_range(), visible: self.gestures.visible(extent) };
+            self.start_jobs(scene, axis);
+            let tracks = Tracks {
+                area: tracks_area,
+                axis,
+                vitals: self.vitals.value().map(Vec::as_slice),
+                density: self.density.value().map(|density| &**density),
+                lit: self
+                    .lit
+                    .value()
+                    .and_then(Option::as_deref)
+                    .filter(|_| !scene.highlight.is_empty()),
+            };
+            let mut plot_ui = ui.new_child(egui::UiBuilder::new().max_rect(tracks_area));
+            tracks.paint(&mut plot_ui, scene, gutter.left());
+            axis.paint_labels(ui, scene.clock, area.top() + AXIS_HEIGHT / 2.0);
+            paint_range(ui, axis, tracks_area, scene.view.selection.range);
+            paint_zoom(ui, axis, extent, area.bottom());
+            show_time_mode(
+                ui,
+                scene,
+                Rect::from_min_size(gutter.min - vec2(5.0, 0.0), vec2(GUTTER_WIDTH, AXIS_HEIGHT)),
+            );
+
+            let response = ui.interact(area, Id::unique("timeline"), Sense::CLICK | Sense::DRAG);
+            response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Timeline"));
+            if let Some(pointer) = response
+                .hover_pos()
+                .filter(|_| !response.dragged() && !response.context_menu_opened())
+            {
+                ui.painter().vline(
+                    pointer.x,
+                    tracks_area.y_range(),
+                    (1.0, theme::palette(ui).weak),
+                );
+                response.clone().on_hover_ui_at_pointer(|ui| tracks.describe(ui, scene, pointer.x));
+                self.menu_time = axis.time(pointer.x);
+            }
+            let pause = tracks.pause_near(self.menu_time);
+            self.show_menu(&response, scene, pause);
+            self.gestures.handle(ui, &response, scene, axis, (extent, tracks_area.top()));
+        });
+    }
+
+    fn start_jobs(&mut self, scene: &Scene, axis: Axis) {
+        let (selection, source) = (&scene.view.selection, &scene.view.source);
+        let jvms = selection.timeless(|filter| matches!(filter, Filter::Jvm { .. }));
+        let pixels = Bins::covering(axis.visible, axis.x.span() as usize);
+        self.vitals
+            .want(scene.runner(), (jvms, pixels), |query, &bins| timeline::vitals(query, bins));
+        let (bars, filters) = (
+            Bins::covering(axis.visible, (axis.x.span() / BAR_WIDTH) as usize),
+            selection.timeless(|_| true),
+        );
+        self.density.want(
+            scene.runner(),
+            (filters.clone(), (source.clone(), bars)),
+            |query, (source, bins)| timeline::density(query, source, *bins, None),
+        );
+        if scene.highlight.is_empty() {
+            self.lit = Job::default();
+            return;
+        }
+        let inputs = (source.clone(), bars, scene.view.shape.clone(), scene.highlight.to_vec());
+        self.lit.want(scene.runner(), (filters, inputs), |query, (source, bins, shape, path)| {
+            let highlight = Highlight::new(Graph::of(query, source, shape)?, path);
+            highlight
+                .map(|highlight| timeline::density(query, source, *bins, Some(&highlight)))
+                .transpose()
+        });
+    }
+
+    fn show_menu(&self, response: &Response, scene: &mut Scene, pause: Option<TimeRange>) {
+        response.context_menu(|ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            if let Some(pause) = pause
+                && ui.button("Select this GC pause").clicked()
+            {
+                scene.change(|view| view.selection.range = pause);
+            }
+            Action::ZoomToRange.menu_item(
+                ui,
+                scene.view.selection.range != TimeRange::ALL,
+                scene.commands,
+            );
+            Action::ShowAllTime.menu_item(ui, self.gestures.is_zoomed(), scene.commands);
+            Action::TypeRange.menu_item(ui, true, scene.commands);
+        });
+    }
+}
+
+pub fn time_mode_menu(ui: &mut Ui, mode: &mut TimeMode) {
+    ui.radio_value(mode, TimeMode::Elapsed, "Since the start");
+    ui.radio_value(mode, TimeMode::Local, "Local time");
+    ui.radio_value(mode, TimeMode::Utc, "UTC");
+}
+
+fn show_time_mode(ui: &mut Ui, scene: &mut Scene, place: Rect) {
+    let mut ui = ui.new_child(egui::UiBuilder::new().max_rect(place));
+    ui.spacing_mut().button_padding = vec2(5.0, 2.0);
+    ui.spacing_mut().interact_size.y = 20.0;
+    let mut mode = scene.clock.mode;
+    let label =
+        if mode == TimeMode::Elapsed { "Elapsed".to_owned() } else { scene.clock.zone_name() };
+    let button =
+        widgets::dropdown_button(RichText::new(label).small().weak()).frame_when_inactive(false);
+    let (button, _) = egui::containers::menu::MenuButton::from_button(button)
+        .ui(&mut ui, |ui| time_mode_menu(ui, &mut mode));
+    button.on_hover_ui(|ui| {
+        let clock = Clock::new(
+            scene.recording(),
+            if mode == TimeMode::Utc { mode } else { TimeMode::Local },
+        );
+        ui.label(format!(
+            "The recording starts at {}",
+            clock.date_and_time(scene.recording().start_ns)
+        ));
+    });
+    if mode != scene.clock.mode {
+        scene.prefer(|preferences| preferences.time_mode = mode);
+    }
+}
+
+/// Dims what is outside the selected range.
+fn paint_range(ui: &Ui, axis: Axis, tracks: Rect, range: TimeRange) {
+    if range == TimeRange::ALL {
+        return;
+    }
+    let (palette, painter) = (theme::palette(ui), ui.painter_at(tracks.expand(1.0)));
+    let [left, right] =
+        [range.start, range.end].map(|time| axis.x.expand(4.0).clamp(axis.x_of(time)));
+    let band = Rect::from_x_y_ranges(left..=right.max(left + 2.0), tracks.y_range());
+    for outside in [tracks.with_max_x(band.left()), tracks.with_min_x(band.right())] {
+        painter.rect_filled(outside, 0, palette.canvas.gamma_multiply(0.6));
+    }
+    painter.rect(
+        band,
+        0,
+        palette.accent.gamma_multiply(0.07),
+        (1.0, palette.accent),
+        StrokeKind::Inside,
+    );
+    for x in [band.left(), band.right()] {
+        painter.rect_filled(
+            Align2::CENTER_CENTER.anchor_size(pos2(x, band.center().y), vec2(4.0, 20.0)),
+            2,
+            palette.accent,
+        );
+    }
+}
+
+/// Shows which part of the recording is visible, unless all of it is.
+fn paint_zoom(ui: &Ui, axis: Axis, extent: TimeRange, y: f32) {
+    if axis.visible != extent {
+        let (palette, whole) = (theme::palette(ui), Axis { visible: extent, ..axis });
+        let [left, right] =
+            [axis.visible.start, axis.visible.end].map(|time| axis.x.clamp(whole.x_of(time)));
+        ui.painter().hline(axis.x, y, (3.0, palette.line));
+        ui.painter().hline(left.min(right - 4.0)..=right, y, (3.0, palette.weak));
+    }
+}

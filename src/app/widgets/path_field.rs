@@ -1,0 +1,33 @@
+//! A field to type or paste a file's path into.
+
+use std::path::PathBuf;
+
+use egui::Ui;
+
+use super::{is_submitted, text_field};
+
+#[derive(Default)]
+pub struct PathField {
+    text: String,
+}
+
+impl PathField {
+    /// Returns the path once it is entered.
+    pub fn show(&mut self, ui: &mut Ui, keeps_focus: bool) -> Option<PathBuf> {
+        let field = text_field(&mut self.text, "Path of a recording")
+            .desired_width(ui.available_width() - 62.0);
+        let field = ui.add(field).accessible_name("Path of a recording");
+        let is_entered = is_submitted(ui, &field) | ui.button("Open").clicked();
+        if keeps_focus && ui.memory(|memory| memory.focused().is_none()) {
+            field.request_focus();
+        }
+        // Shells and file managers copy paths with quotes around them.
+        let text = self.text.trim().trim_matches(['"', '\'']);
+        (is_entered && !text.is_empty()).then(|| {
+            match (text.strip_prefix("~/"), std::env::home_dir()) {
+                (Some(rest), Some(home)) => home.join(rest),
+                _ => PathBuf::from(text),
+            }
+        })
+    }
+}
