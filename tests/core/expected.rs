@@ -58,7 +58,8 @@ fn check(path: &Path) {
     };
     assert_eq!(recording.warnings, [""; 0], "{file}");
     if let Some(chunks) = json["chunks"].as_u64() {
-        assert_eq!(recording.chunk_count() as u64, chunks, "{file}");
+        let blocks = recording.event_types().flat_map(|ty| &ty.blocks);
+        assert_eq!(blocks.map(|block| block.chunk as u64 + 1).max(), Some(chunks), "{file}");
     }
 
     let mut counts = figures(&events::by_count(query).unwrap());

@@ -41,7 +41,7 @@ fn step(kind: StepKind, name: &str) -> Step {
     let graph = graph(&Shape::default());
     let methods = graph.labels().iter().filter_map(Label::method);
     let method = methods.filter(|method| method.name == name).dedup().exactly_one();
-    Step { kind, method: method.ok().expect("the method has no overloads").clone() }
+    Step { kind, method: method.expect("the method has no overloads").clone() }
 }
 
 #[track_caller]

@@ -192,7 +192,7 @@ fn joined_jvms_add_up_and_can_be_told_apart() {
     let export = "export collapsed --source latency";
     let alone = files.map(|file| debrief(export).arg(file).collapsed());
 
-    assert_eq!(debrief(export).arg(&joined).collapsed(), sums(alone.iter().cloned().flatten()));
+    assert_eq!(debrief(export).arg(&joined).collapsed(), sums(alone.clone().into_iter().flatten()));
     assert_eq!(counts(&files.join(" ")), sums(files.into_iter().flat_map(counts)));
     for (file, alone) in files.iter().zip(alone) {
         let line = format!("print {file} --events JVMInformation --format json");
