@@ -37,7 +37,7 @@ pub fn graph_id() -> Id {
 /// Whether plain keys are shortcuts just now, rather than input for a field, menu or dialog.
 pub fn are_keys_free(ctx: &Context) -> bool {
     !ctx.text_edit_focused()
-        && !ctx.any_popup_open()
+        && !egui::Popup::is_any_open(ctx)
         && ctx.memory(|memory| memory.top_modal_layer().is_none())
 }
 

@@ -175,7 +175,15 @@ impl Condition {
                 operator.accepts((cell != NULL).then(|| cell.cmp(&wanted)))
             }),
             Test::Number(wanted) => Mask::by_value(values, |cell| {
-                operator.accepts(number(cell).partial_cmp(&wanted).filter(|_| cell != NULL))
+                // A `float` field holds 0.1 as the nearest value of its own width.
+                let is_nearest =
+                    matches!(kind, Kind::Float(_)) && number(cell) == f64::from(wanted as f32);
+                let order = if is_nearest {
+                    Some(Ordering::Equal)
+                } else {
+                    number(cell).partial_cmp(&wanted)
+                };
+                operator.accepts(order.filter(|_| cell != NULL))
             }),
             test => Mask::by_distinct_value(values, |cell| {
                 let text = Cell::from_column(cell, kind, &recording.symbols).into_text();

@@ -136,8 +136,16 @@ impl Clock {
 
     /// In a form that [`Self::parse_range`] reads.
     pub fn range(&self, range: TimeRange) -> String {
-        let step =
-            (range.intersection(TimeRange::of(0, self.duration_ns)).length() / 100).min(SECOND);
+        let length = range.intersection(TimeRange::of(0, self.duration_ns)).length();
+        let coarse = 10i64.pow((length / 100).clamp(1, SECOND).ilog10());
+        let is_round = |time: i64, step| {
+            matches!(time, i64::MIN | i64::MAX)
+                || time.saturating_add(self.round_offset()) % step == 0
+        };
+        // A few more digits are worth it if they make the text exact.
+        let mut steps = [1, 10, 100, 1000].into_iter().map(|divisor| (coarse / divisor).max(1));
+        let step = steps.find(|&step| is_round(range.start, step) && is_round(range.end, step));
+        let step = step.unwrap_or(coarse);
         let write = |time| self.instant(time, step);
         let zone = if self.mode == TimeMode::Elapsed {
             String::new()
@@ -152,6 +160,16 @@ impl Clock {
                 format!("{} – {}{zone}", write(start).trim_end_matches(" s"), write(end))
             }
         }
+    }
+
+    /// Exact, with dates, and in a form that [`Self::parse_range`] reads.
+    pub fn range_in_utc(&self, range: TimeRange) -> String {
+        let write = |time| match time {
+            i64::MIN => "start".to_owned(),
+            i64::MAX => "end".to_owned(),
+            _ => self.timestamp(time).to_string(),
+        };
+        format!("{} – {}", write(range.start), write(range.end))
     }
 
     /// Reads a time since the start (`1.5s`), a time of day (`03:00:15`), or a date and time.

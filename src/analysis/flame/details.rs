@@ -72,7 +72,7 @@ impl Highlight {
         Ok(Details {
             total: graph.weight(&node.paths),
             own: graph.weight(&graph.tree.own_paths(node)),
-            everywhere: graph.weight_through(&graph.labels().iter().map(is_same).collect_vec()),
+            everywhere: graph.through(&graph.labels().iter().map(is_same).collect_vec()).total(),
             kinds: heaviest_first(frames.iter().map(|&(frame, weight)| (frame.kind, weight))),
             lines: heaviest_first(
                 frames.iter().filter_map(|&(frame, weight)| Some((frame.line?, weight))),

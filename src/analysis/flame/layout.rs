@@ -83,6 +83,14 @@ pub struct Matches {
     pub by_label: Vec<bool>,
     /// Of the stacks that have a match.
     pub weight: i64,
+    graph: Graph,
+}
+
+impl Matches {
+    /// The part of a box's weight whose stacks have a match, however deep.
+    pub fn within(&self, flame_box: &FlameBox) -> i64 {
+        self.graph.weight(&flame_box.node.paths)
+    }
 }
 
 pub struct Layout {
@@ -245,5 +253,6 @@ fn search(graph: &Graph, text: &str) -> Option<Matches> {
         .ok()?;
     let is_match = |label: &Label| *label != Label::All && regex.is_match(label.name());
     let by_label = graph.labels().iter().map(is_match).collect_vec();
-    Some(Matches { weight: graph.weight_through(&by_label), by_label })
+    let graph = graph.through(&by_label);
+    Some(Matches { weight: graph.total(), by_label, graph })
 }

@@ -83,19 +83,19 @@ impl Graph {
         if weight > 0 { visit(&labels, weight) } else { Ok(()) }
     }
 
-    /// The weight of the paths that have any of the marked labels, each path counted once.
-    pub(super) fn weight_through(&self, is_marked: &[bool]) -> i64 {
-        let (mut weight, mut first_marked) = (0, usize::MAX);
+    /// The same graph with weight only on the paths that have any of the marked labels.
+    pub(super) fn through(&self, is_marked: &[bool]) -> Self {
+        let (mut before, mut first_marked) = (vec![0], usize::MAX);
         for (index, (shared, new_labels)) in self.tree.paths().enumerate() {
             if first_marked >= shared {
                 let position = new_labels.iter().position(|&label| is_marked[label as usize]);
                 first_marked = position.map_or(usize::MAX, |position| shared + position);
             }
-            if first_marked != usize::MAX {
-                weight += self.weight(&(index..index + 1));
-            }
+            let weight =
+                if first_marked == usize::MAX { 0 } else { self.weight(&(index..index + 1)) };
+            before.push(before[index] + weight);
         }
-        weight
+        Self { weights: Arc::new(Weights { before, dropped: 0 }), ..self.clone() }
     }
 
     #[inline]

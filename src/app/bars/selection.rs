@@ -11,7 +11,7 @@ use crate::app::history::History;
 use crate::app::theme;
 use crate::app::widgets::{self, Chip, Icon};
 use crate::export::text::printable;
-use crate::query::{Clock, Filter, TimeMode, TimeRange, units};
+use crate::query::{Filter, TimeRange, units};
 
 /// Beyond this, the chosen threads share one chip.
 const MAX_THREAD_CHIPS: usize = 3;
@@ -55,9 +55,7 @@ impl SelectionBar {
     fn show_range(&mut self, ui: &mut Ui, scene: &mut Scene) {
         let range = scene.view.selection.range;
         let button = if range == TimeRange::ALL {
-            let button = ui.add(widgets::dropdown_button("All time"));
-            // A chip takes one id too, so the widgets after it keep theirs.
-            button.on_hover_text(Action::TypeRange.hint(ui))
+            ui.add(widgets::dropdown_button("All time")).on_hover_text(Action::TypeRange.hint(ui))
         } else {
             let (chip, is_removed) = Chip::new(&scene.clock.range(range)).show(ui);
             if is_removed {
@@ -102,9 +100,7 @@ impl SelectionBar {
                 None => ui.weak("Two times, then Enter: since the start, times of day, or timestamps pasted from a log."),
             };
             if range != TimeRange::ALL && ui.button("Copy as UTC").clicked() {
-                scene
-                    .commands
-                    .push(Command::Copy(Clock::new(scene.recording(), TimeMode::Utc).range(range)));
+                scene.commands.push(Command::Copy(scene.clock.range_in_utc(range)));
                 ui.close();
             }
         });

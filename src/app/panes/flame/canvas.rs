@@ -52,7 +52,7 @@ impl Canvas {
             .hover_pos()
             .or(response.interact_pointer_pos())
             .and_then(|at| projection.box_at(layout, at));
-        let hovered = pointed.filter(|_| !response.dragged() && !ui.any_popup_open());
+        let hovered = pointed.filter(|_| !response.dragged() && !egui::Popup::is_any_open(ui));
         paint::boxes(
             ui,
             layout,
@@ -209,6 +209,9 @@ fn describe(ui: &mut Ui, layout: &Layout, index: usize) {
     ui.label(RichText::new(printable(&subtitle)).small().weak());
     ui.add_space(2.0);
     widgets::figure_row(ui, "Total", &details::figure(flame_box.total, graph));
+    if let Some(matches) = &layout.matches {
+        widgets::figure_row(ui, "Matched", &details::figure(matches.within(flame_box), graph));
+    }
     if index != 0 {
         widgets::figure_row(ui, "Self", &details::figure(layout.own(flame_box), graph));
     }

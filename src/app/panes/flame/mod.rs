@@ -141,9 +141,14 @@ impl FlamePane {
             }
             if self.picture.is_noticeably_stale() {
                 ui.painter().rect_filled(area, 0, palette.canvas.gamma_multiply(0.55));
-                egui::Spinner::new().paint_at(
-                    ui,
-                    egui::Rect::from_center_size(area.center(), egui::Vec2::splat(28.0)),
+                // A spinner would repaint all the time, which without a GPU starves the job.
+                let font = theme::bold(15.0);
+                ui.painter().text(
+                    area.center(),
+                    egui::Align2::CENTER_CENTER,
+                    "Working…",
+                    font,
+                    palette.text,
                 );
             }
         });

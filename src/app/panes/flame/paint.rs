@@ -7,6 +7,7 @@ use super::camera::Projection;
 use super::colours::Colours;
 use crate::analysis::flame::{Label, Layout};
 use crate::app::{theme, widgets};
+use crate::query::units;
 
 const PADDING: f32 = 5.0;
 const NARROWEST_LABELLED: f32 = 30.0;
@@ -60,9 +61,17 @@ pub fn boxes(
             }
             if rect.width() < NARROWEST_ROUNDED {
                 narrow.add_colored_rect(rect, fill);
-                continue;
+            } else {
+                ui.painter().rect_filled(rect, 2, fill);
             }
-            ui.painter().rect_filled(rect, 2, fill);
+            // Matches may be too deep or thin to see, so their callers are underlined in proportion.
+            if let Some(matches) = layout.matches.as_ref().filter(|_| is_match == Some(false)) {
+                let share = units::share(matches.within(flame_box), flame_box.total) as f32;
+                let line = rect
+                    .with_min_y(rect.bottom() - 2.0)
+                    .with_max_x(rect.left() + rect.width() * share);
+                narrow.add_colored_rect(line, palette.accent);
+            }
             if rect.width() >= NARROWEST_LABELLED {
                 labels.push((label, rect, text));
             }

@@ -1,0 +1,87 @@
+//! The window's real code, driven by pointer events, without rasterising.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::driver::Window;
+use crate::{name_and_size, percentile};
+
+const OPENINGS: usize = 5;
+const DRAG_STEPS: usize = 60;
+const SOURCES: [&str; 3] = ["CPU samples", "Allocation", "Latency"];
+
+pub fn report(recordings: &[PathBuf]) {
+    println!("\n| Recording | Source | First graph | Drag, median | Drag, p95 | UI frame, p99 |");
+    println!("|---|---|---|---|---|---|");
+    for recording in recordings {
+        for source in SOURCES {
+            let (mut firsts, mut window) = (Vec::new(), None);
+            for _ in 0..OPENINGS {
+                // Let the last recording be freed first.
+                window.take().inspect(|_| std::thread::sleep(Duration::from_millis(300)));
+                let (opened, seconds) = first_graph(recording, source);
+                firsts.push(seconds * 1e3);
+                window = Some(opened);
+            }
+            let (follows, frames) = drag(&mut window.expect("it was opened"));
+            println!(
+                "| {} | {source} | {:.0} ms | {:.0} ms | {:.0} ms | {:.1} ms |",
+                name_and_size(recording),
+                percentile(firsts, 50),
+                percentile(follows.clone(), 50),
+                percentile(follows, 95),
+                percentile(frames, 99),
+            );
+        }
+    }
+}
+
+/// From opening the file for the first source, and from choosing it for the others.
+fn first_graph(recording: &Path, source: &str) -> (Window, f64) {
+    let mut window = Window::new();
+    let mut start = Instant::now();
+    window.drop_file(recording);
+    if source != SOURCES[0] {
+        window.settle();
+        window.click(SOURCES[0]);
+        start = Instant::now();
+        window.node(source).click();
+    }
+    wait_for_graph(&mut window, &mut Vec::new());
+    let seconds = start.elapsed().as_secs_f64();
+    window.settle();
+    (window, seconds)
+}
+
+/// Milliseconds from each move of the pointer to the frame that shows its graph, and of each frame.
+fn drag(window: &mut Window) -> (Vec<f64>, Vec<f64>) {
+    let (mut follows, mut frames) = (Vec::new(), Vec::new());
+    window.harness.drag_at(window.on_timeline(0.02));
+    window.harness.step();
+    for step in 1..=DRAG_STEPS {
+        let start = Instant::now();
+        window.harness.hover_at(window.on_timeline(0.04 + 0.94 * step as f32 / DRAG_STEPS as f32));
+        wait_for_graph(window, &mut frames);
+        follows.push(start.elapsed().as_secs_f64() * 1e3);
+    }
+    (follows, frames)
+}
+
+/// As in the real window, a frame runs only when something has asked for one.
+fn wait_for_graph(window: &mut Window, frames: &mut Vec<f64>) {
+    // The first frame reads the input, and the second starts the job.
+    for frame in 0.. {
+        if frame >= 2 && window.harness.state().is_flame_graph_fresh() {
+            return;
+        }
+        while frame >= 2 && !window.harness.ctx.has_requested_repaint() {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        let start = Instant::now();
+        window.harness.step();
+        frames.push(start.elapsed().as_secs_f64() * 1e3);
+        if frame >= 2 && !window.harness.state().is_flame_graph_fresh() {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+}

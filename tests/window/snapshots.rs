@@ -1,0 +1,54 @@
+//! `UPDATE_SNAPSHOTS=1` rewrites the images.
+
+use egui::{Event, Key, Modifiers, PointerButton, Theme};
+use egui_kittest::SnapshotOptions;
+
+use crate::driver::{Window, testdata};
+
+fn snapshot(window: &mut Window, name: &str) {
+    window.send([Event::PointerGone]);
+    window.harness.run_steps(30);
+    window
+        .harness
+        .snapshot_options(name, &SnapshotOptions::new().output_path("tests/window/snapshots"));
+}
+
+#[test]
+#[ignore = "needs a renderer"]
+fn empty() {
+    snapshot(&mut Window::sized([900.0, 600.0], Theme::Light), "empty");
+}
+
+#[test]
+#[ignore = "needs a renderer"]
+fn dark_with_a_range_and_a_highlight() {
+    let mut window = Window::with("shop.jfr");
+    window.send([Event::Paste("1-4s".to_owned())]);
+    window.click_at(window.on_graph(0.4, 7), PointerButton::Primary, 1);
+    snapshot(&mut window, "dark");
+}
+
+#[test]
+#[ignore = "needs a renderer"]
+fn small_and_light_with_a_search_in_flames() {
+    let mut window = Window::sized([900.0, 600.0], Theme::Light);
+    window.open(&testdata("shop.jfr"));
+    for label in ["CPU samples", "Allocation", "Style", "Flame:"] {
+        window.click(label);
+    }
+    window.key(Modifiers::COMMAND, Key::F);
+    window.enter("regex");
+    window.click("Total");
+    snapshot(&mut window, "small");
+}
+
+#[test]
+#[ignore = "needs a renderer"]
+fn truncated_stacks_by_frame_type() {
+    let mut window = Window::sized([1200.0, 700.0], Theme::Light);
+    window.open(&testdata("shop-truncated.jfr"));
+    for label in ["Style", "Colour by frame type", "Elapsed", "UTC"] {
+        window.click(label);
+    }
+    snapshot(&mut window, "truncated");
+}
