@@ -38,6 +38,7 @@ fn small_and_light_with_a_search_in_flames() {
     }
     window.key(Modifiers::COMMAND, Key::F);
     window.enter("regex");
+    window.send([Event::PointerGone]);
     window.click("Total");
     snapshot(&mut window, "small");
 }

@@ -1,6 +1,6 @@
 //! The controls above the graph: source, shape, search, legend, and the steps taken.
 
-use egui::{Align, Button, Layout as UiLayout, RichText, ScrollArea, Ui, vec2};
+use egui::{Align, Button, Color32, Layout as UiLayout, RichText, ScrollArea, Ui, vec2};
 
 use super::actions::reshape;
 use super::colours::Colours;
@@ -32,6 +32,9 @@ impl Toolbar {
         layout: Option<&Layout>,
         colours: &Colours,
     ) -> bool {
+        let legend = colours.legend(scene.recording().has_profiler_chunks());
+        let width = |name| widgets::one_line(ui, name, theme::small(), f32::INFINITY).size().x + 28.0;
+        let legend_width: f32 = legend.iter().map(|(name, _)| width(name)).sum();
         let row = ui.horizontal(|ui| {
             let source =
                 printable(scene.view.source.short_title()).chars().take(28).collect::<String>();
@@ -45,16 +48,27 @@ impl Toolbar {
             widgets::form(&anchor, opens_packages, 320.0, |ui, is_new| {
                 self.packages_form(ui, scene, colours, is_new)
             });
-            let wants_next = self.show_search(ui, scene, layout);
-            self.show_legend(ui, scene, colours);
-            wants_next
+            // The legend takes a line of its own rather than crowd the search.
+            let is_roomy = ui.available_width() > legend_width + 280.0;
+            let room = ui.available_width() - if is_roomy { legend_width } else { 0.0 };
+            let wants_next = self.show_search(ui, scene, layout, room);
+            if is_roomy {
+                ui.add_space(ui.available_width() - legend_width);
+                self.show_legend(ui, &legend, colours);
+            }
+            (wants_next, is_roomy)
         });
+        let (wants_next, has_legend) = row.inner;
+        if !has_legend {
+            let line = vec2(ui.available_width(), 14.0);
+            ui.allocate_ui_with_layout(line, UiLayout::left_to_right(Align::Center), |ui| self.show_legend(ui, &legend, colours));
+        }
         show_steps(ui, scene);
-        row.inner
+        wants_next
     }
 
-    fn show_search(&mut self, ui: &mut Ui, scene: &Scene, layout: Option<&Layout>) -> bool {
-        let width = (ui.available_width() - 110.0).clamp(70.0, 230.0);
+    fn show_search(&mut self, ui: &mut Ui, scene: &Scene, layout: Option<&Layout>, room: f32) -> bool {
+        let width = (room - 120.0).clamp(70.0, 230.0);
         let hint = format!("Search   {}", Action::Search.shortcut_text(ui));
         let field = ui.add(widgets::text_field(&mut self.search, &hint).desired_width(width));
         let field = field
@@ -83,33 +97,18 @@ impl Toolbar {
         wants_next
     }
 
-    /// In a narrow window there is no room for it, and it is only in the style menu.
-    fn show_legend(&mut self, ui: &mut Ui, scene: &Scene, colours: &Colours) {
-        let entries = colours.legend(scene.recording().has_profiler_chunks());
-        let width =
-            |name| widgets::one_line(ui, name, theme::small(), f32::INFINITY).size().x + 28.0;
-        if entries.iter().map(|(name, _)| width(name)).sum::<f32>() > ui.available_width() {
-            return;
-        }
-        ui.with_layout(UiLayout::right_to_left(Align::Center), |ui| {
-            for &(name, colour) in entries.iter().rev() {
-                let label = ui.add(
-                    egui::Label::new(RichText::new(name).small().weak()).sense(egui::Sense::CLICK),
-                );
-                if name == "Your code" {
-                    let packages = if colours.your_packages.is_empty() {
-                        "None".to_owned()
-                    } else {
-                        colours.your_packages.join(", ")
-                    };
-                    self.opens_packages |=
-                        label.on_hover_text(format!("{packages}\nClick to edit")).clicked();
-                }
-                let (_, swatch) = ui.allocate_space(vec2(10.0, 10.0));
-                ui.painter().rect_filled(swatch, 2, colour);
-                ui.add_space(6.0);
+    fn show_legend(&mut self, ui: &mut Ui, legend: &[(&str, Color32)], colours: &Colours) {
+        for &(name, colour) in legend {
+            let (_, swatch) = ui.allocate_space(vec2(10.0, 10.0));
+            ui.painter().rect_filled(swatch, 2, colour);
+            let label = egui::Label::new(RichText::new(name).small().weak()).extend();
+            let label = ui.add(label.sense(egui::Sense::CLICK));
+            if name == "Your code" {
+                let packages = if colours.your_packages.is_empty() { "None".to_owned() } else { colours.your_packages.join(", ") };
+                self.opens_packages |= label.on_hover_text(format!("{packages}\nClick to edit")).clicked();
             }
-        });
+            ui.add_space(6.0);
+        }
     }
 
     fn style_menu(&mut self, ui: &mut Ui, scene: &mut Scene) {
