@@ -32,7 +32,9 @@ impl Error {
         };
         let scored = known.into_iter().map(|candidate| (likeness(candidate), candidate));
         let nearest = scored.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)));
-        let hint = nearest.map(|(_, nearest)| format!(" The nearest is '{nearest}'."));
+        let hint = nearest
+            .filter(|&(score, _)| score >= 0.4)
+            .map(|(_, nearest)| format!(" The nearest is '{nearest}'."));
         Self::Invalid(format!("There is no {what} '{name}'.{}", hint.unwrap_or_default()))
     }
 }

@@ -71,7 +71,7 @@ fn drag(window: &mut Window) -> (Vec<f64>, Vec<f64>) {
 fn wait_for_graph(window: &mut Window, frames: &mut Vec<f64>) {
     // The first frame reads the input, and the second starts the job.
     for frame in 0.. {
-        if frame >= 2 && window.harness.state().is_flame_graph_fresh() {
+        if frame >= 2 && window.harness.state().is_pane_fresh() {
             return;
         }
         while frame >= 2 && !window.harness.ctx.has_requested_repaint() {
@@ -80,7 +80,7 @@ fn wait_for_graph(window: &mut Window, frames: &mut Vec<f64>) {
         let start = Instant::now();
         window.harness.step();
         frames.push(start.elapsed().as_secs_f64() * 1e3);
-        if frame >= 2 && !window.harness.state().is_flame_graph_fresh() {
+        if frame >= 2 && !window.harness.state().is_pane_fresh() {
             std::thread::sleep(Duration::from_millis(2));
         }
     }

@@ -3,18 +3,34 @@
 //! An analysis is a function from a [`Query`](crate::query::Query) and options to a result with its
 //! notes on trust. The window and the command line both show what these return.
 
+pub mod budget;
 pub mod events;
 pub mod flame;
+pub mod gc;
+pub mod holders;
+mod idle;
+pub mod lanes;
+pub mod latencies;
+mod locks;
 pub mod methods;
 pub mod notes;
 pub mod origin;
+pub mod outline;
+pub mod profile;
 mod secrets;
 mod settings;
+mod sheet;
 mod source;
+pub mod source_files;
 mod subsets;
 pub mod summary;
 pub mod threads;
 pub mod timeline;
+pub mod timing;
+mod tracks;
 pub mod views;
+mod waits;
 
+pub use sheet::{Link, Sheet, Topic};
 pub use source::Source;
+pub use waits::Activity;

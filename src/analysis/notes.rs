@@ -9,8 +9,8 @@ use super::Source;
 use super::settings::{Settings, text};
 use super::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE, IN_NEW_TLAB, Weighed};
 use crate::Result;
-use crate::query::{Filter, Input, Measure, Query, Selection, TimeRange, units};
-use crate::store::{Column, Columns, EventType, Footprint, NULL, STACK, StackId};
+use crate::query::{Filter, Input, Mask, Measure, Query, TimeRange, units};
+use crate::store::{Column, Columns, EventType, Footprint, NULL, STACK, StackId, ThreadId};
 
 /// Why a source shows nothing.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,8 +35,8 @@ pub struct Notes {
 }
 
 impl Absence {
-    pub fn explain(&self, source: &Source) -> String {
-        let title = source.title();
+    /// `title` names what is absent.
+    pub fn explain(&self, title: &str) -> String {
         match self {
             Self::NotRecorded { option } => format!("{title}: not recorded. Record with {option}"),
             Self::NeverHappened => format!("{title}: recording was on, but it caught nothing."),
@@ -44,7 +44,7 @@ impl Absence {
                 let filters = filters.iter().map(|filter| format!("'{filter}'"));
                 let causes =
                     by_range.then(|| "the time range".to_owned()).into_iter().chain(filters);
-                format!("{title}: nothing is left by {}.", causes.format(" and "))
+                format!("{title}: nothing matches {}.", causes.format(" and "))
             }
         }
     }
@@ -73,7 +73,7 @@ pub fn of_source(query: Query, source: &Source) -> Result<Notes> {
     let mut notes = Notes::default();
     if tally.events == 0 && tally.weight == 0 {
         let absence = absence(query, source, &settings)?;
-        notes.sentences.push(absence.explain(source));
+        notes.sentences.push(absence.explain(source.title()));
         notes.absence = Some(absence);
     } else {
         notes.sentences.push(measures(query, source, &settings, tally));
@@ -83,6 +83,21 @@ pub fn of_source(query: Query, source: &Source) -> Result<Notes> {
         notes.sentences.extend(limits(source, &settings));
         notes.sentences.extend(stack_notes(tally));
         notes.sentences.extend(unjudged(query, source)?);
+        notes.sentences.extend(virtual_threads(query, source)?);
+    }
+    notes.sentences.extend(left_alone(query, source));
+    notes.sentences.extend(missing_jvms(query, source)?);
+    if let Some(Absence::NotRecorded { .. }) = notes.absence {
+        let recorded = Source::recorded(query)?.iter().map(|it| it.name().to_owned()).join(", ");
+        notes.sentences.extend(
+            (!recorded.is_empty())
+                .then(|| format!("(The recording has these sources: {recorded}.)")),
+        );
+    }
+    if query.selection.range.start >= query.recording.duration_ns {
+        notes
+            .sentences
+            .push(format!("The recording lasts {}.", units::duration(query.recording.duration_ns)));
     }
     let lost_bytes = sum(query, "jdk.DataLoss", "amount")?;
     if lost_bytes > 0 {
@@ -92,17 +107,42 @@ pub fn of_source(query: Query, source: &Source) -> Result<Notes> {
     Ok(notes)
 }
 
+/// Names the filters that have no effect on the source.
+pub fn left_alone(query: Query, source: &Source) -> Vec<String> {
+    let (recording, filters) = (query.recording, &query.selection.filters);
+    let note = |filter: &Filter| match filter {
+        _ if source.is_affected_by(filter, query.selection, recording) => None,
+        Filter::Field(_) => Some(format!(
+            "'{filter}' does not apply to {}; a During filter shows what happened in such events.",
+            source.title()
+        )),
+        _ => Some(format!("'{filter}' does not apply to {}.", source.title())),
+    };
+    filters.iter().filter_map(note).collect()
+}
+
+fn missing_jvms(query: Query, source: &Source) -> Result<Option<String>> {
+    let selected = (0..query.recording.jvms.len() as u32)
+        .filter(|&jvm| query.has_jvm(crate::store::JvmId(jvm)))
+        .count();
+    let found = if selected > 1 { source.jvms(query)?.len() } else { 0 };
+    Ok((1..selected)
+        .contains(&found)
+        .then(|| format!("Only {found} of the {selected} JVMs recorded any.")))
+}
+
 fn tally(query: Query, source: &Source) -> Result<Tally> {
     let types =
         source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
     let depths: Vec<_> = types.map(|ty| cut_depths(query, &ty)).try_collect()?;
     let parts = source.fold(query, (&[], false), Tally::default, |tally, block| {
-        tally.events += block.counted.iter().filter(|&&is_counted| is_counted).count() as i64;
+        let involved = block.involved();
+        tally.events += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
         tally.weight =
             block.weights.iter().fold(tally.weight, |sum, &weight| sum.wrapping_add(weight));
         let depths = &depths[block.part].0.0[block.rows.index];
         if depths.bounds().is_some() {
-            for (depth, is_counted) in izip!(depths.values(), block.counted) {
+            for (depth, is_counted) in izip!(depths.values(), involved) {
                 tally.cut += i64::from(is_counted & (depth > 0));
                 tally.without_stack += i64::from(is_counted & (depth == 0));
                 tally.cut_depth = tally.cut_depth.max(if is_counted { depth } else { 0 });
@@ -132,29 +172,42 @@ fn cut_depths(query: Query, ty: &EventType) -> Result<Arc<CutDepths>> {
     })
 }
 
+/// Blames the range and the filters that apply, if there are any.
+pub(super) fn filtered_out(query: Query, applies: impl Fn(&Filter) -> bool) -> Option<Absence> {
+    let (filters, by_range) =
+        (query.selection.timeless(applies).filters, query.selection.range != TimeRange::ALL);
+    (by_range || !filters.is_empty()).then_some(Absence::FilteredOut { filters, by_range })
+}
+
 fn absence(query: Query, source: &Source, settings: &Settings) -> Result<Absence> {
     let types =
         source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
     let types = types.collect_vec();
-    if !query.selection.is_everything() && tally(query.unfiltered(), source)?.events > 0 {
-        let applies = |filter: &Filter| source.is_narrowed_by(filter, query.recording);
-        let filters = query.selection.timeless(applies).filters;
-        return Ok(Absence::FilteredOut {
-            filters,
-            by_range: query.selection.range != TimeRange::ALL,
-        });
+    let filtered = filtered_out(query, |filter| source.is_narrowed_by(filter, query.recording));
+    if let Some(absence) = filtered
+        && tally(query.unfiltered(), source)?.events > 0
+    {
+        return Ok(absence);
     }
     let is_on = |ty: &Arc<EventType>| settings.has(&ty.name, "enabled", "true");
-    if !matches!(source, Source::Wall) && types.iter().any(is_on) {
+    // Tracing is on by default, with a filter that picks no method.
+    if !matches!(source.name(), "wall" | super::timing::TRACE) && types.iter().any(is_on) {
         return Ok(Absence::NeverHappened);
     }
     let option = match source {
         Source::Wall => "asprof -e wall -f wall.jfr PID".to_owned(),
         Source::CpuTime => format!("-XX:StartFlightRecording:{CPU_TIME_SAMPLE}#enabled=true"),
+        Source::Timed(name) if name == "jdk.MethodTrace" => {
+            super::timing::option("jdk.MethodTrace", "com.acme.Class::method")
+        }
+        Source::Lock => {
+            "-XX:StartFlightRecording:jdk.JavaMonitorEnter#enabled=true,jdk.ThreadPark#enabled=true"
+                .to_owned()
+        }
         Source::Exceptions => {
             "-XX:StartFlightRecording:jdk.JavaExceptionThrow#enabled=true".to_owned()
         }
-        Source::Events(name) => {
+        Source::Events(name) | Source::Timed(name) => {
             let is_plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '_'));
             let option = format!("-XX:StartFlightRecording:+{name}#enabled=true");
             if is_plain { option } else { format!("'{}'", option.replace('\'', r"'\''")) }
@@ -185,7 +238,7 @@ fn measures(query: Query, source: &Source, settings: &Settings, tally: Tally) ->
             every("jdk.NativeMethodSample")
         ),
         Source::Allocation if query.recording.count(IN_NEW_TLAB) > 0 => {
-            format!("About {total} allocated, estimated from {events} at new and outside TLABs.")
+            format!("About {total} allocated, estimated from {events}, with TLAB events preferred.")
         }
         Source::Allocation => format!(
             "About {total} allocated, estimated from {events}. The first sample of a thread older \
@@ -202,6 +255,15 @@ fn measures(query: Query, source: &Source, settings: &Settings, tally: Tally) ->
             format!("{total}, counted where they were created. An Error counts once.")
         }
         Source::Events(name) => format!("{total} of {name}, each counting 1."),
+        Source::Timed(name) => format!("{total} in {events} of {name}. Nested ones overlap."),
+        Source::Waits { is_idle: false, .. } => {
+            format!("{total} in {events}, leaving out idle ones.")
+        }
+        Source::Waits { .. } => format!("{total} in {events} that are judged to be idle."),
+        Source::Elapsed | Source::Activity => format!(
+            "About {total} of wall time: samples times their period, and waits that are not idle. \
+             Time spent waiting for a core is missing."
+        ),
     }
 }
 
@@ -249,7 +311,7 @@ fn lacks_debug_info(query: Query) -> Result<bool> {
 }
 
 /// Thresholds and throttles, which drop events and leave no trace of them.
-fn limits(source: &Source, settings: &Settings) -> Vec<String> {
+pub(super) fn limits(source: &Source, settings: &Settings) -> Vec<String> {
     let types = source.parts().into_iter().map(|part| part.input.event_type);
     let types = types.filter(|name| settings.has(name, "enabled", "true")).collect_vec();
     let values = |name| types.iter().flat_map(move |ty| settings.values(ty, name)).unique();
@@ -267,6 +329,44 @@ fn limits(source: &Source, settings: &Settings) -> Vec<String> {
     let dropped = dropped.into_iter().flatten().join(", or ");
     let note = format!("Events {dropped} were not recorded, so totals are lower bounds.");
     Vec::from_iter((!dropped.is_empty()).then_some(note))
+}
+
+/// Whether the JVM ran virtual threads, whose parks it does not record.
+pub(super) fn virtual_threads(query: Query, source: &Source) -> Result<Option<String>> {
+    if !source.event_type_names().iter().any(|name| name == super::source::PARK) {
+        return Ok(None);
+    }
+    let is_seen = query.recording.cache.get_or_compute("virtual threads", || {
+        let mut is_seen = query.recording.count(super::waits::PINNED) > 0;
+        for name in
+            [EXECUTION_SAMPLE, CPU_TIME_SAMPLE, "jdk.ObjectAllocationSample", "jdk.ThreadSleep"]
+        {
+            let ty = query.recording.event_type(name);
+            let is_virtual = |cell| {
+                ThreadId::from_cell(cell)
+                    .is_some_and(|id| query.recording.symbols.thread(id).is_virtual)
+            };
+            is_seen = is_seen
+                || !Mask::by_value(
+                    &*query.column(&ty, ty.thread_field().unwrap_or(""))?,
+                    is_virtual,
+                )
+                .is_empty();
+        }
+        Ok(vec![is_seen])
+    })?;
+    let note = "Virtual threads ran, and their waits on locks and queues may be unrecorded, so there may be more contention than shows.";
+    Ok(is_seen[0].then(|| note.to_owned()))
+}
+
+/// Whether a throttle has dropped some of the source's events, so that counts are lower bounds.
+pub(super) fn is_throttled(query: Query, source: &Source) -> Result<bool> {
+    let settings = Settings::of(query)?;
+    let has_throttle = |name: &String| {
+        query.recording.count(name) > 0
+            && settings.values(name, "throttle").iter().any(|it| it.contains('/'))
+    };
+    Ok(source.event_type_names().iter().any(has_throttle))
 }
 
 fn stack_notes(tally: Tally) -> Vec<String> {
@@ -292,12 +392,11 @@ fn stack_notes(tally: Tally) -> Vec<String> {
 /// Counts the events that a frame filter might have judged otherwise, had their stacks been whole.
 pub fn unjudged(query: Query, source: &Source) -> Result<Option<String>> {
     let Some(verdicts) = query.frame_verdicts()? else { return Ok(None) };
-    let others = query.selection.timeless(|filter| !matches!(filter, Filter::Frame { .. }));
-    let others = Selection { range: query.selection.range, ..others };
+    let others = query.selection.without(|filter| matches!(filter, Filter::Frame { .. }));
     let count = |[kept, dropped]: &mut [i64; 2], block: Weighed| {
         let verdicts = block.rows.column(STACK).map(|cell| verdicts.of(StackId::from_cell(cell)));
         for (verdict, _) in
-            izip!(verdicts, block.counted).filter(|(it, counted)| it.is_in_doubt && *counted)
+            izip!(verdicts, block.involved()).filter(|(it, counted)| it.is_in_doubt && *counted)
         {
             *(if verdict.is_kept { &mut *kept } else { &mut *dropped }) += 1;
         }

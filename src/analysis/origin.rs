@@ -6,12 +6,11 @@ use super::flame::{Graph, Label};
 use super::settings::texts;
 use crate::Result;
 use crate::query::Query;
-use crate::store::{Footprint, Method};
+use crate::store::{Footprint, Method, is_jdk_class};
 
 /// How a list of packages names the classes that have none.
 pub const DEFAULT_PACKAGE: &str = "(default)";
 
-const JDK: &str = "java javax jdk sun com.sun org.graalvm org.w3c org.xml org.ietf org.jcp";
 const LIBRARIES: &str = "akka ch.qos clojure com.amazonaws com.azure com.codahale com.datadog \
     com.esotericsoftware com.fasterxml com.github.benmanes com.google com.hazelcast com.ibm \
     com.intellij com.lmax com.microsoft com.mongodb com.mysql com.oracle com.rabbitmq com.squareup \
@@ -42,7 +41,7 @@ impl Origin {
         match method {
             _ if !method.is_java() => Self::Foreign,
             _ if yours.iter().any(is_yours) => Self::Yours,
-            _ if is_listed(method.class(), JDK) => Self::Jdk,
+            _ if method.is_jdk => Self::Jdk,
             _ => Self::Library,
         }
     }
@@ -82,7 +81,7 @@ fn guess_from<'a>(query: Query, methods: impl Iterator<Item = &'a Method>) -> Re
 
 /// The part of a class's package that names its maker, unless the maker is a well-known one.
 fn own_root(class: &str) -> Option<String> {
-    if is_listed(class, JDK) || is_listed(class, LIBRARIES) {
+    if is_jdk_class(class) || LIBRARIES.split(' ').any(|package| is_within(class, package)) {
         return None;
     }
     let Some((package, _)) = class.rsplit_once('.') else {
@@ -94,10 +93,6 @@ fn own_root(class: &str) -> Option<String> {
         _ => 1,
     };
     Some(package.split('.').take(depth).join("."))
-}
-
-fn is_listed(class: &str, packages: &str) -> bool {
-    packages.split(' ').any(|package| is_within(class, package))
 }
 
 fn is_within(class: &str, package: &str) -> bool {

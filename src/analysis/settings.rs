@@ -47,6 +47,21 @@ impl Settings {
         self.0.get(&(event_type.into(), name.into())).map_or(&[], Vec::as_slice)
     }
 
+    /// What one CPU sample stands for, in nanoseconds.
+    pub fn sampling_period(&self) -> i64 {
+        let values = |name| self.values("jdk.ExecutionSample", name).iter();
+        let of_jvm = values("period").filter_map(|text| crate::query::units::parse_duration(text));
+        // async-profiler gives bare nanoseconds, with zero for its default.
+        let of_profiler = values("interval")
+            .filter_map(|text| text.parse().ok())
+            .map(|ns| if ns == 0 { 10_000_000 } else { ns });
+        of_jvm
+            .chain(of_profiler)
+            .filter(|ns| (1..=3_600_000_000_000).contains(ns))
+            .min()
+            .unwrap_or(20_000_000)
+    }
+
     pub fn has(&self, event_type: &str, name: &str, value: &str) -> bool {
         self.values(event_type, name).iter().any(|known| &**known == value)
     }

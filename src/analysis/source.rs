@@ -1,10 +1,14 @@
 //! The sources of stacks: which events each is made of, and what one of them weighs.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::subsets;
-use crate::query::{Filter, Input, Measure, Query, Rows, units};
-use crate::store::{Recording, Unit};
+use super::settings::Settings;
+use super::{Activity, subsets, waits};
+use crate::query::{Filter, Input, Measure, Query, Rows, Selection, WAIT_TYPES, units};
+use crate::store::{JvmId, Recording, Unit};
 use crate::{Error, Result};
 
 pub(super) const EXECUTION_SAMPLE: &str = "jdk.ExecutionSample";
@@ -12,16 +16,16 @@ pub(super) const CPU_TIME_SAMPLE: &str = "jdk.CPUTimeSample";
 pub(super) const IN_NEW_TLAB: &str = "jdk.ObjectAllocationInNewTLAB";
 pub(super) const ALLOCATION_SAMPLE: &str = "jdk.ObjectAllocationSample";
 pub(super) const EXCEPTION: &str = "jdk.JavaExceptionThrow";
-const MONITOR_ENTER: &str = "jdk.JavaMonitorEnter";
-const PARK: &str = "jdk.ThreadPark";
-const IO: [&str; 5] =
-    ["jdk.SocketRead", "jdk.SocketWrite", "jdk.FileRead", "jdk.FileWrite", "jdk.FileForce"];
+pub(super) const MONITOR_ENTER: &str = "jdk.JavaMonitorEnter";
+pub(super) const PARK: &str = "jdk.ThreadPark";
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Source {
     CpuTime,
     Cpu,
     Wall,
+    /// Wall time, estimated from samples and from the waits that are not idle.
+    Elapsed,
     Native,
     Allocation,
     Lock,
@@ -30,6 +34,15 @@ pub enum Source {
     Exceptions,
     /// Any event type with stacks, each event counting one.
     Events(String),
+    /// Any event type, by its duration.
+    Timed(String),
+    /// The waits that are idle, or those that are not; of one kind, or of all.
+    Waits {
+        activity: Option<Activity>,
+        is_idle: bool,
+    },
+    /// Samples and every wait.
+    Activity,
 }
 
 /// Events of one type that belong to a source.
@@ -37,6 +50,9 @@ pub enum Source {
 pub struct Part {
     pub input: Input,
     pub measure: Measure,
+    /// What its thread is doing, in sources that say.
+    pub activity: Option<Activity>,
+    pub is_idle: bool,
 }
 
 /// One block of a source's events. The vectors have an item for every row.
@@ -50,13 +66,25 @@ pub(super) struct Weighed<'a> {
     pub weights: Vec<i64>,
 }
 
+impl Weighed<'_> {
+    /// Whether each event is in the result: it starts in the selection, or lasts into it.
+    pub fn involved(&self) -> Vec<bool> {
+        self.counted
+            .iter()
+            .zip(&self.weights)
+            .map(|(&is_counted, &weight)| is_counted | (weight > 0))
+            .collect()
+    }
+}
+
 impl Source {
     /// In order of preference.
-    pub const NAMED: [Self; 9] = [
+    pub const NAMED: [Self; 10] = [
         Self::CpuTime,
         Self::Cpu,
         Self::Wall,
         Self::Native,
+        Self::Elapsed,
         Self::Allocation,
         Self::Lock,
         Self::Latency,
@@ -76,7 +104,10 @@ impl Source {
             Self::Latency => ("latency", "Latency"),
             Self::Io => ("io", "I/O time"),
             Self::Exceptions => ("exceptions", "Exceptions"),
-            Self::Events(name) => (name, name),
+            Self::Elapsed | Self::Activity => ("elapsed", "Elapsed time"),
+            Self::Waits { is_idle: true, .. } => ("idle", "Idle waiting"),
+            Self::Waits { .. } => ("waiting", "Waiting"),
+            Self::Events(name) | Self::Timed(name) => (name, name),
         }
     }
 
@@ -94,7 +125,10 @@ impl Source {
     }
 
     pub fn parse(name: &str, recording: &Recording) -> Result<Self> {
-        if let Some(source) = Self::NAMED.into_iter().find(|source| source.name() == name) {
+        if let Some(source) = Self::NAMED
+            .into_iter()
+            .find(|it| it.name() == name || it.title().eq_ignore_ascii_case(name))
+        {
             return Ok(source);
         }
         match recording.find_event_type(name) {
@@ -110,19 +144,32 @@ impl Source {
         }
     }
 
-    /// The first kind of sample that the recording has, or else CPU samples.
+    /// The first kind of sample that as many of the selected JVMs have as any, or else CPU samples.
     pub fn default_for(query: Query) -> Result<Self> {
+        let mut best = (0, Self::Cpu);
         for source in [Self::CpuTime, Self::Cpu, Self::Wall] {
-            if source.is_recorded(query)? {
-                return Ok(source);
+            let jvms = source.jvms(query)?.len();
+            if jvms > best.0 {
+                best = (jvms, source);
             }
         }
-        Ok(Self::Cpu)
+        Ok(best.1)
+    }
+
+    /// The default or, if nothing was sampled, whatever else has stacks.
+    pub fn first_to_show(query: Query) -> Result<Self> {
+        let (default, recorded) = (Self::default_for(query)?, Self::recorded(query)?);
+        let mut others = recorded
+            .iter()
+            .cloned()
+            .filter(|it| *it != Self::Elapsed)
+            .chain(Self::event_types(query.recording));
+        Ok(if recorded.contains(&default) { default } else { others.next().unwrap_or(default) })
     }
 
     /// The named sources that have events, in order of preference.
     pub fn recorded(query: Query) -> Result<Vec<Self>> {
-        let recorded = |source: Self| Ok(source.is_recorded(query)?.then_some(source));
+        let recorded = |source: Self| Ok((!source.jvms(query)?.is_empty()).then_some(source));
         Self::NAMED.into_iter().map(recorded).filter_map(Result::transpose).collect()
     }
 
@@ -133,31 +180,51 @@ impl Source {
         self.parts().iter().any(applies)
     }
 
+    /// The same, or whether it picks the events of one of the selection's During filters.
+    pub fn is_affected_by(
+        &self,
+        filter: &Filter,
+        selection: &Selection,
+        recording: &Recording,
+    ) -> bool {
+        let picks = |during: &Filter| match (during, filter) {
+            (Filter::During(during), Filter::Field(_)) => {
+                during.event_types.iter().any(|name| filter.applies_to(&recording.event_type(name)))
+            }
+            _ => false,
+        };
+        self.is_narrowed_by(filter, recording) || selection.filters.iter().any(picks)
+    }
+
     /// The event types that could be sources, apart from the named ones.
     pub fn event_types(recording: &Recording) -> impl Iterator<Item = Self> {
         let types = recording.event_types().filter(|ty| ty.count > 0 && ty.has_stack());
         types.map(|ty| Self::Events(ty.name.to_string()))
     }
 
-    fn is_recorded(&self, query: Query) -> Result<bool> {
+    /// The selected JVMs that have any of its events.
+    pub(super) fn jvms(&self, query: Query) -> Result<BTreeSet<JvmId>> {
+        let mut jvms = BTreeSet::new();
         for Part { input, .. } in self.parts() {
             // Only samples can all belong to another source; judging parks would decode them.
-            let is_recorded = match &*input.event_type {
-                EXECUTION_SAMPLE => query.unfiltered().scan(&input, &[])?.blocks().next().is_some(),
-                other => query.recording.count(other) > 0,
+            let input = if &*input.event_type == EXECUTION_SAMPLE {
+                input
+            } else {
+                Input::new(&input.event_type)
             };
-            if is_recorded {
-                return Ok(true);
-            }
+            jvms.extend(query.unfiltered().scan(&input, &[])?.blocks().map(|rows| rows.block.jvm));
         }
-        Ok(false)
+        jvms.retain(|&jvm| query.has_jvm(jvm));
+        Ok(jvms)
     }
 
     pub fn unit(&self) -> Unit {
         match self {
-            Self::CpuTime | Self::Lock | Self::Latency | Self::Io => Unit::Nanoseconds,
+            Self::Cpu | Self::Wall | Self::Native | Self::Exceptions | Self::Events(_) => {
+                Unit::Plain
+            }
             Self::Allocation => Unit::Bytes,
-            _ => Unit::Plain,
+            _ => Unit::Nanoseconds,
         }
     }
 
@@ -165,10 +232,10 @@ impl Source {
     pub fn noun(&self) -> &'static str {
         match self {
             Self::CpuTime | Self::Cpu | Self::Wall | Self::Native | Self::Allocation => "sample",
-            Self::Lock | Self::Latency => "wait",
+            Self::Lock | Self::Latency | Self::Waits { .. } => "wait",
             Self::Io => "operation",
             Self::Exceptions => "exception",
-            Self::Events(_) => "event",
+            Self::Events(_) | Self::Timed(_) | Self::Elapsed | Self::Activity => "event",
         }
     }
 
@@ -181,9 +248,18 @@ impl Source {
     }
 
     pub fn parts(&self) -> Vec<Part> {
-        let part = |input, measure| Part { input, measure };
+        let part = |input, measure| Part { input, measure, activity: None, is_idle: false };
         let all = Input::new;
         let timed = |name: &str| part(Input::new(name), Measure::Time);
+        let running =
+            |input, measure| Part { activity: Some(Activity::Running), ..part(input, measure) };
+        let samples = || {
+            let ticks =
+                running(all(EXECUTION_SAMPLE).only(&subsets::UNTIMED_SAMPLES), Measure::Count);
+            [running(all(CPU_TIME_SAMPLE), Measure::Field("samplingPeriod")), ticks].into_iter()
+        };
+        // Being pinned is a circumstance of another wait, so it adds no time.
+        let unpinned = |part: &Part| part.activity != Some(Activity::Pinned);
         match self {
             Self::CpuTime => vec![part(all(CPU_TIME_SAMPLE), Measure::Field("samplingPeriod"))],
             Self::Cpu => {
@@ -205,15 +281,26 @@ impl Source {
                     Measure::Field("weight"),
                 ),
             ],
-            Self::Lock => vec![
-                timed(MONITOR_ENTER),
-                part(all(PARK).only(&subsets::LOCK_PARKS), Measure::Time),
-            ],
+            Self::Lock => Self::Waits { activity: Some(Activity::Lock), is_idle: false }.parts(),
             Self::Latency => {
-                let waits = [MONITOR_ENTER, "jdk.JavaMonitorWait", PARK, "jdk.ThreadSleep"];
-                waits.into_iter().chain(IO).map(timed).collect()
+                WAIT_TYPES.into_iter().filter(|&name| name != waits::PINNED).map(timed).collect()
             }
-            Self::Io => IO.map(timed).into(),
+            Self::Io => WAIT_TYPES
+                .into_iter()
+                .filter(|name| name.contains("Socket") || name.contains("File"))
+                .map(timed)
+                .collect(),
+            Self::Timed(name) => vec![timed(name)],
+            Self::Waits { activity: None, is_idle } => {
+                waits::parts().filter(|part| part.is_idle == *is_idle).filter(unpinned).collect()
+            }
+            Self::Waits { activity, is_idle } => waits::parts()
+                .filter(|part| (part.activity, part.is_idle) == (*activity, *is_idle))
+                .collect(),
+            Self::Elapsed => samples()
+                .chain(waits::parts().filter(|part| !part.is_idle).filter(unpinned))
+                .collect(),
+            Self::Activity => samples().chain(waits::parts()).collect(),
             Self::Exceptions => vec![
                 part(all(EXCEPTION).only(&subsets::THROWABLES_ONCE), Measure::Count),
                 part(
@@ -223,6 +310,11 @@ impl Source {
             ],
             Self::Events(name) => vec![part(all(name), Measure::Count)],
         }
+    }
+
+    /// The names of its event types.
+    pub fn event_type_names(&self) -> Vec<String> {
+        self.parts().iter().map(|part| part.input.event_type.to_string()).unique().collect()
     }
 
     /// Visits the selected events in parallel, and returns the workers' states.
@@ -235,7 +327,7 @@ impl Source {
         visit: impl Fn(&mut T, Weighed) + Sync,
     ) -> Result<Vec<T>> {
         let mut states = Vec::new();
-        for (part, Part { input, measure }) in self.parts().into_iter().enumerate() {
+        for (part, Part { input, measure, .. }) in self.parts().into_iter().enumerate() {
             let ty = query.recording.event_type(&input.event_type);
             if ty.count == 0 {
                 continue;
@@ -243,9 +335,15 @@ impl Source {
             let thread = with_threads.then(|| ty.thread_field().unwrap_or(""));
             let fields: Vec<_> =
                 fields.iter().copied().chain([measure.field()]).chain(thread).collect();
+            // Where samples are added to waits, each stands for its period.
+            let is_tick = measure == Measure::Count && self.unit() == Unit::Nanoseconds;
+            let scale = if is_tick { Settings::of(query)?.sampling_period() } else { 1 };
             states.extend(query.scan(&input, &fields)?.fold(&init, |state, rows| {
                 let counted = rows.counted();
-                let weights = rows.weights(measure, &counted);
+                let mut weights = rows.weights(measure, &counted);
+                if is_tick {
+                    weights.iter_mut().for_each(|weight| *weight *= scale);
+                }
                 visit(state, Weighed { part, measure, rows, counted, weights });
             })?);
         }

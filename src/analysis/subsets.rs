@@ -14,6 +14,16 @@ pub static CPU_SAMPLES: Subset = Subset { name: "cpu samples", mask: cpu_samples
 pub static WALL_SAMPLES: Subset =
     Subset { name: "wall samples", mask: |query, ty| Ok(!cpu_samples(query, ty)?) };
 
+/// CPU samples, in the chunks that lack the better samples of CPU time.
+pub static UNTIMED_SAMPLES: Subset = Subset {
+    name: "untimed samples",
+    mask: |query, ty| {
+        let timed = chunks_with(query, super::source::CPU_TIME_SAMPLE);
+        Ok(cpu_samples(query, ty)?
+            .and(Mask::whole_blocks(ty, |block| !timed.contains(&block.chunk))))
+    },
+};
+
 /// The TLAB events and the sample event are two estimates of the same bytes. Each chunk uses one.
 pub static UNSAMPLED_ALLOCATIONS: Subset = Subset {
     name: "unsampled allocations",
@@ -104,17 +114,21 @@ fn allocation_samples(query: Query, ty: &EventType) -> Result<Mask> {
     let thread = |cell| ThreadId::from_cell(cell).map(|id| query.recording.symbols.thread(id));
     let started = query.recording.event_type("jdk.ThreadStart");
     let field = if started.has("thread", Kind::Thread) { "thread" } else { "" };
-    let started = query.column(&started, field)?;
-    let started = started.0.iter().flat_map(|column| column.map(thread)).flatten();
-    let started: HashSet<_> = started.map(|thread| thread.key).collect();
+    let (runs, threads) = (query.recording.runs(), query.column(&started, field)?);
+    let started = izip!(&started.blocks, &threads.0).flat_map(|(block, column)| {
+        column.map(|cell| Some((runs[block.chunk], thread(cell)?.key)))
+    });
+    let started: HashSet<_> = started.flatten().collect();
 
     let [starts, threads] = query.columns(ty, [START, ty.thread_field().unwrap_or("")])?;
     let mut firsts = HashMap::default();
     for (block, (starts, threads)) in izip!(&starts.0, &threads.0).enumerate() {
         for (row, (start, thread)) in izip!(starts.values(), threads.map(thread)).enumerate() {
             // A virtual thread's weight is counted by its carrier, whose first sample is unknown.
-            if let Some(thread) = thread.filter(|it| !it.is_virtual && !started.contains(&it.key)) {
-                let first = firsts.entry(thread.key).or_insert((start, block, row));
+            let key =
+                thread.filter(|it| !it.is_virtual).map(|it| (runs[ty.blocks[block].chunk], it.key));
+            if let Some(key) = key.filter(|key| !started.contains(key)) {
+                let first = firsts.entry(key).or_insert((start, block, row));
                 *first = (*first).min((start, block, row));
             }
         }

@@ -9,7 +9,7 @@ use itertools::{Itertools, izip};
 use super::Source;
 use super::source::Weighed;
 use crate::Result;
-use crate::query::{Filter, Query, Selection, ThreadPattern};
+use crate::query::{Filter, Query, ThreadPattern};
 use crate::store::ThreadId;
 
 /// The threads that share a name.
@@ -45,8 +45,7 @@ impl Pool {
 /// Every thread that has events of the source, heaviest first. The weights obey the selection,
 /// except for its choice of threads.
 pub fn pools(query: Query, source: &Source) -> Result<Vec<Pool>> {
-    let others = query.selection.timeless(|filter| !matches!(filter, Filter::Thread(_)));
-    let others = Selection { range: query.selection.range, ..others };
+    let others = query.selection.without(|filter| matches!(filter, Filter::Thread(_)));
     let selected = by_name(query.with(&others), source, |_| {})?;
     let selected: HashMap<_, _> =
         selected.into_iter().map(|named| (named.name, named.weight)).collect();

@@ -9,7 +9,7 @@ use super::flame::Highlight;
 use super::source::Weighed;
 use crate::Result;
 use crate::query::{Filter, Input, IntervalSet, Measure, Query, Selection, TimeRange};
-use crate::store::{DURATION, Footprint, JvmId, Kind, NULL, START};
+use crate::store::{Footprint, JvmId, Kind, NULL, START};
 
 /// Equal stretches of time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,7 +32,7 @@ impl Bins {
     }
 
     #[inline]
-    fn position(self, time: i64) -> f64 {
+    pub(super) fn position(self, time: i64) -> f64 {
         (time.saturating_sub(self.start) as f64 / self.width as f64).clamp(0.0, self.count as f64)
     }
 }
@@ -85,7 +85,7 @@ pub fn vitals(query: Query, bins: Bins) -> Result<Vec<Vitals>> {
 }
 
 /// Keeps the first, lowest, highest and last point of each bin, and a neighbour beyond each end.
-fn thin(points: &[Point], bins: Bins) -> Vec<Point> {
+pub(super) fn thin(points: &[Point], bins: Bins) -> Vec<Point> {
     let first = points.partition_point(|point| point.0 < bins.start).saturating_sub(1);
     let last = points.len().min(points.partition_point(|point| point.0 < bins.range().end) + 1);
     let in_one_bin =
@@ -121,24 +121,20 @@ fn all_vitals(query: Query) -> Result<AllVitals> {
         vitals.heap.push((time, used));
         vitals.heap_peak = vitals.heap_peak.max(used);
     }
-    // A collection's own duration includes concurrent work, so only its pauses' sum can stand in.
-    for (event_type, length) in
-        [("jdk.GCPhasePause", DURATION), ("jdk.GarbageCollection", "sumOfPauses")]
+    for (jvm, pauses) in super::gc::pauses(query)?.into_iter().into_group_map_by(|pause| pause.jvm)
     {
-        for pauses in readings(query, event_type, &[length])?.chunk_by(|a, b| a.0 == b.0) {
-            let known = &mut all[pauses[0].0.0 as usize].pauses;
-            if known.is_empty() {
-                let spans =
-                    pauses.iter().map(|&(_, start, length)| TimeRange::of(start, length as i64));
-                *known = IntervalSet::new(spans.collect()).ranges().to_vec();
-            }
-        }
+        let spans = IntervalSet::new(pauses.iter().map(|pause| pause.span).collect());
+        all[jvm.0 as usize].pauses = spans.ranges().to_vec();
     }
     Ok(AllVitals(all))
 }
 
 /// The sum of `fields` in each event that has them, in order of JVM and time.
-fn readings(query: Query, event_type: &str, fields: &[&str]) -> Result<Vec<(JvmId, i64, f64)>> {
+pub(super) fn readings(
+    query: Query,
+    event_type: &str,
+    fields: &[&str],
+) -> Result<Vec<(JvmId, i64, f64)>> {
     let scan = query.scan(&Input::new(event_type), &[&[START], fields].concat())?;
     let readings = scan.collect(|rows, row| {
         let value = |&field: &&str| match (
@@ -193,28 +189,33 @@ pub fn density(
     for sums in
         source.fold(query.with(&selection), (&[START], false), || Spread::new(bins.count), add)?
     {
-        let mut level = 0.0;
-        for (weight, within, change) in izip!(&mut weights, sums.within, sums.level_changes) {
-            level += change;
-            *weight += within + if level > 0.5 { level } else { 0.0 };
-        }
+        sums.add_to(&mut weights);
     }
     Ok(Arc::new(Density { bins, weights }))
 }
 
 /// Spreads weights over runs of bins in constant time each.
-struct Spread {
+pub(super) struct Spread {
     within: Vec<f64>,
     level_changes: Vec<f64>,
 }
 
 impl Spread {
-    fn new(bins: usize) -> Self {
+    pub fn new(bins: usize) -> Self {
         Self { within: vec![0.0; bins + 2], level_changes: vec![0.0; bins + 2] }
     }
 
+    pub fn add_to(&self, weights: &mut [f64]) {
+        let mut level = 0.0;
+        for (weight, within, change) in izip!(weights, &self.within, &self.level_changes) {
+            level += change;
+            // What is left after equal rises and falls is rounding error.
+            *weight += within + if level > 0.5 { level } else { 0.0 };
+        }
+    }
+
     #[inline]
-    fn add(&mut self, from: f64, to: f64, weight: f64) {
+    pub fn add(&mut self, from: f64, to: f64, weight: f64) {
         let (first, last) = (from as usize, to as usize);
         if first == last {
             self.within[first] += weight;

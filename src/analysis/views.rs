@@ -1,14 +1,21 @@
 //! The tables that can be asked for by name.
 
-use super::{Source, events, methods};
-use crate::query::{Query, Table};
+use std::sync::Arc;
+
+use super::latencies::{self, Split};
+use super::methods::{self, Grain};
+use super::{Sheet, Source, Topic, budget, events, gc, holders, locks, timing};
+use crate::query::Query;
 use crate::{Error, Result};
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     /// `None` for [`Source::default_for`].
     pub source: Option<Source>,
     pub keeps_hidden_frames: bool,
+    pub grain: Grain,
+    /// The rows whose children are wanted, from the top level down.
+    pub parents: Vec<Topic>,
 }
 
 impl Options {
@@ -20,22 +27,57 @@ impl Options {
 pub struct View {
     pub name: &'static str,
     pub description: &'static str,
-    pub run: fn(Query, &Options) -> Result<Table>,
+    run: Run,
 }
 
+type Run = fn(Query, &Options) -> Result<Sheet>;
+
+impl View {
+    pub fn sheet(&self, query: Query, options: &Options) -> Result<Arc<Sheet>> {
+        let key = (
+            self.name,
+            query.selection.clone(),
+            options.parents.last().cloned(),
+            options.parents.len(),
+            options.source.clone(),
+            options.grain,
+            options.keeps_hidden_frames,
+        );
+        query.recording.recent.get_or_compute(key, || (self.run)(query, options))
+    }
+}
+
+const fn view(name: &'static str, description: &'static str, run: Run) -> View {
+    View { name, description, run }
+}
+
+#[rustfmt::skip]
 pub const VIEWS: &[View] = &[
-    View {
-        name: "events-by-count",
-        description: "How many events there are of each type",
-        run: |query, _| events::by_count(query),
-    },
-    View {
-        name: "hot-methods",
-        description: "Self and total weight of each method, for any source",
-        run: |query, options| {
-            methods::hot_methods(query, &options.source(query)?, options.keeps_hidden_frames)
-        },
-    },
+    view("events-by-count", "How many events there are of each type", |q, _| Ok(events::by_count(q)?.into())),
+    view("hot-methods", "Self and total weight of each method, line, class or package", methods::hot_methods),
+    view("call-tree", "Total and self weight along each path of calls", methods::call_tree),
+    view("method-timing", "Measured calls and times of the timed methods", |q, _| timing::timed(q)),
+    view("method-calls", "Percentiles of the traced calls of each method", |q, _| timing::traced(q)),
+    view("slowest-calls", "The slowest traced calls", |q, _| latencies::slowest(q, timing::TRACE)),
+    view("gc", "Each garbage collection", |q, _| gc::collections(q)),
+    view("gc-pauses", "Pause percentiles, the share of time paused, the worst second, and stalls", |q, _| gc::pause_summary(q)),
+    view("gc-pause-phases", "The phases within pauses", |q, _| gc::phases(q, gc::PAUSE_PHASES)),
+    view("gc-concurrent-phases", "The phases of concurrent work", |q, _| gc::phases(q, gc::CONCURRENT_PHASES)),
+    view("gc-references", "References processed, by type", |q, _| gc::references(q)),
+    view("gc-tenuring", "Surviving bytes, by age", |q, _| gc::tenuring(q)),
+    view("gc-configuration", "The collector's and the heap's settings", |q, _| gc::configuration(q)),
+    view("locks", "Contended locks: class, then instance, then thread and site", locks::outline),
+    view("contention-by-class", "Time blocked, by the lock's class", |q, _| locks::by_class(q)),
+    view("contention-by-site", "Time blocked, by the waiting method", |q, _| latencies::split(q, &Source::Lock, Split::Site)),
+    view("contention-by-thread", "Time blocked, by the waiting thread", |q, _| latencies::split(q, &Source::Lock, Split::Thread)),
+    view("lock-holders", "What the holders of locks were doing while others waited", |q, _| holders::table(q)),
+    view("latencies-by-type", "All waits, idle ones too, by event type", |q, _| latencies::by_type(q)),
+    view("latencies-by-kind", "Waits that are not idle, by kind", |q, _| latencies::by_kind(q)),
+    view("latencies-by-site", "Waits that are not idle, by the waiting method", |q, _| latencies::split(q, &latencies::BUSY, Split::Site)),
+    view("latencies-by-thread", "Waits that are not idle, by thread", |q, _| latencies::split(q, &latencies::BUSY, Split::Thread)),
+    view("idle-waits", "Waits that are judged to be idle, by the waiting method", |q, _| latencies::split(q, &latencies::IDLE, Split::Site)),
+    view("time-budget", "Where the time of the --during events, or else of the threads, went", |q, _| budget::table(q)),
+    view("slowest-events", "The slowest of the --during events", |q, _| budget::slowest(q)),
 ];
 
 pub fn find(name: &str) -> Result<&'static View> {

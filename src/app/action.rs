@@ -3,6 +3,7 @@
 use egui::{Button, Key, KeyboardShortcut, Modifiers, Response, Ui};
 
 use super::command::Command;
+use super::panes::Pane;
 use crate::analysis::flame::StepKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +33,13 @@ pub enum Action {
     CopyName,
     CopyStack,
     CopyMethodFilter,
+    Show(Pane),
+    Meanwhile,
+    Explain,
+    TimeMethod,
+    OpenInEditor,
+    ExportCsv,
+    EditorSettings,
 }
 
 impl Action {
@@ -42,6 +50,7 @@ impl Action {
         Self::NextTab,
         Self::PreviousTab,
         Self::ToggleDetails,
+        Self::EditorSettings,
         Self::Keys,
         Self::Quit,
     ];
@@ -65,11 +74,24 @@ impl Action {
     ];
     pub const COPIES: &[Self] = &[Self::CopyName, Self::CopyStack, Self::CopyMethodFilter];
 
+    pub const METHOD: &[Self] = &[Self::TimeMethod, Self::OpenInEditor];
+    pub const ROW: &[Self] = &[Self::Meanwhile, Self::Explain, Self::ExportCsv];
+
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::WINDOW, Self::SELECTION, Self::GRAPH, Self::FILTERS, Self::STEPS, Self::COPIES]
-            .into_iter()
-            .flatten()
-            .copied()
+        [
+            Self::WINDOW,
+            Self::SELECTION,
+            Self::GRAPH,
+            Self::FILTERS,
+            Self::STEPS,
+            Self::COPIES,
+            Self::METHOD,
+            Self::ROW,
+        ]
+        .into_iter()
+        .flatten()
+        .copied()
+        .chain(Pane::ALL.map(Self::Show))
     }
 
     pub fn label(self) -> &'static str {
@@ -131,7 +153,7 @@ impl Action {
             Self::ClearSelection => ("Clear the selection", NONE, Key::X),
             Self::ZoomToRange => ("Zoom the timeline to the range", NONE, Key::Z),
             Self::ShowAllTime => ("Zoom the timeline out", SHIFT, Key::Z),
-            Self::Search => ("Search frames", COMMAND, Key::F),
+            Self::Search => ("Search", COMMAND, Key::F),
             Self::Invert => ("Invert the graph", NONE, Key::I),
             Self::ZoomToFrame => ("Zoom to the frame", NONE, Key::Space),
             Self::ResetZoom => ("Zoom the graph out", NONE, Key::Escape),
@@ -142,6 +164,17 @@ impl Action {
             Self::Step(StepKind::Merge) => ("Merge it into its callers", NONE, Key::M),
             Self::Step(StepKind::CollapseRecursion) => ("Collapse its recursion", NONE, Key::R),
             Self::Step(StepKind::Hide) => ("Hide its stacks", NONE, Key::H),
+            Self::Show(pane) => (
+                pane.title(),
+                NONE,
+                [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5][pane as usize],
+            ),
+            Self::Meanwhile => ("Show what ran meanwhile", SHIFT, Key::M),
+            Self::Explain => ("Explain where its time went", SHIFT, Key::E),
+            Self::TimeMethod => ("Time this method…", SHIFT, Key::T),
+            Self::OpenInEditor => ("Open in editor", NONE, Key::E),
+            Self::ExportCsv => ("Export the table as CSV…", COMMAND, Key::S),
+            Self::EditorSettings => ("Source folders and editor…", COMMAND, Key::Comma),
             Self::CopyName => ("Copy name", COMMAND, Key::C),
             Self::CopyStack => ("Copy stack trace", COMMAND | SHIFT, Key::C),
             Self::CopyMethodFilter => ("Copy JDK method filter", SHIFT, Key::C),

@@ -2,6 +2,7 @@
 //! which parts are drawn cannot make them disagree.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use egui::{Context, Event, Id, Key, Modifiers, PointerButton};
 
@@ -9,7 +10,9 @@ use super::action::Action;
 use super::document::View;
 use super::preferences::Preferences;
 use crate::analysis::flame::Label;
-use crate::query::TimeRange;
+use crate::analysis::outline::Outline;
+use crate::query::{Clock, TimeRange};
+use crate::store::Method;
 
 pub enum Command {
     Act(Action),
@@ -27,11 +30,16 @@ pub enum Command {
     /// By the labels that lead to a frame.
     Highlight(Vec<Label>),
     Paste(String),
+    /// Offers the JVM options that measure these methods.
+    Measure(Vec<Arc<Method>>),
+    Edit(Arc<Method>, Option<u32>),
+    /// Asks where to save a table as CSV, suggesting a name.
+    Export(&'static str, Arc<Outline>, Clock),
 }
 
-/// Has the keyboard focus when the flame graph does.
-pub fn graph_id() -> Id {
-    Id::unique("flame graph")
+/// Has the keyboard focus when the pane's graph or table does.
+pub fn pane_id() -> Id {
+    Id::unique("pane")
 }
 
 /// Whether plain keys are shortcuts just now, rather than input for a field, menu or dialog.
@@ -43,7 +51,7 @@ pub fn are_keys_free(ctx: &Context) -> bool {
 
 /// Whether arrows, Enter and Space go to the pane, rather than to a focused button.
 pub fn has_pane_keys(ctx: &Context) -> bool {
-    are_keys_free(ctx) && ctx.memory(|memory| memory.focused().is_none_or(|id| id == graph_id()))
+    are_keys_free(ctx) && ctx.memory(|memory| memory.focused().is_none_or(|id| id == pane_id()))
 }
 
 /// What keys, extra mouse buttons and dropped files ask for.

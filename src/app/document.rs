@@ -7,12 +7,11 @@ use std::time::Duration;
 use egui::Ui;
 
 use super::action::Action;
-use super::bars::notes::NotesBar;
 use super::bars::selection::SelectionBar;
 use super::command::Command;
 use super::history::History;
 use super::jobs::{Jobs, Pending};
-use super::panes::flame::FlamePane;
+use super::panes::{self, Pane, Panes};
 use super::preferences::Preferences;
 use super::timeline::Timeline;
 use crate::analysis::flame::{Label, Shape};
@@ -27,11 +26,24 @@ const COPY_DELAY: Duration = Duration::from_millis(400);
 /// An entry in the history.
 #[derive(Debug, Clone, PartialEq)]
 pub struct View {
+    pub pane: Pane,
+    /// For each pane, the view that its table shows.
+    pub tables: [&'static str; Pane::ALL.len()],
     pub selection: Selection,
     pub source: Source,
     pub shape: Shape,
     /// The labels that lead to the frame which fills the flame graph's width.
     pub zoom: Vec<Label>,
+}
+
+impl View {
+    pub fn table(&self) -> &'static str {
+        self.tables[self.pane as usize]
+    }
+
+    pub fn show_table(&mut self, pane: Pane, table: &'static str) {
+        (self.pane, self.tables[pane as usize]) = (pane, table);
+    }
 }
 
 /// A recording, and what is worked out about it once.
@@ -40,6 +52,7 @@ pub struct Opened {
     pub headline: String,
     /// The named sources that have events, in order of preference.
     pub sources: Vec<Source>,
+    first_source: Source,
 }
 
 impl Opened {
@@ -47,7 +60,8 @@ impl Opened {
         let recording = Recording::open(&[path], Access::Lasting, task)?;
         let query = Query { recording: &recording, selection: &Selection::default(), task };
         let (headline, sources) = (summary::headline(query)?, Source::recorded(query)?);
-        Ok(Self { recording: Arc::new(recording), headline, sources })
+        let first_source = Source::first_to_show(query)?;
+        Ok(Self { first_source, recording: Arc::new(recording), headline, sources })
     }
 }
 
@@ -62,6 +76,8 @@ pub struct Scene<'a> {
     /// What this part has been asked to do since the last frame.
     pub actions: &'a [Action],
     pub commands: &'a mut Vec<Command>,
+    /// The range is being dragged.
+    pub is_previewing: bool,
     jobs: &'a Jobs,
 }
 
@@ -98,7 +114,7 @@ impl<'a> Scene<'a> {
 pub struct Document {
     pub opened: Opened,
     pub history: History<View>,
-    pub flame: FlamePane,
+    panes: Panes,
     dragged_range: Option<TimeRange>,
     highlight: Vec<Label>,
     actions: Vec<Action>,
@@ -107,16 +123,15 @@ pub struct Document {
     detaching: Pending<()>,
     timeline: Timeline,
     selection_bar: SelectionBar,
-    notes: NotesBar,
 }
 
 impl Document {
     pub fn new(opened: Opened, jobs: &Jobs) -> Self {
-        let any_type = || Source::event_types(&opened.recording).next();
-        let source = opened.sources.first().cloned().or_else(any_type).unwrap_or(Source::Cpu);
         let view = View {
+            pane: Pane::Flame,
+            tables: Pane::ALL.map(Pane::first_table),
             selection: Selection::default(),
-            source,
+            source: opened.first_source.clone(),
             shape: Shape::default(),
             zoom: Vec::new(),
         };
@@ -128,19 +143,22 @@ impl Document {
             recording.detach_from_files(task)
         });
         Self {
-            warnings: opened.recording.warnings.clone(),
+            warnings: Vec::new(),
             history: History::new(view),
-            flame: FlamePane::default(),
+            panes: Panes::default(),
             dragged_range: None,
             highlight: Vec::new(),
             actions: Vec::new(),
             pasted: None,
             timeline: Timeline::default(),
             selection_bar: SelectionBar::default(),
-            notes: NotesBar::default(),
             detaching,
             opened,
         }
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.panes.is_fresh(self.history.current().pane)
     }
 
     pub fn obey(&mut self, command: Command) {
@@ -158,6 +176,7 @@ impl Document {
             Command::Act(Action::ClearSelection) => {
                 self.history.push(View { selection: Selection::default(), ..before.clone() });
             }
+            Command::Act(Action::Show(pane)) => self.history.push(View { pane, ..before.clone() }),
             // Escape only calls off a drag.
             Command::Act(Action::ResetZoom) if self.dragged_range.is_some() => {}
             Command::Act(action) => self.actions.push(action),
@@ -193,6 +212,7 @@ impl Document {
             actions: &actions,
             commands,
             jobs,
+            is_previewing: self.dragged_range.is_some(),
         };
         if let Some(text) = self.pasted.take() {
             match clock.parse_range(&text) {
@@ -202,12 +222,15 @@ impl Document {
                 }
             }
         }
-        // The graph is what the user waits for, so its job starts first.
-        self.flame.start_jobs(ui, scene);
-        super::bars::notes::show_warnings(ui, &self.warnings);
-        self.timeline.show(ui, scene);
-        self.selection_bar.show(ui, scene, &self.history);
-        self.notes.show(ui, scene);
-        self.flame.show(ui, scene, self.notes.absence());
+        // The pane is what the user waits for, so its job starts first.
+        let focus = self.panes.start_jobs(ui, scene);
+        super::bars::notes::show_warnings(
+            ui,
+            &[opened.recording.warnings(), self.warnings.clone()].concat(),
+        );
+        self.timeline.show(ui, scene, &focus);
+        self.selection_bar.show(ui, scene, &self.history, &focus.source);
+        panes::show_tabs(ui, scene);
+        self.panes.show(ui, scene, &mut self.timeline.gestures);
     }
 }

@@ -65,9 +65,9 @@ impl App {
         self.jobs.is_busy()
     }
 
-    /// Whether the flame graph on screen is that of the current selection.
-    pub fn is_flame_graph_fresh(&self) -> bool {
-        self.tabs.document().is_some_and(|document| document.flame.is_fresh())
+    /// Whether the pane's graph or table is that of the current selection.
+    pub fn is_pane_fresh(&self) -> bool {
+        self.tabs.document().is_some_and(document::Document::is_fresh)
     }
 
     fn obey(&mut self, command: Command, ctx: &Context) {
@@ -82,15 +82,29 @@ impl App {
                 self.preferences = preferences;
             }
             Command::Copy(text) => {
-                self.toast.show(
-                    ctx,
-                    &format!("Copied {}", text.trim().lines().next().unwrap_or_default()),
-                );
+                let lines = text.lines().count();
+                let what =
+                    if lines == 1 { text.trim().to_owned() } else { format!("{lines} lines") };
+                self.toast.show(ctx, &format!("Copied {what}"));
                 ctx.copy_text(text);
             }
             Command::Tell(message) => self.toast.show(ctx, &message),
-            Command::Act(Action::Open) => self.dialogs.choose_files(&self.jobs),
-            Command::Act(Action::OpenPath) => self.dialogs.ask_for_path(),
+            Command::Measure(methods) => {
+                if let Some(option) = self.dialogs.offer_timing(&methods) {
+                    self.obey(Command::Copy(option), ctx);
+                }
+            }
+            Command::Edit(method, line) => {
+                self.dialogs.editor.open(method, line, &self.preferences, &self.jobs)
+            }
+            Command::Export(name, outline, clock) => {
+                self.dialogs.files.export(name, outline, clock, &self.jobs)
+            }
+            Command::Act(Action::EditorSettings) => {
+                self.dialogs.editor.configure(&self.preferences)
+            }
+            Command::Act(Action::Open) => self.dialogs.files.choose(&self.jobs),
+            Command::Act(Action::OpenPath) => self.dialogs.files.ask_for_path(),
             Command::Act(Action::Keys) => self.dialogs.show_keys(),
             Command::Act(Action::CloseTab) => self.tabs.close(self.tabs.active()),
             Command::Act(Action::NextTab) => self.tabs.cycle(1),
@@ -143,7 +157,7 @@ impl eframe::App for App {
                 });
             }
         }
-        self.dialogs.show(ui, &mut commands);
+        self.dialogs.show(ui, &self.preferences, &self.jobs, &mut commands);
         self.toast.paint(ui);
         if !commands.is_empty() {
             ui.request_repaint();

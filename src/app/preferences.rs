@@ -33,6 +33,9 @@ pub struct Preferences {
     pub order: Order,
     pub colouring: Colouring,
     pub shows_details: bool,
+    pub source_folders: Vec<String>,
+    /// A command line with `{file}` and `{line}` in it.
+    pub editor: String,
 }
 
 impl Default for Preferences {
@@ -46,6 +49,8 @@ impl Default for Preferences {
             order: Order::default(),
             colouring: Colouring::default(),
             shows_details: true,
+            source_folders: Vec::new(),
+            editor: String::new(),
         }
     }
 }
@@ -90,6 +95,7 @@ mod tests {
             order: Order::HeaviestFirst,
             colouring: Colouring::FrameKind,
             shows_details: false,
+            ..Preferences::default()
         };
         assert_eq!(serde_json::from_str::<Preferences>(stored).unwrap(), expected);
     }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use egui::{Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId};
 use egui::{Frame, Margin, Shadow, Stroke, Style, TextStyle, Theme, Ui, vec2};
 
+use crate::analysis::Activity;
+
 pub const RADIUS: u8 = 5;
 /// Between the window's edge and its content.
 pub const MARGIN: i8 = 14;
@@ -39,6 +41,26 @@ pub struct Palette {
     pub green: Color32,
     pub yellow: Color32,
     pub pink: Color32,
+    pub red: Color32,
+    pub teal: Color32,
+}
+
+impl Palette {
+    pub fn activity(&self, activity: Activity) -> Color32 {
+        match activity {
+            Activity::Running => self.green,
+            Activity::Holding => self.orange,
+            Activity::Lock => self.red,
+            Activity::Wait => self.pink,
+            Activity::Park => self.yellow,
+            Activity::Sleep => self.neutral,
+            Activity::Socket => self.blue,
+            Activity::File => self.teal,
+            Activity::Pinned => self.lit,
+            Activity::Gc => self.pause,
+            Activity::Safepoint | Activity::Idle | Activity::Unaccounted => self.weak,
+        }
+    }
 }
 
 const fn rgb(hex: u32) -> Color32 {
@@ -70,6 +92,8 @@ const DARK: Palette = Palette {
     green: rgb(0x6db289),
     yellow: rgb(0xd2c66a),
     pink: rgb(0xd494c4),
+    red: rgb(0xe8777a),
+    teal: rgb(0x5fbfc9),
 };
 
 const LIGHT: Palette = Palette {
@@ -97,6 +121,8 @@ const LIGHT: Palette = Palette {
     green: rgb(0x9bd3b1),
     yellow: rgb(0xe9df8e),
     pink: rgb(0xecb8df),
+    red: rgb(0xf09295),
+    teal: rgb(0x8bd5dd),
 };
 
 pub fn palette(ui: &Ui) -> &'static Palette {

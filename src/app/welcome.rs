@@ -39,7 +39,11 @@ impl Welcome {
             ui.horizontal(|ui| {
                 Action::Open
                     .send_if_clicked(widgets::primary_button(ui, "Choose a file…"), commands);
-                commands.extend(self.path.show(ui, false).map(Command::Open));
+                commands.extend(
+                    self.path
+                        .show(ui, "Open", super::command::are_keys_free(ui))
+                        .map(Command::Open),
+                );
             });
             if !recent.is_empty() {
                 widgets::section(ui, "Recent", 18.0);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::Result;
+use crate::analysis::methods::Grain;
 use crate::analysis::{Source, views};
 use crate::query::{
     Clock, Condition, During, Filter, FramePattern, Selection, ThreadPattern, TimeMode, TimeRange,
@@ -109,19 +110,27 @@ impl OutputOptions {
 
 #[derive(Args)]
 pub struct StackOptions {
-    /// cpu-time, cpu, wall, native, alloc, lock, latency, io, exceptions, or an event type
+    /// cpu-time, cpu, wall, native, elapsed, alloc, lock, latency, io, exceptions, or an event type
     /// [default: the first of cpu-time, cpu and wall that was recorded]
     #[arg(long, value_name = "NAME")]
     source: Option<String>,
     /// Keep lambda and method-handle glue, whose weight otherwise goes to the caller
     #[arg(long)]
     hidden_frames: bool,
+    /// What a row of hot-methods stands for
+    #[arg(long, default_value = "method")]
+    by: Grain,
 }
 
 impl StackOptions {
     pub fn resolve(&self, recording: &Recording) -> Result<views::Options> {
         let source = self.source.as_ref().map(|name| Source::parse(name, recording)).transpose()?;
-        Ok(views::Options { source, keeps_hidden_frames: self.hidden_frames })
+        Ok(views::Options {
+            source,
+            keeps_hidden_frames: self.hidden_frames,
+            grain: self.by,
+            parents: Vec::new(),
+        })
     }
 }
 
@@ -155,6 +164,12 @@ pub struct SelectionOptions {
     /// The same, on all threads
     #[arg(long, value_name = "TYPE")]
     during_all: Vec<String>,
+    /// Count the waits at this site (package.Class.method) as idle
+    #[arg(long, value_name = "SITE")]
+    idle: Vec<String>,
+    /// Count them as not idle
+    #[arg(long, value_name = "SITE")]
+    not_idle: Vec<String>,
 }
 
 impl SelectionOptions {
@@ -177,6 +192,9 @@ impl SelectionOptions {
             let patterns = patterns.iter().cloned().map(FramePattern::Regex);
             filters.extend(patterns.map(|pattern| Filter::Frame { pattern, is_excluded }));
         }
+        for (sites, is_idle) in [(&self.idle, true), (&self.not_idle, false)] {
+            filters.extend(sites.iter().cloned().map(|site| Filter::Idle { site, is_idle }));
+        }
         for text in &self.r#where {
             filters.push(Filter::Field(Condition::parse(text, recording)?));
         }
@@ -185,7 +203,7 @@ impl SelectionOptions {
                 let event_types = vec![recording.find_event_type(name)?.name.to_string()];
                 filters.push(Filter::During(During {
                     event_types,
-                    conditions: Vec::new(),
+                    filters: Vec::new(),
                     on_all_threads,
                 }));
             }

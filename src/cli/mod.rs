@@ -13,7 +13,7 @@ use self::arguments::{Arguments, Command, ExportFormat, Format, OutputOptions, S
 use crate::Task;
 use crate::analysis::flame::{Graph, Shape};
 use crate::analysis::views::{self, View};
-use crate::analysis::{events, notes, summary};
+use crate::analysis::{events, notes, outline, summary};
 use crate::export::text::{printable, printable_lines};
 use crate::export::{self, write_atomically};
 use crate::query::{Clock, Query, TimeMode, units};
@@ -37,6 +37,17 @@ pub fn main(open_window: impl FnOnce(&[PathBuf]) -> Result<(), String>) -> ExitC
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout());
     let outcome = match arguments.command {
         Some(command) => run(command, &mut out),
+        None if let [word, _, ..] = &arguments.paths[..]
+            && !word.exists()
+            && word.extension().is_none() =>
+        {
+            Err(crate::Error::unknown(
+                "command or file",
+                &word.to_string_lossy(),
+                ["view", "print", "export"],
+            )
+            .into())
+        }
         None => {
             open_window(&arguments.paths).or_else(|why| summarise(&arguments.paths, &why, &mut out))
         }
@@ -87,8 +98,11 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
                 let graph = Graph::of(query, &source, &shape)?;
                 if graph.total() == 0 {
                     say(&notes::of_source(query, &source)?.sentences.join(" "));
-                } else if let Some(warning) = notes::unjudged(query, &source)? {
-                    say(&warning);
+                } else {
+                    let warnings = notes::left_alone(query, &source)
+                        .into_iter()
+                        .chain(notes::unjudged(query, &source)?);
+                    warnings.for_each(|warning| say(&warning));
                 }
                 let write = |out: &mut dyn Write| export::collapsed::write(out, &graph);
                 match output {
@@ -109,9 +123,9 @@ fn with_query(
 ) -> Outcome {
     let task = Task::default();
     let recording = Recording::open(paths, Access::Brief, &task)?;
-    recording.warnings.iter().for_each(|warning| say(warning));
     let selection = options.resolve(&recording)?;
     let outcome = answer(Query { recording: &recording, selection: &selection, task: &task });
+    recording.warnings().iter().for_each(|warning| say(warning));
     // The process is about to end, which frees millions of stacks faster than dropping them would.
     std::mem::forget(recording);
     outcome
@@ -124,7 +138,7 @@ fn print_view(
     output: &OutputOptions,
     out: &mut dyn Write,
 ) -> Outcome {
-    let mut table = (view.run)(query, options)?;
+    let mut table = outline::unfolded(query, view, options)?;
     let (rows, limit) = (table.rows.len(), output.limit());
     if rows > limit {
         table.rows.truncate(limit);
@@ -137,7 +151,7 @@ fn print_view(
     match output.format {
         Format::Table => export::table::write_text(out, &table, &clock)?,
         Format::Json => {
-            table.notes.extend(query.recording.warnings.iter().cloned());
+            table.notes.extend(query.recording.warnings());
             export::table::write_json(out, view.name, &table, &clock)?;
         }
         Format::Csv => {

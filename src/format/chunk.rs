@@ -56,6 +56,8 @@ pub struct Chunk {
     events: Vec<Events>,
     longest_event: usize,
     dense_offsets: OnceLock<Vec<Vec<u32>>>,
+    /// What was wrong with the first event that could not be decoded.
+    pub(super) damage: OnceLock<Damage>,
 }
 
 impl Chunk {
@@ -91,7 +93,17 @@ impl Chunk {
         }
         let constants = Constants::index(bytes, &schema, &checkpoints).map_err(damaged)?;
         let (file, dense_offsets) = (file.clone(), OnceLock::new());
-        Ok(Self { header, file, span, schema, constants, events, longest_event, dense_offsets })
+        Ok(Self {
+            header,
+            file,
+            span,
+            schema,
+            constants,
+            events,
+            longest_event,
+            dense_offsets,
+            damage: OnceLock::new(),
+        })
     }
 
     /// The event types that the metadata declares, with how many events each has here.
@@ -117,6 +129,15 @@ impl Chunk {
     /// Whether async-profiler wrote it. It gives some of the JDK's names other meanings.
     pub fn is_from_profiler(&self) -> bool {
         self.schema.is_from_profiler
+    }
+
+    /// About damaged events, if any have been met so far.
+    pub fn warning(&self) -> Option<String> {
+        let (path, damage) = (self.file.path().display(), self.damage.get()?);
+        Some(format!(
+            "{path} has damaged events in the chunk at byte {}: {damage}. Their values are left out.",
+            self.span.start
+        ))
     }
 
     /// Makes the events of the named types readable, with their constants.

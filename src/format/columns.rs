@@ -34,6 +34,8 @@ pub struct FieldInfo {
     pub name: String,
     pub label: String,
     pub kind: Kind,
+    /// Its column holds the bits of a `u64`.
+    pub is_unsigned: bool,
 }
 
 /// The fields of a type in the order of their bytes, with inline structs spread out.
@@ -82,7 +84,12 @@ impl Chunk {
         }
         let describe = |(name, field): (String, &Field)| {
             let label = field.label.clone().unwrap_or_else(|| name.clone());
-            Some(FieldInfo { kind: kind_of(&self.schema, field)?, label, name })
+            Some(FieldInfo {
+                kind: kind_of(&self.schema, field)?,
+                label,
+                name,
+                is_unsigned: field.is_unsigned,
+            })
         };
         // Analyses take the values of these fields for ids and times without looking further.
         let is_as_expected = |field: &FieldInfo| match &*field.name {
@@ -127,7 +134,7 @@ impl Loaded<'_> {
         let decode = || {
             let (ty, offsets) = self.events(type_name, rows)?;
             let mut steps = self.plan(ty, wanted, offsets.len());
-            self.run(&mut steps, offsets, origin_ns, SymbolReader::new(self, interning))?;
+            self.run(&mut steps, offsets, origin_ns, SymbolReader::new(self, interning));
             let mut columns = vec![None; wanted.len()];
             for step in steps {
                 if let Some(column) = step.column {
@@ -169,10 +176,10 @@ impl Loaded<'_> {
         offsets: &[u32],
         origin_ns: i64,
         mut symbols: SymbolReader<'a, impl Interning>,
-    ) -> Decoded<()> {
+    ) {
         let (bytes, schema, clock) = (&*self.bytes, &*self.chunk.schema, self.chunk.header.clock());
         let id = |id: Option<u32>| id.map_or(NULL, i64::from);
-        for &offset in offsets {
+        let mut read = |steps: &mut [Step], offset: u32| -> Decoded<()> {
             let (_, mut reader) = Reader::record(bytes, offset as usize)?;
             for Step { field, action, values, .. } in steps.iter_mut() {
                 values.push(match action {
@@ -196,8 +203,17 @@ impl Loaded<'_> {
                     Action::Inline => id(symbols.inline(field.slot, &mut reader)?),
                 });
             }
+            Ok(())
+        };
+        for (row, &offset) in offsets.iter().enumerate() {
+            if let Err(damage) = read(steps, offset) {
+                let _ = self.chunk.damage.set(damage);
+                for step in steps.iter_mut().filter(|step| step.column.is_some()) {
+                    step.values.truncate(row);
+                    step.values.push(NULL);
+                }
+            }
         }
-        Ok(())
     }
 }
 

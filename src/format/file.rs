@@ -152,7 +152,10 @@ impl File {
     pub fn make_private_copy(&self, task: &Task) -> Result<()> {
         let Contents::Open { copy, .. } = &self.contents else { return Ok(()) };
         let failed = |error| self.unreadable(format!("no temporary copy could be made: {error}"));
-        let mut private = tempfile::tempfile().map_err(failed)?;
+        // On many Linux systems /tmp is memory.
+        let is_ours_to_choose = cfg!(target_os = "linux") && std::env::var_os("TMPDIR").is_none();
+        let folder = if is_ours_to_choose { "/var/tmp".into() } else { std::env::temp_dir() };
+        let mut private = tempfile::tempfile_in(folder).map_err(failed)?;
         let mut buffer = Vec::new();
         for start in (0..self.length).step_by(COPY_STEP_BYTES) {
             task.check()?;

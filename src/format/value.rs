@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use super::reader::{RawText, Reader};
 use super::schema::{Field, Layout, Slot};
 use super::{Damage, Decoded, Loaded, NULL, Unit};
-use crate::Result;
 
 /// The longest chains, from a leaked object to its GC root, nest about 400 deep.
 const MAX_DEPTH: usize = 512;
@@ -90,15 +89,15 @@ impl<'a> ValueReader<'a> {
         Self { loaded, stack_depth, constants: HashMap::default() }
     }
 
-    /// The event of a type that stands at `row` in file order.
-    pub fn event(&mut self, type_name: &str, row: usize) -> Result<Record> {
+    /// The event of a type that stands at `row` in file order, unless it is damaged.
+    pub fn event(&mut self, type_name: &str, row: usize) -> Option<Record> {
         let loaded = self.loaded;
         let mut read = || {
             let (ty, offsets) = loaded.events(type_name, row..row + 1)?;
             let (_, mut reader) = Reader::record(&loaded.bytes, offsets[0] as usize)?;
             self.record(&ty.name, &ty.fields, &mut reader, 0)
         };
-        read().map_err(|damage| loaded.chunk.damaged(damage))
+        read().map_err(|damage| loaded.chunk.damage.set(damage)).ok()
     }
 
     fn record(

@@ -11,6 +11,20 @@ use super::{Cell, Clock, Mask, TimeMode, units};
 use crate::store::{Columns, EventType, FieldInfo, Kind, NULL, Recording, Unit, simple_name};
 use crate::{Error, Result};
 
+/// The events for which a thread waits.
+pub const WAIT_TYPES: [&str; 10] = [
+    "jdk.JavaMonitorEnter",
+    "jdk.JavaMonitorWait",
+    "jdk.ThreadPark",
+    "jdk.ThreadSleep",
+    "jdk.SocketRead",
+    "jdk.SocketWrite",
+    "jdk.FileRead",
+    "jdk.FileWrite",
+    "jdk.FileForce",
+    "jdk.VirtualThreadPinned",
+];
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Condition {
     pub subject: Subject,
@@ -31,6 +45,10 @@ pub enum Dimension {
     Lock,
     Class,
     Host,
+    /// The id that joins the events of one garbage collection.
+    Collection,
+    /// The duration of any kind of wait.
+    Wait,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,13 +63,15 @@ pub enum Operator {
 }
 
 impl Dimension {
-    const ALL: [Self; 3] = [Self::Lock, Self::Class, Self::Host];
+    const ALL: [Self; 5] = [Self::Lock, Self::Class, Self::Host, Self::Collection, Self::Wait];
 
     fn name(self) -> &'static str {
         match self {
             Self::Lock => "lock",
             Self::Class => "class",
             Self::Host => "host",
+            Self::Collection => "gc",
+            Self::Wait => "wait",
         }
     }
 
@@ -60,12 +80,38 @@ impl Dimension {
             Self::Lock => &["monitorClass", "parkedClass"],
             Self::Class => &["objectClass", "thrownClass"],
             Self::Host => &["host"],
+            Self::Collection => &["gcId"],
+            Self::Wait if WAIT_TYPES.contains(&&*ty.name) => &[crate::store::DURATION],
+            Self::Wait => &[],
         };
-        fields.iter().find_map(|name| ty.field(name).filter(|field| field.kind == Kind::Text))
+        fields.iter().find_map(|name| ty.field(name).filter(|field| field.kind == self.kind()))
+    }
+
+    fn kind(self) -> Kind {
+        match self {
+            Self::Collection => Kind::Integer(Unit::Plain),
+            Self::Wait => Kind::Integer(Unit::Nanoseconds),
+            _ => Kind::Text,
+        }
+    }
+
+    /// A lock goes by the class that its user knows, not by the helper inside it that parks threads.
+    pub(super) fn rename(self, cell: Cell) -> Cell {
+        let Cell::Text(class) = &cell else { return cell };
+        let outer =
+            ["$NonfairSync", "$FairSync", "$Sync"].iter().find_map(|it| class.strip_suffix(it));
+        match outer.filter(|outer| self == Self::Lock && outer.starts_with("java.")) {
+            Some(outer) => outer.into(),
+            None => cell,
+        }
     }
 }
 
 impl Subject {
+    pub fn field(event_type: &str, field: &str) -> Self {
+        Self::Field { event_type: event_type.to_owned(), field: field.to_owned() }
+    }
+
     pub fn field_in<'a>(&self, ty: &'a EventType) -> Option<&'a FieldInfo> {
         match self {
             Self::Field { event_type, field } => {
@@ -128,7 +174,7 @@ impl Operator {
 
 /// A condition's value, read for one field.
 enum Test {
-    Integer(i64),
+    Integer(i128),
     Number(f64),
     Text,
     Regex(regex::Regex),
@@ -154,8 +200,11 @@ impl Condition {
     }
 
     pub(super) fn check(&self, recording: &Recording) -> Result<()> {
-        let Subject::Field { event_type, field } = &self.subject else {
-            return self.test(Kind::Text, recording).map(drop);
+        let (event_type, field) = match &self.subject {
+            Subject::Field { event_type, field } => (event_type, field),
+            Subject::Dimension(dimension) => {
+                return self.test(dimension.kind(), recording).map(drop);
+            }
         };
         let ty = recording.find_event_type(event_type)?;
         let names = ty.fields.iter().map(|field| &*field.name);
@@ -164,15 +213,22 @@ impl Condition {
     }
 
     /// The events whose `values`, which are those of the subject, meet the condition.
-    pub(super) fn mask(&self, kind: Kind, values: &Columns, recording: &Recording) -> Result<Mask> {
-        let operator = self.operator;
+    pub(super) fn mask(
+        &self,
+        field: &FieldInfo,
+        values: &Columns,
+        recording: &Recording,
+    ) -> Result<Mask> {
+        let (operator, kind) = (self.operator, field.kind);
+        let widen =
+            |cell: i64| if field.is_unsigned { i128::from(cell as u64) } else { cell.into() };
         let number = |cell: i64| match kind {
             Kind::Float(_) => f64::from_bits(cell as u64),
-            _ => cell as f64,
+            _ => widen(cell) as f64,
         };
         Ok(match self.test(kind, recording)? {
             Test::Integer(wanted) => Mask::by_value(values, |cell| {
-                operator.accepts((cell != NULL).then(|| cell.cmp(&wanted)))
+                operator.accepts((cell != NULL).then(|| widen(cell).cmp(&wanted)))
             }),
             Test::Number(wanted) => Mask::by_value(values, |cell| {
                 // A `float` field holds 0.1 as the nearest value of its own width.
@@ -186,7 +242,11 @@ impl Condition {
                 operator.accepts(order.filter(|_| cell != NULL))
             }),
             test => Mask::by_distinct_value(values, |cell| {
-                let text = Cell::from_column(cell, kind, &recording.symbols).into_text();
+                let cell = Cell::from_column(cell, kind, &recording.symbols);
+                let text = match self.subject {
+                    Subject::Dimension(dimension) => dimension.rename(cell).into_text(),
+                    Subject::Field { .. } => cell.into_text(),
+                };
                 match &test {
                     Test::Regex(regex) => text.is_some_and(|text| regex.is_match(&text)),
                     _ => operator.accepts(text.map(|text| (*text).cmp(&self.value))),
@@ -205,10 +265,17 @@ impl Condition {
             }
             _ if self.operator == Operator::Matches => Test::Regex(compile_regex(&self.value)?),
             Kind::Integer(Unit::Instant) => {
-                Test::Integer(Clock::new(recording, TimeMode::Local).parse(value)?)
+                Test::Integer(Clock::new(recording, TimeMode::Local).parse(value)?.into())
             }
+            Kind::Integer(_) if let Ok(whole) = value.parse() => Test::Integer(whole),
             Kind::Integer(unit) | Kind::Float(unit) => match units::parse(value, unit) {
-                Some(Cell::Integer(value)) if kind == Kind::Integer(unit) => Test::Integer(value),
+                Some(Cell::Integer(value)) if kind == Kind::Integer(unit) => {
+                    Test::Integer(if unit == Unit::Address {
+                        (value as u64).into()
+                    } else {
+                        value.into()
+                    })
+                }
                 cell => {
                     let number = cell.and_then(|cell| cell.as_number());
                     Test::Number(number.ok_or_else(|| invalid(units::example(unit)))?)
@@ -230,6 +297,13 @@ impl fmt::Display for Condition {
             }
             Subject::Dimension(dimension) => write!(f, "{}", dimension.name()),
         }?;
-        write!(f, " {} {}", self.operator.symbol(), self.value)
+        let is_class =
+            matches!(self.subject, Subject::Dimension(Dimension::Lock | Dimension::Class));
+        let value = if is_class && self.operator != Operator::Matches {
+            simple_name(&self.value)
+        } else {
+            &self.value
+        };
+        write!(f, " {} {value}", self.operator.symbol())
     }
 }

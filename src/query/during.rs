@@ -39,7 +39,7 @@ impl Covered {
 /// The times that all the filters cover.
 pub(super) struct Times {
     by_thread: Vec<Arc<IntervalSet>>,
-    by_jvm: Vec<Arc<IntervalSet>>,
+    pub by_jvm: Vec<Arc<IntervalSet>>,
 }
 
 impl Times {
@@ -73,11 +73,15 @@ impl Times {
     }
 }
 
+impl During {
+    /// What picks its events. The range, threads and frames choose what to see during them.
+    pub fn subjects(&self, selection: &Selection) -> Selection {
+        selection.timeless(|filter| matches!(filter, Filter::Field(_))).narrowed(&self.filters)
+    }
+}
+
 fn covered(query: Query, during: &During, is_per_thread: bool) -> Result<Arc<Covered>> {
-    // The range, threads and frames choose what to see during the events, not the events.
-    let mut subjects: Selection =
-        query.selection.timeless(|filter| matches!(filter, Filter::Field(_)));
-    subjects.filters.extend(during.conditions.iter().cloned().map(Filter::Field));
+    let subjects = during.subjects(query.selection);
     let recording = query.recording;
     let key = (subjects.clone(), during.event_types.clone(), is_per_thread);
     recording.cache.get_or_compute(key, || {

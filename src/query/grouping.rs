@@ -55,6 +55,9 @@ impl By {
             Self::Stack(describe) => {
                 StackId::from_cell(value).map(|id| describe(symbols.stack(id), symbols))
             }
+            Self::Dimension(dimension) => {
+                self.kind(ty).map(|kind| dimension.rename(Cell::from_column(value, kind, symbols)))
+            }
             _ => self.kind(ty).map(|kind| Cell::from_column(value, kind, symbols)),
         };
         cell.unwrap_or_default()
@@ -89,7 +92,11 @@ impl Grouping {
     }
 
     pub fn with(mut self, key: &str, title: &str, aggregate: Aggregate) -> Self {
-        self.aggregates.push((Heading::figure(key, title, Unit::Plain), aggregate));
+        let heading = Heading {
+            has_bar: self.aggregates.is_empty(),
+            ..Heading::figure(key, title, Unit::Plain)
+        };
+        self.aggregates.push((heading, aggregate));
         self
     }
 

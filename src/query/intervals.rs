@@ -54,6 +54,9 @@ impl IntervalSet {
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
+        if self.ranges.len() > other.ranges.len() {
+            return other.intersection(self);
+        }
         let shared = self.ranges.iter().flat_map(|&range| {
             other.overlapping(range).iter().map(move |other| other.intersection(range))
         });

@@ -15,14 +15,14 @@ mod time;
 pub mod units;
 
 pub use aggregate::Aggregate;
-pub use condition::{Condition, Dimension, Operator, Subject};
-pub use frames::{FrameVerdicts, Verdict};
+pub use condition::{Condition, Dimension, Operator, Subject, WAIT_TYPES};
+pub use frames::{FramePattern, FrameVerdicts, Verdict, site_of};
 pub use grouping::{By, Grouping};
 pub use intervals::IntervalSet;
 pub use mask::Mask;
 pub use narrow::{Input, Subset};
 pub use scan::{Measure, Rows, Scan};
-pub use selection::{During, Filter, FramePattern, Selection, ThreadPattern};
+pub use selection::{During, Filter, Selection, ThreadPattern, belongs_to_threads, thread_matcher};
 pub use table::{Cell, Heading, Table};
 pub use time::{Clock, TimeMode, TimeRange};
 

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 
 use super::during::Times;
 use super::selection::{own_thread_field, thread_matcher};
-use super::{Filter, FrameVerdicts, Mask, Query, TimeRange};
+use super::{Filter, FrameVerdicts, IntervalSet, Mask, Query, TimeRange};
 use crate::Result;
 use crate::store::{
-    Block, Column, Columns, DURATION, EventType, Footprint, STACK, START, StackId, ThreadId,
+    Column, Columns, DURATION, EventType, Footprint, JvmId, STACK, START, StackId, ThreadId,
 };
 
 /// The events of a type, or a fixed part of them.
@@ -37,7 +37,7 @@ impl Input {
 pub struct Subset {
     /// Unique: it is the rule's key in the cache.
     pub name: &'static str,
-    /// Is given a query without filters.
+    /// Is given a query with no filters but [`Filter::Idle`].
     pub mask: fn(Query, &EventType) -> Result<Mask>,
 }
 
@@ -80,7 +80,7 @@ impl Query<'_> {
     /// The fields that narrowing this type will read.
     pub(super) fn filtered_fields<'t>(&self, ty: &'t EventType) -> Vec<&'t str> {
         let fields = |filter: &Filter| match filter {
-            Filter::Jvm { .. } => vec![],
+            Filter::Jvm { .. } | Filter::Idle { .. } => vec![],
             Filter::Thread(_) => Vec::from_iter(own_thread_field(ty)),
             Filter::Frame { .. } => vec![STACK],
             Filter::Field(test) => {
@@ -102,7 +102,10 @@ impl Query<'_> {
                 self.frame_mask(ty)?,
                 self.field_mask(ty)?,
             ];
-            let kept = masks.into_iter().flatten().fold(self.jvm_mask(ty), Mask::and);
+            let kept = masks
+                .into_iter()
+                .flatten()
+                .fold(Mask::whole_blocks(ty, |block| self.has_jvm(block.jvm)), Mask::and);
             Ok(Narrowed { kept, during: self.overlap(ty)? })
         })
     }
@@ -138,23 +141,31 @@ impl Query<'_> {
     }
 
     fn subset_mask(self, input: &Input, ty: &EventType) -> Result<Option<Mask>> {
-        let Some(subset) = input.subset else { return Ok(None) };
-        let build = || (subset.mask)(self.unfiltered(), ty);
-        Ok(Some(Mask::clone(&*self.recording.cache.get_or_compute(input.clone(), build)?)))
+        input.subset.map(|subset| self.mask_of(subset, ty)).transpose()
     }
 
-    fn jvm_mask(&self, ty: &EventType) -> Mask {
-        let is_selected = |block: &Block| {
-            let jvm = self.recording.jvm(block.jvm);
-            let verdicts = self.selection.filters.iter().filter_map(|filter| match *filter {
-                Filter::Jvm { pid, start_ns } => {
-                    Some(pid == jvm.pid && (start_ns.is_none() || start_ns == jvm.start_ns))
-                }
-                _ => None,
-            });
-            verdicts.reduce(|a, b| a || b).unwrap_or(true)
-        };
-        Mask::whole_blocks(ty, is_selected)
+    /// Which events of a type are in a subset, whatever is selected.
+    pub fn mask_of(self, subset: &'static Subset, ty: &EventType) -> Result<Mask> {
+        let overrides = self.selection.timeless(|filter| matches!(filter, Filter::Idle { .. }));
+        let build = || (subset.mask)(self.with(&overrides), ty);
+        let key = (subset.name, ty.name.clone(), overrides.clone());
+        Ok(Mask::clone(&*self.recording.cache.get_or_compute(key, build)?))
+    }
+
+    pub fn has_jvm(&self, id: JvmId) -> bool {
+        let jvm = self.recording.jvm(id);
+        let verdicts = self.selection.filters.iter().filter_map(|filter| match *filter {
+            Filter::Jvm { pid, start_ns } => {
+                Some(pid == jvm.pid && (start_ns.is_none() || start_ns == jvm.start_ns))
+            }
+            _ => None,
+        });
+        verdicts.reduce(|a, b| a || b).unwrap_or(true)
+    }
+
+    /// For each JVM, the times that the During filters leave to any of its threads, if there are any.
+    pub fn times_during(self) -> Result<Option<Vec<Arc<IntervalSet>>>> {
+        Ok(Times::new(self, false)?.map(|times| times.by_jvm))
     }
 
     fn thread_mask(&self, ty: &EventType) -> Result<Option<Mask>> {
@@ -184,7 +195,7 @@ impl Query<'_> {
                 && let Some(field) = condition.subject.field_in(ty)
             {
                 let mask =
-                    condition.mask(field.kind, &*self.column(ty, &field.name)?, self.recording)?;
+                    condition.mask(field, &*self.column(ty, &field.name)?, self.recording)?;
                 match condition.operator.is_alternative() {
                     true => alternatives.push((&field.name, mask)),
                     false => required.push(mask),

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use globset::{GlobBuilder, GlobSetBuilder};
+use itertools::Itertools;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, TimeRange};
+use super::{Condition, FramePattern, TimeRange};
 use crate::store::{EventType, Jvm, Recording, Thread, simple_name};
 use crate::{Error, Result};
 
@@ -31,6 +32,11 @@ pub enum Filter {
     },
     Field(Condition),
     During(During),
+    /// Overrules what is decided about the waits at a site, which is `package.Class.name`.
+    Idle {
+        site: String,
+        is_idle: bool,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -41,20 +47,12 @@ pub enum ThreadPattern {
     Glob(String),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum FramePattern {
-    /// `package.Class.name`, with all its overloads.
-    Method(String),
-    /// Searched for anywhere in that name.
-    Regex(String),
-}
-
 /// The times that some events cover.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct During {
     pub event_types: Vec<String>,
     /// These pick the events, together with the selection's own conditions on fields.
-    pub conditions: Vec<Condition>,
+    pub filters: Vec<Filter>,
     /// Otherwise each event covers only its own thread. A pause covers them all either way.
     pub on_all_threads: bool,
 }
@@ -70,6 +68,19 @@ impl Selection {
         }
     }
 
+    /// Keeps only what the filters keep too. One that would widen the selection, as another thread
+    /// does, replaces its alternatives.
+    pub fn narrowed(&self, filters: &[Filter]) -> Self {
+        let is_replaced = |known: &Filter| filters.iter().any(|new| new.replaces(known));
+        let mut narrowed = self.without(is_replaced);
+        narrowed.filters.extend_from_slice(filters);
+        narrowed
+    }
+
+    pub fn without(&self, is_dropped: impl Fn(&Filter) -> bool) -> Self {
+        Self { range: self.range, ..self.timeless(|filter| !is_dropped(filter)) }
+    }
+
     /// The same at any time, and with only the filters that `keep` accepts.
     pub fn timeless(&self, keep: impl Fn(&Filter) -> bool) -> Self {
         let filters = self.filters.iter().filter(|filter| keep(filter)).cloned().collect();
@@ -80,7 +91,9 @@ impl Selection {
     pub fn check(&self, recording: &Recording) -> Result<()> {
         thread_matcher(&self.filters).map(drop)?;
         self.filters.iter().try_for_each(|filter| match filter {
-            Filter::Frame { pattern, .. } => pattern.compile().map(drop),
+            Filter::Frame { pattern: FramePattern::Regex(pattern), .. } => {
+                compile_regex(pattern).map(drop)
+            }
             Filter::Field(condition) => condition.check(recording),
             Filter::During(during) => during.event_types.iter().try_for_each(|name| {
                 if recording.find_event_type(name)?.has_duration() {
@@ -88,7 +101,7 @@ impl Selection {
                 }
                 Err(Error::Invalid(format!("{name} has no duration, so nothing is during it.")))
             }),
-            Filter::Jvm { .. } | Filter::Thread(_) => Ok(()),
+            _ => Ok(()),
         })
     }
 }
@@ -98,10 +111,19 @@ impl Filter {
         Self::Jvm { pid: jvm.pid, start_ns: jvm.start_ns }
     }
 
+    fn replaces(&self, known: &Self) -> bool {
+        match (self, known) {
+            (Self::Jvm { .. }, Self::Jvm { .. }) | (Self::Thread(_), Self::Thread(_)) => true,
+            (Self::Field(a), Self::Field(b)) => a.subject == b.subject && a.operator == b.operator,
+            (Self::Idle { site: a, .. }, Self::Idle { site: b, .. }) => a == b,
+            (a, b) => a == b,
+        }
+    }
+
     /// Whether it can narrow events of this type. Those that it cannot narrow all pass.
     pub fn applies_to(&self, ty: &EventType) -> bool {
         match self {
-            Self::Jvm { .. } | Self::During(_) => true,
+            Self::Jvm { .. } | Self::During(_) | Self::Idle { .. } => true,
             Self::Thread(_) => own_thread_field(ty).is_some(),
             Self::Frame { .. } => ty.has_stack(),
             Self::Field(condition) => condition.subject.field_in(ty).is_some(),
@@ -119,36 +141,32 @@ impl fmt::Display for Filter {
             ) => write!(f, "{name}"),
             Self::Frame { pattern, is_excluded } => {
                 let verb = if *is_excluded { "Without" } else { "With" };
-                match pattern {
-                    FramePattern::Regex(regex) => write!(f, "{verb} /{regex}/"),
-                    FramePattern::Method(name) => {
-                        let class_start =
-                            name.rmatch_indices('.').nth(1).map_or(0, |(at, _)| at + 1);
-                        write!(f, "{verb} {}", &name[class_start..])
-                    }
-                }
+                write!(f, "{verb} {pattern}")
             }
             Self::Field(condition) => write!(f, "{condition}"),
-            Self::During(During { event_types, conditions, on_all_threads }) => {
-                let subjects: Vec<_> = match conditions.as_slice() {
-                    [] => event_types.iter().map(|name| simple_name(name).to_owned()).collect(),
-                    _ => conditions.iter().map(Condition::to_string).collect(),
+            Self::During(During { event_types, filters, on_all_threads }) => {
+                let types = match event_types.as_slice() {
+                    [_] | [_, _] => event_types.iter().map(|name| simple_name(name)).join(" or "),
+                    _ => "waits".to_owned(),
                 };
-                let threads = if *on_all_threads { ", all threads" } else { "" };
-                write!(f, "During {}{threads}", subjects.join(", "))
+                let which = if filters.is_empty() {
+                    String::new()
+                } else {
+                    format!(" ({})", filters.iter().format(", "))
+                };
+                write!(
+                    f,
+                    "During {types}{which}{}",
+                    if *on_all_threads { ", all threads" } else { "" }
+                )
             }
-        }
-    }
-}
-
-impl FramePattern {
-    pub fn compile(&self) -> Result<Regex> {
-        match self {
-            Self::Method(name) => compile_regex(&format!("^{}$", regex::escape(name))),
-            Self::Regex(pattern) => {
-                // A pasted name such as `Outer$Inner.run` is also meant as it stands.
-                compile_regex(pattern)?;
-                compile_regex(&format!("(?:{pattern})|{}", regex::escape(pattern)))
+            Self::Idle { site, is_idle } => {
+                write!(
+                    f,
+                    "{} is {}idle",
+                    FramePattern::Method(site.clone()),
+                    if *is_idle { "" } else { "not " }
+                )
             }
         }
     }
@@ -175,8 +193,12 @@ pub(super) fn own_thread_field(ty: &EventType) -> Option<&'static str> {
     ty.thread_field().filter(|_| !is_shared)
 }
 
+pub fn belongs_to_threads(ty: &EventType) -> bool {
+    own_thread_field(ty).is_some()
+}
+
 /// Whether a thread matches any of the thread filters.
-pub(super) fn thread_matcher(filters: &[Filter]) -> Result<impl Fn(&Thread) -> bool> {
+pub fn thread_matcher(filters: &[Filter]) -> Result<impl Fn(&Thread) -> bool> {
     let invalid = |error| Error::Invalid(format!("A thread pattern is not valid: {error}."));
     let (mut names, mut pools) = (foldhash::HashSet::default(), foldhash::HashSet::default());
     let mut globs = GlobSetBuilder::new();

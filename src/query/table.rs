@@ -114,6 +114,8 @@ pub struct Heading {
     pub unit: Unit,
     /// Together the key columns identify a row, in this or any other recording.
     pub is_key: bool,
+    /// The window draws a bar beside its figures.
+    pub has_bar: bool,
 }
 
 impl Heading {
@@ -122,7 +124,11 @@ impl Heading {
     }
 
     pub fn figure(key: &str, title: &str, unit: Unit) -> Self {
-        Self { key: key.to_owned(), title: title.to_owned(), unit, is_key: false }
+        Self { key: key.to_owned(), title: title.to_owned(), unit, is_key: false, has_bar: false }
+    }
+
+    pub fn with_bar(self) -> Self {
+        Self { has_bar: true, ..self }
     }
 }
 
@@ -137,6 +143,11 @@ pub struct Table {
 impl Table {
     pub fn new(headings: Vec<Heading>, rows: Vec<Vec<Cell>>) -> Self {
         Self { headings, rows, notes: Vec::new() }
+    }
+
+    /// The position of the column with this key.
+    pub fn column(&self, key: &str) -> Option<usize> {
+        self.headings.iter().position(|heading| heading.key == key)
     }
 
     /// Ties are ordered by the whole row, which starts with its name.

@@ -184,7 +184,7 @@ impl Clock {
 
     /// Reads two times with a dash, `..` or `to` between them. The first may share the second's unit.
     pub fn parse_range(&self, text: &str) -> Result<TimeRange> {
-        let splits = ["–", "—", "..", " to ", "/", "-"].into_iter().flat_map(|separator| {
+        let splits = ["–", "—", "..", " to ", "/", " - ", "-"].into_iter().flat_map(|separator| {
             text.match_indices(separator)
                 .map(|(at, found)| (text[..at].trim(), text[at + found.len()..].trim()))
         });
@@ -221,13 +221,14 @@ impl Clock {
             return since_start(zone.to_timestamp(local).ok()?);
         }
         // The day is whichever brings the time nearest to the recording, which may cross midnight.
-        let time: civil::Time =
-            format!("{}{text}", if text.find(':') == Some(1) { "0" } else { "" }).parse().ok()?;
+        let text = format!("{}{text}", if text.find(':') == Some(1) { "0" } else { "" });
         let today = self.timestamp(0).to_zoned_datetime(zone.clone()).date();
-        let days = [today.yesterday().ok()?, today, today.tomorrow().ok()?];
-        let times = days
-            .into_iter()
-            .filter_map(|day| since_start(zone.to_timestamp(day.to_datetime(time)).ok()?));
+        let on = |day: civil::Date| {
+            let text = format!("{day}T{text}");
+            since_start(text.parse().ok().or_else(|| zone.to_timestamp(text.parse().ok()?).ok())?)
+        };
+        let times =
+            [today.yesterday().ok()?, today, today.tomorrow().ok()?].into_iter().filter_map(on);
         times.min_by_key(|&time: &i64| time.abs_diff(time.clamp(0, self.duration_ns)))
     }
 }
@@ -253,6 +254,7 @@ mod tests {
             "23:59:31.5 - 0:00:10",
             "23:59:31.5 – 00:00:10 CET",
             "22:59:31.5 – 23:00:10 UTC",
+            "22:59:31.5Z to 01:00:10+02:00",
             "2026-01-31 23:59:31,500 - 2026-02-01 00:00:10,000",
             "2026-01-31T22:59:31.5Z/2026-01-31T18:00:10-05:00",
         ] {

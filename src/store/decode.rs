@@ -53,12 +53,15 @@ impl Recording {
         chunk: usize,
         events: &[(&str, usize)],
         stack_depth: usize,
-        mut visit: impl FnMut(Record) -> Result<(), E>,
+        visit: impl FnMut(Record) -> Result<(), E>,
     ) -> Result<(), E> {
         let types = events.iter().map(|&(type_name, _)| type_name).unique().collect_vec();
         let loaded = self.chunks[chunk].load(&types, true)?;
         let mut reader = ValueReader::new(&loaded, stack_depth);
-        events.iter().try_for_each(|&(type_name, row)| visit(reader.event(type_name, row)?))
+        events
+            .iter()
+            .filter_map(|&(type_name, row)| reader.event(type_name, row))
+            .try_for_each(visit)
     }
 
     fn decode<'a>(

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::format::{Chunk, Record, ValueReader};
 
-/// Producers round a JVM's start time differently, and its tick counter starts a little after it.
+/// A profiler and the JVM itself disagree a little about when it started.
 const SAME_START_NS: u64 = 1_000_000_000;
 const SAME_CLOCK_NS: u64 = 5_000_000;
 
@@ -27,7 +27,7 @@ impl Jvm {
         const TYPE: &str = "jdk.JVMInformation";
         chunk.event_counts().find(|&(name, count)| &**name == TYPE && count > 0)?;
         let loaded = chunk.load(&[TYPE], false).ok()?;
-        let event: Record = ValueReader::new(&loaded, 0).event(TYPE, 0).ok()?;
+        let event: Record = ValueReader::new(&loaded, 0).event(TYPE, 0)?;
         // As in "OpenJDK 64-Bit Server VM (25.0.2+10) for linux-amd64 JRE (25.0.2+10), built on".
         let version =
             event.get("jvmVersion").as_text().map(|text| match text.split_once("JRE (") {
@@ -40,9 +40,9 @@ impl Jvm {
     }
 
     /// Containers reuse process ids, so the start time counts too.
-    fn is_same(&self, other: &Self) -> bool {
+    fn is_same(&self, other: &Self, tolerance_ns: u64) -> bool {
         let starts = self.start_ns.zip(other.start_ns);
-        self.pid == other.pid && starts.is_none_or(|(a, b)| a.abs_diff(b) < SAME_START_NS)
+        self.pid == other.pid && starts.is_none_or(|(a, b)| a.abs_diff(b) <= tolerance_ns)
     }
 }
 
@@ -62,7 +62,10 @@ pub(super) fn identify(chunks: &[Arc<Chunk>]) -> (Vec<Jvm>, Vec<JvmId>) {
     let mut jvms: Vec<(Jvm, &Chunk)> = Vec::new();
     let assign = |(chunk, stated): (_, Option<Jvm>)| {
         let found = jvms.iter().rposition(|(jvm, latest)| match &stated {
-            Some(stated) if *jvm != Jvm::default() => stated.is_same(jvm),
+            Some(stated) if *jvm != Jvm::default() => {
+                let has_profiler = Chunk::is_from_profiler(chunk) || latest.is_from_profiler();
+                stated.is_same(jvm, if has_profiler { SAME_START_NS } else { 0 })
+            }
             _ => continues(chunk, latest),
         });
         let index = found.unwrap_or_else(|| {

@@ -18,13 +18,19 @@ pub struct Method {
     /// Code that is not Java has none.
     parameters: Option<String>,
     class_length: usize,
+    pub is_jdk: bool,
 }
 
 impl Method {
     pub(super) fn new(recorded: &RecordedMethod) -> Self {
         // async-profiler gives code that is not Java a descriptor that no Java method can have.
         if recorded.descriptor.ends_with(")L;") || recorded.class.is_empty() {
-            return Self { name: recorded.name.to_string(), parameters: None, class_length: 0 };
+            return Self {
+                name: recorded.name.to_string(),
+                parameters: None,
+                class_length: 0,
+                is_jdk: false,
+            };
         }
         let class = stable_class_name(&recorded.class);
         let parameters = recorded.descriptor.trim_start_matches('(').split(')').next();
@@ -32,6 +38,7 @@ impl Method {
             name: format!("{class}.{}", recorded.name),
             parameters: parameters.map(str::to_owned),
             class_length: class.len(),
+            is_jdk: is_jdk_class(&class),
         }
     }
 
@@ -77,6 +84,22 @@ impl Method {
         let mut types = std::iter::from_fn(|| next_type(&mut rest));
         format!("({})", types.by_ref().map(|name| simple_name(&name).to_owned()).join(", "))
     }
+}
+
+pub fn is_jdk_class(class: &str) -> bool {
+    const PACKAGES: [&str; 10] = [
+        "java.",
+        "javax.",
+        "jdk.",
+        "sun.",
+        "com.sun.",
+        "org.graalvm.",
+        "org.w3c.",
+        "org.xml.",
+        "org.ietf.",
+        "org.jcp.",
+    ];
+    PACKAGES.iter().any(|package| class.starts_with(package))
 }
 
 /// A class name without its package.

@@ -12,21 +12,24 @@ use crate::format::{Chunk, File, SchemaCache, find_chunks};
 use crate::{Error, Result, Task};
 
 const LEAST_CACHE_BYTES: usize = 256 << 20;
+const RECENT_CACHE_BYTES: usize = 48 << 20;
 
 /// An immutable snapshot of one or more files. Its times are nanoseconds since [`Self::start_ns`].
 pub struct Recording {
     files: Vec<Arc<File>>,
     /// In order of their start.
     pub(super) chunks: Vec<Arc<Chunk>>,
+    jvm_of_chunk: Vec<JvmId>,
     types: BTreeMap<Arc<str>, Arc<EventType>>,
     pub jvms: Vec<Jvm>,
     /// Since the Unix epoch. Events that were under way by then have negative times.
     pub start_ns: i64,
     pub duration_ns: i64,
-    /// What could not be read. Unless this is empty, the recording is not whole.
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
     pub symbols: Symbols,
     pub cache: Cache,
+    /// For results that depend on the time range. A drag makes many, which must not evict the rest.
+    pub recent: Cache,
 }
 
 impl Recording {
@@ -67,14 +70,39 @@ impl Recording {
         Ok(Self {
             types: event_type::collect(&chunks, &jvm_of_chunk),
             cache: Cache::new(bytes.max(LEAST_CACHE_BYTES)),
+            recent: Cache::new(RECENT_CACHE_BYTES),
             duration_ns: end_ns - start_ns,
             symbols: Symbols::default(),
             files,
+            jvm_of_chunk,
             chunks,
             jvms,
             start_ns,
             warnings,
         })
+    }
+
+    /// What could not be read. Damaged events are noticed only when they are first decoded.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings
+            .iter()
+            .cloned()
+            .chain(self.chunks.iter().find_map(|chunk| chunk.warning()))
+            .collect()
+    }
+
+    /// For each chunk, the first of the unbroken run of its JVM's chunks that it belongs to.
+    pub fn runs(&self) -> Vec<usize> {
+        let mut latest = vec![(i64::MIN, 0); self.jvms.len()];
+        let run = |(index, (chunk, jvm)): (usize, (&Arc<Chunk>, &JvmId))| {
+            let (end, first) = &mut latest[jvm.0 as usize];
+            if chunk.header.start_ns > *end {
+                *first = index;
+            }
+            *end = chunk.header.end_ns().max(*end);
+            *first
+        };
+        self.chunks.iter().zip(&self.jvm_of_chunk).enumerate().map(run).collect()
     }
 
     /// Whether [`Self::detach_from_files`] has anything to do.
@@ -114,6 +142,19 @@ impl Recording {
 
     pub fn jvm(&self, id: JvmId) -> &Jvm {
         &self.jvms[id.0 as usize]
+    }
+
+    /// How much of the time from `start` to `end` was recorded, added up over the chosen JVMs.
+    pub fn recorded_time(&self, start: i64, end: i64, is_chosen: impl Fn(JvmId) -> bool) -> i64 {
+        let (mut total, mut reached) = (0i64, vec![start; self.jvms.len()]);
+        for (chunk, &jvm) in
+            self.chunks.iter().zip(&self.jvm_of_chunk).filter(|&(_, &jvm)| is_chosen(jvm))
+        {
+            let from = (chunk.header.start_ns - self.start_ns).max(reached[jvm.0 as usize]);
+            let to = (chunk.header.end_ns() - self.start_ns).min(end).max(from);
+            (total, reached[jvm.0 as usize]) = (total.saturating_add(to - from), to);
+        }
+        total
     }
 
     pub fn has_profiler_chunks(&self) -> bool {

@@ -97,6 +97,15 @@ impl Symbols {
         self.stacks.get(id.0)
     }
 
+    /// The frames that are not hidden, from the innermost outwards.
+    pub fn visible_frames<'a>(
+        &'a self,
+        stack: &'a Stack,
+    ) -> impl DoubleEndedIterator<Item = (Frame, &'a Arc<Method>)> {
+        let frames = stack.frames.iter().rev().map(|&id| self.frame(id));
+        frames.filter(|frame| !frame.is_hidden).map(|frame| (frame, self.method(frame.method)))
+    }
+
     /// In order of id. This and its siblings give what has been decoded so far.
     pub fn threads(&self) -> impl ExactSizeIterator<Item = &Thread> {
         (0..self.threads.len() as u32).map(|id| self.threads.get(id))

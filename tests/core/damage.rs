@@ -27,7 +27,14 @@ fn explore(path: &Path) -> Vec<Error> {
     let (query, clock) = (everything(&recording), Clock::new(&recording, TimeMode::Utc));
     let bins = Bins::covering(TimeRange::of(0, recording.duration_ns), 100);
     let of_source = |source: &Source| -> Result<()> {
-        let table = methods::hot_methods(query, source, false)?;
+        let table = methods::hot_methods(
+            query,
+            &debrief::analysis::views::Options {
+                source: Some(source.clone()),
+                ..Default::default()
+            },
+        )?
+        .table;
         export::table::write_text(&mut io::sink(), &table, &clock).unwrap();
         let shape = Shape { by_thread: true, by_class: true, by_line: true, ..Shape::default() };
         let graph = Graph::of(query, source, &shape)?;

@@ -56,7 +56,7 @@ fn check(path: &Path) {
     let total = |name: &str, aggregate| {
         figures(&one_figure(name, By::Type(|_| Cell::Null), aggregate)).values().sum::<i64>()
     };
-    assert_eq!(recording.warnings, [""; 0], "{file}");
+    assert_eq!(recording.warnings(), [""; 0], "{file}");
     if let Some(chunks) = json["chunks"].as_u64() {
         let blocks = recording.event_types().flat_map(|ty| &ty.blocks);
         assert_eq!(blocks.map(|block| block.chunk as u64 + 1).max(), Some(chunks), "{file}");
@@ -85,7 +85,18 @@ fn check(path: &Path) {
     }
 
     let samples = Source::Events("jdk.ExecutionSample".to_owned());
-    let own = figures(&methods::hot_methods(query, &samples, true).unwrap());
+    let own = figures(
+        &methods::hot_methods(
+            query,
+            &debrief::analysis::views::Options {
+                source: Some(samples),
+                keeps_hidden_frames: true,
+                ..Default::default()
+            },
+        )
+        .unwrap()
+        .table,
+    );
     for (method, wanted) in expected("self_samples") {
         assert_eq!(own.get(&method), Some(&wanted), "{file}: {method}");
     }

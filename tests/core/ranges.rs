@@ -18,7 +18,11 @@ fn filters() -> impl Strategy<Value = Vec<Filter>> {
     let during = |name: &str, conditions: &[&str], on_all_threads| {
         let parse = |text: &&str| Condition::parse(text, &CHUNKS.recording).unwrap();
         let conditions = conditions.iter().map(parse).collect();
-        Filter::During(During { event_types: vec![name.to_owned()], conditions, on_all_threads })
+        Filter::During(During {
+            event_types: vec![name.to_owned()],
+            filters: Vec::into_iter(conditions).map(Filter::Field).collect(),
+            on_all_threads,
+        })
     };
     let filters = vec![
         during("shop.Request", &["Request.duration>5ms"], false),

@@ -78,7 +78,7 @@ fn wildcards_work_beside_brackets_that_make_no_class() {
     let mut command = debrief("print fields.jfr --events Text --format json --thread ?[31*");
     assert_eq!(command.events().iter().map(|event| &event["text"]).collect_vec(), [AWKWARD[3]]);
     let (_, errors) = debrief("export collapsed shop.jfr --thread search[node-1]").both();
-    assert_has(&errors, "nothing is left by 'search[node-1]'");
+    assert_has(&errors, "nothing matches 'search[node-1]'");
 }
 
 #[test]

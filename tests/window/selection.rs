@@ -153,7 +153,7 @@ fn an_empty_pane_tells_filtered_out_from_not_recorded() {
     let mut window = Window::with("shop.jfr");
     window.click("Filter");
     window.enter("NoSuchClass");
-    window.expect("nothing is left by 'With /NoSuchClass/'");
+    window.expect("nothing matches 'With /NoSuchClass/'");
     window.click("Clear the selection");
     window.click("CPU samples");
     window.click("CPU time");

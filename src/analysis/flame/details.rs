@@ -1,7 +1,5 @@
 //! All that is known about one frame of the graph.
 
-use std::cmp::Reverse;
-
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
@@ -9,6 +7,7 @@ use super::shape::Label;
 use super::tree::Node;
 use super::weights::Graph;
 use crate::Result;
+use crate::analysis::profile::heaviest_first;
 use crate::analysis::source::Weighed;
 use crate::analysis::threads::{self, Named};
 use crate::query::Query;
@@ -18,11 +17,14 @@ use crate::store::{Frame, FrameKind, Symbols, simple_name};
 pub struct Highlight {
     graph: Graph,
     node: Node,
+    path: Vec<Label>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Details {
     pub label: Label,
+    /// The labels that lead to it.
+    pub path: Vec<Label>,
     pub total: i64,
     pub own: i64,
     /// The total of its method, wherever in the graph that is called.
@@ -41,7 +43,7 @@ pub struct Details {
 impl Highlight {
     /// `None` if no stack of the source has this path.
     pub fn new(graph: Graph, path: &[Label]) -> Option<Self> {
-        Some(Self { node: graph.tree.find(path)?, graph })
+        Some(Self { node: graph.tree.find(path)?, graph, path: path.to_vec() })
     }
 
     /// Takes the weight off all other events.
@@ -86,6 +88,7 @@ impl Highlight {
                 },
             ),
             label,
+            path: self.path.clone(),
         })
     }
 
@@ -100,7 +103,7 @@ impl Highlight {
         };
         let items: Vec<_> =
             self.node.paths.clone().into_par_iter().map_init(Vec::new, item_of).flatten().collect();
-        let items = heaviest_first(items.into_iter());
+        let items = heaviest_first(items);
         items
             .into_iter()
             .filter_map(|(item, weight)| Some((tree.shaper.frame(item)?, weight)))
@@ -120,15 +123,6 @@ impl Highlight {
         let frames = items.into_iter().filter_map(|item| tree.shaper.frame(item));
         frames.map(|frame| trace_line(frame, symbols)).collect()
     }
-}
-
-/// Adds up the weights of equal keys.
-fn heaviest_first<K: Ord + Clone + std::hash::Hash>(
-    items: impl Iterator<Item = (K, i64)>,
-) -> Vec<(K, i64)> {
-    let mut sums = foldhash::HashMap::<K, i64>::default();
-    items.for_each(|(key, weight)| *sums.entry(key).or_default() += weight);
-    sums.into_iter().sorted_by_key(|(key, weight)| (Reverse(*weight), key.clone())).collect()
 }
 
 /// Recordings do not name source files, so the outermost class has to.

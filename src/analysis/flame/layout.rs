@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use ordered_float::OrderedFloat;
@@ -13,8 +14,9 @@ use super::shape::Label;
 use super::tree::Node;
 use super::weights::Graph;
 use crate::Result;
+use crate::analysis::{Activity, Source};
 use crate::query::{FramePattern, Query};
-use crate::store::FrameKind;
+use crate::store::{Footprint, FrameKind};
 
 /// Outside the window, boxes are kept down to this part of the whole, to show while zooming out.
 const CONTEXT_DETAIL: f64 = 500.0;
@@ -65,6 +67,8 @@ pub struct FlameBox {
     pub children: Range<usize>,
     /// The commonest among its frames, if that was asked for.
     pub kind: Option<FrameKind>,
+    /// What takes most of its time, where the source mixes running with waiting.
+    pub activity: Option<Activity>,
 }
 
 impl FlameBox {
@@ -83,7 +87,15 @@ pub struct Matches {
     pub by_label: Vec<bool>,
     /// Of the stacks that have a match.
     pub weight: i64,
+    /// Otherwise it was taken as plain text.
+    pub is_valid_regex: bool,
     graph: Graph,
+}
+
+impl Footprint for Matches {
+    fn bytes(&self) -> usize {
+        self.graph.tree.leaves.len() * size_of::<i64>()
+    }
 }
 
 impl Matches {
@@ -100,14 +112,25 @@ pub struct Layout {
     pub rows: Vec<Range<usize>>,
     /// The box that was zoomed to, or its nearest ancestor that has weight in this selection.
     pub zoomed: usize,
-    pub matches: Option<Matches>,
+    pub matches: Option<Arc<Matches>>,
 }
 
 impl Layout {
     pub fn new(query: Query, graph: Graph, options: &LayoutOptions) -> Result<Self> {
         let (node, total) = (graph.tree.root(), graph.total());
-        let root = FlameBox { node, offset: 0, total, parent: 0, children: 0..0, kind: None };
-        let matches = search(&graph, &options.search);
+        let root = FlameBox {
+            node,
+            offset: 0,
+            total,
+            parent: 0,
+            children: 0..0,
+            kind: None,
+            activity: None,
+        };
+        let key = (graph.tree.serial, query.selection.clone(), options.search.clone());
+        let find =
+            || query.recording.recent.get_or_compute(key, || Ok(search(&graph, &options.search)));
+        let matches = (!options.search.is_empty()).then(find).transpose()?;
         let mut layout = Self { graph, boxes: vec![root], rows: Vec::new(), zoomed: 0, matches };
 
         let (mut chain, mut target) = (Vec::new(), layout.boxes[0].clone());
@@ -146,8 +169,26 @@ impl Layout {
         layout.zoomed = layout.find(&options.zoom[..chain.len()]).unwrap_or(0);
         if options.with_frame_kinds {
             layout.find_kinds(query);
+            query.task.check()?;
+        }
+        if layout.graph.source == Source::Elapsed {
+            layout.find_activities();
         }
         Ok(layout)
+    }
+
+    fn find_activities(&mut self) {
+        let mut heaviest = vec![0; self.boxes.len()];
+        let leaves = &self.graph.tree.leaves;
+        for activity in leaves.iter().map(|leaf| leaf.activity).unique().sorted() {
+            let part = self.graph.keeping(leaves.iter().map(|leaf| leaf.activity == activity));
+            for (flame_box, heaviest) in self.boxes.iter_mut().zip(&mut heaviest) {
+                let weight = part.weight(&flame_box.node.paths);
+                if weight > *heaviest {
+                    (*heaviest, flame_box.activity) = (weight, activity);
+                }
+            }
+        }
     }
 
     pub fn label(&self, flame_box: &FlameBox) -> &Label {
@@ -200,7 +241,15 @@ impl Layout {
         }
         children.into_iter().scan(of.offset, move |next, (node, total)| {
             let offset = std::mem::replace(next, *next + total);
-            Some(FlameBox { node, offset, total, parent, children: 0..0, kind: None })
+            Some(FlameBox {
+                node,
+                offset,
+                total,
+                parent,
+                children: 0..0,
+                kind: None,
+                activity: None,
+            })
         })
     }
 
@@ -211,6 +260,7 @@ impl Layout {
         let add = |(mut weights, mut items): (Weights, Vec<_>), path: usize| {
             let (weight, mut index) = (graph.weight(&(path..path + 1)), 0);
             if weight > 0
+                && query.task.check().is_ok()
                 && shaper
                     .path(graph.tree.leaves[path], &query.recording.symbols, &mut items)
                     .is_some()
@@ -240,19 +290,21 @@ impl Layout {
     }
 }
 
-fn search(graph: &Graph, text: &str) -> Option<Matches> {
-    if text.is_empty() {
-        return None;
-    }
+fn search(graph: &Graph, text: &str) -> Matches {
     // Half-typed expressions, such as `foo(`, are taken as plain text.
-    let pattern = FramePattern::Regex(text.to_owned()).compile();
-    let pattern = pattern.map_or_else(|_| regex::escape(text), |regex| regex.as_str().to_owned());
-    let regex = RegexBuilder::new(&pattern)
-        .case_insensitive(!text.contains(char::is_uppercase))
-        .build()
-        .ok()?;
-    let is_match = |label: &Label| *label != Label::All && regex.is_match(label.name());
+    let valid = FramePattern::regex(text).ok();
+    let pattern = valid.as_ref().map_or_else(|| regex::escape(text), |it| it.as_str().to_owned());
+    let regex =
+        RegexBuilder::new(&pattern).case_insensitive(!text.contains(char::is_uppercase)).build();
+    let is_match = |label: &Label| {
+        let in_full = || {
+            label.method().is_some_and(|it| format!("{}{}", it.name, it.signature()).contains(text))
+        };
+        *label != Label::All
+            && (regex.as_ref().is_ok_and(|it| it.is_match(label.name()))
+                || (text.contains('(') && in_full()))
+    };
     let by_label = graph.labels().iter().map(is_match).collect_vec();
     let graph = graph.through(&by_label);
-    Some(Matches { weight: graph.total(), by_label, graph })
+    Matches { weight: graph.total(), by_label, graph, is_valid_regex: valid.is_some() }
 }

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::Activity;
 use crate::store::{Frame, Method, StackId, Symbols, TextId, ThreadId, simple_name};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -105,6 +106,8 @@ pub(super) struct Leaf {
     pub stack: Option<StackId>,
     pub thread: Option<ThreadId>,
     pub class: Option<TextId>,
+    /// Only where the source mixes running with waiting.
+    pub activity: Option<Activity>,
 }
 
 /// A place in a path: a frame's id, or a higher number for anything else.

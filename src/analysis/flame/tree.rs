@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::shape::{Label, Leaf, Shape, Shaper};
 use crate::Result;
-use crate::analysis::Source;
+use crate::analysis::{Activity, Source};
 use crate::query::{Dimension, Query};
 use crate::store::{Columns, EventType, Footprint, STACK, START, StackId, TextId, ThreadId};
 
@@ -201,12 +201,13 @@ fn find_leaves(
         let ty = query.recording.event_type(&part.input.event_type);
         let thread = ty.thread_field().filter(|_| shape.by_thread).unwrap_or("");
         let class = class_field(&ty).filter(|_| shape.by_class).unwrap_or("");
+        let activity = part.activity.filter(|_| *source == Source::Elapsed);
         // Weights and times are wanted next, and cost little in the same pass.
         let [stacks, threads, classes, ..] =
             query.columns(&ty, [STACK, thread, class, START, part.measure.field()])?;
         let local: Vec<_> = (0..ty.blocks.len())
             .into_par_iter()
-            .map(|block| local_leaves(block, [&stacks, &threads, &classes]))
+            .map(|block| local_leaves(block, [&stacks, &threads, &classes], activity))
             .collect();
         query.task.check()?;
         let mut position = |leaf| {
@@ -224,21 +225,27 @@ fn find_leaves(
     Ok((leaves, blocks))
 }
 
-fn local_leaves(block: usize, [stacks, threads, classes]: [&Columns; 3]) -> (Vec<u16>, Vec<Leaf>) {
+fn local_leaves(
+    block: usize,
+    [stacks, threads, classes]: [&Columns; 3],
+    activity: Option<Activity>,
+) -> (Vec<u16>, Vec<Leaf>) {
     let (mut leaves, mut known, mut last) = (Vec::new(), HashMap::default(), None);
     let events = izip!(
         stacks.0[block].map(StackId::from_cell),
         threads.0[block].map(ThreadId::from_cell),
         classes.0[block].map(TextId::from_cell)
     );
-    let local = events.map(|(stack, thread, class)| match (Leaf { stack, thread, class }, last) {
-        (leaf, Some((last_leaf, position))) if leaf == last_leaf => position,
-        (leaf, _) => {
-            let position = *known.entry(leaf).or_insert_with(|| {
-                leaves.push(leaf);
-                (leaves.len() - 1) as u16
-            });
-            last.insert((leaf, position)).1
+    let local = events.map(|(stack, thread, class)| {
+        match (Leaf { stack, thread, class, activity }, last) {
+            (leaf, Some((last_leaf, position))) if leaf == last_leaf => position,
+            (leaf, _) => {
+                let position = *known.entry(leaf).or_insert_with(|| {
+                    leaves.push(leaf);
+                    (leaves.len() - 1) as u16
+                });
+                last.insert((leaf, position)).1
+            }
         }
     });
     (local.collect(), leaves)

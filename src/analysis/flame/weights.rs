@@ -38,7 +38,7 @@ impl Graph {
         let tree = Tree::of(query, source, shape)?;
         // A tree that is evicted and built again may order equal paths differently.
         let key = (tree.serial, query.selection.clone());
-        let weights = query.recording.cache.get_or_compute(key, || weigh(query, source, &tree))?;
+        let weights = query.recording.recent.get_or_compute(key, || weigh(query, source, &tree))?;
         Ok(Self { source: source.clone(), shape: shape.clone(), tree, weights })
     }
 
@@ -48,6 +48,18 @@ impl Graph {
             .parts()
             .iter()
             .any(|part| class_field(&recording.event_type(&part.input.event_type)).is_some())
+    }
+
+    /// What to call a frame's self weight, given the labels that lead to it. In an inverted graph
+    /// only the innermost frames have any, and in a graph of callers it is unknown.
+    pub fn self_weight(&self, path: &[Label], total: i64, own: i64) -> Option<i64> {
+        let is_innermost = path.iter().filter_map(Label::method).count() == 1;
+        match (path.last()?.method(), self.shape.shows_callers()) {
+            (None, _) => None,
+            (_, false) => Some(own),
+            _ if self.shape.steps.iter().any(|step| step.kind == super::StepKind::Callers) => None,
+            _ => Some(if is_innermost { total } else { 0 }),
+        }
     }
 
     /// The weight in the graph.
@@ -85,17 +97,33 @@ impl Graph {
 
     /// The same graph with weight only on the paths that have any of the marked labels.
     pub(super) fn through(&self, is_marked: &[bool]) -> Self {
-        let (mut before, mut first_marked) = (vec![0], usize::MAX);
-        for (index, (shared, new_labels)) in self.tree.paths().enumerate() {
+        let mut first_marked = usize::MAX;
+        self.keeping(self.tree.paths().map(|(shared, new_labels)| {
             if first_marked >= shared {
                 let position = new_labels.iter().position(|&label| is_marked[label as usize]);
                 first_marked = position.map_or(usize::MAX, |position| shared + position);
             }
-            let weight =
-                if first_marked == usize::MAX { 0 } else { self.weight(&(index..index + 1)) };
-            before.push(before[index] + weight);
+            first_marked != usize::MAX
+        }))
+    }
+
+    /// The same graph with weight only on some paths, which `is_kept` judges in order.
+    pub(super) fn keeping(&self, is_kept: impl Iterator<Item = bool>) -> Self {
+        let mut before = vec![0];
+        for (index, is_kept) in is_kept.enumerate() {
+            before.push(before[index] + if is_kept { self.weight(&(index..index + 1)) } else { 0 });
         }
         Self { weights: Arc::new(Weights { before, dropped: 0 }), ..self.clone() }
+    }
+
+    /// Each callee of the frame at `path`: its label, total and self weight, and whether it has callees.
+    pub fn callees(&self, path: &[Label]) -> Vec<(&Label, i64, i64, bool)> {
+        let Some(node) = self.tree.find(path) else { return Vec::new() };
+        let describe = |(child, total): (Node, i64)| {
+            let own = self.weight(&self.tree.own_paths(&child));
+            (&self.labels()[child.label], total, own, own < total)
+        };
+        self.children(&node).map(describe).collect()
     }
 
     #[inline]

@@ -122,7 +122,7 @@ impl FilterForm {
             Kind::Field => Filter::Field(Condition::parse(text, recording)?),
             Kind::During => Filter::During(During {
                 event_types: vec![recording.find_event_type(text)?.name.to_string()],
-                conditions: Vec::new(),
+                filters: Vec::new(),
                 on_all_threads: self.on_all_threads,
             }),
             kind => Filter::Frame {

@@ -2,47 +2,26 @@
 
 use egui::{Panel, RichText, Ui};
 
-use crate::analysis::Source;
-use crate::analysis::notes::{self, Absence, Notes};
-use crate::app::document::Scene;
-use crate::app::jobs::Job;
 use crate::app::theme;
 use crate::export::text::printable;
 
 #[derive(Default)]
 pub struct NotesBar {
-    notes: Job<Source, Notes>,
     /// While a range is dragged the bar only grows, so that the pane does not jump.
     height: f32,
 }
 
 impl NotesBar {
-    pub fn absence(&self) -> Option<&Absence> {
-        self.notes.value()?.absence.as_ref()
-    }
-
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
-        self.notes.want(
-            scene.runner(),
-            (scene.selection(), scene.view.source.clone()),
-            notes::of_source,
-        );
+    pub fn show(&mut self, ui: &mut Ui, sentences: &[String], is_stale: bool) {
         let (palette, is_dragging) =
             (theme::palette(ui), ui.input(|input| input.pointer.any_down()));
-        let text = match self.notes.result() {
-            Some(Ok(notes)) => notes.sentences.join(" "),
-            Some(Err(error)) => error.to_string(),
-            None => " ".to_owned(),
-        };
         let width = ui.available_width() - 2.0 * f32::from(theme::MARGIN);
-        let galley =
-            ui.painter().layout(printable(&text).into_owned(), theme::small(), palette.weak, width);
+        let text = printable(&sentences.join(" ")).into_owned();
+        let galley = ui.painter().layout(text, theme::small(), palette.weak, width);
         self.height = galley.size().y.max(if is_dragging { self.height } else { 0.0 });
         let panel = Panel::bottom("notes").frame(theme::bar(palette.panel, 7));
         panel.exact_size(self.height + 15.0).resizable(false).show(ui, |ui| {
-            if self.notes.is_noticeably_stale() {
-                ui.multiply_opacity(0.5);
-            }
+            ui.multiply_opacity(if is_stale { 0.5 } else { 1.0 });
             ui.label(galley);
         });
     }

@@ -4,10 +4,12 @@ use egui::{Button, Panel, RichText, Ui};
 
 use super::filter_form::FilterForm;
 use super::thread_picker::ThreadPicker;
+use crate::analysis::Source;
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::document::{Scene, View};
 use crate::app::history::History;
+use crate::app::panes::{Pane, flame};
 use crate::app::theme;
 use crate::app::widgets::{self, Chip, Icon};
 use crate::export::text::printable;
@@ -25,7 +27,13 @@ pub struct SelectionBar {
 }
 
 impl SelectionBar {
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, history: &History<View>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        history: &History<View>,
+        source: &Source,
+    ) {
         let mut frame = theme::bar(theme::palette(ui).canvas, 6);
         frame.inner_margin.left -= 7;
         Panel::top("selection").frame(frame).show(ui, |ui| {
@@ -39,14 +47,18 @@ impl SelectionBar {
                     action.send_if_clicked(button.on_hover_text(action.hint(ui)), scene.commands);
                 }
                 self.show_range(ui, scene);
-                self.threads.show(ui, scene);
+                self.threads.show(ui, scene, source);
                 self.filter_form.show(ui, scene);
-                self.show_filters(ui, scene);
+                self.show_filters(ui, scene, source);
                 if !scene.view.selection.is_everything() {
                     let clear =
                         Button::new(RichText::new("Clear").weak()).frame_when_inactive(false);
                     let clear = ui.add(clear).on_hover_text(Action::ClearSelection.hint(ui));
                     Action::ClearSelection.send_if_clicked(clear, scene.commands);
+                }
+                // Here they do not push the graph from under the pointer.
+                if scene.view.pane == Pane::Flame {
+                    flame::show_steps(ui, scene);
                 }
             });
         });
@@ -106,7 +118,7 @@ impl SelectionBar {
         });
     }
 
-    fn show_filters(&self, ui: &mut Ui, scene: &mut Scene) {
+    fn show_filters(&self, ui: &mut Ui, scene: &mut Scene, source: &Source) {
         let filters = &scene.view.selection.filters;
         let is_thread = |filter: &&Filter| matches!(filter, Filter::Thread(_));
         let threads: Vec<_> = filters.iter().filter(is_thread).collect();
@@ -117,9 +129,10 @@ impl SelectionBar {
             chips.insert(0, (format!("{} and {} more", threads[0], threads.len() - 1), threads));
         }
         for (text, filters) in chips {
-            let is_active = scene.view.source.is_narrowed_by(filters[0], scene.recording());
+            let is_active =
+                source.is_affected_by(filters[0], &scene.view.selection, scene.recording());
             let (chip, is_removed) = Chip { is_active, ..Chip::new(&text) }.show(ui);
-            let inactive = format!("{text}\nIt does not apply to {}.", scene.view.source.title());
+            let inactive = format!("{text}\nIt does not apply to {}.", source.title());
             chip.on_hover_text(if is_active { printable(&text).into_owned() } else { inactive });
             if is_removed {
                 scene.change(|view| {

@@ -11,7 +11,7 @@ use crate::app::document::Scene;
 use crate::app::jobs::Job;
 use crate::app::theme;
 use crate::app::widgets::{self, Icon};
-use crate::query::{Filter, Selection, ThreadPattern, units};
+use crate::query::{Filter, ThreadPattern, units};
 
 const ROW_HEIGHT: f32 = 24.0;
 const MAX_ROWS: usize = 14;
@@ -40,15 +40,20 @@ impl ThreadPicker {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, source: &Source) {
+        // The collector's events belong to no thread that is worth choosing.
+        let source = if scene.view.pane == crate::app::panes::Pane::Gc {
+            &scene.view.source
+        } else {
+            source
+        };
         let button =
             ui.add(widgets::dropdown_button("Threads")).on_hover_text(Action::PickThreads.hint(ui));
         widgets::form(&button, scene.is_asked(Action::PickThreads), 420.0, |ui, is_new| {
-            let others =
-                scene.view.selection.timeless(|filter| !matches!(filter, Filter::Thread(_)));
-            let selection = Selection { range: scene.view.selection.range, ..others };
+            let selection =
+                scene.view.selection.without(|filter| matches!(filter, Filter::Thread(_)));
             let was_fresh = self.pools.is_fresh();
-            self.pools.want(scene.runner(), (selection, scene.view.source.clone()), threads::pools);
+            self.pools.want(scene.runner(), (selection, source.clone()), threads::pools);
             self.rows.take_if(|(search, _)| !was_fresh || *search != self.search);
 
             let field = widgets::text_field(&mut self.search, "Search threads")
@@ -57,11 +62,11 @@ impl ThreadPicker {
             if is_new {
                 field.request_focus();
             }
-            self.show_list(ui, scene, widgets::is_submitted(ui, &field));
+            self.show_list(ui, scene, source, widgets::is_submitted(ui, &field));
         });
     }
 
-    fn show_list(&mut self, ui: &mut Ui, scene: &mut Scene, takes_first: bool) {
+    fn show_list(&mut self, ui: &mut Ui, scene: &mut Scene, source: &Source, takes_first: bool) {
         let pools = match self.pools.result() {
             Some(Ok(pools)) => pools,
             Some(Err(error)) => return drop(ui.weak(error.to_string())),
@@ -70,7 +75,7 @@ impl ThreadPicker {
         let (_, rows) = self.rows.get_or_insert_with(|| {
             (self.search.clone(), list(pools, &self.search, &self.expanded))
         });
-        let title = scene.view.source.title();
+        let title = source.title();
         match rows.first() {
             None if pools.is_empty() => return drop(ui.weak(format!("No thread has {title}."))),
             None => return drop(ui.weak("No thread has that in its name.")),
@@ -175,9 +180,7 @@ fn show_choice(ui: &mut Ui, scene: &mut Scene, pools: &[Pool], row: Row, total: 
     let checkbox = ui.add(Checkbox::without_text(&mut checked).indeterminate(is_partly_chosen));
     let (share, colour) = (units::share(weight, total), theme::palette(ui).density);
     let bar = widgets::bar_row(ui, &name, share, &units::percent(share), colour, Sense::CLICK);
-    if checkbox.accessible_name(&name).clicked()
-        || bar.on_hover_text(scene.view.source.describe(weight)).clicked()
-    {
+    if checkbox.accessible_name(&name).clicked() || bar.clicked() {
         scene.change(|view| {
             let filters = &mut view.selection.filters;
             if row.1.is_none() {

@@ -79,6 +79,8 @@ fn file_menu(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut
         });
     });
     ui.separator();
+    Action::EditorSettings.menu_item(ui, true, commands);
+    ui.separator();
     Action::CloseTab.menu_item(ui, tabs.paths().next().is_some(), commands);
     Action::Quit.menu_item(ui, true, commands);
 }

@@ -11,6 +11,17 @@ use crate::query::TimeRange;
 const GRAB_POINTS: f32 = 6.0;
 const SHORTEST_VIEW_NS: i64 = 2_000;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wheel {
+    Zooms,
+    /// The widget scrolls with it, and zooms only with Ctrl.
+    Scrolls,
+}
+
+pub fn extent(scene: &Scene) -> TimeRange {
+    TimeRange::of(0, scene.recording().duration_ns.max(1_000_000))
+}
+
 #[derive(Clone, Copy)]
 enum Drag {
     /// One end follows the pointer, and the other stays at this time.
@@ -29,11 +40,13 @@ pub struct Gestures {
     visible: Option<TimeRange>,
     /// With the range that it has reached.
     drag: Option<(Drag, TimeRange)>,
+    /// The widget in which it began.
+    dragged_in: Option<egui::Id>,
 }
 
 impl Gestures {
-    pub fn visible(&self, extent: TimeRange) -> TimeRange {
-        self.visible.unwrap_or(extent)
+    pub fn axis(&self, scene: &Scene, x: egui::Rangef) -> Axis {
+        Axis { x, visible: self.visible.unwrap_or(extent(scene)) }
     }
 
     pub fn is_zoomed(&self) -> bool {
@@ -47,9 +60,9 @@ impl Gestures {
         response: &Response,
         scene: &mut Scene,
         axis: Axis,
-        (extent, tracks_top): (TimeRange, f32),
+        (wheel, tracks_top): (Wheel, f32),
     ) {
-        let range = scene.view.selection.range;
+        let (range, extent) = (scene.view.selection.range, extent(scene));
         let grab = |at: Pos2| {
             let [to_start, to_end] =
                 [range.start, range.end].map(|time| (axis.x_of(time) - at.x).abs());
@@ -71,8 +84,11 @@ impl Gestures {
         if response.drag_started_by(PointerButton::Primary) {
             self.drag =
                 ui.input(|input| input.pointer.press_origin()).map(|at| (grab(at).0, range));
+            self.dragged_in = Some(response.id);
         }
-        self.continue_drag(ui, response, scene, axis, extent);
+        if self.dragged_in == Some(response.id) {
+            self.continue_drag(ui, response, scene, axis, extent);
+        }
 
         let is_inside =
             response.interact_pointer_pos().is_some_and(|at| range.contains(axis.time(at.x)));
@@ -88,8 +104,8 @@ impl Gestures {
         } else if scene.is_asked(Action::ShowAllTime) || is_double_click {
             self.visible = None;
         }
-        self.zoom_and_pan(ui, response, axis, extent);
-        if self.visible(extent) != axis.visible {
+        self.zoom_and_pan(ui, response, axis, extent, wheel);
+        if self.visible.unwrap_or(extent) != axis.visible {
             ui.request_repaint();
         }
     }
@@ -130,12 +146,20 @@ impl Gestures {
         }
     }
 
-    fn zoom_and_pan(&mut self, ui: &Ui, response: &Response, axis: Axis, extent: TimeRange) {
+    fn zoom_and_pan(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        axis: Axis,
+        extent: TimeRange,
+        wheel: Wheel,
+    ) {
         let Some(at) = response.hover_pos().or(response.interact_pointer_pos()) else { return };
         let (scroll, pinch) = ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
         let is_dragged = response.dragged() && !response.dragged_by(PointerButton::Primary);
         let pan = scroll.x + if is_dragged { response.drag_delta().x } else { 0.0 };
-        let zoom = f64::from(pinch * (scroll.y / 120.0).exp());
+        let zoom =
+            f64::from(pinch * if wheel == Wheel::Zooms { (scroll.y / 120.0).exp() } else { 1.0 });
         if pan != 0.0 || zoom != 1.0 {
             let length = ((axis.visible.length() as f64 / zoom) as i64).max(SHORTEST_VIEW_NS);
             let before_pointer = f64::from((at.x - axis.x.min) / axis.x.span()) * length as f64;

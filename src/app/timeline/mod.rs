@@ -2,6 +2,7 @@
 
 mod axis;
 mod gestures;
+pub mod plot;
 mod tracks;
 
 use std::sync::Arc;
@@ -11,12 +12,13 @@ use egui::{
     vec2,
 };
 
-use self::axis::Axis;
-use self::gestures::Gestures;
+pub use self::axis::Axis;
+pub use self::gestures::{Gestures, Wheel};
 use self::tracks::{TRACKS_HEIGHT, Tracks};
 use super::action::Action;
 use super::document::Scene;
 use super::jobs::Job;
+use super::panes::Focus;
 use super::{theme, widgets};
 use crate::analysis::Source;
 use crate::analysis::flame::{Graph, Highlight, Label, Shape};
@@ -27,18 +29,22 @@ const GUTTER_WIDTH: f32 = 104.0;
 const AXIS_HEIGHT: f32 = 22.0;
 const BAR_WIDTH: f32 = 5.0;
 
+/// A frame of the flame graph.
+type GraphFrame = (Shape, Vec<Label>);
+
 #[derive(Default)]
 pub struct Timeline {
-    gestures: Gestures,
+    /// Shared with every other time axis.
+    pub gestures: Gestures,
     vitals: Job<Bins, Vec<Vitals>>,
     density: Job<(Source, Bins), Arc<Density>>,
-    lit: Job<(Source, Bins, Shape, Vec<Label>), Option<Arc<Density>>>,
+    lit: Job<(Source, Bins, Option<GraphFrame>), Option<Arc<Density>>>,
     /// The time at which the context menu was opened.
     menu_time: i64,
 }
 
 impl Timeline {
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, focus: &Focus) {
         let frame = theme::bar(theme::palette(ui).canvas, 4);
         Panel::top("timeline").frame(frame).show(ui, |ui| {
             let (_, whole) =
@@ -48,25 +54,21 @@ impl Timeline {
                 area.min + vec2(0.0, AXIS_HEIGHT),
                 vec2(area.width(), TRACKS_HEIGHT),
             );
-            let extent = TimeRange::of(0, scene.recording().duration_ns.max(1_000_000));
-            let axis = Axis { x: area.x_range(), visible: self.gestures.visible(extent) };
-            self.start_jobs(scene, axis);
+            let axis = self.gestures.axis(scene, area.x_range());
+            self.start_jobs(scene, axis, focus);
             let tracks = Tracks {
                 area: tracks_area,
+                source: &focus.source,
                 axis,
                 vitals: self.vitals.value().map(Vec::as_slice),
                 density: self.density.value().map(|density| &**density),
-                lit: self
-                    .lit
-                    .value()
-                    .and_then(Option::as_deref)
-                    .filter(|_| !scene.highlight.is_empty()),
+                lit: self.lit.value().and_then(Option::as_deref),
             };
             let mut plot_ui = ui.new_child(egui::UiBuilder::new().max_rect(tracks_area));
             tracks.paint(&mut plot_ui, scene, gutter.left());
             axis.paint_labels(ui, scene.clock, area.top() + AXIS_HEIGHT / 2.0);
             paint_range(ui, axis, tracks_area, scene.view.selection.range);
-            paint_zoom(ui, axis, extent, area.bottom());
+            paint_zoom(ui, axis, gestures::extent(scene), area.bottom());
             show_time_mode(
                 ui,
                 scene,
@@ -89,12 +91,12 @@ impl Timeline {
             }
             let pause = tracks.pause_near(self.menu_time);
             self.show_menu(&response, scene, pause);
-            self.gestures.handle(ui, &response, scene, axis, (extent, tracks_area.top()));
+            self.gestures.handle(ui, &response, scene, axis, (Wheel::Zooms, tracks_area.top()));
         });
     }
 
-    fn start_jobs(&mut self, scene: &Scene, axis: Axis) {
-        let (selection, source) = (&scene.view.selection, &scene.view.source);
+    fn start_jobs(&mut self, scene: &Scene, axis: Axis, focus: &Focus) {
+        let (selection, source) = (&scene.view.selection, &focus.source);
         let jvms = selection.timeless(|filter| matches!(filter, Filter::Jvm { .. }));
         let pixels = Bins::covering(axis.visible, axis.x.span() as usize);
         self.vitals
@@ -108,17 +110,30 @@ impl Timeline {
             (filters.clone(), (source.clone(), bars)),
             |query, (source, bins)| timeline::density(query, source, *bins, None),
         );
-        if scene.highlight.is_empty() {
-            self.lit = Job::default();
-            return;
-        }
-        let inputs = (source.clone(), bars, scene.view.shape.clone(), scene.highlight.to_vec());
-        self.lit.want(scene.runner(), (filters, inputs), |query, (source, bins, shape, path)| {
-            let highlight = Highlight::new(Graph::of(query, source, shape)?, path);
-            highlight
-                .map(|highlight| timeline::density(query, source, *bins, Some(&highlight)))
-                .transpose()
-        });
+        let (filters, source, frame) = match &focus.topic {
+            Some(topic) => (filters.narrowed(&topic.filters), topic.source.clone(), None),
+            None if scene.view.pane == super::panes::Pane::Flame && !scene.highlight.is_empty() => {
+                (
+                    filters,
+                    source.clone(),
+                    Some((scene.view.shape.clone(), scene.highlight.to_vec())),
+                )
+            }
+            None => return self.lit = Job::default(),
+        };
+        self.lit.want(
+            scene.runner(),
+            (filters, (source, bars, frame)),
+            |query, (source, bins, frame)| {
+                let Some((shape, path)) = frame else {
+                    return timeline::density(query, source, *bins, None).map(Some);
+                };
+                let highlight = Highlight::new(Graph::of(query, source, shape)?, path);
+                highlight
+                    .map(|highlight| timeline::density(query, source, *bins, Some(&highlight)))
+                    .transpose()
+            },
+        );
     }
 
     fn show_menu(&self, response: &Response, scene: &mut Scene, pause: Option<TimeRange>) {
@@ -173,7 +188,7 @@ fn show_time_mode(ui: &mut Ui, scene: &mut Scene, place: Rect) {
 }
 
 /// Dims what is outside the selected range.
-fn paint_range(ui: &Ui, axis: Axis, tracks: Rect, range: TimeRange) {
+pub fn paint_range(ui: &Ui, axis: Axis, tracks: Rect, range: TimeRange) {
     if range == TimeRange::ALL {
         return;
     }

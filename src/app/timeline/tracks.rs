@@ -1,9 +1,10 @@
 //! Paints the timeline's three tracks, and reads values off them.
 
-use egui::{Align2, Color32, Mesh, Rangef, Rect, Sense, Ui, pos2};
-use egui_plot::{GridMark, Line, Plot, PlotBounds};
+use egui::{Align2, Color32, Mesh, Rangef, Rect, Ui, pos2};
 
 use super::axis::Axis;
+use super::plot::{self, Series};
+use crate::analysis::Source;
 use crate::analysis::timeline::{Density, Point, Vitals};
 use crate::app::document::Scene;
 use crate::app::{theme, widgets};
@@ -20,6 +21,7 @@ const DENSITY: usize = 2;
 pub struct Tracks<'a> {
     pub area: Rect,
     pub axis: Axis,
+    pub source: &'a Source,
     pub vitals: Option<&'a [Vitals]>,
     pub density: Option<&'a Density>,
     pub lit: Option<&'a Density>,
@@ -29,7 +31,7 @@ impl Tracks<'_> {
     pub fn paint(&self, ui: &mut Ui, scene: &Scene, labels_x: f32) {
         let palette = theme::palette(ui);
         for (track, title) in
-            [(CPU, "CPU"), (HEAP, "Heap, GC"), (DENSITY, scene.view.source.short_title())]
+            [(CPU, "CPU"), (HEAP, "Heap, GC"), (DENSITY, self.source.short_title())]
         {
             let galley =
                 widgets::one_line(ui, title, theme::small(), self.area.left() - labels_x - 6.0);
@@ -37,15 +39,8 @@ impl Tracks<'_> {
         }
         self.plot_lines(ui, scene);
         let painter = ui.painter_at(self.area);
-        for pause in self.all_vitals().flat_map(|vitals| &vitals.pauses) {
-            let [left, right] = [pause.start, pause.end]
-                .map(|time| self.axis.x.expand(4.0).clamp(self.axis.x_of(time)));
-            // A pause thinner than its mark is drawn fainter, or many short ones would look like a stall.
-            let strength = ((right - left) / 1.5).sqrt().clamp(0.4, 1.0);
-            let mark =
-                Rect::from_x_y_ranges(left..=right.max(left + 1.5), self.rect(HEAP).y_range());
-            painter.rect_filled(mark, 0, palette.pause.gamma_multiply(strength));
-        }
+        let pauses = self.all_vitals().flat_map(|vitals| vitals.pauses.iter().copied());
+        plot::spans(ui, self.rect(HEAP), self.axis, pauses, palette.pause);
         if let Some(density) = self.density {
             let peak = density.weights.iter().copied().fold(0.0, f64::max);
             painter.add(self.bars(density, peak, palette.density));
@@ -84,6 +79,9 @@ impl Tracks<'_> {
             egui::RichText::new(scene.clock.instant(time, self.axis.ns_per_point() as i64))
                 .font(theme::bold(13.0)),
         );
+        if scene.clock.mode != crate::query::TimeMode::Elapsed {
+            ui.weak(scene.clock.date_and_time(scene.recording().start_ns.saturating_add(time)));
+        }
         let around = |points: &[Point]| {
             let next = points.partition_point(|point| point.0 <= time);
             Some((points.get(next.checked_sub(1)?)?.1, points.get(next).map(|point| point.1)))
@@ -100,13 +98,13 @@ impl Tracks<'_> {
             widgets::figure_row(ui, "GC pause", &units::duration(pause.length()));
         }
         for (title, density) in
-            [(scene.view.source.short_title(), self.density), ("Highlighted", self.lit)]
+            [(self.source.short_title(), self.density), ("Highlighted", self.lit)]
         {
             if let Some(Density { bins, weights }) = density
                 && let Some(&weight) =
                     weights.get((time.saturating_sub(bins.start) / bins.width) as usize)
             {
-                let weight = units::integer(weight.round() as i64, scene.view.source.unit());
+                let weight = units::integer(weight.round() as i64, self.source.unit());
                 widgets::figure_row(
                     ui,
                     title,
@@ -135,54 +133,28 @@ impl Tracks<'_> {
         )
     }
 
-    /// The plot's units are points from its lower left corner, which stay exact at any zoom.
     fn plot_lines(&self, ui: &mut Ui, scene: &Scene) {
-        let (palette, area) = (theme::palette(ui), self.area);
-        let x = |time: i64| {
-            time.saturating_sub(self.axis.visible.start) as f64 / self.axis.ns_per_point()
-        };
-        let floor = |track| f64::from(area.bottom() - self.rect(track).bottom());
-        let line = |name, track, points: &[Point], peak: f64| {
-            let y = |value: f64| {
-                floor(track) + (value / peak).clamp(0.0, 1.0) * f64::from(self.rect(track).height())
-            };
-            let points = points.iter().map(|&(time, value)| [x(time), y(value)]).collect();
-            // The points are already thinned, and a band would smear steps into slopes.
-            Line::new(name, clip(points, f64::from(area.width())))
-                .allow_hover(false)
-                .allow_band(false)
-        };
-        let (_, ticks) = self.axis.ticks(scene.clock);
-        let plot = Plot::new("timeline")
-            .width(area.width())
-            .height(area.height())
-            .sense(Sense::hover())
-            .show_axes(false)
-            .show_background(false)
-            .show_crosshair(false)
-            .show_x(false)
-            .show_y(false)
-            .show_grid([true, false])
-            .grid_color(palette.line)
-            .x_grid_spacer(|_| {
-                ticks.iter().map(|&time| GridMark { value: x(time), step_size: 200.0 }).collect()
-            })
-            .allow_drag(false)
-            .allow_zoom(false)
-            .allow_scroll(false)
-            .allow_boxed_zoom(false);
+        let palette = theme::palette(ui);
         let heap_peak = self.all_vitals().map(|vitals| vitals.heap_peak).fold(1.0, f64::max);
-        plot.show(ui, |plot| {
-            plot.set_plot_bounds(PlotBounds::from_min_max(
-                [0.0; 2],
-                [area.width().into(), area.height().into()],
-            ));
-            for vitals in self.all_vitals() {
-                let cpu = line("CPU", CPU, &vitals.cpu, 1.0);
-                plot.line(cpu.stroke((1.0, palette.cpu)).fill(floor(CPU) as f32).fill_alpha(0.4));
-                plot.line(line("Heap", HEAP, &vitals.heap, heap_peak).stroke((1.0, palette.heap)));
-            }
+        let series = self.all_vitals().flat_map(|vitals| {
+            [
+                Series {
+                    points: &vitals.cpu,
+                    track: self.rect(CPU),
+                    peak: 1.0,
+                    colour: palette.cpu,
+                    is_filled: true,
+                },
+                Series {
+                    points: &vitals.heap,
+                    track: self.rect(HEAP),
+                    peak: heap_peak,
+                    colour: palette.heap,
+                    is_filled: false,
+                },
+            ]
         });
+        plot::lines(ui, self.area, self.axis, scene.clock, series.collect());
     }
 
     fn bars(&self, density: &Density, peak: f64, colour: Color32) -> Mesh {
@@ -204,20 +176,4 @@ impl Tracks<'_> {
         }
         mesh
     }
-}
-
-/// Brings points that are far outside the plot to its edges, along their lines.
-fn clip(points: Vec<[f64; 2]>, width: f64) -> Vec<[f64; 2]> {
-    let at = |index: usize| {
-        let [x, y] = points[index];
-        let neighbour =
-            if x < 0.0 { points.get(index + 1) } else { points.get(index.wrapping_sub(1)) };
-        match (x.clamp(-2.0, width + 2.0), neighbour) {
-            (edge, Some(&[x2, y2])) if edge != x && x2 != x => {
-                [edge, y + (y2 - y) * ((edge - x) / (x2 - x)).clamp(0.0, 1.0)]
-            }
-            (edge, _) => [edge, y],
-        }
-    };
-    (0..points.len()).map(at).collect()
 }

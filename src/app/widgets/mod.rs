@@ -1,22 +1,25 @@
 //! Small pieces that several parts of the window use.
 
 mod chip;
+mod histogram;
 mod icon;
+mod lists;
 mod path_field;
+pub mod table;
 mod toast;
 
 use std::sync::Arc;
 
 use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::text::{LayoutJob, TextWrapping};
-use egui::{
-    Align, Button, Color32, FontId, Galley, Layout, Popup, PopupCloseBehavior, Rect, Response,
-};
+use egui::{Button, Color32, FontId, Galley, Popup, PopupCloseBehavior, Rect, Response};
 use egui::{RichText, Role, Sense, TextEdit, Ui, WidgetInfo, pos2, vec2};
 
 pub use self::chip::Chip;
+pub use self::histogram::histogram;
 pub use self::icon::Icon;
-pub use self::path_field::PathField;
+pub use self::lists::{bar_row, figure_row, legend_entry, list, share_row, stack, titles};
+pub use self::path_field::{PathField, typed_path};
 pub use self::toast::Toast;
 use super::command::Command;
 use super::theme;
@@ -52,6 +55,17 @@ pub fn text_field<'a>(text: &'a mut String, hint: &str) -> TextEdit<'a> {
 /// Whether Enter has just been pressed in a text field.
 pub fn is_submitted(ui: &Ui, field: &Response) -> bool {
     field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter))
+}
+
+/// Escape empties a search field, and its shortcut gives it the focus.
+pub fn handle_search_keys(ui: &Ui, field: &Response, text: &mut String, wants_focus: bool) {
+    if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+        text.clear();
+        ui.request_repaint();
+    }
+    if wants_focus {
+        field.request_focus();
+    }
 }
 
 /// A button that shows there is more under it.
@@ -110,56 +124,25 @@ pub fn copyable(ui: &mut Ui, text: &str, commands: &mut Vec<Command>) {
     });
 }
 
-/// A quiet name on the left, and its value on the right.
-pub fn figure_row(ui: &mut Ui, name: &str, value: &str) -> Response {
-    let row = ui.allocate_ui_with_layout(
-        vec2(ui.available_width(), 16.0),
-        Layout::left_to_right(Align::Center),
-        |ui| {
-            ui.weak(name);
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                ui.add(egui::Label::new(value).truncate())
-            });
-        },
-    );
-    row.response
-}
-
-/// A name over a bar that is `share` of the width, with a figure on the right.
-pub fn bar_row(
-    ui: &mut Ui,
-    name: &str,
-    share: f64,
-    figure: &str,
-    colour: Color32,
-    sense: Sense,
-) -> Response {
-    const FIGURE_WIDTH: f32 = 58.0;
-    let palette = theme::palette(ui);
-    let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), sense);
-    let role = if sense.senses_click() { Role::Button } else { Role::Label };
-    response.widget_info(|| WidgetInfo::labeled(role, true, format!("{name} {figure}")));
-    if sense.senses_click() && (response.hovered() || response.has_focus()) {
-        ui.painter().rect_filled(row, 3, palette.hovered);
+/// Paints a handle in `track` if only `visible` of `total` fits. Returns where it is dragged to.
+/// The units are the caller's, and as `f64` they resolve single rows of any table.
+pub fn scroll_bar(ui: &Ui, track: Rect, position: f64, visible: f64, total: f64) -> Option<f64> {
+    if total <= visible {
+        return None;
     }
-    let room = row.width() - FIGURE_WIDTH;
-    let bar = Rect::from_min_size(
-        row.min,
-        vec2((room * share.clamp(0.0, 1.0) as f32).ceil(), row.height()),
+    let length = (track.height() * (visible / total) as f32).max(28.0);
+    let scale = f64::from((track.height() - length).max(1.0)) / (total - visible);
+    let handle = Rect::from_min_size(
+        track.min + vec2(0.0, (position * scale) as f32),
+        vec2(track.width(), length),
     );
-    ui.painter().rect_filled(
-        bar,
-        3,
-        colour.gamma_multiply(if ui.visuals().dark_mode { 0.32 } else { 0.6 }),
-    );
-    paint_line(
-        ui,
-        one_line(ui, name, theme::small(), room - 6.0),
-        row.left() + 6.0,
-        row,
-        palette.text,
-    );
-    let figure = one_line(ui, figure, theme::small(), f32::INFINITY);
-    paint_line(ui, figure.clone(), row.right() - figure.size().x, row, palette.text);
-    response
+    let response =
+        ui.interact(track.expand2(vec2(3.0, 0.0)), ui.scope_id().with("scroll bar"), Sense::DRAG);
+    response.widget_info(|| WidgetInfo::labeled(Role::ScrollBar, true, "Scroll"));
+    let strength = if response.hovered() || response.dragged() { 1.0 } else { 0.45 };
+    ui.painter().rect_filled(handle, 2, theme::palette(ui).weak.gamma_multiply(strength));
+    let pointer = response.interact_pointer_pos()?.y;
+    let jumps = response.drag_started() && !handle.y_range().contains(pointer);
+    let moved = if jumps { pointer - handle.center().y } else { response.drag_delta().y };
+    Some((position + f64::from(moved) / scale).clamp(0.0, total - visible))
 }

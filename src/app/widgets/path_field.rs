@@ -13,21 +13,23 @@ pub struct PathField {
 
 impl PathField {
     /// Returns the path once it is entered.
-    pub fn show(&mut self, ui: &mut Ui, keeps_focus: bool) -> Option<PathBuf> {
-        let field = text_field(&mut self.text, "Path of a recording")
-            .desired_width(ui.available_width() - 62.0);
-        let field = ui.add(field).accessible_name("Path of a recording");
-        let is_entered = is_submitted(ui, &field) | ui.button("Open").clicked();
+    pub fn show(&mut self, ui: &mut Ui, verb: &str, keeps_focus: bool) -> Option<PathBuf> {
+        let field =
+            text_field(&mut self.text, "Path of a file").desired_width(ui.available_width() - 62.0);
+        let field = ui.add(field).accessible_name("Path of a file");
+        let is_entered = is_submitted(ui, &field) | ui.button(verb).clicked();
         if keeps_focus && ui.memory(|memory| memory.focused().is_none()) {
             field.request_focus();
         }
-        // Shells and file managers copy paths with quotes around them.
-        let text = self.text.trim().trim_matches(['"', '\'']);
-        (is_entered && !text.is_empty()).then(|| {
-            match (text.strip_prefix("~/"), std::env::home_dir()) {
-                (Some(rest), Some(home)) => home.join(rest),
-                _ => PathBuf::from(text),
-            }
-        })
+        (is_entered && !self.text.trim().is_empty()).then(|| typed_path(&self.text))
+    }
+}
+
+/// Shells and file managers copy paths with quotes around them.
+pub fn typed_path(text: &str) -> PathBuf {
+    let text = text.trim().trim_matches(['"', '\'']);
+    match (text.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => PathBuf::from(text),
     }
 }

@@ -31,13 +31,18 @@ pub fn perform(action: Action, scene: &mut Scene) {
             if scene.view.shape.steps.last() != Some(&step) {
                 reshape(scene, |view| view.shape.steps.push(step));
             }
-            // The frame is now at the root, where its details still apply.
+            // The highlight moves to where the frame, or its caller, now is.
             let shape = &scene.view.shape;
-            let is_root =
-                kind == StepKind::Callers || (kind == StepKind::Focus && !shape.shows_callers());
-            if is_root && !shape.by_thread {
-                scene.commands.push(Command::Highlight(Vec::from_iter(label.cloned())));
-            }
+            let outermost = path.iter().position(|it| it.method() == Some(method)).unwrap_or(0);
+            let moved = match kind {
+                StepKind::Callers if !shape.by_thread => &path[path.len() - 1..],
+                _ if shape.shows_callers() => &[],
+                StepKind::Focus if !shape.by_thread => &path[outermost..=outermost],
+                StepKind::CollapseRecursion => &path[..=outermost],
+                StepKind::Merge | StepKind::Hide => &path[..outermost],
+                _ => &[],
+            };
+            scene.commands.push(Command::Highlight(moved.to_vec()));
         }
         _ => {}
     }
@@ -51,7 +56,19 @@ pub fn reshape(scene: &mut Scene, change: impl FnOnce(&mut View)) {
     });
 }
 
-pub fn copy(action: Action, details: Option<&Details>, scene: &mut Scene) {
+pub fn use_details(action: Action, details: Option<&Details>, scene: &mut Scene) {
+    match (action, details.and_then(|it| Some((it.label.method()?.clone(), it.lines.first())))) {
+        (Action::TimeMethod, Some((method, _))) => {
+            scene.commands.push(Command::Measure(vec![method]))
+        }
+        (Action::OpenInEditor, Some((method, line))) => {
+            scene.commands.push(Command::Edit(method, line.map(|it| it.0)))
+        }
+        _ => copy(action, details.filter(|_| Action::COPIES.contains(&action)), scene),
+    }
+}
+
+fn copy(action: Action, details: Option<&Details>, scene: &mut Scene) {
     let text =
         details.filter(|details| details.label != Label::All).and_then(|details| match action {
             Action::CopyStack => Some(details.trace.clone()).filter(|trace| !trace.is_empty()),
@@ -77,7 +94,9 @@ pub fn is_possible(action: Action, scene: &Scene) -> bool {
             filter(label, action == Action::Exclude, &scene.view.source).is_some()
         }
         Action::Step(_) | Action::CopyStack => label.method().is_some(),
-        Action::CopyMethodFilter => label.method().is_some_and(|method| method.is_java()),
+        Action::CopyMethodFilter | Action::TimeMethod | Action::OpenInEditor => {
+            label.method().is_some_and(|method| method.is_java())
+        }
         _ => true,
     })
 }

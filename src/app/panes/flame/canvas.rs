@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 
 use egui::{
-    EventFilter, Key, PointerButton, Rect, Response, RichText, Role, Sense, Tooltip, Ui,
-    WidgetInfo, vec2,
+    EventFilter, Key, PointerButton, Rect, Response, RichText, Role, Sense, Tooltip, Ui, WidgetInfo,
 };
 
 use super::camera::{Camera, Projection, ROW_HEIGHT};
@@ -31,7 +30,7 @@ pub struct Canvas {
 impl Canvas {
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, layout: &Layout, colours: &Colours) {
         let (_, area) = ui.allocate_space(ui.available_size());
-        let response = ui.interact(area, command::graph_id(), Sense::click_and_drag());
+        let response = ui.interact(area, command::pane_id(), Sense::click_and_drag());
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Flame graph"));
         let arrows =
             EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
@@ -91,7 +90,7 @@ impl Canvas {
                 !scene.view.zoom.is_empty() || self.camera.is_narrowed(),
                 scene.commands,
             );
-            for group in [Action::FILTERS, Action::STEPS, Action::COPIES] {
+            for group in [Action::FILTERS, Action::STEPS, Action::COPIES, Action::METHOD] {
                 ui.separator();
                 actions::menu_items(ui, scene, group);
             }
@@ -155,23 +154,12 @@ impl Canvas {
     /// It lies in the margin beside the graph.
     fn show_scroll_bar(&mut self, ui: &Ui, projection: &Projection) {
         let Projection { area, scroll, height, root_at_bottom, .. } = *projection;
-        if height <= area.height() {
-            return;
+        let track = Rect::from_x_y_ranges(area.right() + 4.0..=area.right() + 9.0, area.y_range());
+        let (visible, height) = (f64::from(area.height()), f64::from(height));
+        let flip = |scroll: f64| if root_at_bottom { height - visible - scroll } else { scroll };
+        if let Some(moved) = widgets::scroll_bar(ui, track, flip(scroll.into()), visible, height) {
+            self.camera.scroll = flip(moved) as f32;
         }
-        let length = (area.height() * area.height() / height).max(28.0);
-        let scale = (area.height() - length) / (height - area.height())
-            * if root_at_bottom { -1.0 } else { 1.0 };
-        let top = scroll * scale + if root_at_bottom { area.bottom() - length } else { area.top() };
-        let handle = Rect::from_min_size(egui::pos2(area.right() + 4.0, top), vec2(5.0, length));
-        let response = ui.interact(
-            handle.expand2(vec2(3.0, 0.0)),
-            command::graph_id().with("scroll"),
-            Sense::DRAG,
-        );
-        response.widget_info(|| WidgetInfo::labeled(Role::ScrollBar, true, "Depth"));
-        self.camera.scroll += response.drag_delta().y / scale;
-        let strength = if response.hovered() || response.dragged() { 1.0 } else { 0.45 };
-        ui.painter().rect_filled(handle, 2, theme::palette(ui).weak.gamma_multiply(strength));
     }
 }
 
@@ -208,11 +196,16 @@ fn describe(ui: &mut Ui, layout: &Layout, index: usize) {
     ui.label(RichText::new(printable(&title)).font(theme::bold(13.0)));
     ui.label(RichText::new(printable(&subtitle)).small().weak());
     ui.add_space(2.0);
+    if let Some(activity) = flame_box.activity {
+        widgets::figure_row(ui, "Mostly", activity.name());
+    }
     widgets::figure_row(ui, "Total", &details::figure(flame_box.total, graph));
     if let Some(matches) = &layout.matches {
         widgets::figure_row(ui, "Matched", &details::figure(matches.within(flame_box), graph));
     }
-    if index != 0 {
-        widgets::figure_row(ui, "Self", &details::figure(layout.own(flame_box), graph));
+    if let Some(own) =
+        graph.self_weight(&layout.path(index), flame_box.total, layout.own(flame_box))
+    {
+        widgets::figure_row(ui, "Self", &details::figure(own, graph));
     }
 }

@@ -4,8 +4,9 @@ use std::hash::BuildHasher;
 
 use egui::Color32;
 
-use crate::analysis::flame::Label;
+use crate::analysis::flame::{FlameBox, Label};
 use crate::analysis::origin::Origin;
+use crate::analysis::{Activity, Source};
 use crate::app::preferences::{Colouring, Preferences};
 use crate::app::theme::Palette;
 use crate::store::FrameKind;
@@ -33,7 +34,19 @@ impl<'a> Colours<'a> {
         colour.lerp_to_gamma(self.palette.box_text, shade as f32 * 0.035)
     }
 
-    pub fn legend(&self, has_foreign_code: bool) -> Vec<(&'static str, Color32)> {
+    pub fn of_box(&self, label: &Label, flame_box: &FlameBox) -> Color32 {
+        let by_activity = flame_box.activity.filter(|_| label.method().is_some());
+        by_activity.map_or_else(|| self.of(label, flame_box.kind), |it| self.palette.activity(it))
+    }
+
+    pub fn legend(&self, source: &Source, has_foreign_code: bool) -> Vec<(&'static str, Color32)> {
+        if *source == Source::Elapsed {
+            let activities = [Activity::Running]
+                .into_iter()
+                .chain(Activity::WAITS)
+                .filter(|&it| it != Activity::Pinned);
+            return activities.map(|it| (it.name(), self.palette.activity(it))).collect();
+        }
         let mut entries = match self.colouring {
             Colouring::Origin => {
                 [Origin::Yours, Origin::Library, Origin::Jdk].map(|it| self.origin(it)).to_vec()

@@ -1,6 +1,6 @@
 //! The panel that describes the highlighted frame.
 
-use egui::{RichText, ScrollArea, Sense, Ui};
+use egui::{Sense, Ui};
 
 use super::actions;
 use super::colours::Colours;
@@ -8,12 +8,10 @@ use crate::analysis::flame::{Details, Graph, Label, StepKind};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::document::Scene;
+use crate::app::widgets::list;
 use crate::app::{theme, widgets};
-use crate::export::text::printable;
-use crate::query::{Filter, ThreadPattern, units};
+use crate::query::units;
 use crate::store::simple_name;
-
-const MAX_ROWS: usize = 8;
 
 /// A heading, and what goes under it.
 pub fn titles(label: &Label, graph: &Graph) -> (String, String) {
@@ -28,7 +26,7 @@ pub fn titles(label: &Label, graph: &Graph) -> (String, String) {
         }
         Label::All => ("All", graph.source.title()),
         Label::Thread(name) => (&**name, "Thread"),
-        Label::Class(name) => (simple_name(name), &**name),
+        Label::Class(name) => (simple_name(name), if name.contains('.') { name } else { "Class" }),
         Label::Truncated => ("Truncated stacks", "Their outer frames were not recorded"),
         Label::NoStack => ("No stack", "These events were recorded without one"),
     };
@@ -44,30 +42,17 @@ pub fn figure(weight: i64, graph: &Graph) -> String {
     )
 }
 
-pub fn show(
-    ui: &mut Ui,
-    scene: &mut Scene,
-    graph: &Graph,
-    details: Option<&Details>,
-    colours: &Colours,
-) {
-    let Some(details) = details else { return };
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        ui.set_max_width(ui.available_width() - 10.0);
-        let (title, subtitle) = titles(&details.label, graph);
-        ui.spacing_mut().item_spacing.y = 4.0;
-        ui.add(egui::Label::new(RichText::new(printable(&title)).heading()).wrap());
-        ui.add(egui::Label::new(RichText::new(printable(&subtitle)).small().weak()).wrap());
-        ui.add_space(8.0);
-        show_figures(ui, graph, details);
-        ui.add_space(8.0);
-        if details.label != Label::All {
-            show_buttons(ui, scene);
-        } else if details.total > 0 {
-            ui.weak("Click a frame for its details, double-click to zoom, right-click for more.");
-        }
-        show_lists(ui, scene, graph, details, colours);
-    });
+pub fn show(ui: &mut Ui, scene: &mut Scene, graph: &Graph, details: &Details, colours: &Colours) {
+    let (title, subtitle) = titles(&details.label, graph);
+    widgets::titles(ui, &title, &subtitle);
+    show_figures(ui, graph, details);
+    ui.add_space(8.0);
+    if details.label != Label::All {
+        show_buttons(ui, scene);
+    } else if details.total > 0 {
+        ui.weak("Click a frame for its details, double-click to zoom, right-click for more.");
+    }
+    show_lists(ui, scene, graph, details, colours);
 }
 
 fn show_figures(ui: &mut Ui, graph: &Graph, details: &Details) {
@@ -76,8 +61,10 @@ fn show_figures(ui: &mut Ui, graph: &Graph, details: &Details) {
     if details.label == Label::All {
         return;
     }
-    widgets::figure_row(ui, "Self", &figure(details.own, graph))
-        .on_hover_text("Those in which it is the innermost frame");
+    if let Some(own) = graph.self_weight(&details.path, details.total, details.own) {
+        widgets::figure_row(ui, "Self", &figure(own, graph))
+            .on_hover_text("Those in which it is the innermost frame");
+    }
     if details.everywhere != details.total {
         widgets::figure_row(ui, "In all places", &figure(details.everywhere, graph))
             .on_hover_text("All stacks that have it, wherever in the graph");
@@ -102,7 +89,8 @@ fn show_buttons(ui: &mut Ui, scene: &mut Scene) {
             actions::menu_items(
                 ui,
                 scene,
-                &[&[Action::ZoomToFrame, Action::Exclude], &Action::STEPS[2..]].concat(),
+                &[&[Action::ZoomToFrame, Action::Exclude], &Action::STEPS[2..], Action::METHOD]
+                    .concat(),
             );
         });
         widgets::dropdown(ui, "Copy", |ui| actions::menu_items(ui, scene, Action::COPIES));
@@ -112,9 +100,7 @@ fn show_buttons(ui: &mut Ui, scene: &mut Scene) {
 fn show_lists(ui: &mut Ui, scene: &mut Scene, graph: &Graph, details: &Details, colours: &Colours) {
     let palette = theme::palette(ui);
     let bar = |ui: &mut Ui, name: &str, weight, colour, sense| {
-        let share = units::share(weight, details.total);
-        let row = widgets::bar_row(ui, name, share, &units::percent(share), colour, sense);
-        row.on_hover_text(format!("{}\n{}", printable(name), graph.source.describe(weight)))
+        widgets::share_row(ui, name, (weight, details.total, &graph.source), colour, sense)
     };
     let title = match (&details.label, graph.shape.shows_callers()) {
         (Label::All, _) if graph.shape.by_thread => None,
@@ -140,38 +126,5 @@ fn show_lists(ui: &mut Ui, scene: &mut Scene, graph: &Graph, details: &Details, 
     list(ui, "Frame types", &details.kinds, |ui, &(kind, weight)| {
         bar(ui, colours.kind(kind).0, weight, palette.neutral, Sense::hover());
     });
-    list(ui, "Threads", &details.threads, |ui, thread| {
-        let row = bar(
-            ui,
-            &thread.name,
-            thread.weight,
-            palette.accent.lerp_to_gamma(palette.blue, 0.5),
-            Sense::click(),
-        );
-        if row.on_hover_text("Click to filter to this thread").clicked() {
-            let filter = Filter::Thread(ThreadPattern::Name(thread.name.to_string()));
-            scene.change(|view| {
-                view.selection.filters.retain(|known| !matches!(known, Filter::Thread(_)));
-                view.selection.add(filter);
-            });
-        }
-    });
-}
-
-fn list<T>(ui: &mut Ui, title: &str, items: &[T], mut show_item: impl FnMut(&mut Ui, &T)) {
-    if items.is_empty() {
-        return;
-    }
-    widgets::section(ui, title, 12.0);
-    ui.scope(|ui| {
-        ui.spacing_mut().item_spacing.y = 2.0;
-        items.iter().take(MAX_ROWS).for_each(|item| show_item(ui, item));
-    });
-    if items.len() > MAX_ROWS {
-        ui.label(
-            RichText::new(format!("and {} more", units::count((items.len() - MAX_ROWS) as i64)))
-                .small()
-                .weak(),
-        );
-    }
+    crate::app::panes::show_threads(ui, scene, &details.threads, &graph.source, details.total);
 }

@@ -8,21 +8,22 @@ mod details;
 mod paint;
 mod toolbar;
 
-use egui::{CentralPanel, Margin, Panel, RichText, Ui};
+use egui::Ui;
 
 use self::canvas::Canvas;
 use self::colours::Colours;
 use self::toolbar::Toolbar;
+pub use self::toolbar::{show_steps, source_menu};
 use crate::Result;
 use crate::analysis::flame::{Details, Graph, Highlight, Label, Layout, LayoutOptions, Shape};
-use crate::analysis::notes::Absence;
+use crate::analysis::notes::{self, Notes};
 use crate::analysis::{Source, origin};
 use crate::app::action::Action;
+use crate::app::bars::notes::NotesBar;
 use crate::app::document::Scene;
 use crate::app::jobs::Job;
 use crate::app::preferences::Colouring;
-use crate::app::{theme, widgets};
-use crate::export::text::printable;
+use crate::app::theme;
 use crate::query::Query;
 
 /// A layout, and the packages that are guessed to be the user's own.
@@ -31,7 +32,10 @@ type Picture = (Layout, Vec<String>);
 #[derive(Default)]
 pub struct FlamePane {
     picture: Job<(Source, Shape, LayoutOptions), Picture>,
-    details: Job<(Source, Shape, Vec<Label>), Option<Details>>,
+    /// With the graph that they are of, which the picture may have moved on from.
+    details: Job<(Source, Shape, Vec<Label>), Option<(Graph, Details)>>,
+    notes: Job<Source, Notes>,
+    notes_bar: NotesBar,
     toolbar: Toolbar,
     canvas: Canvas,
     /// Waits for the details of the highlighted frame.
@@ -68,15 +72,28 @@ impl FlamePane {
                 scene.runner(),
                 (scene.selection(), inputs),
                 |query, (source, shape, path)| {
-                    Highlight::new(Graph::of(query, source, shape)?, path)
-                        .map(|it| it.details(query))
+                    let graph = Graph::of(query, source, shape)?;
+                    Highlight::new(graph.clone(), path)
+                        .map(|it| Ok((graph, it.details(query)?)))
                         .transpose()
                 },
             );
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, absence: Option<&Absence>) {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        self.notes.want(
+            scene.runner(),
+            (scene.selection(), scene.view.source.clone()),
+            notes::of_source,
+        );
+        let notes = self.notes.value();
+        self.notes_bar.show(
+            ui,
+            notes.map_or(&[], |notes| &notes.sentences),
+            self.notes.is_noticeably_stale(),
+        );
+        let absence = notes.and_then(|notes| notes.absence.as_ref());
         let (palette, picture) = (theme::palette(ui), self.picture.value());
         let layout = picture.map(|(layout, _)| layout);
         let guess = picture.map_or(&[][..], |(_, guess)| guess);
@@ -87,70 +104,43 @@ impl FlamePane {
             && self.details.is_fresh()
             && let Some(copy) = self.copy.take()
         {
-            actions::copy(copy, details, scene);
+            actions::use_details(copy, details.map(|it| &it.1), scene);
         }
         for &action in scene.actions {
             match action {
-                _ if Action::COPIES.contains(&action) => self.copy = Some(action),
+                _ if Action::COPIES.contains(&action) || Action::METHOD.contains(&action) => {
+                    self.copy = Some(action)
+                }
                 Action::ResetZoom if self.canvas.camera.reset_window() => {}
                 _ => actions::perform(action, scene),
             }
             ui.request_repaint();
         }
 
-        if scene.preferences.shows_details {
-            let frame = egui::Frame::new()
-                .fill(palette.panel)
-                .inner_margin(Margin { right: 4, ..Margin::symmetric(theme::MARGIN, 12) });
-            let widest = (ui.available_width() * 0.36).max(260.0);
-            Panel::right("details")
-                .frame(frame)
-                .default_size(330.0)
-                .size_range(260.0..=widest)
-                .show(ui, |ui| {
-                    if let Some(layout) = layout.filter(|_| self.details.result().is_some()) {
-                        if self.details.is_noticeably_stale() || self.picture.is_noticeably_stale()
-                        {
-                            ui.multiply_opacity(0.5);
-                        }
-                        details::show(ui, scene, &layout.graph, details, &colours);
-                    }
-                    ui.take_available_space();
-                });
-        }
-        let frame = egui::Frame::new()
-            .fill(palette.canvas)
-            .inner_margin(Margin { bottom: 0, ..Margin::symmetric(theme::MARGIN, 8) });
-        CentralPanel::default().frame(frame).show(ui, |ui| {
+        let is_stale = self.details.is_noticeably_stale() || self.picture.is_noticeably_stale();
+        super::details_panel(ui, scene, is_stale, |ui, scene| {
+            if let Some((graph, details)) = details {
+                details::show(ui, scene, graph, details, &colours);
+            }
+        });
+        super::central_panel(ui, |ui| {
             if self.toolbar.show(ui, scene, layout, &colours)
                 && let Some(layout) = layout
             {
                 self.canvas.highlight_next_match(scene, layout);
             }
             ui.add_space(2.0);
-            let area = ui.available_rect_before_wrap();
-            match self.picture.result() {
-                Some(Ok((layout, _))) if layout.graph.total() > 0 => {
-                    self.canvas.show(ui, scene, layout, &colours)
+            super::show_result(ui, &self.picture, |ui, (layout, _)| match absence {
+                _ if layout.graph.total() > 0 => self.canvas.show(ui, scene, layout, &colours),
+                Some(absence) => {
+                    super::explain_absence(ui, scene, layout.graph.source.title(), absence)
                 }
-                Some(Ok((layout, _))) => explain_absence(ui, scene, &layout.graph, absence),
-                Some(Err(error)) => centred(ui, |ui| {
-                    drop(ui.colored_label(palette.error, printable(&error.to_string())))
+                None if layout.graph.selected() > 0 => super::centred(ui, |ui| {
+                    ui.heading("The steps leave no stacks");
+                    Action::Back.button(ui, "Go back", scene.commands);
                 }),
                 None => {}
-            }
-            if self.picture.is_noticeably_stale() {
-                ui.painter().rect_filled(area, 0, palette.canvas.gamma_multiply(0.55));
-                // A spinner would repaint all the time, which without a GPU starves the job.
-                let font = theme::bold(15.0);
-                ui.painter().text(
-                    area.center(),
-                    egui::Align2::CENTER_CENTER,
-                    "Working…",
-                    font,
-                    palette.text,
-                );
-            }
+            });
         });
     }
 }
@@ -162,35 +152,4 @@ fn draw(
     let graph = Graph::of(query, source, shape)?;
     let guess = origin::guess_packages(query, &graph)?;
     Ok((Layout::new(query, graph, options)?, guess))
-}
-
-fn centred(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
-    let area = ui.available_rect_before_wrap();
-    let place = egui::Rect::from_center_size(
-        area.center(),
-        egui::vec2(area.width().min(580.0), area.height() * 0.5),
-    );
-    ui.scope_builder(egui::UiBuilder::new().max_rect(place), |ui| ui.vertical_centered(content));
-}
-
-fn explain_absence(ui: &mut Ui, scene: &mut Scene, graph: &Graph, absence: Option<&Absence>) {
-    centred(ui, |ui| match absence {
-        None if graph.selected() > 0 => {
-            ui.heading("The steps above leave no stacks");
-            Action::Back.button(ui, "Go back", scene.commands);
-        }
-        None => {}
-        Some(Absence::NotRecorded { option }) => {
-            ui.heading(format!("{}: not recorded", graph.source.title()));
-            ui.label(RichText::new("To have it next time, record with").weak());
-            widgets::copyable(ui, option, scene.commands);
-        }
-        Some(absence) => {
-            ui.heading("Nothing to show");
-            ui.weak(printable(&absence.explain(&graph.source)));
-            if matches!(absence, Absence::FilteredOut { .. }) {
-                Action::ClearSelection.button(ui, Action::ClearSelection.label(), scene.commands);
-            }
-        }
-    });
 }

@@ -44,7 +44,7 @@ pub fn boxes(
                 rect.set_width(pixel);
             }
             let label = layout.label(flame_box);
-            let (mut fill, mut text) = (colours.of(label, flame_box.kind), palette.box_text);
+            let (mut fill, mut text) = (colours.of_box(label, flame_box), palette.box_text);
             if is_match == Some(false)
                 || (is_match.is_none() && depth < layout.boxes[projection.zoomed].depth())
             {

@@ -1,6 +1,6 @@
 //! The controls above the graph: source, shape, search, legend, and the steps taken.
 
-use egui::{Align, Button, Color32, Layout as UiLayout, RichText, ScrollArea, Ui, vec2};
+use egui::{Align, Button, Color32, Layout as UiLayout, ScrollArea, Ui, vec2};
 
 use super::actions::reshape;
 use super::colours::Colours;
@@ -32,13 +32,12 @@ impl Toolbar {
         layout: Option<&Layout>,
         colours: &Colours,
     ) -> bool {
-        let legend = colours.legend(scene.recording().has_profiler_chunks());
-        let width = |name| widgets::one_line(ui, name, theme::small(), f32::INFINITY).size().x + 28.0;
+        let legend = colours.legend(&scene.view.source, scene.recording().has_profiler_chunks());
+        let width =
+            |name| widgets::one_line(ui, name, theme::small(), f32::INFINITY).size().x + 28.0;
         let legend_width: f32 = legend.iter().map(|(name, _)| width(name)).sum();
         let row = ui.horizontal(|ui| {
-            let source =
-                printable(scene.view.source.short_title()).chars().take(28).collect::<String>();
-            widgets::dropdown(ui, &source, |ui| source_menu(ui, scene)).on_hover_text("Source");
+            source_menu(ui, scene);
             let direction = if scene.view.shape.shows_callers() { "Inverted" } else { "Top down" };
             widgets::dropdown(ui, direction, |ui| direction_menu(ui, scene));
             widgets::dropdown(ui, &split_title(scene), |ui| split_menu(ui, scene));
@@ -61,13 +60,20 @@ impl Toolbar {
         let (wants_next, has_legend) = row.inner;
         if !has_legend {
             let line = vec2(ui.available_width(), 14.0);
-            ui.allocate_ui_with_layout(line, UiLayout::left_to_right(Align::Center), |ui| self.show_legend(ui, &legend, colours));
+            ui.allocate_ui_with_layout(line, UiLayout::left_to_right(Align::Center), |ui| {
+                self.show_legend(ui, &legend, colours)
+            });
         }
-        show_steps(ui, scene);
         wants_next
     }
 
-    fn show_search(&mut self, ui: &mut Ui, scene: &Scene, layout: Option<&Layout>, room: f32) -> bool {
+    fn show_search(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene,
+        layout: Option<&Layout>,
+        room: f32,
+    ) -> bool {
         let width = (room - 120.0).clamp(70.0, 230.0);
         let hint = format!("Search   {}", Action::Search.shortcut_text(ui));
         let field = ui.add(widgets::text_field(&mut self.search, &hint).desired_width(width));
@@ -75,21 +81,20 @@ impl Toolbar {
             .accessible_name(Action::Search.label())
             .on_hover_text("Text or a regular expression. Enter goes to the next match.");
         let wants_next = widgets::is_submitted(ui, &field);
-        if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
-            self.search.clear();
-            ui.request_repaint();
-        }
-        if wants_next || scene.is_asked(Action::Search) {
-            field.request_focus();
-        }
+        widgets::handle_search_keys(
+            ui,
+            &field,
+            &mut self.search,
+            wants_next || scene.is_asked(Action::Search),
+        );
         if let Some((matches, graph)) =
             layout.and_then(|layout| Some((layout.matches.as_ref()?, &layout.graph)))
         {
             let share = units::percent(units::share(matches.weight, graph.selected()));
-            let text = if matches.weight == 0 {
-                "No match".to_owned()
-            } else {
-                format!("{share} matched")
+            let text = match matches.weight {
+                0 if matches.is_valid_regex => "No match".to_owned(),
+                0 => "Not a valid regex".to_owned(),
+                _ => format!("{share} matched"),
             };
             ui.add(egui::Label::new(text).truncate())
                 .on_hover_text(graph.source.describe(matches.weight));
@@ -99,15 +104,16 @@ impl Toolbar {
 
     fn show_legend(&mut self, ui: &mut Ui, legend: &[(&str, Color32)], colours: &Colours) {
         for &(name, colour) in legend {
-            let (_, swatch) = ui.allocate_space(vec2(10.0, 10.0));
-            ui.painter().rect_filled(swatch, 2, colour);
-            let label = egui::Label::new(RichText::new(name).small().weak()).extend();
-            let label = ui.add(label.sense(egui::Sense::CLICK));
+            let label = widgets::legend_entry(ui, name, colour);
             if name == "Your code" {
-                let packages = if colours.your_packages.is_empty() { "None".to_owned() } else { colours.your_packages.join(", ") };
-                self.opens_packages |= label.on_hover_text(format!("{packages}\nClick to edit")).clicked();
+                let packages = if colours.your_packages.is_empty() {
+                    "None".to_owned()
+                } else {
+                    colours.your_packages.join(", ")
+                };
+                self.opens_packages |=
+                    label.on_hover_text(format!("{packages}\nClick to edit")).clicked();
             }
-            ui.add_space(6.0);
         }
     }
 
@@ -168,7 +174,12 @@ impl Toolbar {
     }
 }
 
-fn source_menu(ui: &mut Ui, scene: &mut Scene) {
+pub fn source_menu(ui: &mut Ui, scene: &mut Scene) {
+    let title: String = printable(scene.view.source.short_title()).chars().take(28).collect();
+    widgets::dropdown(ui, &title, |ui| source_items(ui, scene)).on_hover_text("Source");
+}
+
+fn source_items(ui: &mut Ui, scene: &mut Scene) {
     let item = |ui: &mut Ui, scene: &mut Scene, source: Source, note: String| {
         let button =
             Button::selectable(source == scene.view.source, printable(source.title()).into_owned());
@@ -231,30 +242,20 @@ fn split_menu(ui: &mut Ui, scene: &mut Scene) {
     }
 }
 
-fn show_steps(ui: &mut Ui, scene: &mut Scene) {
-    let steps = &scene.view.shape.steps;
-    if steps.is_empty() {
-        return;
-    }
-    ui.horizontal_wrapped(|ui| {
-        for (index, step) in steps.iter().enumerate() {
-            let verb = match step.kind {
-                StepKind::Focus => "Focus on",
-                StepKind::Callers => "Callers of",
-                StepKind::Merge => "Merged",
-                StepKind::CollapseRecursion => "Collapsed",
-                StepKind::Hide => "Hidden:",
-            };
-            let (chip, is_removed) =
-                Chip::new(&format!("{verb} {}", step.method.short_name())).show(ui);
-            chip.on_hover_text(printable(&format!(
-                "{}{}",
-                step.method.name,
-                step.method.signature()
-            )));
-            if is_removed {
-                reshape(scene, |view| drop(view.shape.steps.remove(index)));
-            }
+pub fn show_steps(ui: &mut Ui, scene: &mut Scene) {
+    for (index, step) in scene.view.shape.steps.iter().enumerate() {
+        let verb = match step.kind {
+            StepKind::Focus => "Focus on",
+            StepKind::Callers => "Callers of",
+            StepKind::Merge => "Merged",
+            StepKind::CollapseRecursion => "Collapsed",
+            StepKind::Hide => "Hidden:",
+        };
+        let (chip, is_removed) =
+            Chip::new(&format!("{verb} {}", step.method.short_name())).show(ui);
+        chip.on_hover_text(printable(&format!("{}{}", step.method.name, step.method.signature())));
+        if is_removed {
+            reshape(scene, |view| drop(view.shape.steps.remove(index)));
         }
-    });
+    }
 }

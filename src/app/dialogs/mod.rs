@@ -1,20 +1,23 @@
-//! What appears over the window: the file chooser, a typed path, errors, the keys, and a drop target.
+//! What appears over the window.
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+mod editor;
+mod files;
+
+use std::sync::Arc;
 
 use egui::{Align, Align2, Grid, Id, Key, Layout, Modal, RichText, ScrollArea, Ui};
 
+use self::editor::Editor;
+use self::files::Files;
 use super::action::Action;
 use super::command::Command;
-use super::jobs::{Jobs, Pending};
-use super::theme;
-use super::widgets::{self, PathField};
+use super::jobs::Jobs;
+use super::preferences::Preferences;
+use super::{theme, widgets};
 use crate::Error;
+use crate::analysis::timing::{self, Plan};
 use crate::export::text::printable;
-
-/// With no portal or zenity, the chooser returns nothing at once, just as if it had been cancelled.
-const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(250);
+use crate::store::Method;
 
 const TIMELINE_GESTURES: &[(&str, &str)] = &[
     ("Select a range, or move its edge", "Drag"),
@@ -30,36 +33,31 @@ const GRAPH_GESTURES: &[(&str, &str)] = &[
     ("Next match", "Enter in the search"),
 ];
 
+const TABLE_GESTURES: &[(&str, &str)] = &[
+    ("Switch panes", "1 to 5"),
+    ("Choose rows", "Arrows, Shift, Ctrl"),
+    ("Expand and collapse", "→, ←, double-click"),
+    ("Copy the chosen rows", "Ctrl+C"),
+    ("Hide columns", "Right-click a heading"),
+];
+
 #[derive(Default)]
 pub struct Dialogs {
-    chooser: Option<(Instant, Pending<Vec<PathBuf>>)>,
-    /// With whether it stands in for the chooser.
-    path: Option<(PathField, bool)>,
+    pub files: Files,
+    pub editor: Editor,
+    /// For timing and for tracing.
+    plans: Option<[Plan; 2]>,
     errors: Vec<String>,
     shows_keys: bool,
 }
 
 impl Dialogs {
-    pub fn choose_files(&mut self, jobs: &Jobs) {
-        if self.chooser.is_none() {
-            let dialog = rfd::AsyncFileDialog::new().set_title("Open a flight recording");
-            let chosen = dialog
-                .add_filter("Flight recordings", &["jfr", "JFR"])
-                .add_filter("All files", &["*"])
-                .pick_files();
-            let wait = |_: &_| {
-                Ok(pollster::block_on(chosen)
-                    .iter()
-                    .flatten()
-                    .map(|file| file.path().into())
-                    .collect())
-            };
-            self.chooser = Some((Instant::now(), jobs.spawn(wait)));
-        }
-    }
-
-    pub fn ask_for_path(&mut self) {
-        self.path = Some((PathField::default(), false));
+    /// Returns the option that times them.
+    pub fn offer_timing(&mut self, methods: &[Arc<Method>]) -> Option<String> {
+        self.plans.insert([timing::TIMING, timing::TRACE].map(|name| timing::plan(name, methods)))
+            [0]
+        .option
+        .clone()
     }
 
     pub fn show_keys(&mut self) {
@@ -70,27 +68,18 @@ impl Dialogs {
         self.errors.push(printable(&error.to_string()).into_owned());
     }
 
-    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
-        if let Some((opened, chooser)) = &self.chooser
-            && let Some(chosen) = chooser.take()
-        {
-            let paths = chosen.unwrap_or_default();
-            if paths.is_empty() && opened.elapsed() < FASTER_THAN_A_PERSON {
-                self.path = Some((PathField::default(), true));
-            }
-            commands.extend(paths.into_iter().map(Command::Open));
-            self.chooser = None;
-        }
-        if let Some((field, stands_in)) = &mut self.path {
-            let is_done = modal(ui, "Open by path", 520.0, |ui| {
-                if *stands_in {
-                    ui.weak("No file chooser answered. Installing xdg-desktop-portal or zenity adds one.");
-                }
-                let path = ui.horizontal(|ui| field.show(ui, true)).inner;
-                path.map(|path| commands.push(Command::Open(path))).is_some()
-            });
-            self.path.take_if(|_| is_done);
-        }
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        preferences: &Preferences,
+        jobs: &Jobs,
+        commands: &mut Vec<Command>,
+    ) {
+        self.files.show(ui, jobs, commands);
+        self.editor.show(ui, preferences, commands);
+        self.plans.take_if(|plans| {
+            modal(ui, "Measure next time", 640.0, |ui| show_plans(ui, plans, commands))
+        });
         if !self.errors.is_empty()
             && modal(ui, "Could not open", 520.0, |ui| show_errors(ui, &self.errors))
         {
@@ -125,6 +114,23 @@ fn close_button(ui: &mut Ui) -> bool {
     is_clicked || ui.input(|input| input.key_pressed(Key::Enter))
 }
 
+fn show_plans(ui: &mut Ui, plans: &[Plan; 2], commands: &mut Vec<Command>) -> bool {
+    let purposes = [
+        "This JVM option counts and times the calls. It has been copied.",
+        "This one records each call with its stack, which costs more.",
+    ];
+    for (plan, purpose) in plans.iter().zip(purposes) {
+        if let Some(option) = &plan.option {
+            ui.label(purpose);
+            widgets::copyable(ui, option, commands);
+        }
+    }
+    for warning in &plans[0].warnings {
+        ui.colored_label(theme::palette(ui).warning, printable(warning));
+    }
+    close_button(ui)
+}
+
 fn show_errors(ui: &mut Ui, errors: &[String]) -> bool {
     ScrollArea::vertical().show(ui, |ui| {
         for error in errors {
@@ -153,11 +159,12 @@ fn show_keys(ui: &mut Ui) -> bool {
         ui.columns_const(|[left, right]| {
             group(left, "Timeline and selection", &[Action::SELECTION], TIMELINE_GESTURES);
             group(left, "Window", &[Action::WINDOW], &[]);
+            group(left, "Tables", &[Action::ROW], TABLE_GESTURES);
             group(right, "Flame graph", &[Action::GRAPH], GRAPH_GESTURES);
             group(
                 right,
                 "The highlighted frame",
-                &[Action::FILTERS, Action::STEPS, Action::COPIES],
+                &[Action::FILTERS, Action::STEPS, Action::COPIES, Action::METHOD],
                 &[],
             );
         });

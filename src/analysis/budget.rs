@@ -1,0 +1,331 @@
+//! Where the time of an interval went, in parts that add up to it.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use itertools::{Itertools, izip};
+use rayon::prelude::*;
+
+use super::notes::{self, Absence};
+use super::settings::Settings;
+use super::tracks::{self, Stops, Track, Tracks};
+use super::{Activity, Link, Sheet, Source, Topic, latencies};
+use crate::query::{
+    During, Filter, Heading, Input, IntervalSet, Query, Selection, Table, TimeRange,
+    thread_matcher, units,
+};
+use crate::store::{DURATION, START, ThreadId, ThreadKey, Unit};
+use crate::{Error, Result};
+
+/// Fewer samples than this say too little about how long anything ran.
+const LEAST_SAMPLES: usize = 10;
+/// The slowest 1% of fewer events than this is not even one event.
+const LEAST_CONTRASTED: usize = 100;
+const MOST_CONTRASTED: usize = 5_000;
+
+type Spans = HashMap<ThreadKey, Vec<TimeRange>>;
+
+#[derive(Clone, Copy, Default)]
+struct Budget {
+    /// By activity. Running time is as the samples have it, and is also still in unaccounted time.
+    times: [i64; Activity::Unaccounted as usize + 1],
+    samples: usize,
+}
+
+impl Budget {
+    /// A thread's own wait comes first, then a pause, then running.
+    fn add(&mut self, track: &Track, stops: &Stops, spans: &[TimeRange]) {
+        let Some((first, last)) = spans.first().zip(spans.last()) else { return };
+        let whole = TimeRange { start: first.start, end: last.end };
+        let mut add = |activity: Activity, time: i64| {
+            self.times[activity as usize] = self.times[activity as usize].saturating_add(time)
+        };
+        let (mut waits, mut samples) =
+            (track.waits(whole).peekable(), track.samples(whole).peekable());
+        let mut stopped = stops.all.overlapping(whole);
+        for &span in spans {
+            stopped = &stopped[stopped.iter().take_while(|stop| stop.end <= span.start).count()..];
+            let is_stopped = stopped.first().is_some_and(|stop| stop.start < span.end);
+            let mut now = span.start;
+            while now < span.end {
+                while waits.next_if(|wait| wait.span.end <= now).is_some() {}
+                let wait = waits
+                    .peek()
+                    .map(|wait| (wait.span.intersection(TimeRange { start: now, ..span }), *wait));
+                let wait = wait.filter(|(part, _)| !part.is_empty());
+                let gap =
+                    TimeRange { start: now, end: wait.map_or(span.end, |(part, _)| part.start) };
+                let (gc, all) = if is_stopped {
+                    (stops.gc.covered(gap), stops.all.covered(gap))
+                } else {
+                    (0, 0)
+                };
+                add(Activity::Gc, gc);
+                add(Activity::Safepoint, all - gc);
+                add(Activity::Unaccounted, gap.length() - all);
+                now = wait.map_or(span.end, |(part, wait)| {
+                    add(if wait.is_idle { Activity::Idle } else { wait.activity }, part.length());
+                    part.end
+                });
+            }
+            while let Some(sample) = samples.next_if(|sample| sample.span.start < span.end) {
+                if sample.span.start >= span.start {
+                    add(Activity::Running, sample.span.length());
+                    self.samples += 1;
+                }
+            }
+        }
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        self.times
+            .iter_mut()
+            .zip(other.times)
+            .for_each(|(time, other)| *time = time.saturating_add(other));
+        Self { samples: self.samples + other.samples, ..self }
+    }
+
+    /// Moves running time out of the unaccounted time, as far as the samples support that.
+    fn settle(mut self) -> Self {
+        let [running, unaccounted] =
+            [Activity::Running, Activity::Unaccounted].map(|activity| activity as usize);
+        self.times[running] = if self.samples < LEAST_SAMPLES {
+            0
+        } else {
+            self.times[running].min(self.times[unaccounted])
+        };
+        self.times[unaccounted] -= self.times[running];
+        self
+    }
+}
+
+/// The last During filter names the events to explain.
+pub fn subject(selection: &Selection) -> Option<&During> {
+    selection
+        .filters
+        .iter()
+        .rev()
+        .find_map(|filter| if let Filter::During(during) = filter { Some(during) } else { None })
+}
+
+/// What picks the events to explain: their own filters, and the selection's JVMs, threads and range.
+fn subjects(selection: &Selection, during: &During) -> Selection {
+    let mut subjects = Selection { range: selection.range, ..during.subjects(selection) };
+    let has_threads = during.filters.iter().any(|filter| matches!(filter, Filter::Thread(_)));
+    let is_shared = |filter: &Filter| {
+        matches!(filter, Filter::Jvm { .. })
+            || (matches!(filter, Filter::Thread(_)) && !has_threads)
+    };
+    subjects.filters.extend(selection.timeless(is_shared).filters);
+    subjects
+}
+
+pub(super) fn slowest(query: Query) -> Result<Sheet> {
+    let no_subject = || {
+        Error::Invalid(
+            "Choose the events to look at: Explain in the window, or --during TYPE.".to_owned(),
+        )
+    };
+    let during = subject(query.selection).ok_or_else(no_subject)?;
+    let name = during
+        .event_types
+        .iter()
+        .max_by_key(|name| query.recording.count(name))
+        .ok_or_else(no_subject)?;
+    latencies::slowest(query.with(&subjects(query.selection, during)), name)
+}
+
+pub(super) fn table(query: Query) -> Result<Sheet> {
+    let (tracks, stops) = (Tracks::of(query)?, tracks::stops(query)?);
+    let has_threads =
+        |name: &String| crate::query::belongs_to_threads(&query.recording.event_type(name));
+    let during = subject(query.selection)
+        .filter(|during| !during.on_all_threads && during.event_types.iter().all(has_threads));
+    let spans =
+        during.map_or_else(|| thread_spans(query, &tracks), |during| event_spans(query, during))?;
+    let of_spans = |thread: ThreadKey, spans: &[TimeRange]| {
+        let mut budget = Budget::default();
+        budget.add(tracks.of_thread(thread), &stops.0[thread.jvm.0 as usize], spans);
+        budget
+    };
+    let events: usize = spans.values().map(Vec::len).sum();
+    let contrasted = if during.is_some() && events >= LEAST_CONTRASTED {
+        slow_and_typical(&spans, events)
+    } else {
+        Vec::new()
+    };
+    let means = contrasted.iter().map(|events| {
+        let sum = events
+            .par_iter()
+            .map(|&(thread, span)| of_spans(thread, &[span]))
+            .reduce(Budget::default, Budget::merge);
+        sum.settle().times.map(|time| time / events.len().max(1) as i64)
+    });
+    let means = means.collect_vec();
+    // Nested and overlapping events count once.
+    let budget = spans.into_par_iter().map(|(thread, mut spans)| {
+        spans.iter_mut().for_each(|span| *span = span.intersection(query.selection.range));
+        of_spans(thread, IntervalSet::new(spans).ranges())
+    });
+    let budget = budget.reduce(Budget::default, Budget::merge).settle();
+    let total = budget.times.iter().copied().fold(0, i64::saturating_add);
+
+    let others = [
+        Activity::Running,
+        Activity::Gc,
+        Activity::Safepoint,
+        Activity::Idle,
+        Activity::Unaccounted,
+    ];
+    let activities =
+        Activity::WAITS.into_iter().chain(others).filter(|&it| budget.times[it as usize] > 0);
+    let (rows, links) = activities
+        .sorted_by_key(|&it| Reverse(budget.times[it as usize]))
+        .map(|activity| {
+            let time = budget.times[activity as usize];
+            let mut row =
+                vec![activity.name().into(), time.into(), units::share(time, total).into()];
+            row.extend(means.iter().map(|times| times[activity as usize].into()));
+            (row, link(query, activity))
+        })
+        .unzip();
+    let mut headings = vec![
+        Heading::key("activity", "Activity"),
+        Heading::figure("total_ns", "Total", Unit::Nanoseconds),
+        Heading::figure("share", "Share", Unit::Fraction).with_bar(),
+    ];
+    let contrast = [("slowest_ns", "Each of the slowest 1%"), ("typical_ns", "Each typical one")];
+    headings.extend(
+        contrast
+            .iter()
+            .take(means.len())
+            .map(|(key, title)| Heading::figure(key, title, Unit::Nanoseconds)),
+    );
+    let what = during
+        .map_or("the selected threads".to_owned(), |_| units::counted(events as i64, "event"));
+    let notes = explain(
+        query,
+        &format!("{} of {what}", units::duration(total)),
+        &budget,
+        !means.is_empty(),
+    )?;
+    let absence = (total == 0)
+        .then(|| notes::filtered_out(query, |_| true).unwrap_or(Absence::NeverHappened));
+    Ok(Sheet { table: Table { headings, rows, notes }, links, absence })
+}
+
+fn link(query: Query, activity: Activity) -> Link {
+    let source = match activity {
+        Activity::Running => Source::default_for(query).ok(),
+        Activity::Idle => Some(latencies::IDLE),
+        Activity::Gc | Activity::Safepoint | Activity::Unaccounted => None,
+        _ => Some(Source::Waits { activity: Some(activity), is_idle: false }),
+    };
+    Link { topic: source.map(|source| Topic { source, filters: Vec::new() }), is_expandable: false }
+}
+
+fn explain(
+    query: Query,
+    subject: &str,
+    budget: &Budget,
+    has_contrast: bool,
+) -> Result<Vec<String>> {
+    let samples = units::counted(budget.samples as i64, "sample");
+    let running = match budget.samples < LEAST_SAMPLES {
+        true => format!("With {samples}, running time cannot be estimated."),
+        false => format!("Running time is estimated from {samples}."),
+    };
+    let mut notes = vec![format!("{subject}, with nested events counted once."), running];
+    notes
+        .extend(has_contrast.then(|| "Typical events are the middle half by duration.".to_owned()));
+    notes.push("Unaccounted time may be running that was not sampled, waiting for a core, or waits that were not recorded.".to_owned());
+    notes.extend(notes::limits(&Source::Latency, &*Settings::of(query)?));
+    notes.extend(notes::virtual_threads(query, &Source::Latency)?);
+    Ok(notes)
+}
+
+fn event_spans(query: Query, during: &During) -> Result<Spans> {
+    let (selection, mut spans) = (subjects(query.selection, during), Spans::default());
+    for name in &during.event_types {
+        let thread = query.recording.event_type(name).thread_field().unwrap_or("");
+        let scan = query.with(&selection).scan(&Input::new(name), &[START, DURATION, thread])?;
+        let blocks: Vec<_> = scan
+            .blocks()
+            .collect_vec()
+            .into_par_iter()
+            .map(|rows| {
+                let events = izip!(
+                    rows.column(thread).map(ThreadId::from_cell),
+                    rows.spans(),
+                    rows.clipped()
+                )
+                .filter(|it| it.2 > 0);
+                let runs = events.chunk_by(|event| event.0);
+                runs.into_iter()
+                    .filter_map(|(thread, run)| {
+                        Some((thread?, run.map(|event| event.1).collect_vec()))
+                    })
+                    .collect_vec()
+            })
+            .collect();
+        for (thread, run) in blocks.into_iter().flatten() {
+            spans.entry(query.recording.symbols.thread(thread).key).or_default().extend(run);
+        }
+    }
+    Ok(spans)
+}
+
+/// A virtual thread is taken to live from its first event to its last, and any other throughout.
+fn thread_spans(query: Query, tracks: &Tracks) -> Result<Spans> {
+    let filters = &query.selection.filters;
+    let (matches, is_filtered) =
+        (thread_matcher(filters)?, filters.iter().any(|it| matches!(it, Filter::Thread(_))));
+    let times = query.times_during()?;
+    let threads = query
+        .recording
+        .symbols
+        .threads()
+        .filter(|thread| (!is_filtered || matches(thread)) && query.has_jvm(thread.key.jvm));
+    let spans = threads.filter_map(|thread| {
+        let observed =
+            Some(tracks.of_thread(thread.key).extent()).filter(|extent| !extent.is_empty())?;
+        let life = if thread.is_virtual {
+            observed
+        } else {
+            TimeRange::of(0, query.recording.duration_ns)
+        };
+        let parts = times.as_ref().map(|times| {
+            times[thread.key.jvm.0 as usize]
+                .overlapping(life)
+                .iter()
+                .map(|it| it.intersection(life))
+                .collect()
+        });
+        Some((thread.key, parts.unwrap_or(vec![life])))
+    });
+    Ok(spans.collect())
+}
+
+/// Even samples of the slowest 1% of the events, and of the middle half.
+fn slow_and_typical(spans: &Spans, count: usize) -> Vec<Vec<(ThreadKey, TimeRange)>> {
+    let events = || {
+        spans
+            .iter()
+            .sorted_by_key(|(thread, _)| **thread)
+            .flat_map(|(&thread, spans)| spans.iter().map(move |&span| (thread, span)))
+    };
+    let mut lengths =
+        events().step_by(count / 200_000 + 1).map(|(_, span)| span.length()).collect_vec();
+    let ranks = lengths.len();
+    let [low, high, slow] = [ranks / 4, ranks * 3 / 4, ranks - ranks / 100]
+        .map(|rank| *lengths.select_nth_unstable(rank).1);
+    let sample = |lengths: std::ops::RangeInclusive<i64>, expected: usize| {
+        events()
+            .filter(|(_, span)| lengths.contains(&span.length()))
+            .step_by(expected / MOST_CONTRASTED + 1)
+            .collect_vec()
+    };
+    let (slowest, typical) =
+        rayon::join(|| sample(slow..=i64::MAX, count / 100), || sample(low..=high, count / 2));
+    vec![slowest, typical]
+}

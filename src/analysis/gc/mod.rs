@@ -1,0 +1,129 @@
+//! Garbage collection. Events join on the collection's id, within one JVM.
+
+mod chart;
+mod parts;
+mod pauses;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+pub use self::chart::{Chart, chart};
+pub(super) use self::parts::{
+    CONCURRENT_PHASES, PAUSE_PHASES, configuration, phases, references, tenuring,
+};
+pub(super) use self::pauses::{pause_summary, pauses};
+use super::notes::{self, Absence};
+use super::settings::{Settings, text};
+use super::{Sheet, Source, Topic};
+use crate::Result;
+use crate::query::{Cell, Condition, Dimension, Filter, Heading, Input, Query, Subject, Table};
+use crate::store::{DURATION, JvmId, START, Unit};
+
+const COLLECTION: &str = "jdk.GarbageCollection";
+pub const PAUSE: &str = "jdk.GCPhasePause";
+const HEAP_SUMMARY: &str = "jdk.GCHeapSummary";
+
+/// The heap in use before or after a collection.
+struct HeapReading {
+    collection: (JvmId, i64),
+    is_after: bool,
+    time: i64,
+    used: i64,
+}
+
+fn heap_readings(query: Query) -> Result<Vec<HeapReading>> {
+    let scan = query.scan(&Input::new(HEAP_SUMMARY), &[START, "gcId", "when", "heapUsed"])?;
+    Ok(scan.collect(|rows, row| HeapReading {
+        collection: (rows.block.jvm, rows.column("gcId").get(row)),
+        is_after: text(query, rows, "when", row).is_some_and(|when| &*when == "After GC"),
+        time: rows.column(START).get(row),
+        used: rows.column("heapUsed").get(row),
+    }))
+}
+
+/// A row for each, in order of time.
+pub(super) fn collections(query: Query) -> Result<Sheet> {
+    let heap: HashMap<_, _> = heap_readings(query.unfiltered())?
+        .into_iter()
+        .map(|it| ((it.collection, it.is_after), it.used))
+        .collect();
+    let scan = query.scan(
+        &Input::new(COLLECTION),
+        &[START, DURATION, "gcId", "name", "cause", "sumOfPauses", "longestPause"],
+    )?;
+    let pauses =
+        Source::Timed(if query.recording.count(PAUSE) > 0 { PAUSE } else { COLLECTION }.to_owned());
+    let rows = scan.collect(|rows, row| {
+        let (jvm, id) = (rows.block.jvm, rows.column("gcId").get(row));
+        let number = |field| Cell::from(rows.column(field).get(row));
+        let [name, cause] =
+            ["name", "cause"].map(|field| text(query, rows, field, row).map(Cell::Text).into());
+        let [before, after] =
+            [false, true].map(|is_after| heap.get(&((jvm, id), is_after)).copied().into());
+        let cells = vec![
+            id.into(),
+            number(START),
+            name,
+            cause,
+            number("sumOfPauses"),
+            number("longestPause"),
+            number(DURATION),
+            before,
+            after,
+        ];
+        let jvm = (query.recording.jvms.len() > 1).then(|| Filter::jvm(query.recording.jvm(jvm)));
+        let filters =
+            [Filter::Field(Condition::equals(Subject::Dimension(Dimension::Collection), id))]
+                .into_iter()
+                .chain(jvm);
+        (cells, Topic { source: pauses.clone(), filters: filters.collect() }.into())
+    });
+    let (rows, links) = rows.into_iter().sorted_by_key(|(cells, _)| cells[1].clone()).unzip();
+    let time = |key, title| Heading::figure(key, title, Unit::Nanoseconds);
+    let headings = vec![
+        Heading::key("id", "Id"),
+        Heading { unit: Unit::Instant, ..Heading::key("start", "Start") },
+        Heading::figure("collector", "Collector", Unit::Plain),
+        Heading::figure("cause", "Cause", Unit::Plain),
+        time("pause_ns", "Paused").with_bar(),
+        time("longest_pause_ns", "Longest"),
+        time("duration_ns", "Duration"),
+        Heading::figure("heap_before_bytes", "Heap before", Unit::Bytes),
+        Heading::figure("heap_after_bytes", "Heap after", Unit::Bytes),
+    ];
+    let mut notes = vec![
+        "Paused is the time that the program stood still. Duration includes concurrent work."
+            .to_owned(),
+    ];
+    for (event_type, what) in [
+        (PAUSE, "pauses are drawn at the start of their collection"),
+        (HEAP_SUMMARY, "heap sizes are missing"),
+    ] {
+        notes.extend(
+            (query.recording.count(event_type) == 0)
+                .then(|| format!("Without {event_type} events, {what}.")),
+        );
+    }
+    explained(
+        query,
+        Sheet { table: Table { headings, rows, notes }, links, absence: None },
+        COLLECTION,
+    )
+}
+
+/// Says why a sheet of events of this type is empty, if it is.
+fn explained(query: Query, mut sheet: Sheet, event_type: &str) -> Result<Sheet> {
+    if sheet.table.rows.is_empty() {
+        let ty = query.recording.event_type(event_type);
+        let absence = match notes::filtered_out(query, |filter| filter.applies_to(&ty)) {
+            Some(absence) if ty.count > 0 => absence,
+            _ if Settings::of(query)?.has(event_type, "enabled", "true") => Absence::NeverHappened,
+            _ => Absence::NotRecorded {
+                option: format!("-XX:StartFlightRecording:{event_type}#enabled=true"),
+            },
+        };
+        sheet.table.notes = vec![absence.explain(event_type)];
+        sheet.absence = Some(absence);
+    }
+    Ok(sheet)
+}

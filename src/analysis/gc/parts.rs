@@ -1,0 +1,101 @@
+//! What collections consist of, and how the collector is set up.
+
+use itertools::Itertools;
+
+use super::explained;
+use crate::Result;
+use crate::analysis::Sheet;
+use crate::query::{
+    Aggregate, By, Cell, Clock, Filter, Grouping, Heading, Input, Query, Table, TimeMode,
+};
+use crate::store::{DURATION, Kind, START, Unit};
+
+pub const PAUSE_PHASES: &[&str] = &[
+    "jdk.GCPhasePause",
+    "jdk.GCPhasePauseLevel1",
+    "jdk.GCPhasePauseLevel2",
+    "jdk.GCPhasePauseLevel3",
+    "jdk.GCPhasePauseLevel4",
+];
+pub const CONCURRENT_PHASES: &[&str] =
+    &["jdk.GCPhaseConcurrent", "jdk.GCPhaseConcurrentLevel1", "jdk.GCPhaseConcurrentLevel2"];
+const SETTINGS: [&str; 5] = [
+    "jdk.GCConfiguration",
+    "jdk.GCHeapConfiguration",
+    "jdk.YoungGenerationConfiguration",
+    "jdk.GCSurvivorConfiguration",
+    "jdk.GCTLABConfiguration",
+];
+
+pub fn phases(query: Query, event_types: &[&str]) -> Result<Sheet> {
+    let level = By::Type(|ty| {
+        ty.name.chars().last().and_then(|last| last.to_digit(10)).map_or(0, i64::from).into()
+    });
+    let mut table = Grouping::of(event_types.iter().copied().map(Input::new))
+        .by("phase", "Phase", By::Field("name".to_owned()))
+        .by("level", "Level", level)
+        .with("total_ns", "Total", Aggregate::Time)
+        .with("count", "Count", Aggregate::Count)
+        .with("p50_ns", "Median", Aggregate::Percentile(DURATION, 50))
+        .with("max_ns", "Longest", Aggregate::Max(DURATION))
+        .run(query)?;
+    table
+        .notes
+        .push("Each level lies within the one before it, so levels do not add up.".to_owned());
+    explained(query, table.into(), event_types[0])
+}
+
+pub fn references(query: Query) -> Result<Sheet> {
+    const TYPE: &str = "jdk.GCReferenceStatistics";
+    let grouping =
+        Grouping::of([Input::new(TYPE)]).by("type", "Type", By::Field("type".to_owned()));
+    explained(
+        query,
+        grouping.with("count", "Count", Aggregate::Sum("count")).run(query)?.into(),
+        TYPE,
+    )
+}
+
+pub fn tenuring(query: Query) -> Result<Sheet> {
+    const TYPE: &str = "jdk.TenuringDistribution";
+    let mut table = Grouping::of([Input::new(TYPE)])
+        .by("age", "Age", By::Field("age".to_owned()))
+        .with("p50_bytes", "Median", Aggregate::Percentile("size", 50))
+        .with("max_bytes", "Most", Aggregate::Max("size"))
+        .run(query)?;
+    table.rows.sort();
+    table.notes.push("Bytes that had survived that many young collections.".to_owned());
+    explained(query, table.into(), TYPE)
+}
+
+pub fn configuration(query: Query) -> Result<Sheet> {
+    let jvms = query.selection.timeless(|filter| matches!(filter, Filter::Jvm { .. }));
+    let (query, clock, mut rows) =
+        (query.with(&jvms), Clock::new(query.recording, TimeMode::Elapsed), Vec::new());
+    for name in SETTINGS {
+        let ty = query.recording.event_type(name);
+        let fields = ty.fields.iter().filter(|field| field.name != START).collect_vec();
+        let scan = query
+            .scan(&Input::new(name), &fields.iter().map(|field| &*field.name).collect_vec())?;
+        for field in fields {
+            let unit = if let Kind::Integer(unit) = field.kind { unit } else { Unit::Plain };
+            let values = scan.collect(|rows, row| {
+                Cell::from_column(
+                    rows.column(&field.name).get(row),
+                    field.kind,
+                    &query.recording.symbols,
+                )
+            });
+            let text = values
+                .iter()
+                .unique()
+                .filter(|&cell| *cell != Cell::Null)
+                .map(|cell| cell.display(unit, &clock))
+                .join(", ");
+            rows.extend((!text.is_empty()).then(|| vec![field.label.as_str().into(), text.into()]));
+        }
+    }
+    let headings =
+        vec![Heading::key("setting", "Setting"), Heading::figure("value", "Value", Unit::Plain)];
+    explained(query, Table::new(headings, rows).into(), SETTINGS[0])
+}

@@ -1,0 +1,112 @@
+//! The times at which the collector stopped the program.
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::{COLLECTION, PAUSE, explained};
+use crate::Result;
+use crate::analysis::Sheet;
+use crate::query::{
+    Aggregate, Cell, Grouping, Heading, Input, IntervalSet, Query, Table, TimeRange, units,
+};
+use crate::store::{DURATION, JvmId, START, Unit};
+
+const WINDOW_NS: i64 = 1_000_000_000;
+
+pub struct Pause {
+    pub jvm: JvmId,
+    pub span: TimeRange,
+    /// It starts within the selection.
+    is_counted: bool,
+    /// Its part that is selected.
+    time: i64,
+}
+
+/// Where a collection's pauses were not recorded, their sum stands in, at its start. Its duration
+/// never does, since that includes concurrent work.
+pub fn pauses(query: Query) -> Result<Vec<Pause>> {
+    let with_phases = query.unfiltered().scan(&Input::new(PAUSE), &["gcId"])?;
+    let with_phases: HashSet<_> = with_phases
+        .collect(|rows, row| (rows.block.jvm, rows.column("gcId").get(row)))
+        .into_iter()
+        .collect();
+    let mut pauses = Vec::new();
+    for (event_type, length) in [(PAUSE, DURATION), (COLLECTION, "sumOfPauses")] {
+        for rows in
+            query.scan(&Input::new(event_type), &[START, DURATION, length, "gcId"])?.blocks()
+        {
+            let jvm = rows.block.jvm;
+            for (row, (is_counted, clipped)) in
+                rows.counted().into_iter().zip(rows.clipped()).enumerate()
+            {
+                let span = TimeRange::of(rows.column(START).get(row), rows.column(length).get(row));
+                let time = clipped.min(span.intersection(query.selection.range).length());
+                let stands = event_type == PAUSE
+                    || (!span.is_empty()
+                        && !with_phases.contains(&(jvm, rows.column("gcId").get(row))));
+                pauses.extend((stands && (is_counted || time > 0)).then_some(Pause {
+                    jvm,
+                    span,
+                    is_counted,
+                    time,
+                }));
+            }
+        }
+    }
+    Ok(pauses)
+}
+
+/// One row.
+pub fn pause_summary(query: Query) -> Result<Sheet> {
+    let (pauses, range) = (pauses(query)?, query.selection.range);
+    let lengths = pauses
+        .iter()
+        .filter(|pause| pause.is_counted)
+        .map(|pause| pause.span.length())
+        .sorted()
+        .collect_vec();
+    let percentile = |percent: usize| {
+        Cell::from(lengths.get((lengths.len() * percent).div_ceil(100).wrapping_sub(1)).copied())
+    };
+    let total = pauses.iter().fold(0, |total: i64, pause| total.saturating_add(pause.time));
+    let by_jvm =
+        pauses.iter().map(|pause| (pause.jvm, pause.span.intersection(range))).into_group_map();
+    let elapsed = query.recording.recorded_time(range.start, range.end, |jvm| query.has_jvm(jvm));
+    // The worst window can be moved until it starts with a pause.
+    let windows = by_jvm.into_values().map(IntervalSet::new).flat_map(|set| {
+        set.ranges()
+            .iter()
+            .map(|pause| (set.covered(TimeRange::of(pause.start, WINDOW_NS)), -pause.start))
+            .max()
+    });
+    let worst = windows.max();
+    let stalls = Grouping::of([Input::new("jdk.ZAllocationStall")])
+        .with("count", "", Aggregate::Count)
+        .with("time", "", Aggregate::Time);
+    let stalls = stalls.run(query)?.rows.pop().unwrap_or(vec![Cell::Integer(0); 2]);
+    let columns = [
+        ("count", "Pauses", Unit::Plain, Cell::from(lengths.len() as i64)),
+        ("total_ns", "Paused", Unit::Nanoseconds, total.into()),
+        ("share", "Of the time", Unit::Fraction, units::share(total, elapsed.max(total)).into()),
+        ("p50_ns", "Median", Unit::Nanoseconds, percentile(50)),
+        ("p99_ns", "p99", Unit::Nanoseconds, percentile(99)),
+        ("max_ns", "Longest", Unit::Nanoseconds, percentile(100)),
+        ("worst_second_ns", "Worst second", Unit::Nanoseconds, worst.map(|it| it.0).into()),
+        ("worst_second_start", "Starts at", Unit::Instant, worst.map(|it| -it.1).into()),
+        ("stalls", "Stalls", Unit::Plain, stalls[0].clone()),
+        ("stall_ns", "Stalled", Unit::Nanoseconds, stalls[1].clone()),
+    ];
+    let (headings, row) = columns
+        .into_iter()
+        .map(|(key, title, unit, cell)| (Heading::figure(key, title, unit), cell))
+        .unzip();
+    let notes = vec![
+        "Concurrent work is not a pause. A stall is one thread waiting for ZGC to free memory."
+            .to_owned(),
+    ];
+    explained(
+        query,
+        Table { headings, rows: Vec::from_iter((!pauses.is_empty()).then_some(row)), notes }.into(),
+        COLLECTION,
+    )
+}

@@ -1,0 +1,237 @@
+//! Infers what the holder of a monitor was doing while others waited for it.
+//!
+//! The JVM records only the thread that a waiter got the monitor from. In a convoy that thread was
+//! itself waiting for most of the time, so the chain of owners is followed back.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::source::MONITOR_ENTER;
+use super::tracks::{self, ENTRY_FIELDS, Entries, Entry, Tracks};
+use super::{Activity, Sheet, Source};
+use crate::Result;
+use crate::query::{
+    Aggregate, By, Cell, Dimension, Grouping, Heading, Input, Query, Table, TimeRange, units,
+};
+use crate::store::{Kind, StackId, Symbols, ThreadId, Unit};
+
+/// With more selected waits than this, they are sampled in proportion to their length.
+const MOST_FOLLOWED: usize = 20_000;
+
+/// One thing that holders were doing.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Holding {
+    pub class: Cell,
+    pub activity: Activity,
+    pub stack: Option<StackId>,
+    /// The time that others were blocked meanwhile.
+    pub blocked: i64,
+}
+
+pub struct Holders {
+    /// Heaviest first. They add up to all the blocked time.
+    pub holdings: Vec<Holding>,
+    pub notes: Vec<String>,
+}
+
+/// A selected wait, the part of it that is selected, and the blocked time that this stands for.
+type Followed = (Entry, TimeRange, i64);
+
+pub fn infer(query: Query) -> Result<Holders> {
+    let (waits, is_sampled) = waits_to_follow(query)?;
+    let (symbols, mut times) = (&query.recording.symbols, HashMap::<_, i64>::default());
+    if !waits.is_empty() {
+        let (tracks, entries, stops) =
+            (Tracks::of(query)?, tracks::entries(query)?, tracks::stops(query)?);
+        let explain = |mut times: HashMap<_, i64>, &(wait, span, weight): &Followed| {
+            let (scale, mut left) = (weight as f64 / span.length() as f64, weight);
+            let mut add = |activity, stack, time: i64| {
+                let time = ((time as f64 * scale) as i64).min(left);
+                left -= time;
+                *times.entry((wait.class, activity, stack)).or_default() += time;
+            };
+            for (holder, held) in owners(&entries, symbols, wait, span) {
+                let key = symbols.thread(holder).key;
+                let (track, paused) = (tracks.of_thread(key), &stops.0[key.jvm.0 as usize].gc);
+                let (mut free, mut paused_time) = (held.length(), paused.covered(held));
+                for event in track.waits(held) {
+                    let part = event.span.intersection(held);
+                    add(event.activity, event.stack(), part.length());
+                    (free, paused_time) =
+                        (free - part.length(), paused_time - paused.covered(part));
+                }
+                add(Activity::Gc, None, paused_time);
+                // A sample is evidence for no more than its period.
+                let samples = track.samples(held).count() as i64;
+                for sample in track.samples(held) {
+                    add(
+                        Activity::Running,
+                        sample.stack(),
+                        ((free - paused_time) / samples).min(sample.span.length()),
+                    );
+                }
+            }
+            *times.entry((wait.class, Activity::Unaccounted, None)).or_default() += left;
+            times
+        };
+        for part in waits.par_iter().fold(HashMap::default, explain).collect::<Vec<_>>() {
+            part.into_iter().for_each(|(key, time)| *times.entry(key).or_default() += time);
+        }
+    }
+    let is_text = query.recording.event_type(MONITOR_ENTER).has("monitorClass", Kind::Text);
+    let holdings = times.into_iter().map(|((class, activity, stack), blocked)| {
+        let class =
+            if is_text { Cell::from_column(class, Kind::Text, symbols) } else { Cell::Null };
+        Holding { class, activity, stack, blocked }
+    });
+    // Stacks that differ only in their frame types are one to the reader.
+    let lines = |holding: &Holding| {
+        let frames =
+            holding.stack.into_iter().flat_map(|id| symbols.visible_frames(symbols.stack(id)));
+        (
+            holding.class.clone(),
+            holding.activity,
+            frames.map(|(frame, method)| (method, frame.line)).collect_vec(),
+        )
+    };
+    let merged = holdings
+        .chain(parks(query)?)
+        .into_grouping_map_by(lines)
+        .reduce(|a, _, b| Holding { blocked: a.blocked + b.blocked, ..a });
+    let holdings = merged
+        .into_iter()
+        .filter(|(_, it)| it.blocked > 0)
+        .sorted_by_key(|(key, it)| (Reverse(it.blocked), key.clone()));
+    let mut notes = vec!["Holders are inferred: the JVM records only a monitor's last owner, and no owner of other locks.".to_owned()];
+    notes.extend(is_sampled.then(|| {
+        format!("They are estimated from {} of the waits.", units::count(waits.len() as i64))
+    }));
+    Ok(Holders { holdings: holdings.map(|(_, holding)| holding).collect(), notes })
+}
+
+pub(super) fn table(query: Query) -> Result<Sheet> {
+    let (Holders { holdings, notes }, symbols) = (infer(query)?, &query.recording.symbols);
+    let total = holdings.iter().map(|holding| holding.blocked).sum();
+    let row = |holding: Holding| {
+        let frames =
+            holding.stack.into_iter().flat_map(|id| symbols.visible_frames(symbols.stack(id)));
+        let stack =
+            Cell::List(frames.map(|(_, method)| Cell::Method(Arc::clone(method))).collect());
+        let activity = if holding.activity == Activity::Unaccounted {
+            "unknown"
+        } else {
+            holding.activity.name()
+        };
+        vec![
+            holding.class,
+            activity.into(),
+            stack,
+            holding.blocked.into(),
+            units::share(holding.blocked, total).into(),
+        ]
+    };
+    let headings = vec![
+        Heading::key("class", "Lock"),
+        Heading::key("activity", "Holder"),
+        Heading::key("stack", "Stack"),
+        Heading::figure("blocked_ns", "Blocked", Unit::Nanoseconds).with_bar(),
+        Heading::figure("share", "Share", Unit::Fraction),
+    ];
+    Sheet::from(Table { headings, rows: holdings.into_iter().map(row).collect(), notes })
+        .noting(query, &Source::Lock)
+}
+
+/// Who held the selected monitors, and when. Spans can repeat, once for each waiter.
+pub(super) fn held(query: Query) -> Result<Vec<(ThreadId, TimeRange)>> {
+    let ((waits, _), entries) = (waits_to_follow(query)?, tracks::entries(query)?);
+    let symbols = &query.recording.symbols;
+    Ok(waits
+        .par_iter()
+        .flat_map_iter(|&(wait, span, _)| owners(&entries, symbols, wait, span))
+        .collect())
+}
+
+/// The owners of a monitor during `span`, a part of `wait`, from the last back to the first.
+fn owners<'a>(
+    entries: &'a Entries,
+    symbols: &'a Symbols,
+    wait: Entry,
+    span: TimeRange,
+) -> impl Iterator<Item = (ThreadId, TimeRange)> + 'a {
+    let (mut owner, mut until) = (wait.previous_owner, wait.span.end);
+    let owners = std::iter::from_fn(move || {
+        let holder = owner.take().filter(|_| until > span.start)?;
+        let own = entries.0.get(&symbols.thread(holder).key).map_or(&[][..], Vec::as_slice);
+        let earlier = own[..own.partition_point(|entry| entry.span.end < until)].iter().rev();
+        let acquired = earlier
+            .take_while(|entry| entry.span.end > span.start)
+            .find(|it| (it.class, it.address) == (wait.class, wait.address));
+        owner = acquired.and_then(|entry| entry.previous_owner);
+        let start = acquired.map_or(span.start, |entry| entry.span.end);
+        Some((
+            holder,
+            TimeRange { start, end: std::mem::replace(&mut until, start) }.intersection(span),
+        ))
+    });
+    owners.filter(|(_, held)| !held.is_empty())
+}
+
+fn waits_to_follow(query: Query) -> Result<(Vec<Followed>, bool)> {
+    let scan = query.scan(&Input::new(MONITOR_ENTER), &ENTRY_FIELDS)?;
+    let blocks = scan.blocks().collect_vec();
+    let sum = |times: Vec<i64>| {
+        (
+            times.iter().filter(|&&time| time > 0).count(),
+            times.into_iter().fold(0, i64::saturating_add),
+        )
+    };
+    let sums: Vec<_> = blocks.par_iter().map(|rows| sum(rows.clipped())).collect();
+    let total = sums.iter().fold(0, |total: i64, sum| total.saturating_add(sum.1));
+    let is_sampled = sums.iter().map(|sum| sum.0).sum::<usize>() > MOST_FOLLOWED;
+    // One is taken at every multiple of the step in their running total, and stands for that step.
+    let step = if is_sampled { total / MOST_FOLLOWED as i64 + 1 } else { 1 };
+    let starts = sums.iter().scan(0, |before: &mut i64, sum| {
+        Some(std::mem::replace(before, before.saturating_add(sum.1)))
+    });
+    let pick = |(rows, mut before): (&crate::query::Rows, i64)| {
+        let (mut picked, mut next) =
+            (Vec::new(), (before / step).saturating_add(1).saturating_mul(step));
+        for (row, time) in rows.clipped().into_iter().enumerate() {
+            before = before.saturating_add(time);
+            if before >= next && time > 0 {
+                let (entry, weight) = (Entry::at(rows, row), ((before - next) / step + 1) * step);
+                picked.push((entry, entry.span.intersection(query.selection.range), weight));
+                next = next.saturating_add(weight);
+            }
+        }
+        picked
+    };
+    Ok((
+        blocks.iter().zip(starts).collect_vec().into_par_iter().flat_map_iter(pick).collect(),
+        is_sampled,
+    ))
+}
+
+/// A park records no owner.
+fn parks(query: Query) -> Result<Vec<Holding>> {
+    let inputs = Source::Lock
+        .parts()
+        .into_iter()
+        .map(|part| part.input)
+        .filter(|it| &*it.event_type != MONITOR_ENTER);
+    let table = Grouping::of(inputs)
+        .by("class", "", By::Dimension(Dimension::Lock))
+        .with("time", "", Aggregate::Time)
+        .run(query)?;
+    let unknown = |row: Vec<Cell>| Holding {
+        blocked: row[1].as_integer().unwrap_or(0),
+        class: row[0].clone(),
+        activity: Activity::Unaccounted,
+        stack: None,
+    };
+    Ok(table.rows.into_iter().map(unknown).collect())
+}

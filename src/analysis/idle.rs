@@ -1,0 +1,122 @@
+//! Tells a thread that has nothing to do from one that is kept waiting. The rule is in
+//! `docs/panes.md`. It goes by stacks and behaviour over the whole recording, never by names.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use itertools::{Itertools, izip};
+
+use super::source::PARK;
+use super::subsets::LOCK_PARKS;
+use super::waits::{SLEEP, SOCKET_READ};
+use crate::Result;
+use crate::query::{Filter, Input, Mask, Query, Subset, site_of};
+use crate::store::{DURATION, EventType, Method, STACK, StackId};
+
+/// Operating systems give the client's end of a connection a port from here up.
+const FIRST_EPHEMERAL_PORT: i64 = 32_768;
+/// A loop that waits for work is this close to its thread's entry. A request's wait is deeper.
+const SHALLOW_FRAMES: usize = 4;
+
+pub static IDLE: Subset =
+    Subset { name: "idle", mask: |query, ty| Ok(idle(query, ty)?.and(not_locking(query, ty)?)) };
+
+/// Neither idle nor acquiring a lock.
+pub static BUSY: Subset = Subset {
+    name: "busy",
+    mask: |query, ty| Ok((!query.mask_of(&IDLE, ty)?).and(not_locking(query, ty)?)),
+};
+
+fn not_locking(query: Query, ty: &EventType) -> Result<Mask> {
+    Ok(if &*ty.name == PARK {
+        !query.mask_of(&LOCK_PARKS, ty)?
+    } else {
+        Mask::whole_blocks(ty, |_| true)
+    })
+}
+
+#[derive(Default)]
+struct Behaviour {
+    time: i64,
+    threads: HashSet<i64>,
+    /// The threads that read from each remote port.
+    readers: HashMap<i64, HashSet<i64>>,
+}
+
+fn idle(query: Query, ty: &EventType) -> Result<Mask> {
+    let (symbols, thread) = (&query.recording.symbols, ty.thread_field().unwrap_or(""));
+    let scan =
+        query.unfiltered().scan(&Input::new(&ty.name), &[STACK, DURATION, thread, "port"])?;
+    let parts = scan.fold(HashMap::<_, i64>::default, |times, rows| {
+        let keys = izip!(
+            rows.column(STACK).values(),
+            rows.column(thread).values(),
+            rows.column("port").values()
+        );
+        let runs = keys.zip(rows.clipped()).coalesce(|a, b| {
+            if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) }
+        });
+        for (key, time) in runs {
+            let sum = times.entry(key).or_default();
+            *sum = sum.saturating_add(time);
+        }
+    })?;
+    let (mut sites, mut behaviours) = (HashMap::default(), HashMap::<_, Behaviour>::default());
+    for ((stack, thread, port), time) in parts.into_iter().flatten() {
+        let site = sites
+            .entry(stack)
+            .or_insert_with(|| site_of(symbols.stack(StackId::from_cell(stack)?), symbols));
+        let behaviour = behaviours.entry(*site).or_default();
+        behaviour.time = behaviour.time.saturating_add(time);
+        behaviour.threads.insert(thread);
+        behaviour.readers.entry(port).or_default().insert(thread);
+    }
+    let behaviours: HashMap<_, _> = behaviours
+        .into_iter()
+        .map(|(site, it)| (site, (it.share(query), it.serves_clients())))
+        .collect();
+    let judge = |(stack, site): (i64, Option<&Arc<Method>>)| {
+        let overruled = query.selection.filters.iter().find_map(|filter| match filter {
+            Filter::Idle { site: name, is_idle } if site.is_some_and(|site| site.name == *name) => {
+                Some(*is_idle)
+            }
+            _ => None,
+        });
+        let (share, serves_clients) = behaviours[&site];
+        let is_idle = match (&*ty.name, StackId::from_cell(stack).map(|id| symbols.stack(id))) {
+            (SOCKET_READ, _) => serves_clients,
+            (name, None) => name != SLEEP,
+            (name, Some(stack)) => {
+                let methods = || symbols.visible_frames(stack).map(|(_, method)| method);
+                let depth = if stack.is_truncated {
+                    usize::MAX
+                } else {
+                    methods().filter(|it| it.is_java() && !it.is_jdk).count()
+                };
+                let is_pool = methods()
+                    .any(|it| it.is_jdk && matches!(it.bare_name(), "getTask" | "awaitWork"));
+                is_pool
+                    || depth <= 1
+                    || (depth <= SHALLOW_FRAMES && share >= if name == SLEEP { 0.9 } else { 0.5 })
+            }
+        };
+        overruled.unwrap_or(is_idle).then_some(stack)
+    };
+    let idle_stacks: HashSet<_> = sites.into_iter().filter_map(judge).collect();
+    Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |stack| idle_stacks.contains(&stack)))
+}
+
+impl Behaviour {
+    /// The part of the recording that its threads spend waiting there.
+    fn share(&self, query: Query) -> f64 {
+        self.time as f64 / self.threads.len() as f64 / query.recording.duration_ns.max(1) as f64
+    }
+
+    /// A server's peers each have a port of their own, while a client's threads share the server's.
+    fn serves_clients(&self) -> bool {
+        let with_one_reader = self.readers.values().filter(|threads| threads.len() == 1).count();
+        self.readers.len() >= 2
+            && self.readers.keys().all(|&port| port >= FIRST_EPHEMERAL_PORT)
+            && with_one_reader * 2 >= self.readers.len()
+    }
+}

@@ -1,0 +1,196 @@
+//! Tables of waits, and of any other events that last.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use itertools::{Itertools, izip};
+
+use super::{Activity, Link, Sheet, Source, Topic, notes};
+use crate::Result;
+use crate::query::{
+    Aggregate, By, Cell, Condition, Filter, FramePattern, Grouping, Heading, Input,
+};
+use crate::query::{Query, Subject, Table, ThreadPattern, site_of};
+use crate::store::{DURATION, Kind, STACK, START, StackId, Unit};
+
+pub const BUSY: Source = Source::Waits { activity: None, is_idle: false };
+pub const IDLE: Source = Source::Waits { activity: None, is_idle: true };
+const SLOWEST_SHOWN: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub enum Split {
+    Site,
+    Thread,
+}
+
+impl Split {
+    pub(super) fn add_to(self, grouping: Grouping) -> Grouping {
+        match self {
+            Self::Site => {
+                let site = |stack: &_, symbols: &_| {
+                    site_of(stack, symbols).cloned().map(Cell::Method).into()
+                };
+                grouping.by("method", "Site", By::Stack(Arc::new(site)))
+            }
+            Self::Thread => grouping.by("thread", "Thread", By::Thread),
+        }
+    }
+}
+
+/// The filter for a cell that holds a site or a thread.
+pub(super) fn filter_for(cell: &Cell) -> Option<Filter> {
+    match cell {
+        Cell::Method(method) => {
+            Some(Filter::Frame { pattern: FramePattern::Site(method.clone()), is_excluded: false })
+        }
+        Cell::Text(name) => Some(Filter::Thread(ThreadPattern::Name(name.to_string()))),
+        _ => None,
+    }
+}
+
+pub(super) fn grouping(source: &Source) -> Grouping {
+    Grouping::of(source.parts().into_iter().map(|part| part.input))
+}
+
+/// Adds the figures that every table of durations has, and runs it.
+pub(super) fn run(query: Query, source: &Source, grouping: Grouping) -> Result<Table> {
+    let count = if notes::is_throttled(query, source)? { "At least" } else { "Count" };
+    grouping
+        .with("total_ns", "Total", Aggregate::Time)
+        .with("count", count, Aggregate::Count)
+        .with("threads", "Threads", Aggregate::Threads)
+        .with("p50_ns", "Median", Aggregate::Percentile(DURATION, 50))
+        .with("p99_ns", "p99", Aggregate::Percentile(DURATION, 99))
+        .with("max_ns", "Longest", Aggregate::Max(DURATION))
+        .run(query)
+}
+
+pub(super) fn split(query: Query, source: &Source, split: Split) -> Result<Sheet> {
+    let table = run(query, source, split.add_to(grouping(source)))?;
+    let topic =
+        |row: &[Cell]| Some(Topic { source: source.clone(), filters: vec![filter_for(&row[0])?] });
+    Sheet::linked(table, |row| Link { topic: topic(row), is_expandable: false })
+        .noting(query, source)
+}
+
+pub(super) fn by_type(query: Query) -> Result<Sheet> {
+    let grouping = grouping(&Source::Latency).by(
+        "type",
+        "Event type",
+        By::Type(|ty| Cell::Text(ty.name.clone())),
+    );
+    let source =
+        |row: &[Cell]| Source::Timed(row[0].clone().into_text().unwrap_or_default().to_string());
+    let link = |row: &[Cell]| Topic { source: source(row), filters: Vec::new() }.into();
+    Sheet::linked(run(query, &Source::Latency, grouping)?, link).noting(query, &Source::Latency)
+}
+
+pub(super) fn by_kind(query: Query) -> Result<Sheet> {
+    let (mut headings, mut rows) = (Vec::new(), Vec::new());
+    for activity in Activity::WAITS {
+        let source = Source::Waits { activity: Some(activity), is_idle: false };
+        let table =
+            run(query, &BUSY, grouping(&source).by("kind", "Kind", By::Type(|_| Cell::Null)))?;
+        if activity == Activity::Lock || !table.rows.is_empty() {
+            headings = table.headings;
+        }
+        for mut row in table.rows {
+            row[0] = activity.name().into();
+            rows.push((row, Link::from(Topic { source: source.clone(), filters: Vec::new() })));
+        }
+    }
+    let (rows, links) = rows.into_iter().sorted_by_key(|(row, _)| Reverse(row[1].clone())).unzip();
+    let mut sheet =
+        Sheet { table: Table::new(headings, rows), links, absence: None }.noting(query, &BUSY)?;
+    if query.recording.count(super::waits::PINNED) > 0 {
+        sheet.table.notes.push("Pinned time overlaps the wait that it is spent in.".to_owned());
+    }
+    Ok(sheet)
+}
+
+/// The selected events of a type that last longest.
+pub(super) fn slowest(query: Query, event_type: &str) -> Result<Sheet> {
+    let (ty, symbols) = (query.recording.event_type(event_type), &query.recording.symbols);
+    let thread = ty.thread_field().unwrap_or("");
+    let scan = query.scan(&Input::new(event_type), &[START, DURATION, thread])?;
+    let heaps = scan.fold(BinaryHeap::new, |heap, rows| {
+        for (row, (is_counted, duration)) in
+            izip!(rows.counted(), rows.column(DURATION).values()).enumerate()
+        {
+            let event = Reverse((duration, Reverse((rows.index, row))));
+            if is_counted
+                && (heap.len() < SLOWEST_SHOWN || heap.peek().is_some_and(|least| event < *least))
+            {
+                heap.push(event);
+                if heap.len() > SLOWEST_SHOWN {
+                    heap.pop();
+                }
+            }
+        }
+    })?;
+    let events = heaps
+        .into_iter()
+        .flatten()
+        .sorted()
+        .take(SLOWEST_SHOWN)
+        .map(|Reverse((_, Reverse(at)))| at);
+
+    let is_common = |name: &str| [START, DURATION, thread, STACK].contains(&name);
+    let own_fields = ty.fields.iter().filter(|field| !is_common(&field.name)).take(6).collect_vec();
+    let names =
+        [START, DURATION, thread].into_iter().chain(own_fields.iter().map(|field| &*field.name));
+    let is_trace = event_type == super::timing::TRACE;
+    let columns = query.recording.columns(
+        &ty,
+        &names.chain(is_trace.then_some(STACK)).collect_vec(),
+        query.task,
+    )?;
+    let kinds = [Kind::Integer(Unit::Instant), Kind::Integer(Unit::Nanoseconds), Kind::Thread];
+    let kinds = kinds.into_iter().chain(own_fields.iter().map(|field| field.kind)).collect_vec();
+    let rows = events.map(|(block, row)| {
+        let mut cells = izip!(&columns, &kinds)
+            .map(|(it, &kind)| Cell::from_column(it.0[block].get(row), kind, symbols))
+            .collect_vec();
+        if let Some(stacks) = columns.get(kinds.len()) {
+            let stack = StackId::from_cell(stacks.0[block].get(row)).map(|id| symbols.stack(id));
+            cells.push(
+                stack
+                    .and_then(|stack| {
+                        Some(Cell::Method(symbols.visible_frames(stack).nth(1)?.1.clone()))
+                    })
+                    .into(),
+            );
+        }
+        cells
+    });
+    let mut headings = vec![
+        Heading { unit: Unit::Instant, ..Heading::key("start", "Start") },
+        Heading::figure("duration_ns", "Duration", Unit::Nanoseconds).with_bar(),
+        Heading::key("thread", "Thread"),
+    ];
+    headings.extend(own_fields.iter().map(|field| {
+        let unit = if let Kind::Integer(unit) | Kind::Float(unit) = field.kind {
+            unit
+        } else {
+            Unit::Plain
+        };
+        Heading::figure(&field.name, &field.label, unit)
+    }));
+    headings.extend(is_trace.then(|| Heading::figure("caller", "Caller", Unit::Plain)));
+    let source = Source::Timed(event_type.to_owned());
+    let link = |row: &[Cell]| {
+        let start = format!("{:.9}s", row[0].as_number().unwrap_or(0.0) / 1e9);
+        let start = Filter::Field(Condition::equals(Subject::field(event_type, START), start));
+        Topic {
+            source: source.clone(),
+            filters: [start].into_iter().chain(filter_for(&row[2])).collect(),
+        }
+        .into()
+    };
+    let mut sheet = Sheet::linked(Table::new(headings, rows.collect()), link);
+    if sheet.links.len() == SLOWEST_SHOWN {
+        sheet.table.notes.push("These are the slowest 1,000.".to_owned());
+    }
+    sheet.noting(query, &source)
+}

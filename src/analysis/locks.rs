@@ -1,0 +1,142 @@
+//! Contention on monitors and on the locks of `java.util.concurrent`.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::latencies::{self, Split, filter_for};
+use super::source::MONITOR_ENTER;
+use super::views::Options;
+use super::{Link, Sheet, Source, Topic};
+use crate::Result;
+use crate::query::{
+    By, Cell, Condition, Dimension, Filter, Grouping, Heading, Query, Subject, Table, units,
+};
+use crate::store::{EventType, Unit};
+
+fn kind(ty: &EventType) -> Cell {
+    if &*ty.name == MONITOR_ENTER { "monitor" } else { "park" }.into()
+}
+
+fn by_lock(grouping: Grouping) -> Grouping {
+    grouping.by("class", "Lock", By::Dimension(Dimension::Lock)).by("kind", "Kind", By::Type(kind))
+}
+
+fn class_filter(class: &Cell) -> Option<Filter> {
+    Some(Filter::Field(Condition::equals(
+        Subject::Dimension(Dimension::Lock),
+        class.clone().into_text()?,
+    )))
+}
+
+pub(super) fn by_class(query: Query) -> Result<Sheet> {
+    let table = latencies::run(query, &Source::Lock, by_lock(latencies::grouping(&Source::Lock)))?;
+    let topic =
+        |row: &[Cell]| Some(Topic { source: Source::Lock, filters: vec![class_filter(&row[0])?] });
+    Sheet::linked(table, |row| Link { topic: topic(row), is_expandable: false })
+        .noting(query, &Source::Lock)
+}
+
+/// A monitor's class has its instances under it. A lock that parks threads moves with the heap, so
+/// its site stands for the instance. Under each instance are its waiters.
+pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
+    let parent = options.parents.last();
+    let inherited = parent.map_or(&[][..], |parent| &parent.filters);
+    let selection = query.selection.narrowed(inherited);
+    let run = |source: &Source, keys: &dyn Fn(Grouping) -> Grouping| {
+        latencies::run(query.with(&selection), source, keys(latencies::grouping(source)))
+    };
+    let link = |source: &Source, own: Vec<Option<Filter>>, is_expandable| {
+        let topic = own
+            .into_iter()
+            .collect::<Option<Vec<_>>>()
+            .map(|own| Topic { source: source.clone(), filters: [inherited, &own].concat() });
+        Link { is_expandable: is_expandable && topic.is_some(), topic }
+    };
+    let monitors = Source::Timed(MONITOR_ENTER.to_owned());
+    let is_instance = parent.is_some_and(|parent| parent.filters.len() > 1);
+    let mut rows = Vec::new();
+    let mut add = |table: Table, keys: usize, describe: &dyn Fn(&[Cell]) -> ([Cell; 3], Link)| {
+        for row in &table.rows {
+            let (names, link) = describe(row);
+            rows.push((names.into_iter().chain(row[keys..].iter().cloned()).collect_vec(), link));
+        }
+        table.headings[keys..].to_vec()
+    };
+    let figures = match parent {
+        None => {
+            let parks = Source::Lock
+                .parts()
+                .into_iter()
+                .map(|part| part.input)
+                .filter(|it| &*it.event_type != MONITOR_ENTER);
+            let parks = latencies::run(
+                query,
+                &Source::Lock,
+                Split::Site.add_to(by_lock(Grouping::of(parks))),
+            )?;
+            add(parks, 3, &|row| {
+                let filters = [class_filter(&row[0])]
+                    .into_iter()
+                    .chain(filter_for(&row[2]).map(Some))
+                    .collect();
+                (
+                    [row[0].clone(), row[2].clone(), row[1].clone()],
+                    link(&Source::Lock, filters, row[2] != Cell::Null),
+                )
+            });
+            add(run(&monitors, &by_lock)?, 2, &|row| {
+                (
+                    [row[0].clone(), Cell::Null, row[1].clone()],
+                    link(&monitors, vec![class_filter(&row[0])], true),
+                )
+            })
+        }
+        Some(_) if !is_instance => {
+            let addresses = run(&monitors, &|grouping| {
+                grouping.by("address", "Address", By::Field("address".to_owned()))
+            })?;
+            add(addresses, 1, &|row| {
+                let address =
+                    row[0].as_integer().map(|address| units::integer(address, Unit::Address));
+                let filter = address.clone().map(|it| {
+                    Filter::Field(Condition::equals(Subject::field(MONITOR_ENTER, "address"), it))
+                });
+                (
+                    [address.into(), Cell::Null, "instance".into()],
+                    link(&monitors, vec![filter], true),
+                )
+            })
+        }
+        Some(Topic { source, .. }) => add(
+            run(source, &|grouping| Split::Site.add_to(Split::Thread.add_to(grouping)))?,
+            2,
+            &|row| {
+                let filters = row[..2]
+                    .iter()
+                    .map(filter_for)
+                    .filter(|it| it.as_ref().is_some_and(|it| !inherited.contains(it)));
+                (
+                    [row[0].clone(), row[1].clone(), "waiter".into()],
+                    link(source, filters.collect(), false),
+                )
+            },
+        ),
+    };
+    let (rows, links) = rows.into_iter().sorted_by_key(|(row, _)| Reverse(row[3].clone())).unzip();
+    let names = [
+        Heading::key("lock", "Lock"),
+        Heading::key("method", "Site"),
+        Heading::key("kind", "Kind"),
+    ];
+    let timed = |heading: Heading| Heading {
+        unit: if heading.key.ends_with("_ns") { Unit::Nanoseconds } else { heading.unit },
+        ..heading
+    };
+    let sheet = Sheet {
+        table: Table::new(names.into_iter().chain(figures.into_iter().map(timed)).collect(), rows),
+        links,
+        absence: None,
+    };
+    if parent.is_some() { Ok(sheet) } else { sheet.noting(query, &Source::Lock) }
+}

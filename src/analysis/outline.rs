@@ -1,0 +1,183 @@
+//! The rows of a view as they are shown: sorted, searched, and with some of them expanded.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::views::{Options, View};
+use super::{Link, Sheet};
+use crate::Result;
+use crate::query::{Cell, Heading, Query, Table};
+use crate::store::Unit;
+
+/// On the command line, rows under this share of the heaviest are not expanded.
+const LEAST_UNFOLDED_SHARE: f64 = 0.01;
+
+/// Stays the same for a row while the selection changes.
+pub type RowId = u64;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Arrangement {
+    /// A column's key, and whether the largest come first. `None` keeps the view's own order.
+    pub sort: Option<(String, bool)>,
+    /// Keeps the top-level rows that have this in a name.
+    pub search: String,
+    pub expanded: BTreeSet<RowId>,
+    /// Rows that are an only child are expanded along with their parent, unless they are in here.
+    pub collapsed: BTreeSet<RowId>,
+}
+
+pub struct Row {
+    pub id: RowId,
+    pub depth: usize,
+    pub is_expanded: bool,
+    sheet: Arc<Sheet>,
+    index: usize,
+}
+
+impl Row {
+    pub fn cells(&self) -> &[Cell] {
+        &self.sheet.table.rows[self.index]
+    }
+
+    pub fn link(&self) -> &Link {
+        &self.sheet.links[self.index]
+    }
+}
+
+pub struct Outline {
+    /// The top level, with the headings and notes.
+    pub sheet: Arc<Sheet>,
+    pub rows: Vec<Row>,
+    /// The largest figure in each column, which a full bar stands for.
+    pub peaks: Vec<f64>,
+}
+
+impl Outline {
+    pub fn of(
+        query: Query,
+        view: &View,
+        options: &Options,
+        arrangement: &Arrangement,
+    ) -> Result<Self> {
+        let is_expanded = |row: &Row, siblings: usize| {
+            arrangement.expanded.contains(&row.id)
+                || (siblings == 1 && !arrangement.collapsed.contains(&row.id))
+        };
+        Self::build(query, view, options, arrangement, &is_expanded)
+    }
+
+    /// Some rows as a flat table, with their depth if any is nested.
+    pub fn table(&self, is_wanted: impl Fn(&Row) -> bool) -> Table {
+        let is_nested = self.rows.iter().any(|row| row.link().is_expandable);
+        let depth = is_nested.then(|| Heading::figure("depth", "Depth", Unit::Plain));
+        let cells = |row: &Row| {
+            row.cells()
+                .iter()
+                .cloned()
+                .chain(is_nested.then(|| (row.depth as i64).into()))
+                .collect()
+        };
+        Table {
+            headings: self.sheet.table.headings.iter().cloned().chain(depth).collect(),
+            rows: self.rows.iter().filter(|row| is_wanted(row)).map(cells).collect(),
+            notes: self.sheet.table.notes.clone(),
+        }
+    }
+
+    fn build(
+        query: Query,
+        view: &View,
+        options: &Options,
+        arrangement: &Arrangement,
+        is_expanded: &dyn Fn(&Row, usize) -> bool,
+    ) -> Result<Self> {
+        let (sheet, mut rows) = (view.sheet(query, options)?, Vec::new());
+        let mut options = options.clone();
+        // What is left at each level, last row first. A stack of 4,096 frames is too deep to recurse.
+        let mut levels = vec![arrange(&sheet, arrangement, None)];
+        while let Some((siblings, level)) = levels.last_mut() {
+            let Some(mut row) = level.pop() else {
+                levels.pop();
+                options.parents.pop();
+                continue;
+            };
+            row.is_expanded = row.link().is_expandable && is_expanded(&row, *siblings);
+            if row.is_expanded {
+                query.task.check()?;
+                options.parents.extend(row.link().topic.clone());
+                levels.push(arrange(&view.sheet(query, &options)?, arrangement, Some(&row)));
+            }
+            rows.push(row);
+        }
+        let peak = |column| {
+            sheet
+                .table
+                .rows
+                .iter()
+                .filter_map(|row: &Vec<Cell>| Cell::as_number(&row[column]))
+                .fold(0.0, f64::max)
+        };
+        Ok(Self { peaks: (0..sheet.table.headings.len()).map(peak).collect(), sheet, rows })
+    }
+}
+
+/// A view with every row expanded that is not negligible.
+pub fn unfolded(query: Query, view: &View, options: &Options) -> Result<Table> {
+    let sheet = view.sheet(query, options)?;
+    let column = sheet.table.headings.iter().position(|heading| heading.has_bar).unwrap_or(0);
+    let weight = |cells: &[Cell]| cells[column].as_number().unwrap_or(0.0);
+    let least = sheet.table.rows.first().map_or(0.0, |row| weight(row) * LEAST_UNFOLDED_SHARE);
+    let outline = Outline::build(query, view, options, &Arrangement::default(), &|row, _| {
+        weight(row.cells()) >= least
+    })?;
+    Ok(outline.table(|_| true))
+}
+
+/// How many rows there are, and the rows in reverse order.
+fn arrange(
+    sheet: &Arc<Sheet>,
+    arrangement: &Arrangement,
+    parent: Option<&Row>,
+) -> (usize, Vec<Row>) {
+    let (table, search) = (&sheet.table, arrangement.search.trim().to_lowercase());
+    let is_found = |&index: &usize| {
+        let has_it = |cell: &Cell| {
+            cell.as_number().is_none()
+                && cell
+                    .clone()
+                    .into_text()
+                    .is_some_and(|text| text.to_lowercase().contains(&search))
+        };
+        parent.is_some() || search.is_empty() || table.rows[index].iter().any(has_it)
+    };
+    let mut indexes: Vec<_> = (0..table.rows.len()).into_par_iter().filter(is_found).collect();
+    if let Some((key, is_descending)) = &arrangement.sort
+        && let Some(column) = table.column(key)
+    {
+        indexes.par_sort_by(|&a, &b| {
+            let (a, b) = (&table.rows[a][column], &table.rows[b][column]);
+            // Missing values come last either way.
+            (*a == Cell::Null)
+                .cmp(&(*b == Cell::Null))
+                .then_with(|| if *is_descending { b.cmp(a) } else { a.cmp(b) })
+        });
+    }
+    let row = |index: usize| {
+        let keys =
+            table.rows[index].iter().zip(&table.headings).filter(|(_, heading)| heading.is_key);
+        let identity = (parent.map(|parent| parent.id), keys.map(|(cell, _)| cell).collect_vec());
+        let id = foldhash::quality::FixedState::default().hash_one(identity);
+        Row {
+            id,
+            depth: parent.map_or(0, |parent| parent.depth + 1),
+            is_expanded: false,
+            sheet: sheet.clone(),
+            index,
+        }
+    };
+    (indexes.len(), indexes.into_par_iter().rev().map(row).collect())
+}

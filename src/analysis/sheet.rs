@@ -1,0 +1,81 @@
+//! A table whose rows know which events they stand for.
+
+use super::Source;
+use super::notes::{self, Absence};
+use crate::Result;
+use crate::query::{Cell, During, Filter, FramePattern, Query, Table};
+use crate::store::Footprint;
+
+/// The events behind a row: those of a source that pass some more filters.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Topic {
+    pub source: Source,
+    pub filters: Vec<Filter>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Link {
+    pub topic: Option<Topic>,
+    /// The view gives its children when it is named as a parent.
+    pub is_expandable: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Sheet {
+    pub table: Table,
+    /// One for each row.
+    pub links: Vec<Link>,
+    pub absence: Option<Absence>,
+}
+
+impl Topic {
+    pub fn pattern(&self) -> Option<&FramePattern> {
+        self.filters.iter().rev().find_map(|filter| match filter {
+            Filter::Frame { pattern, .. } => Some(pattern),
+            _ => None,
+        })
+    }
+
+    /// The filter for what happened while its events lasted, if they last.
+    pub fn during(&self, on_all_threads: bool) -> Option<Filter> {
+        let lasts =
+            self.source.parts().iter().all(|part| part.measure == crate::query::Measure::Time);
+        let during = During {
+            event_types: self.source.event_type_names(),
+            filters: self.filters.clone(),
+            on_all_threads,
+        };
+        lasts.then_some(Filter::During(during))
+    }
+}
+
+impl Sheet {
+    pub fn linked(table: Table, link: impl Fn(&[Cell]) -> Link) -> Self {
+        Self { links: table.rows.iter().map(|row| link(row)).collect(), table, absence: None }
+    }
+
+    /// Adds the notes of the source that it is made from.
+    pub(super) fn noting(mut self, query: Query, source: &Source) -> Result<Self> {
+        let notes = notes::of_source(query, source)?;
+        self.table.notes.splice(..0, notes.sentences);
+        Ok(Self { absence: notes.absence.filter(|_| self.table.rows.is_empty()), ..self })
+    }
+}
+
+impl From<Table> for Sheet {
+    fn from(table: Table) -> Self {
+        Self::linked(table, |_| Link::default())
+    }
+}
+
+impl From<Topic> for Link {
+    fn from(topic: Topic) -> Self {
+        Self { topic: Some(topic), is_expandable: false }
+    }
+}
+
+impl Footprint for Sheet {
+    fn bytes(&self) -> usize {
+        self.table.rows.len() * (self.table.headings.len() * size_of::<Cell>() + 200)
+    }
+}

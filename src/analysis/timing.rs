@@ -1,0 +1,236 @@
+//! Measured calls: the counters of timed methods, and traced calls.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::notes::{self, Absence};
+use super::{Link, Sheet, Source, Topic, latencies};
+use crate::Result;
+use crate::query::{
+    By, Cell, Clock, Filter, FramePattern, Heading, Input, Query, Table, TimeMode, TimeRange,
+};
+use crate::store::{Kind, Method, NULL, START, Unit};
+
+pub const TIMING: &str = "jdk.MethodTiming";
+pub const TRACE: &str = "jdk.MethodTrace";
+/// Timing a call costs some tens of nanoseconds, and stops it from being inlined as it was.
+const TINY_CALL_NS: i64 = 1_000;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Timing {
+    calls: i64,
+    total: Option<i64>,
+    /// Known only if no call is left out.
+    extremes: Option<(i64, i64)>,
+}
+
+pub(super) struct Timed {
+    pub methods: BTreeMap<Arc<Method>, Timing>,
+    pub notes: Vec<String>,
+}
+
+pub(super) fn headings() -> [Heading; 5] {
+    let time = |key, title| Heading::figure(key, title, Unit::Nanoseconds);
+    let calls = Heading::figure("invocations", "Calls", Unit::Plain);
+    [
+        calls,
+        time("min_ns", "Minimum"),
+        time("avg_ns", "Average"),
+        time("max_ns", "Maximum"),
+        time("total_ns", "Timed total"),
+    ]
+}
+
+pub(super) fn cells(timing: Option<&Timing>) -> [Cell; 5] {
+    let Some(&Timing { calls, total, extremes }) = timing else { return Default::default() };
+    let (average, extremes) =
+        (total.and_then(|total| total.checked_div(calls)), extremes.filter(|_| calls > 0));
+    [Some(calls), extremes.map(|it| it.0), average, extremes.map(|it| it.1), total].map(Cell::from)
+}
+
+/// The counters are cumulative, so calls belong to the range that holds the reading which first
+/// counts them. A fall in the count means that the method's timing began again.
+pub(super) fn measure(query: Query) -> Result<Timed> {
+    const FIELDS: [&str; 6] = ["method", START, "invocations", "minimum", "average", "maximum"];
+    let (range, jvms) =
+        (query.selection.range, query.selection.timeless(|it| matches!(it, Filter::Jvm { .. })));
+    let scan = query.with(&jvms).scan(&Input::new(TIMING), &FIELDS)?;
+    let readings = scan.collect(|rows, row| {
+        let [method, values @ ..] = FIELDS.map(|field| rows.column(field).get(row));
+        // Each recorded class has its own counters, though two can share a name.
+        (
+            (
+                rows.block.jvm,
+                if rows.event_type().has("method", Kind::Method) { method } else { NULL },
+            ),
+            values,
+        )
+    });
+    let (mut methods, mut counted) =
+        (BTreeMap::<_, Timing>::new(), TimeRange { start: i64::MAX, end: i64::MIN });
+    for ((_, method), mut readings) in readings.into_iter().into_group_map() {
+        let Cell::Method(method) =
+            Cell::from_column(method, Kind::Method, &query.recording.symbols)
+        else {
+            continue;
+        };
+        let timing = methods.entry(method).or_insert(Timing {
+            calls: 0,
+            total: Some(0),
+            extremes: Some((i64::MAX, NULL)),
+        });
+        readings.sort_unstable();
+        let (mut since, mut calls_before, mut total_before) = (0, 0, 0);
+        for [time, calls, minimum, average, maximum] in readings {
+            let (calls, total) = (calls.max(0), calls.max(0).saturating_mul(average.max(0)));
+            if calls < calls_before {
+                (calls_before, total_before) = (0, 0);
+            }
+            if range.contains(time) {
+                counted = TimeRange { start: counted.start.min(since), end: counted.end.max(time) };
+                timing.calls = timing.calls.saturating_add(calls - calls_before);
+                timing.total = timing
+                    .total
+                    .filter(|_| average != NULL || calls == 0)
+                    .map(|sum| sum.saturating_add(total - total_before));
+                timing.extremes = timing.extremes.map(|(low, high)| {
+                    if calls == 0 { (low, high) } else { (low.min(minimum), high.max(maximum)) }
+                });
+            } else if calls > calls_before && time < range.start {
+                timing.extremes = None;
+            }
+            (since, calls_before, total_before) = (time, calls, total);
+        }
+    }
+    let mut notes = vec!["Timed totals are wall time with callees. A call that a callee's exception ends is not counted.".to_owned()];
+    if range != TimeRange::ALL {
+        notes.push(match counted.is_empty() {
+            true => format!("The counters were not read in this range; {TIMING}#period=1s reads them more often."),
+            false => format!(
+                "The counters were read only now and then, so timed figures are for {}. \
+                 A minimum and maximum cannot be had without the earlier calls.",
+                Clock::new(query.recording, TimeMode::Elapsed).range(counted)
+            ),
+        });
+    }
+    if query.selection.filters.len() > jvms.filters.len() {
+        notes.push("Only the range and the JVMs narrow timed figures.".to_owned());
+    }
+    if methods.values().any(|it| {
+        it.calls > 100_000 && it.total.is_some_and(|total| total / it.calls < TINY_CALL_NS)
+    }) {
+        notes.push("Calls under 1 µs are distorted by being timed.".to_owned());
+    }
+    Ok(Timed { methods, notes })
+}
+
+fn link(source: Source, cell: &Cell, pattern: fn(Arc<Method>) -> FramePattern) -> Link {
+    let Cell::Method(method) = cell else { return Link::default() };
+    Topic {
+        source,
+        filters: vec![Filter::Frame { pattern: pattern(method.clone()), is_excluded: false }],
+    }
+    .into()
+}
+
+pub(super) fn timed(query: Query) -> Result<Sheet> {
+    let Timed { methods, notes } = measure(query)?;
+    let rows = methods.into_iter().map(|(method, timing)| {
+        [Cell::Method(method)].into_iter().chain(cells(Some(&timing))).collect()
+    });
+    let mut headings =
+        [Heading::key("method", "Method")].into_iter().chain(headings()).collect_vec();
+    headings[5].has_bar = true;
+    let mut table = Table { headings, rows: rows.collect(), notes };
+    table.sort_heaviest_first(5);
+    let source = Source::default_for(query)?;
+    let mut sheet =
+        Sheet::linked(table, |row| link(source.clone(), &row[0], FramePattern::Overload));
+    if sheet.links.is_empty() {
+        let not_recorded =
+            Absence::NotRecorded { option: option(TIMING, "com.acme.Class::method") };
+        let filtered = notes::filtered_out(query, |it| matches!(it, Filter::Jvm { .. }))
+            .filter(|_| query.recording.count(TIMING) > 0);
+        sheet.table.notes =
+            vec![sheet.absence.insert(filtered.unwrap_or(not_recorded)).explain("Method timing")];
+    }
+    Ok(sheet)
+}
+
+pub(super) fn traced(query: Query) -> Result<Sheet> {
+    let source = Source::Timed(TRACE.to_owned());
+    // Every producer's traced method is the top frame by now.
+    let top = |stack: &crate::store::Stack, symbols: &crate::store::Symbols| {
+        stack
+            .frames
+            .last()
+            .map(|&id| Cell::Method(symbols.method(symbols.frame(id).method).clone()))
+            .into()
+    };
+    let table = latencies::run(
+        query,
+        &source,
+        latencies::grouping(&source).by("method", "Method", By::Stack(Arc::new(top))),
+    )?;
+    Sheet::linked(table, |row| link(source.clone(), &row[0], FramePattern::Innermost))
+        .noting(query, &source)
+}
+
+/// The JDK 25 option that records `event_type` for a filter, quoted for a shell.
+pub(super) fn option(event_type: &str, filter: &str) -> String {
+    let period = if event_type == TIMING { format!(",{TIMING}#period=1s") } else { String::new() };
+    shell_words::quote(&format!(
+        "-XX:StartFlightRecording:{event_type}#filter={filter}{period},filename=timed.jfr"
+    ))
+    .into_owned()
+}
+
+/// How to measure some methods next time.
+pub struct Plan {
+    /// `None` if none of them can be measured.
+    pub option: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+pub fn plan(event_type: &str, methods: &[Arc<Method>]) -> Plan {
+    let (mut targets, mut warnings) = (Vec::new(), Vec::new());
+    for method in methods {
+        match obstacle(method) {
+            Some(why) => warnings.push(format!("{} is left out: {why}.", method.short_name())),
+            None => targets.push(format!("{}::{}", method.class(), method.bare_name())),
+        }
+    }
+    if !targets.is_empty() {
+        warnings.push("This needs JDK 25. Timing a tiny, hot method distorts it, and native and abstract methods are skipped.".to_owned());
+    }
+    Plan {
+        option: (!targets.is_empty())
+            .then(|| option(event_type, &targets.iter().unique().join(";"))),
+        warnings,
+    }
+}
+
+/// Why JDK 25 would not instrument a method.
+fn obstacle(method: &Method) -> Option<&'static str> {
+    const RECORDER_NEEDS: &str = "jdk.jfr. jdk.internal. java.lang.classfile. sun.misc.Unsafe. \
+        java.util.concurrent.ConcurrentHashMap java.util.concurrent.atomic.AtomicLong. java.lang.StringLatin1. \
+        java.lang.StringUTF16. java.lang.Long.<init> java.lang.Long.valueOf java.lang.Number.<init> \
+        java.lang.String.charAt java.lang.String.length java.lang.String.coder java.lang.String.checkIndex \
+        java.lang.String.isLatin1 java.lang.String.equals java.lang.String.hashCode";
+    let is_needed = |entry: &str| {
+        method.name == entry
+            || ((entry.ends_with('.') || entry.ends_with("Map")) && method.name.starts_with(entry))
+    };
+    let is_plain = |c: char| c.is_alphanumeric() || "._$<>".contains(c);
+    match method.class() {
+        _ if !method.is_java() => Some("it is not Java code"),
+        class if ["$$", "$Proxy", "LambdaForm$"].iter().any(|part| class.contains(part)) => {
+            Some("its class is generated at run time")
+        }
+        _ if RECORDER_NEEDS.split(' ').any(is_needed) => Some("the recorder itself uses it"),
+        _ if !method.name.chars().all(is_plain) => Some("a filter cannot spell its name"),
+        _ => None,
+    }
+}

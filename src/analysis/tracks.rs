@@ -1,0 +1,298 @@
+//! What each thread did, in order of time: the context for lock holders and time budgets.
+//! No filter narrows it.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::{Itertools, izip};
+use rayon::prelude::*;
+
+use super::source::{MONITOR_ENTER, Weighed};
+use super::{Activity, Source, gc};
+use crate::Result;
+use crate::query::{Filter, Input, IntervalSet, Query, TimeRange};
+use crate::store::{DURATION, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Event {
+    /// For a sample, its time and its period.
+    pub span: TimeRange,
+    stack: u32,
+    pub activity: Activity,
+    pub is_idle: bool,
+}
+
+impl Event {
+    pub fn stack(&self) -> Option<StackId> {
+        (self.stack != u32::MAX).then_some(StackId(self.stack))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Track {
+    /// These do not overlap: where the events did, the innermost has the time.
+    waits: Vec<Event>,
+    samples: Vec<Event>,
+}
+
+impl Track {
+    pub fn waits(&self, range: TimeRange) -> impl Iterator<Item = &Event> {
+        let first = self.waits.partition_point(|wait| wait.span.end <= range.start);
+        self.waits[first..].iter().take_while(move |wait| wait.span.start < range.end)
+    }
+
+    pub fn samples(&self, range: TimeRange) -> impl Iterator<Item = &Event> {
+        let first = self.samples.partition_point(|sample| sample.span.start < range.start);
+        self.samples[first..].iter().take_while(move |sample| sample.span.start < range.end)
+    }
+
+    /// From its first event to its last.
+    pub fn extent(&self) -> TimeRange {
+        let ends = [&self.waits, &self.samples]
+            .into_iter()
+            .flat_map(|it| it.first().into_iter().chain(it.last()));
+        let join = |a: TimeRange, b: TimeRange| TimeRange {
+            start: a.start.min(b.start),
+            end: a.end.max(b.end),
+        };
+        ends.map(|event| event.span).reduce(join).unwrap_or(TimeRange::of(0, 0))
+    }
+}
+
+pub(super) struct Tracks(HashMap<ThreadKey, Track>);
+
+impl Footprint for Tracks {
+    fn bytes(&self) -> usize {
+        self.0.values().map(|track| 64 + track.waits.bytes() + track.samples.bytes()).sum()
+    }
+}
+
+impl Tracks {
+    pub fn of(query: Query) -> Result<Arc<Self>> {
+        let overrides = query.selection.timeless(|filter| matches!(filter, Filter::Idle { .. }));
+        query
+            .recording
+            .cache
+            .get_or_compute(overrides.clone(), || Self::build(query.with(&overrides)))
+    }
+
+    pub fn of_thread(&self, thread: ThreadKey) -> &Track {
+        static EMPTY: Track = Track { waits: Vec::new(), samples: Vec::new() };
+        self.0.get(&thread).unwrap_or(&EMPTY)
+    }
+
+    fn build(query: Query) -> Result<Self> {
+        let parts = Source::Activity.parts();
+        // Runs of one thread's events, by where they stand in the file, which is nearly time order.
+        let gather = |runs: &mut Vec<_>, block: Weighed| {
+            let (part, rows) = (&parts[block.part], block.rows);
+            let (activity, is_idle) = (part.activity.unwrap_or(Activity::Running), part.is_idle);
+            let threads = rows.column(rows.event_type().thread_field().unwrap_or("")).values();
+            let events = izip!(
+                threads,
+                rows.column(START).values(),
+                block.weights,
+                rows.column(STACK).values()
+            );
+            let mut by_thread = HashMap::<_, Vec<_>>::default();
+            for (thread, events) in
+                &events.filter(|&(_, _, length, _)| length > 0).chunk_by(|event| event.0)
+            {
+                by_thread.entry(thread).or_default().extend(events.map(
+                    |(_, start, length, stack)| Event {
+                        span: TimeRange::of(start, length),
+                        stack: u32::try_from(stack).unwrap_or(u32::MAX),
+                        activity,
+                        is_idle,
+                    },
+                ));
+            }
+            runs.extend(
+                by_thread
+                    .into_iter()
+                    .map(|(thread, events)| (thread, (block.part, rows.index), events)),
+            );
+        };
+        let mut by_thread = HashMap::<_, Vec<_>>::default();
+        for (thread, place, events) in Source::Activity
+            .fold(query, (&[START, STACK], true), Vec::new, gather)?
+            .into_iter()
+            .flatten()
+        {
+            if let Some(thread) = ThreadId::from_cell(thread) {
+                by_thread
+                    .entry(query.recording.symbols.thread(thread).key)
+                    .or_default()
+                    .push((place, events));
+            }
+        }
+        let tracks =
+            by_thread.into_iter().collect_vec().into_par_iter().map(|(thread, mut runs)| {
+                query.task.check()?;
+                runs.sort_unstable_by_key(|&(place, _)| place);
+                let (samples, waits): (Vec<_>, Vec<_>) = runs
+                    .into_iter()
+                    .map(|(_, events)| events)
+                    .partition(|events| events[0].activity == Activity::Running);
+                let [samples, waits] = [samples, waits].map(|runs| {
+                    let mut events = runs.concat();
+                    events
+                        .sort_by_key(|event| (event.span.start, std::cmp::Reverse(event.span.end)));
+                    events
+                });
+                Ok((thread, Track { waits: flatten(waits), samples }))
+            });
+        Ok(Self(tracks.collect::<Result<_>>()?))
+    }
+}
+
+/// `events` are in order of start, the longer first.
+fn flatten(events: Vec<Event>) -> Vec<Event> {
+    if events.is_sorted_by(|a, b| a.span.end <= b.span.start) {
+        return events;
+    }
+    let (mut flat, mut open, mut now) =
+        (Vec::with_capacity(events.len()), Vec::<Event>::new(), i64::MIN);
+    for next in events.into_iter().map(Some).chain([None]) {
+        let until = next.map_or(i64::MAX, |next| next.span.start);
+        while let Some(&innermost) = open.last() {
+            let span = TimeRange { start: now, end: innermost.span.end.min(until) };
+            if !span.is_empty() {
+                flat.push(Event { span, ..innermost });
+                now = span.end;
+            }
+            if innermost.span.end > until {
+                break;
+            }
+            open.pop();
+        }
+        now = until;
+        open.extend(next);
+    }
+    flat
+}
+
+/// When all of a JVM's threads stood still.
+#[derive(Default)]
+pub(super) struct Stops {
+    pub gc: IntervalSet,
+    /// For any reason, GC included.
+    pub all: IntervalSet,
+}
+
+pub(super) struct AllStops(pub Vec<Stops>);
+
+impl Footprint for AllStops {
+    fn bytes(&self) -> usize {
+        self.0.iter().map(|stops| size_of_val(stops.all.ranges()) * 3).sum()
+    }
+}
+
+/// By JVM.
+pub(super) fn stops(query: Query) -> Result<Arc<AllStops>> {
+    query.recording.cache.get_or_compute((), || {
+        let pauses = gc::pauses(query.unfiltered())?
+            .into_iter()
+            .map(|pause| (pause.jvm, pause.span))
+            .into_group_map();
+        let scan = query
+            .unfiltered()
+            .scan(&Input::new("jdk.ExecuteVMOperation"), &[START, DURATION, "safepoint"])?;
+        let operations = scan.collect(|rows, row| {
+            let span = TimeRange::of(rows.column(START).get(row), rows.column(DURATION).get(row));
+            (rows.column("safepoint").get(row) == 1).then_some((rows.block.jvm, span))
+        });
+        let operations = operations.into_iter().flatten().into_group_map();
+        let of_jvm = |jvm| {
+            let [gc, other] = [&pauses, &operations]
+                .map(|spans| spans.get(&JvmId(jvm)).cloned().unwrap_or_default());
+            Stops { all: IntervalSet::new([&gc[..], &other].concat()), gc: IntervalSet::new(gc) }
+        };
+        Ok(AllStops((0..query.recording.jvms.len() as u32).map(of_jvm).collect()))
+    })
+}
+
+/// A wait to enter a monitor, which the JVM records with the thread that it got the monitor from.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub span: TimeRange,
+    pub class: i64,
+    pub address: i64,
+    pub previous_owner: Option<ThreadId>,
+}
+
+pub(super) const ENTRY_FIELDS: [&str; 6] =
+    [START, DURATION, "monitorClass", "address", "previousOwner", "eventThread"];
+
+impl Entry {
+    pub fn at(rows: &crate::query::Rows, row: usize) -> Self {
+        let [start, duration, class, address, owner, _] =
+            ENTRY_FIELDS.map(|field| rows.column(field).get(row));
+        Self::new(rows, [start, duration, class, address, owner])
+    }
+
+    fn new(rows: &crate::query::Rows, [start, duration, class, address, owner]: [i64; 5]) -> Self {
+        let is_thread = rows.event_type().has("previousOwner", crate::store::Kind::Thread);
+        Self {
+            span: TimeRange::of(start, duration),
+            class,
+            address,
+            previous_owner: ThreadId::from_cell(owner).filter(|_| is_thread),
+        }
+    }
+}
+
+/// Each thread's, in order of time.
+pub(super) struct Entries(pub HashMap<ThreadKey, Vec<Entry>>);
+
+impl Footprint for Entries {
+    fn bytes(&self) -> usize {
+        self.0.values().map(|entries| 64 + entries.bytes()).sum()
+    }
+}
+
+pub(super) fn entries(query: Query) -> Result<Arc<Entries>> {
+    query.recording.cache.get_or_compute((), || {
+        let scan = query.unfiltered().scan(&Input::new(MONITOR_ENTER), &ENTRY_FIELDS)?;
+        let parts = scan.fold(HashMap::<_, Vec<_>>::default, |entries, rows| {
+            let has_threads = rows.event_type().thread_field() == Some("eventThread");
+            let [start, duration, class, address, owner, threads] =
+                ENTRY_FIELDS.map(|field| rows.column(field).values());
+            for (row, thread) in threads.into_iter().enumerate() {
+                if let Some(thread) = ThreadId::from_cell(thread).filter(|_| has_threads) {
+                    let entry = Entry::new(
+                        &rows,
+                        [start[row], duration[row], class[row], address[row], owner[row]],
+                    );
+                    entries.entry(thread).or_default().push(entry);
+                }
+            }
+        })?;
+        let mut by_key = HashMap::<_, Vec<_>>::default();
+        for (thread, entries) in parts.into_iter().flatten() {
+            by_key.entry(query.recording.symbols.thread(thread).key).or_default().extend(entries);
+        }
+        by_key
+            .par_iter_mut()
+            .for_each(|(_, entries)| entries.sort_by_key(|entry: &Entry| entry.span.end));
+        Ok(Entries(by_key))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_innermost_event_has_the_time() {
+        let event = |(start, end, stack)| Event {
+            span: TimeRange { start, end },
+            stack,
+            activity: Activity::Park,
+            is_idle: false,
+        };
+        let nested = [(0, 10, 1), (2, 6, 2), (3, 4, 3), (8, 12, 4), (20, 21, 5)];
+        let flat = [(0, 2, 1), (2, 3, 2), (3, 4, 3), (4, 6, 2), (6, 8, 1), (8, 12, 4), (20, 21, 5)];
+        assert_eq!(flatten(nested.map(event).into()), flat.map(event));
+    }
+}

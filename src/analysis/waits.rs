@@ -1,0 +1,97 @@
+//! What a thread can be doing, and which events say so.
+
+use serde::{Deserialize, Serialize};
+
+use super::idle::{BUSY, IDLE};
+use super::source::{MONITOR_ENTER, PARK, Part};
+use super::subsets::LOCK_PARKS;
+use crate::query::{Input, Measure};
+
+pub(super) const PINNED: &str = "jdk.VirtualThreadPinned";
+pub(super) const SOCKET_READ: &str = "jdk.SocketRead";
+pub(super) const SLEEP: &str = "jdk.ThreadSleep";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Activity {
+    Running,
+    /// A lock that others want, as far as that can be inferred.
+    Holding,
+    Lock,
+    Wait,
+    Park,
+    Sleep,
+    Socket,
+    File,
+    Pinned,
+    Gc,
+    Safepoint,
+    Idle,
+    Unaccounted,
+}
+
+impl Activity {
+    pub const WAITS: [Self; 7] =
+        [Self::Lock, Self::Wait, Self::Park, Self::Sleep, Self::Socket, Self::File, Self::Pinned];
+
+    /// Its name in tables, and what a thread is then doing.
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Running => ("running", "Running"),
+            Self::Holding => ("holding", "Holding (inferred)"),
+            Self::Lock => ("lock", "Blocked"),
+            Self::Wait => ("wait", "Waiting"),
+            Self::Park => ("park", "Parked"),
+            Self::Sleep => ("sleep", "Sleeping"),
+            Self::Socket => ("socket", "On a socket"),
+            Self::File => ("file", "On a file"),
+            Self::Pinned => ("pinned", "Pinned"),
+            Self::Gc => ("gc", "Paused for GC"),
+            Self::Safepoint => ("safepoint", "At a safepoint"),
+            Self::Idle => ("idle", "Idle"),
+            Self::Unaccounted => ("unaccounted", "Unknown"),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.words().0
+    }
+
+    pub fn doing(self) -> &'static str {
+        self.words().1
+    }
+}
+
+/// Every wait event belongs to exactly one of these.
+pub(super) fn parts() -> impl Iterator<Item = Part> {
+    let part = |input, activity, is_idle| Part {
+        input,
+        measure: Measure::Time,
+        activity: Some(activity),
+        is_idle,
+    };
+    let always_busy = [
+        (MONITOR_ENTER, Activity::Lock),
+        ("jdk.SocketWrite", Activity::Socket),
+        ("jdk.FileRead", Activity::File),
+        ("jdk.FileWrite", Activity::File),
+        ("jdk.FileForce", Activity::File),
+        (PINNED, Activity::Pinned),
+    ];
+    let judged = [
+        ("jdk.JavaMonitorWait", Activity::Wait),
+        (PARK, Activity::Park),
+        (SLEEP, Activity::Sleep),
+        (SOCKET_READ, Activity::Socket),
+    ];
+    let judged = judged.into_iter().flat_map(move |(name, activity)| {
+        [
+            part(Input::new(name).only(&BUSY), activity, false),
+            part(Input::new(name).only(&IDLE), activity, true),
+        ]
+    });
+    let always_busy = always_busy.map(|(name, activity)| part(Input::new(name), activity, false));
+    always_busy
+        .into_iter()
+        .chain([part(Input::new(PARK).only(&LOCK_PARKS), Activity::Lock, false)])
+        .chain(judged)
+}

@@ -1,0 +1,256 @@
+//! The GC pane.
+
+use std::sync::Arc;
+
+use egui::{Align2, Id, Panel, Rect, RichText, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+
+use super::sheet::SheetView;
+use crate::analysis::gc::{self, Chart};
+use crate::analysis::timeline::{Bins, Point};
+use crate::analysis::{Sheet, views};
+use crate::app::document::Scene;
+use crate::app::jobs::Job;
+use crate::app::timeline::plot::{self, Series};
+use crate::app::timeline::{self, Axis, Gestures, Wheel};
+use crate::app::{theme, widgets};
+use crate::export::text::printable;
+use crate::query::{Cell, Query, Table, units};
+use crate::store::Unit;
+
+pub const TABLES: &[(&str, &str)] = &[
+    ("gc", "Collections"),
+    ("gc-pause-phases", "Pause phases"),
+    ("gc-concurrent-phases", "Concurrent phases"),
+    ("gc-references", "References"),
+    ("gc-tenuring", "Tenuring ages"),
+    ("gc-configuration", "Configuration"),
+];
+/// What is shown beside a collection: a view, and the column of its figure.
+const PARTS: [(usize, &str); 4] =
+    [(1, "total_ns"), (2, "total_ns"), (3, "count"), (4, "max_bytes")];
+const NAMES_WIDTH: f32 = 104.0;
+const AXIS_HEIGHT: f32 = 22.0;
+
+#[derive(Default)]
+pub struct GcPane {
+    summary: Job<(), Arc<Sheet>>,
+    chart: Job<Bins, Chart>,
+    parts: Job<(), Vec<Arc<Sheet>>>,
+}
+
+fn sheet_of(query: Query, name: &str) -> crate::Result<Arc<Sheet>> {
+    views::find(name)?.sheet(query, &Default::default())
+}
+
+impl GcPane {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        sheet: &mut SheetView,
+        gestures: &mut Gestures,
+    ) {
+        let colour = theme::palette(ui).pause;
+        self.summary.want(scene.runner(), (scene.selection(), ()), |query, ()| {
+            sheet_of(query, "gc-pauses")
+        });
+        if sheet.is_ready_for_more(scene) {
+            let selection =
+                scene.view.selection.narrowed(sheet.topic().map_or(&[], |topic| &topic.filters));
+            self.parts.want(scene.runner(), (selection, ()), |query, ()| {
+                PARTS.iter().map(|part| sheet_of(query, TABLES[part.0].0)).collect()
+            });
+        }
+        let is_whole = sheet.row().is_none();
+        sheet.show_sides(ui, scene, colour, |ui, scene| {
+            if let Some(summary) = self.summary.value().filter(|_| is_whole) {
+                show_summary(ui, scene, &summary.table);
+            }
+            for (sheet, &(view, column)) in
+                self.parts.value().into_iter().flatten().zip(&PARTS).take(if is_whole {
+                    0
+                } else {
+                    PARTS.len()
+                })
+            {
+                show_part(ui, scene, TABLES[view].1, &sheet.table, column);
+            }
+        });
+        super::chart_panel(ui, Panel::top("heap"), 0.52, |ui| self.show_chart(ui, scene, gestures));
+        sheet.show_table(ui, scene, colour, |_, _| {});
+    }
+
+    fn show_chart(&mut self, ui: &mut Ui, scene: &mut Scene, gestures: &mut Gestures) {
+        let palette = theme::palette(ui);
+        ui.allocate_ui_with_layout(
+            vec2(ui.available_width(), 18.0),
+            egui::Layout::left_to_right(egui::Align::Center),
+            |ui| {
+                for (name, colour) in [
+                    ("used", palette.green),
+                    ("committed", palette.heap),
+                    ("after GC", palette.lit),
+                ] {
+                    widgets::legend_entry(ui, name, colour);
+                }
+                if let Some([from, to]) = self.chart.value().and_then(|chart| chart.trend) {
+                    let rate = (to.1 - from.1) * 1e9 / to.0.abs_diff(from.0) as f64;
+                    widgets::legend_entry(
+                        ui,
+                        &format!(
+                            "trend {}{}",
+                            if rate > 0.0 { "+" } else { "" },
+                            units::number(rate, Unit::BytesPerSecond)
+                        ),
+                        palette.accent,
+                    );
+                }
+                if scene.recording().jvms.len() > 1 {
+                    ui.label(RichText::new("of the first selected JVM").small().weak());
+                }
+            },
+        );
+        let whole = ui.available_rect_before_wrap();
+        let area =
+            whole.with_min_x(whole.left() + NAMES_WIDTH).with_max_y(whole.bottom() - AXIS_HEIGHT);
+        let axis = gestures.axis(scene, area.x_range());
+        let bins = Bins::covering(axis.visible, area.width() as usize);
+        self.chart
+            .want(scene.runner(), (scene.selection(), bins), |query, &bins| gc::chart(query, bins));
+        super::show_result(ui, &self.chart, |ui, chart| paint_chart(ui, scene, chart, area, axis));
+        axis.paint_labels(ui, scene.clock, whole.bottom() - AXIS_HEIGHT / 2.0);
+        timeline::paint_range(ui, axis, area, scene.view.selection.range);
+        let response = ui.interact(area, Id::unique("heap"), Sense::CLICK | Sense::DRAG);
+        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Heap chart"));
+        if let Some((at, chart)) = response.hover_pos().zip(self.chart.value()) {
+            ui.painter().vline(at.x, area.y_range(), (1.0, palette.weak));
+            response.clone().on_hover_ui_at_pointer(|ui| describe(ui, chart, axis.time(at.x)));
+        }
+        gestures.handle(ui, &response, scene, axis, (Wheel::Zooms, area.top()));
+    }
+}
+
+fn paint_chart(ui: &mut Ui, scene: &Scene, chart: &Chart, area: Rect, axis: Axis) {
+    let palette = theme::palette(ui);
+    // From the bottom up. In a low chart the thinner tracks give way to the heap.
+    let mut bottom = area.bottom();
+    let mut take = |height: f32| {
+        bottom -= height;
+        area.with_min_y(bottom + 3.0).with_max_y(bottom + height)
+    };
+    let thin = if area.height() > 130.0 { (area.height() * 0.16).min(40.0) } else { 0.0 };
+    let [concurrent, pauses, metaspace, rate] =
+        [if chart.concurrent.is_empty() { 0.0 } else { 16.0 }, 16.0, thin, thin].map(&mut take);
+    let heap = area.with_max_y(bottom);
+    let peak = |lines: &[&[Point]]| {
+        lines.iter().copied().flatten().map(|point| point.1).fold(0.0, f64::max)
+    };
+    let peaks = [
+        peak(&[&chart.used, &chart.committed]),
+        peak(&[&chart.allocation_rate]),
+        peak(&[&chart.metaspace]),
+    ];
+    let trend = chart.trend.as_ref().map_or(&[][..], |trend| trend);
+    let series = [
+        (&chart.used[..], heap, 0, palette.green, true),
+        (&chart.committed, heap, 0, palette.heap, false),
+        (&chart.after_gc, heap, 0, palette.lit, false),
+        (trend, heap, 0, palette.accent, false),
+        (&chart.allocation_rate, rate, 1, palette.teal, true),
+        (&chart.metaspace, metaspace, 2, palette.blue, true),
+    ];
+    let series = series.into_iter().filter(|it| it.1.is_positive());
+    let series = series.map(|(points, track, peak, colour, is_filled)| Series {
+        points,
+        track,
+        peak: peaks[peak].max(1.0),
+        colour,
+        is_filled,
+    });
+    plot::lines(ui, area, axis, scene.clock, series.collect());
+    plot::spans(ui, pauses, axis, chart.pauses.iter().copied(), palette.pause);
+    plot::spans(ui, concurrent, axis, chart.concurrent.iter().copied(), palette.density);
+    let top = |index: usize, unit| {
+        if peaks[index] > 0.0 {
+            format!("up to {}", units::number(peaks[index], unit))
+        } else {
+            "no readings".to_owned()
+        }
+    };
+    let tracks = [
+        (heap, "Heap", top(0, Unit::Bytes)),
+        (rate, "Allocation", top(1, Unit::BytesPerSecond)),
+        (metaspace, "Metaspace", top(2, Unit::Bytes)),
+        (pauses, "Pauses", String::new()),
+        (concurrent, "Concurrent", String::new()),
+    ];
+    for (track, name, scale) in tracks.into_iter().filter(|it| it.0.is_positive()) {
+        ui.painter().text(
+            pos2(area.left() - NAMES_WIDTH, track.center().y),
+            Align2::LEFT_CENTER,
+            name,
+            theme::small(),
+            palette.weak,
+        );
+        let galley = widgets::one_line(ui, &scale, egui::FontId::proportional(11.0), f32::INFINITY);
+        let place =
+            Align2::RIGHT_TOP.anchor_size(track.right_top() + vec2(-2.0, 2.0), galley.size());
+        ui.painter().rect_filled(place, 2, palette.canvas.gamma_multiply(0.75));
+        ui.painter().galley(place.min, galley, palette.weak);
+    }
+}
+
+fn describe(ui: &mut Ui, chart: &Chart, time: i64) {
+    ui.set_width(230.0);
+    for (name, points, unit) in [
+        ("Used, last reading", &chart.used, Unit::Bytes),
+        ("Committed", &chart.committed, Unit::Bytes),
+        ("After the last GC", &chart.after_gc, Unit::Bytes),
+        ("Allocation", &chart.allocation_rate, Unit::BytesPerSecond),
+        ("Metaspace", &chart.metaspace, Unit::Bytes),
+    ] {
+        let reading = points[..points.partition_point(|point| point.0 <= time)].last();
+        widgets::figure_row(
+            ui,
+            name,
+            &reading.map_or("–".to_owned(), |point| units::number(point.1, unit)),
+        );
+    }
+}
+
+fn show_summary(ui: &mut Ui, scene: &Scene, table: &Table) {
+    let has_stalls = table
+        .column("stalls")
+        .is_some_and(|at| table.rows.iter().any(|row| row[at] != Cell::Integer(0)));
+    for (heading, cell) in table.headings.iter().zip(table.rows.iter().flatten()) {
+        if has_stalls || !heading.key.starts_with("stall") {
+            widgets::figure_row(ui, &heading.title, &cell.display(heading.unit, scene.clock));
+        }
+    }
+}
+
+fn show_part(ui: &mut Ui, scene: &Scene, title: &str, table: &Table, key: &str) {
+    let Some(column) = table.column(key) else { return };
+    let rows: Vec<_> = table
+        .rows
+        .iter()
+        .filter_map(|row| Some((row, row[column].as_number().filter(|&it| it > 0.0)?)))
+        .collect();
+    let (peak, colour) =
+        (rows.iter().map(|row| row.1).fold(0.0, f64::max), theme::palette(ui).pause);
+    widgets::list(ui, title, &rows, |ui, (row, value)| {
+        let name = if let Cell::Integer(age) = row[0] {
+            format!("Age {age}")
+        } else {
+            printable(&row[0].display(Unit::Plain, scene.clock)).into_owned()
+        };
+        widgets::bar_row(
+            ui,
+            &name,
+            value / peak,
+            &row[column].display(table.headings[column].unit, scene.clock),
+            colour,
+            Sense::hover(),
+        );
+    });
+}

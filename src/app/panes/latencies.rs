@@ -1,0 +1,92 @@
+//! The Latencies pane.
+
+use std::cmp::Reverse;
+
+use egui::{Button, Panel, ScrollArea, Ui};
+use itertools::Itertools;
+
+use super::Pane;
+use super::lanes::LanesView;
+use super::sheet::SheetView;
+use crate::analysis::{Source, budget, latencies};
+use crate::app::document::Scene;
+use crate::app::timeline::Gestures;
+use crate::app::{theme, widgets};
+use crate::export::text::printable;
+use crate::query::{During, Filter, belongs_to_threads, units};
+use crate::store::simple_name;
+
+pub const TABLES: &[(&str, &str)] = &[
+    ("latencies-by-kind", "By kind"),
+    ("latencies-by-site", "By site"),
+    ("latencies-by-thread", "By thread"),
+    ("idle-waits", "Idle waits, set apart"),
+    ("latencies-by-type", "All waits by event type"),
+    ("time-budget", "Time budget"),
+    ("slowest-events", "Slowest events"),
+];
+
+#[derive(Default)]
+pub struct LatenciesPane {
+    lanes: LanesView,
+}
+
+pub fn source(scene: &Scene) -> Source {
+    match (scene.view.table(), budget::subject(&scene.view.selection)) {
+        ("idle-waits", _) => latencies::IDLE,
+        ("latencies-by-type", _) => Source::Latency,
+        ("slowest-events", Some(During { event_types, .. })) if let [name] = &event_types[..] => {
+            Source::Timed(name.clone())
+        }
+        _ => latencies::BUSY,
+    }
+}
+
+impl LatenciesPane {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        sheet: &mut SheetView,
+        gestures: &mut Gestures,
+    ) {
+        let colour = theme::palette(ui).blue;
+        sheet.show_sides(ui, scene, colour, |ui, scene| self.lanes.show_pinned(ui, scene));
+        super::chart_panel(ui, Panel::top("lanes"), 0.46, |ui| {
+            let selection = scene.selection();
+            self.lanes.show(ui, scene, gestures, "Threads", (&selection, Source::Activity), true);
+        });
+        sheet.show_table(ui, scene, colour, explain_menu);
+    }
+}
+
+/// Chooses the events whose time is to be explained.
+fn explain_menu(ui: &mut Ui, scene: &mut Scene) {
+    let subject = budget::subject(&scene.view.selection);
+    let title = subject
+        .and_then(|it| it.event_types.first())
+        .map_or("Explain".to_owned(), |it| format!("Explain {}", printable(simple_name(it))));
+    widgets::dropdown(ui, &title, |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        let types = scene.recording().event_types().filter(|ty| ty.count > 0 && ty.has_duration() && belongs_to_threads(ty));
+        // The program's own events, such as requests, come first.
+        let types = types.sorted_by_key(|ty| (ty.name.starts_with("jdk.") && &*ty.name != "jdk.MethodTrace", Reverse(ty.count)));
+        ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
+            for ty in [None].into_iter().chain(types.map(Some)) {
+                let name = ty.map_or("The selected threads and range".into(), |ty| printable(&ty.name));
+                let count = ty.map(|ty| units::count(ty.count as i64)).unwrap_or_default();
+                if ui.add(Button::new(name).shortcut_text(count)).clicked() {
+                    scene.change(|view| {
+                        view.selection.filters.retain(|filter| !matches!(filter, Filter::During(during) if Some(during) == subject));
+                        let during = ty.map(|ty| During { event_types: vec![ty.name.to_string()], filters: Vec::new(), on_all_threads: false });
+                        view.selection.filters.extend(during.map(Filter::During));
+                        if view.table() != "slowest-events" || ty.is_none() {
+                            view.show_table(Pane::Latencies, "time-budget");
+                        }
+                    });
+                }
+            }
+        });
+    })
+    .on_hover_text("Where the time of requests, calls or threads went");
+}

@@ -1,0 +1,132 @@
+//! The panel beside a table: the stacks, threads and durations behind the highlighted row.
+
+use egui::{Color32, Sense, Ui};
+
+use super::Pane;
+use super::sheet::SheetView;
+use crate::analysis::profile::Profile;
+use crate::analysis::{Source, Topic};
+use crate::app::action::Action;
+use crate::app::document::Scene;
+use crate::app::{theme, widgets};
+use crate::query::{Cell, Filter, FramePattern};
+use crate::store::simple_name;
+
+pub fn show(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    sheet: &SheetView,
+    colour: Color32,
+    extra: impl FnOnce(&mut Ui, &mut Scene),
+) {
+    let Some(outline) = sheet.outline().filter(|outline| outline.sheet.absence.is_none()) else {
+        return;
+    };
+    match sheet.row() {
+        Some(row) => {
+            let names = row
+                .cells()
+                .iter()
+                .zip(&outline.sheet.table.headings)
+                .filter(|(cell, it)| it.is_key && **cell != Cell::Null);
+            let mut names = names.map(|(cell, heading)| match cell {
+                Cell::Method(method) => (
+                    format!("{}{}", method.bare_name(), method.signature()),
+                    method.short_name().to_owned(),
+                    method.class().to_owned(),
+                ),
+                Cell::Text(name) if matches!(&*heading.key, "class" | "lock") => {
+                    (simple_name(name).to_owned(), name.to_string(), String::new())
+                }
+                Cell::Text(name) => (name.to_string(), name.to_string(), String::new()),
+                Cell::List(_) => Default::default(),
+                _ => [format!("{} {}", heading.title, cell.display(heading.unit, scene.clock))]
+                    .map(|it| (it.clone(), it, String::new()))[0]
+                    .clone(),
+            });
+            let (title, _, class) = names.next().unwrap_or_default();
+            let rest: Vec<_> = std::iter::once(class)
+                .chain(names.map(|name| name.1))
+                .filter(|it| !it.is_empty())
+                .collect();
+            widgets::titles(ui, &title, &rest.join(" · "));
+            show_buttons(ui, scene, sheet);
+        }
+        None => widgets::titles(ui, "All", "Click a row for its details, or right-click for more"),
+    }
+    extra(ui, scene);
+    if let Some((topic, profile)) = sheet.topic().zip(sheet.profile()) {
+        show_profile(ui, scene, topic, profile, colour);
+    }
+}
+
+fn show_buttons(ui: &mut Ui, scene: &mut Scene, sheet: &SheetView) {
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().button_padding.x = 7.0;
+        ui.spacing_mut().item_spacing.x = 4.0;
+        let actions = [
+            (Action::Keep, "Filter"),
+            (Action::Meanwhile, "What ran meanwhile"),
+            (Action::Explain, "Explain"),
+        ];
+        let of_methods =
+            [(Action::TimeMethod, "Time it…"), (Action::OpenInEditor, "Open in editor")];
+        for (action, label) in
+            actions.into_iter().chain(of_methods).filter(|&(action, _)| sheet.is_possible(action))
+        {
+            action.button(ui, label, scene.commands);
+        }
+        if let Some(topic @ Topic { source: Source::Waits { is_idle, .. }, .. }) = sheet.topic()
+            && let Some(FramePattern::Site(site)) = topic.pattern()
+            && ui.button(if *is_idle { "Count as waiting" } else { "Count as idle" }).clicked()
+        {
+            let verdict = Filter::Idle { site: site.name.clone(), is_idle: !is_idle };
+            scene.change(|view| view.selection = view.selection.narrowed(&[verdict]));
+        }
+    });
+}
+
+fn show_profile(ui: &mut Ui, scene: &mut Scene, topic: &Topic, profile: &Profile, colour: Color32) {
+    let palette = theme::palette(ui);
+    let bar = |ui: &mut Ui, name: &str, weight, colour| {
+        widgets::share_row(
+            ui,
+            name,
+            (weight, profile.total, &topic.source),
+            colour,
+            Sense::hover(),
+        );
+    };
+    if let Some(histogram) =
+        profile.histogram.as_ref().filter(|it| it.bars.iter().map(|bar| bar.2).sum::<i64>() > 1)
+    {
+        widgets::section(ui, "Durations", 12.0);
+        if let Some(bars) = widgets::histogram(ui, histogram, colour) {
+            scene.change(|view| view.selection = view.selection.narrowed(&histogram.filters(bars)));
+        }
+    }
+    if scene.view.pane == Pane::Gc {
+        return;
+    }
+    if scene.view.pane == Pane::Methods {
+        for (title, methods) in [("Callers", &profile.callers), ("Callees", &profile.callees)] {
+            widgets::list(ui, title, methods, |ui, (method, weight)| {
+                bar(ui, method.short_name(), *weight, colour)
+            });
+        }
+        widgets::list(ui, "Lines", &profile.lines, |ui, &(line, weight)| {
+            bar(ui, &format!("Line {line}"), weight, palette.neutral)
+        });
+    }
+    super::show_threads(ui, scene, &profile.threads, &topic.source, profile.total);
+    widgets::list(ui, "Heaviest stacks", &profile.stacks, |ui, (lines, weight)| {
+        let name = lines.iter().find(|(method, _)| !method.is_jdk).or(lines.first());
+        bar(
+            ui,
+            name.map_or("No stack", |(method, _)| method.short_name()),
+            *weight,
+            palette.neutral,
+        );
+        widgets::stack(ui, lines, scene.commands);
+    });
+}

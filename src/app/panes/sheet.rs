@@ -1,0 +1,284 @@
+//! What the panes with a table share: its jobs, its controls, and what can be done with its rows.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use egui::{Color32, Ui};
+use itertools::Itertools;
+
+use super::{Focus, Pane};
+use crate::analysis::outline::{Arrangement, Outline, Row};
+use crate::analysis::profile::Profile;
+use crate::analysis::views::{self, Options};
+use crate::analysis::{Source, Topic};
+use crate::app::action::Action;
+use crate::app::bars::notes::NotesBar;
+use crate::app::command::Command;
+use crate::app::document::Scene;
+use crate::app::jobs::Job;
+use crate::app::widgets::{self, table::TableState};
+use crate::export::text::{csv_text, printable};
+use crate::query::{Cell, Filter};
+use crate::store::Method;
+
+#[derive(Default)]
+pub struct SheetView {
+    /// With the name of its view.
+    outline: Job<(&'static str, Options, Arrangement), (&'static str, Arc<Outline>)>,
+    /// Of the highlighted row, or else of the whole source.
+    profile: Job<Topic, (Topic, Profile)>,
+    tables: HashMap<&'static str, TableState>,
+    notes: NotesBar,
+    whole: Option<Topic>,
+}
+
+impl SheetView {
+    pub fn is_fresh(&self) -> bool {
+        self.outline.is_fresh()
+    }
+
+    pub fn outline(&self) -> Option<&Outline> {
+        self.outline.value().map(|(_, outline)| &**outline)
+    }
+
+    pub fn row(&self) -> Option<&Row> {
+        let (name, outline) = self.outline.value()?;
+        self.tables.get(name)?.cursor(outline)
+    }
+
+    /// That of the highlighted row, or else the whole source.
+    pub fn topic(&self) -> Option<&Topic> {
+        self.row().map_or(self.whole.as_ref(), |row| row.link().topic.as_ref())
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile
+            .value()
+            .filter(|(topic, _)| Some(topic) == self.topic())
+            .map(|(_, profile)| profile)
+    }
+
+    pub fn start_jobs(&mut self, scene: &Scene, source: Source, options: Options) -> Focus {
+        let name = scene.view.table();
+        let inputs = (name, options, self.tables.entry(name).or_default().arrangement.clone());
+        self.outline.want(
+            scene.runner(),
+            (scene.selection(), inputs),
+            |query, (name, options, arrangement)| {
+                Ok((*name, Arc::new(Outline::of(query, views::find(name)?, options, arrangement)?)))
+            },
+        );
+        self.whole = Some(Topic { source: source.clone(), filters: Vec::new() });
+        if let Some(topic) = self.topic().filter(|_| self.is_ready_for_more(scene)).cloned() {
+            self.profile.want(scene.runner(), (scene.selection(), topic), |query, topic| {
+                Ok((topic.clone(), Profile::of(query, topic)?))
+            });
+        }
+        let topic = self.row().and_then(|row| row.link().topic.clone());
+        // The row can only be lit within a source that has its unit.
+        let source = topic
+            .as_ref()
+            .map(|it| it.source.clone())
+            .filter(|it| it.unit() != source.unit())
+            .unwrap_or(source);
+        Focus { source, topic }
+    }
+
+    /// Whether jobs for details may start. They wait for the table, and for the end of a drag.
+    pub fn is_ready_for_more(&self, scene: &Scene) -> bool {
+        self.is_fresh() && !scene.is_previewing
+    }
+
+    /// Shows the notes and the details, in which `extra` comes after the buttons.
+    pub fn show_sides(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        colour: Color32,
+        extra: impl FnOnce(&mut Ui, &mut Scene),
+    ) {
+        scene.actions.iter().for_each(|&action| self.perform(action, scene));
+        let notes = self.outline.value().map_or(&[][..], |(_, outline)| &outline.sheet.table.notes);
+        self.notes.show(ui, notes, self.outline.is_noticeably_stale());
+        let is_stale = self.profile.is_noticeably_stale() || scene.is_previewing;
+        super::details_panel(ui, scene, is_stale, |ui, scene| {
+            super::row_details::show(ui, scene, self, colour, extra)
+        });
+    }
+
+    /// The choice of table, `controls`, the text filter, and the table itself.
+    pub fn show_table(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        colour: Color32,
+        controls: impl FnOnce(&mut Ui, &mut Scene),
+    ) {
+        let (pane, current) = (scene.view.pane, scene.view.table());
+        let title =
+            pane.tables().iter().find(|(name, _)| *name == current).map_or("", |(_, title)| title);
+        super::central_panel(ui, |ui| {
+            ui.horizontal(|ui| {
+                widgets::dropdown(ui, title, |ui| {
+                    for &(name, title) in pane.tables() {
+                        let description = views::find(name).map_or("", |view| view.description);
+                        if ui
+                            .selectable_label(name == current, title)
+                            .on_hover_text(description)
+                            .clicked()
+                        {
+                            scene.change(|view| view.show_table(pane, name));
+                        }
+                    }
+                });
+                controls(ui, scene);
+                let search = &mut self.tables.entry(current).or_default().arrangement.search;
+                let hint = format!("Find rows   {}", Action::Search.shortcut_text(ui));
+                let field = widgets::text_field(search, &hint)
+                    .desired_width((ui.available_width() - 20.0).clamp(60.0, 220.0));
+                let field = ui.add(field).accessible_name("Find rows");
+                widgets::handle_search_keys(ui, &field, search, scene.is_asked(Action::Search));
+            });
+            let mut response = None;
+            super::show_result(ui, &self.outline, |ui, (name, outline)| {
+                match &outline.sheet.absence {
+                    Some(absence) => super::explain_absence(ui, scene, title, absence),
+                    None if outline.rows.is_empty() => {
+                        super::centred(ui, |ui| drop(ui.weak("No row matches.")))
+                    }
+                    None => {
+                        response = Some(self.tables.entry(name).or_default().show(
+                            ui,
+                            outline,
+                            scene.clock,
+                            colour,
+                        ))
+                    }
+                }
+            });
+            response
+                .inspect(|response| drop(response.context_menu(|ui| self.show_menu(ui, scene))));
+        });
+    }
+
+    fn show_menu(&self, ui: &mut Ui, scene: &mut Scene) {
+        ui.spacing_mut().item_spacing.y = 2.0;
+        for action in [
+            Action::Keep,
+            Action::Meanwhile,
+            Action::Explain,
+            Action::TimeMethod,
+            Action::OpenInEditor,
+        ] {
+            action.menu_item(ui, self.is_possible(action), scene.commands);
+        }
+        ui.separator();
+        let copy = egui::Button::new("Copy rows").shortcut_text(Action::CopyName.shortcut_text(ui));
+        Action::CopyName.send_if_clicked(ui.add(copy), scene.commands);
+        Action::ExportCsv.menu_item(ui, true, scene.commands);
+    }
+
+    pub fn is_possible(&self, action: Action) -> bool {
+        let topic = self.row().and_then(|row| row.link().topic.as_ref());
+        match action {
+            Action::Keep => {
+                topic.is_some_and(|it| !it.filters.is_empty() || it.during(false).is_some())
+            }
+            Action::Meanwhile | Action::Explain => {
+                topic.is_some_and(|it| it.during(true).is_some())
+            }
+            _ => self.row().and_then(method_of).is_some_and(|method| method.is_java()),
+        }
+    }
+
+    fn chosen(&self) -> impl Iterator<Item = &Row> {
+        let table = self
+            .outline
+            .value()
+            .and_then(|(name, outline)| Some((self.tables.get(name)?, outline)));
+        table
+            .into_iter()
+            .flat_map(|(table, outline)| outline.rows.iter().filter(|row| table.is_chosen(row)))
+    }
+
+    fn perform(&mut self, action: Action, scene: &mut Scene) {
+        let Some((name, outline)) = self.outline.value() else { return };
+        match action {
+            Action::ExportCsv => {
+                scene.commands.push(Command::Export(name, outline.clone(), scene.clock.clone()))
+            }
+            Action::CopyName => {
+                let headings = &outline.sheet.table.headings;
+                let text = |(cell, heading): (&Cell, &crate::query::Heading)| {
+                    let text = printable(&cell.display(heading.unit, scene.clock)).into_owned();
+                    if cell.as_number().is_some() { text } else { csv_text(&text).into_owned() }
+                };
+                let rows =
+                    self.chosen().map(|row| row.cells().iter().zip(headings).map(text).join("\t"));
+                let titles = headings
+                    .iter()
+                    .map(|it| csv_text(&printable(&it.title)).into_owned())
+                    .join("\t");
+                scene.commands.push(Command::Copy(std::iter::once(titles).chain(rows).join("\n")));
+            }
+            Action::ResetZoom => self.tables.entry(name).or_default().clear(),
+            _ if self.is_possible(action) => self.perform_on_rows(action, scene),
+            _ => {}
+        }
+    }
+
+    fn perform_on_rows(&self, action: Action, scene: &mut Scene) {
+        let (Some(row), Some(topic)) = (self.row(), self.topic()) else { return };
+        // Several rows can be kept together if they are alternatives, as threads and classes are.
+        let alternatives =
+            self.chosen().map(|row| match row.link().topic.as_ref()?.filters.as_slice() {
+                [only @ (Filter::Thread(_) | Filter::Field(_))] => Some(only.clone()),
+                _ => None,
+            });
+        let filters = alternatives
+            .collect::<Option<Vec<_>>>()
+            .filter(|it| !it.is_empty())
+            .unwrap_or(topic.filters.clone());
+        let topic = Topic { filters, ..topic.clone() };
+        let mut narrow = |filters: Vec<Filter>, table: Option<(Pane, &'static str)>| {
+            scene.change(|view| {
+                view.selection = view.selection.narrowed(&filters);
+                table.into_iter().for_each(|(pane, table)| view.show_table(pane, table));
+            });
+        };
+        match action {
+            Action::Keep if topic.filters.is_empty() => {
+                narrow(Vec::from_iter(topic.during(false)), None)
+            }
+            Action::Keep => narrow(topic.filters, None),
+            Action::Meanwhile => {
+                narrow(Vec::from_iter(topic.during(true)), Some((Pane::Flame, "")))
+            }
+            Action::Explain => {
+                narrow(Vec::from_iter(topic.during(false)), Some((Pane::Latencies, "time-budget")))
+            }
+            Action::TimeMethod => scene
+                .commands
+                .push(Command::Measure(self.chosen().filter_map(method_of).cloned().collect())),
+            Action::OpenInEditor => {
+                let own_line =
+                    if let Some(crate::query::FramePattern::Line(_, line)) = topic.pattern() {
+                        *line
+                    } else {
+                        None
+                    };
+                let line = own_line.or_else(|| Some(self.profile()?.lines.first()?.0));
+                scene
+                    .commands
+                    .extend(method_of(row).map(|method| Command::Edit(method.clone(), line)));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn method_of(row: &Row) -> Option<&Arc<Method>> {
+    row.cells()
+        .iter()
+        .find_map(|cell| if let Cell::Method(method) = cell { Some(method) } else { None })
+}

@@ -1,0 +1,88 @@
+//! Paints the cells of a row.
+
+use egui::{Color32, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+use itertools::Itertools;
+
+use super::columns::Column;
+use crate::analysis::outline::{Outline, Row};
+use crate::app::{theme, widgets};
+use crate::query::{Cell, Clock, Heading};
+use crate::store::Unit;
+
+pub const PADDING: f32 = 7.0;
+pub const BAR_WIDTH: f32 = 60.0;
+const FIGURE_WIDTH: f32 = 62.0;
+
+/// What identifies a value, and a package that is shown quietly after it if there is room.
+pub fn texts(cell: &Cell, heading: &Heading, clock: &Clock) -> (String, String) {
+    match cell {
+        Cell::Method(method) if heading.title == "Method" => {
+            (format!("{}{}", method.short_name(), method.signature()), method.package().to_owned())
+        }
+        Cell::Method(method) => (method.short_name().to_owned(), String::new()),
+        Cell::Text(name) if matches!(&*heading.key, "class" | "lock") && !name.contains(' ') => {
+            let (package, class) = name.rsplit_once('.').unwrap_or(("", name));
+            (class.to_owned(), package.to_owned())
+        }
+        Cell::Text(name) if name.is_empty() && heading.is_key => {
+            ("(none)".to_owned(), String::new())
+        }
+        Cell::List(items) => {
+            (items.iter().map(|item| texts(item, heading, clock).0).join(" ← "), String::new())
+        }
+        Cell::Null if heading.unit == Unit::Plain && heading.is_key => Default::default(),
+        _ => (cell.display(heading.unit, clock), String::new()),
+    }
+}
+
+pub fn paint(
+    ui: &Ui,
+    rect: Rect,
+    indent: f32,
+    row: &Row,
+    (outline, layout): (&Outline, &[Column]),
+    clock: &Clock,
+    bar: Color32,
+) {
+    let (palette, mut left, mut spoken) = (theme::palette(ui), rect.left(), Vec::new());
+    for column in layout {
+        let (heading, cell) =
+            (&outline.sheet.table.headings[column.index], &row.cells()[column.index]);
+        let start = left + PADDING + if column.index == 0 { indent } else { 0.0 };
+        left += column.width;
+        let (end, (main, quiet)) = (left - PADDING, texts(cell, heading, clock));
+        let galley = widgets::one_line(ui, &main, theme::body(), end - start + PADDING / 2.0);
+        let x = if column.is_figure { end - galley.size().x } else { start };
+        let after = x + galley.size().x + 8.0;
+        if !quiet.is_empty() && end - after > 50.0 {
+            widgets::paint_line(
+                ui,
+                widgets::one_line(ui, &quiet, theme::small(), end - after),
+                after,
+                rect,
+                palette.weak,
+            );
+        }
+        let is_quiet = *cell == Cell::Null || heading.key == "kind" && column.index > 0;
+        widgets::paint_line(
+            ui,
+            galley,
+            x,
+            rect,
+            if is_quiet { palette.weak } else { palette.text },
+        );
+        if let Some(value) = cell.as_number().filter(|&value| heading.has_bar && value > 0.0) {
+            let peak =
+                if heading.unit == Unit::Fraction { 1.0 } else { outline.peaks[column.index] };
+            let length = ((end - start - FIGURE_WIDTH) * (value / peak).min(1.0) as f32).max(1.0);
+            ui.painter().rect_filled(
+                Rect::from_min_size(egui::pos2(start, rect.center().y - 4.5), vec2(length, 9.0)),
+                2,
+                bar,
+            );
+        }
+        spoken.push(main);
+    }
+    let response = ui.interact(rect, ui.scope_id().with(rect.top().to_bits()), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Row, true, spoken.join(" | ")));
+}

@@ -1,0 +1,231 @@
+//! The table of every pane. It paints only the rows on screen and keeps its own scroll position,
+//! because egui's is too coarse for millions of rows.
+
+mod cells;
+mod columns;
+
+use std::collections::HashSet;
+
+use egui::{
+    EventFilter, Key, Modifiers, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
+};
+
+use self::columns::Columns;
+use super::Icon;
+use crate::analysis::outline::{Arrangement, Outline, Row, RowId};
+use crate::app::{command, theme};
+use crate::query::Clock;
+
+pub const ROW_HEIGHT: f32 = 23.0;
+const INDENT: f32 = 14.0;
+
+#[derive(Default)]
+pub struct TableState {
+    pub arrangement: Arrangement,
+    columns: Columns,
+    /// In rows.
+    scroll: f64,
+    chosen: HashSet<RowId>,
+    /// The row whose details are shown, and where it was last seen.
+    cursor: Option<(RowId, usize)>,
+    /// Where a run of rows chosen with Shift starts.
+    anchor: usize,
+}
+
+impl TableState {
+    pub fn cursor<'a>(&self, outline: &'a Outline) -> Option<&'a Row> {
+        self.cursor_index(outline).map(|index| &outline.rows[index])
+    }
+
+    pub fn is_chosen(&self, row: &Row) -> bool {
+        self.chosen.contains(&row.id)
+    }
+
+    pub fn clear(&mut self) {
+        (self.cursor, self.chosen) = (None, HashSet::new());
+    }
+
+    /// Returns the response of its rows, for a context menu.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        outline: &Outline,
+        clock: &Clock,
+        bar: egui::Color32,
+    ) -> Response {
+        let view = ui.available_rect_before_wrap();
+        let layout = self.columns.lay_out(ui, outline, clock, view.width());
+        let width = layout.iter().map(|column| column.width).sum::<f32>();
+        let room = f64::from((view.height() - 10.0) / ROW_HEIGHT - 1.0).max(1.0);
+        let scrolled =
+            ScrollArea::horizontal().id_salt("table").auto_shrink(false).show(ui, |ui| {
+                let (_, area) = ui.allocate_space(vec2(width, ui.available_height()));
+                let (header, body) = area.split_top_bottom_at_y(area.top() + ROW_HEIGHT + 2.0);
+                let response = ui.interact(body, command::pane_id(), Sense::click());
+                response.widget_info(|| WidgetInfo::labeled(Role::Table, true, "Table"));
+                let arrows = EventFilter {
+                    horizontal_arrows: true,
+                    vertical_arrows: true,
+                    ..Default::default()
+                };
+                ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
+                if response.contains_pointer() {
+                    self.scroll -=
+                        f64::from(ui.input(|input| input.smooth_scroll_delta().y) / ROW_HEIGHT);
+                }
+                if command::has_pane_keys(ui) {
+                    self.follow_keys(ui, outline, room);
+                }
+                self.scroll = self.scroll.clamp(0.0, (outline.rows.len() as f64 - room).max(0.0));
+                self.columns.show_header(ui, header, &layout, outline, &mut self.arrangement);
+
+                let mut rows_ui = ui.new_child(egui::UiBuilder::new().max_rect(body));
+                rows_ui.shrink_clip_rect(body);
+                let first = self.scroll as usize;
+                // A deep tree is shifted left, so that the rows on screen keep their names.
+                let shown = || outline.rows.iter().enumerate().skip(first).take(room as usize + 3);
+                let depths = || shown().map(|(_, row)| row.depth);
+                let hidden_depth =
+                    depths().max().unwrap_or(0).saturating_sub(12).min(depths().min().unwrap_or(0));
+                let step = INDENT.min(
+                    layout[0].width * 0.5 / (depths().max().unwrap_or(0) - hidden_depth + 1) as f32,
+                );
+                let is_tree = outline.rows.first().is_some_and(|_| {
+                    outline.sheet.links.iter().take(50).any(|it| it.is_expandable)
+                });
+                for (index, row) in shown() {
+                    let top =
+                        body.top() + ((index as f64 - self.scroll) as f32 * ROW_HEIGHT).round();
+                    let rect = Rect::from_x_y_ranges(body.x_range(), top..=top + ROW_HEIGHT);
+                    let indent =
+                        (row.depth - hidden_depth) as f32 * step + if is_tree { 16.0 } else { 0.0 };
+                    self.show_row(&rows_ui, &response, outline, index, rect, indent);
+                    cells::paint(&rows_ui, rect, indent, row, (outline, &layout), clock, bar);
+                }
+                response
+            });
+        let track = Rect::from_x_y_ranges(
+            view.right() + 4.0..=view.right() + 9.0,
+            view.top() + ROW_HEIGHT..=view.bottom() - 4.0,
+        );
+        self.scroll = super::scroll_bar(ui, track, self.scroll, room, outline.rows.len() as f64)
+            .unwrap_or(self.scroll);
+        scrolled.inner
+    }
+
+    fn show_row(
+        &mut self,
+        ui: &Ui,
+        table: &Response,
+        outline: &Outline,
+        index: usize,
+        rect: Rect,
+        indent: f32,
+    ) {
+        let (palette, row) = (theme::palette(ui), &outline.rows[index]);
+        let pointer =
+            table.hover_pos().filter(|at| rect.y_range().contains(at.y) && at.y < rect.bottom());
+        if self.is_chosen(row) || pointer.is_some() {
+            ui.painter().rect_filled(
+                rect,
+                3,
+                if self.is_chosen(row) { palette.accent_fill } else { palette.panel },
+            );
+        }
+        let arrow = rect.left_center() + vec2(indent - 4.0, 0.0);
+        if row.link().is_expandable {
+            (if row.is_expanded { Icon::Down } else { Icon::Right }).paint(
+                ui.painter(),
+                arrow,
+                palette.weak,
+            );
+        }
+        let Some(pointer) = pointer else { return };
+        let is_clicked = table.clicked_by(egui::PointerButton::Primary);
+        if is_clicked || (table.secondary_clicked() && !self.is_chosen(row)) {
+            self.choose(outline, index, ui.input(|input| input.modifiers));
+            table.request_focus();
+            ui.request_repaint();
+        }
+        let is_on_arrow = (pointer.x - arrow.x).abs() < 10.0;
+        if (is_clicked && is_on_arrow) || table.double_clicked() {
+            self.expand(row, !row.is_expanded);
+        }
+    }
+
+    fn cursor_index(&self, outline: &Outline) -> Option<usize> {
+        let (id, last_seen) = self.cursor?;
+        let is_there = outline.rows.get(last_seen).is_some_and(|row| row.id == id);
+        if is_there { Some(last_seen) } else { outline.rows.iter().position(|row| row.id == id) }
+    }
+
+    fn choose(&mut self, outline: &Outline, index: usize, modifiers: Modifiers) {
+        let id = outline.rows[index].id;
+        if !modifiers.command {
+            self.chosen.clear();
+        }
+        if modifiers.shift {
+            let anchor = self.anchor.min(outline.rows.len() - 1);
+            self.chosen.extend(
+                outline.rows[anchor.min(index)..=anchor.max(index)].iter().map(|row| row.id),
+            );
+        } else {
+            self.anchor = index;
+            if !self.chosen.remove(&id) {
+                self.chosen.insert(id);
+            }
+        }
+        self.cursor = Some((id, index)).filter(|_| self.chosen.contains(&id));
+    }
+
+    fn expand(&mut self, row: &Row, is_expanded: bool) {
+        let Arrangement { expanded, collapsed, .. } = &mut self.arrangement;
+        let (from, to) = if is_expanded { (collapsed, expanded) } else { (expanded, collapsed) };
+        from.remove(&row.id);
+        to.insert(row.id);
+    }
+
+    fn follow_keys(&mut self, ui: &Ui, outline: &Outline, room: f64) {
+        let Some(last) = outline.rows.len().checked_sub(1) else { return };
+        let pressed = ui.input(|input| {
+            let key = |event: &egui::Event| {
+                if let egui::Event::Key { key, pressed: true, modifiers, .. } = *event {
+                    Some((key, modifiers))
+                } else {
+                    None
+                }
+            };
+            input.events.iter().filter_map(key).collect::<Vec<_>>()
+        });
+        for (key, modifiers) in pressed {
+            let (current, page) = (self.cursor_index(outline), room as usize);
+            let (index, row) = (current.unwrap_or(0), &outline.rows[current.unwrap_or(0)]);
+            let next = match key {
+                Key::ArrowDown => current.map_or(0, |index| index + 1),
+                Key::ArrowUp => index.saturating_sub(1),
+                Key::PageDown => index + page,
+                Key::PageUp => index.saturating_sub(page),
+                Key::Home => 0,
+                Key::End => last,
+                Key::ArrowRight if row.is_expanded => index + 1,
+                Key::ArrowLeft if !row.is_expanded => outline.rows[..index]
+                    .iter()
+                    .rposition(|it| it.depth < row.depth)
+                    .unwrap_or(index),
+                Key::ArrowRight | Key::ArrowLeft => {
+                    self.expand(row, key == Key::ArrowRight);
+                    index
+                }
+                Key::A if modifiers.command => {
+                    self.chosen = outline.rows.iter().map(|row| row.id).collect();
+                    continue;
+                }
+                _ => continue,
+            };
+            let next = next.min(last);
+            self.choose(outline, next, Modifiers { shift: modifiers.shift, ..Modifiers::NONE });
+            self.scroll = self.scroll.max(next as f64 + 1.0 - room).min(next as f64);
+            ui.request_repaint();
+        }
+    }
+}
