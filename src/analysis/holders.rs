@@ -204,7 +204,14 @@ fn waits_to_follow(query: Query) -> Result<(Vec<Followed>, bool)> {
             before = before.saturating_add(time);
             if before >= next && time > 0 {
                 let (entry, weight) = (Entry::at(rows, row), ((before - next) / step + 1) * step);
-                picked.push((entry, entry.span.intersection(query.selection.range), weight));
+                // A During filter can leave several parts, which share the weight by their length.
+                let (mut weight_left, mut time_left) = (i128::from(weight), i128::from(time));
+                for part in rows.selected_parts(row).into_iter().filter(|it| !it.is_empty()) {
+                    let length = i128::from(part.length());
+                    let share = weight_left * length / time_left.max(length);
+                    picked.push((entry, part, share as i64));
+                    (weight_left, time_left) = (weight_left - share, time_left - length);
+                }
                 next = next.saturating_add(weight);
             }
         }

@@ -157,6 +157,16 @@ impl<'a> Rows<'a> {
         times
     }
 
+    /// The selected parts of a selected event, which add up to its [`Self::clipped`] time.
+    pub fn selected_parts(&self, row: usize) -> Vec<TimeRange> {
+        let span = TimeRange::of(self.column(START).get(row), self.column(DURATION).get(row));
+        let span = span.intersection(self.scan.range);
+        let Some(during) = &self.scan.narrowed.during else { return vec![span] };
+        let thread = ThreadId::from_cell(during.threads.0[self.index].get(row));
+        let times = during.times.of(self.block.jvm, thread).overlapping(span);
+        times.iter().map(|time| time.intersection(span)).collect()
+    }
+
     /// Zero for events that are not selected. `counted` is [`Self::counted`].
     pub fn weights(&self, measure: Measure, counted: &[bool]) -> Vec<i64> {
         match measure {
