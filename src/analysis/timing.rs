@@ -224,11 +224,17 @@ fn obstacle(method: &Method) -> Option<&'static str> {
             || ((entry.ends_with('.') || entry.ends_with("Map")) && method.name.starts_with(entry))
     };
     let is_plain = |c: char| c.is_alphanumeric() || "._$<>".contains(c);
+    // Lambda bodies of Java and Scala, accessors, and Kotlin's default arguments.
+    let is_synthetic = ["lambda$", "$anonfun$", "access$"]
+        .iter()
+        .any(|start| method.bare_name().starts_with(start))
+        || method.bare_name().ends_with("$default");
     match method.class() {
         _ if !method.is_java() => Some("it is not Java code"),
         class if ["$$", "$Proxy", "LambdaForm$"].iter().any(|part| class.contains(part)) => {
             Some("its class is generated at run time")
         }
+        _ if is_synthetic => Some("the compiler generated it, so time what it calls instead"),
         _ if RECORDER_NEEDS.split(' ').any(is_needed) => Some("the recorder itself uses it"),
         _ if !method.name.chars().all(is_plain) => Some("a filter cannot spell its name"),
         _ => None,
