@@ -241,6 +241,18 @@ fn explain(
     notes.push("Unaccounted time may be running that was not sampled, waiting for a core, or waits that were not recorded.".to_owned());
     notes.extend(notes::limits(&Source::Latency, &*Settings::of(query)?));
     notes.extend(notes::virtual_threads(query, &Source::Latency)?);
+    // The parts must fill the interval, so a filter can only choose which interval that is.
+    let picks_events = |filter: &Filter| {
+        query.selection.filters.iter().any(|other| {
+            matches!(other, Filter::During(during) if during.event_types.iter()
+                .any(|name| filter.applies_to(&query.recording.event_type(name))))
+        })
+    };
+    let unused = query.selection.filters.iter().filter(|filter| match filter {
+        Filter::Field(_) => !picks_events(filter),
+        filter => matches!(filter, Filter::Frame { .. }),
+    });
+    notes.extend(unused.map(|filter| format!("'{filter}' does not apply to a time budget.")));
     Ok(notes)
 }
 

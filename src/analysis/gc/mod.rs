@@ -125,5 +125,6 @@ fn explained(query: Query, mut sheet: Sheet, event_type: &str) -> Result<Sheet> 
         sheet.table.notes = vec![absence.explain(event_type)];
         sheet.absence = Some(absence);
     }
+    sheet.table.notes.extend(notes::left_alone(query, &Source::Timed(event_type.to_owned())));
     Ok(sheet)
 }

@@ -107,6 +107,6 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
     explained(
         query,
         Table { headings, rows: Vec::from_iter((!pauses.is_empty()).then_some(row)), notes }.into(),
-        COLLECTION,
+        if query.recording.count(PAUSE) > 0 { PAUSE } else { COLLECTION },
     )
 }
