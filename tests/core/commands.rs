@@ -176,7 +176,8 @@ fn every_listed_view_runs() {
     let list = debrief("view --list").text();
     assert_has(&list, "hot-methods");
     for name in list.lines().map(|line| line.split(' ').next().unwrap()) {
-        assert_eq!(debrief(&format!("view {name} fields.jfr --format json")).json()["view"], name);
+        let line = format!("view {name} fields.jfr --format json --during test.Text");
+        assert_eq!(debrief(&line).json()["view"], name);
     }
 }
 

@@ -14,7 +14,7 @@ use debrief::{Error, Result, Task, export};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::support::{assert_has, bytes_of, everything, seeded};
+use crate::support::{Run, assert_has, bytes_of, column, debrief, everything, notes, seeded};
 
 static WHOLE: LazyLock<Vec<u8>> = LazyLock::new(|| bytes_of("shop-jdk21.jfr"));
 
@@ -47,6 +47,7 @@ fn explore(path: &Path) -> Vec<Error> {
         timeline::density(query, source, bins, None).map(drop)
     };
     let mut results = Vec::from_iter(Source::NAMED.iter().map(of_source));
+    results.extend(crate::views::ask_everything(&recording).into_iter().map(|(_, result)| result));
     results.push(summary::headline(query).map(drop));
     results.push(events::by_count(query).map(drop));
     results.push(timeline::vitals(query, bins).map(drop));
@@ -120,6 +121,27 @@ fn event_payloads() -> Vec<std::ops::Range<usize>> {
         at = end;
     }
     payloads
+}
+
+#[test]
+fn a_damaged_event_loses_only_its_own_values() {
+    let is_request = |payload: &std::ops::Range<usize>| {
+        WHOLE[payload.clone()].windows(3).any(|bytes| bytes == b"Ada")
+    };
+    let payload = event_payloads().into_iter().rfind(is_request).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("damaged.jfr");
+    // Its last number now runs past its end.
+    fs::write(&path, patched([(payload.end - 1, vec![0xff])])).unwrap();
+
+    let line = "view events-by-count --format json --where shop.Request.size>=0";
+    let mut wanted = column(&debrief(line).arg("shop-jdk21.jfr").json(), "type", "count");
+    assert_eq!(wanted.insert("shop.Request".to_owned(), 1999), Some(2000));
+    let (json, errors) = debrief(line).arg(&path).both();
+    let view = serde_json::from_str(&json).unwrap();
+    assert_eq!(column(&view, "type", "count"), wanted);
+    assert_has(&notes(&view), "damaged.jfr");
+    assert_has(&errors, "damaged.jfr");
 }
 
 proptest! {

@@ -1,37 +1,23 @@
 //! Holds the store's figures to those of an independent reader, kept beside each recording.
 
-use std::fs;
-use std::io::Read;
 use std::path::Path;
 
 use debrief::analysis::{Source, events, methods};
 use debrief::query::{Aggregate, By, Cell, Grouping, Input, Table};
 use debrief::store::Stack;
-use serde_json::Value;
 
-use crate::support::{Sums, everything, folder_from_environment, open, sums, testdata};
+use crate::support::{Rows, Sums, corpus, everything, expected_of, open, ours, sheet, sums};
 
 #[test]
 fn our_recordings_match_the_jdk_readers_figures() {
-    assert_eq!(check_folder(&testdata("")), 9);
+    assert_eq!(ours().len(), 15);
+    ours().iter().for_each(|path| check(path));
 }
 
 #[test]
 #[ignore = "needs a folder of recordings in DEBRIEF_CORPUS"]
 fn the_corpus_matches_its_expected_figures() {
-    let corpus = folder_from_environment("DEBRIEF_CORPUS", "a folder of recordings");
-    assert!(check_folder(&corpus) > 0, "{} has no format 2 recording", corpus.display());
-}
-
-/// Returns how many uncompressed recordings of format 2 there were.
-fn check_folder(folder: &Path) -> usize {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let is_format_2 = |path: &Path| {
-        let mut start = [0; 6];
-        let read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
-        read.is_ok() && &start == b"FLR\0\0\x02"
-    };
-    paths.filter(|path| is_format_2(path)).map(|path| check(&path)).count()
+    corpus().iter().for_each(|path| check(path));
 }
 
 fn figures(table: &Table) -> Sums {
@@ -41,8 +27,7 @@ fn figures(table: &Table) -> Sums {
 
 fn check(path: &Path) {
     let file = path.display();
-    let json = fs::read_to_string(format!("{file}.expected.json")).unwrap();
-    let json: Value = serde_json::from_str(&json).unwrap();
+    let json = expected_of(path);
     let expected = |key: &str| {
         let entries = json[key].as_object().into_iter().flatten();
         sums(entries.map(|(name, value)| (name, value.as_i64().unwrap())))
@@ -108,7 +93,21 @@ fn check(path: &Path) {
         assert_near(found, wanted, "jdk.JavaMonitorEnter");
     }
 
+    let monitors = sheet(query, "contention-by-class");
+    let monitors = monitors.iter().filter(|row| row.text("kind") == "monitor");
+    let monitors = sums(monitors.map(|row| (row.text("class"), row.integer("total_ns"))));
+    for (class, wanted) in expected("monitor_ns") {
+        let found = monitors.get(&debrief::store::java_class_name(&class)).copied().unwrap_or(0);
+        assert_near(found, wanted, "jdk.JavaMonitorEnter");
+    }
+    let wanted = expected("duration_ns").get("jdk.JavaMonitorEnter").copied().unwrap_or(0);
+    assert_near(monitors.values().sum(), wanted, "jdk.JavaMonitorEnter");
+
     if let Some(wanted) = json["gc_pause_ns"].as_i64() {
         assert_eq!(total("jdk.GarbageCollection", Aggregate::Sum("sumOfPauses")), wanted, "{file}");
+        assert_eq!(sheet(query, "gc").total("pause_ns"), wanted, "{file}");
+        let paused = sheet(query, "gc-pauses");
+        let (found, slack) = (paused.total("total_ns"), paused.total("count"));
+        assert!((found - wanted).abs() <= slack, "{file}: paused for {found}, not {wanted}");
     }
 }

@@ -181,7 +181,8 @@ fn a_search_counts_each_matching_stack_once() {
         ("Shop$Receipt.render", |name| name == RENDER),
         ("render$|Matcher", |name| name.ends_with("render") || name.contains("Matcher")),
         ("RECEIPT", |_| false),
-        ("render(", |_| false),
+        // Not a valid expression, so it is plain text, and its bracket brings in the signature.
+        ("render(", |name| name == RENDER),
     ];
     for (search, is_match) in cases {
         let options = LayoutOptions { search: search.to_owned(), ..LayoutOptions::default() };

@@ -105,6 +105,7 @@ fn a_dimension_spans_types_and_a_missing_field_is_null() {
     let keys = [By::Type(|ty| Cell::Text(ty.name.clone())), By::Dimension(Dimension::Lock)];
     assert_groups(&types, &keys, |event| {
         let class = event.class("monitorClass") + &event.class("parkedClass");
+        let class = class.replace("$NonfairSync", "");
         vec![event.type_name().into(), Some(class).filter(|class| !class.is_empty()).into()]
     });
 }

@@ -17,6 +17,7 @@ pub const IO: [&str; 5] =
 
 /// Has three chunks, so everything must be merged by content.
 pub static CHUNKS: LazyLock<Model> = LazyLock::new(|| Model::of(testdata("shop-chunks.jfr")));
+pub static TIMING: LazyLock<Model> = LazyLock::new(|| Model::of(testdata("shop-timing.jfr")));
 pub static TRUNCATED: LazyLock<Model> = LazyLock::new(|| Model::of(testdata("shop-truncated.jfr")));
 
 pub struct Model {

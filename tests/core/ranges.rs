@@ -4,15 +4,15 @@ use debrief::analysis::Source;
 use debrief::analysis::flame::Shape;
 use debrief::analysis::timeline::{self, Bins};
 use debrief::query::{
-    Aggregate, By, Cell, Condition, During, Filter, FramePattern, Grouping, Input, Selection,
-    ThreadPattern, TimeRange,
+    Aggregate, By, Cell, Condition, During, Filter, FramePattern, Grouping, Input, Query,
+    Selection, ThreadPattern, TimeRange,
 };
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
 
-use crate::model::CHUNKS;
-use crate::support::{Sums, query, seeded, stacks, sums};
+use crate::model::{CHUNKS, TIMING};
+use crate::support::{Sums, query, seeded, sheet, stacks, sums};
 
 fn filters() -> impl Strategy<Value = Vec<Filter>> {
     let during = |name: &str, conditions: &[&str], on_all_threads| {
@@ -50,6 +50,80 @@ fn assert_adds_up(cuts: [i64; 2], filters: &[Filter], figures: impl Fn(&Selectio
     let edges = [i64::MIN, cuts[0], cuts[1], i64::MAX].into_iter().sorted();
     let parts = edges.tuple_windows().flat_map(|(start, end)| of(TimeRange { start, end }));
     assert_eq!(sums(parts), of(TimeRange::ALL));
+}
+
+/// The additive `columns` of a view, by its `keys`.
+fn figures(query: Query, (name, keys, columns): (&str, &[&str], &[&str])) -> Sums {
+    let rows = sheet(query, name);
+    sums(rows.iter().cartesian_product(columns).map(|(row, column)| {
+        let keys = keys.iter().map(|&key| &row.0[key]);
+        (
+            format!("{name} {:?} {column}", keys.format(" ")),
+            row.0[*column].as_integer().unwrap_or(0),
+        )
+    }))
+}
+
+const WAITS: &[&str] = &["count", "total_ns"];
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn views_add_up(cuts in [cut(), cut()], filters in filters()) {
+        let views: [(_, &[_], &[_]); _] = [
+            ("hot-methods", &["method"], &["self", "total"]),
+            ("gc", &["id"], &["pause_ns", "duration_ns"]),
+            ("gc-pauses", &[], WAITS),
+            ("gc-pause-phases", &["phase"], WAITS),
+            ("gc-references", &["type"], &["count"]),
+            ("contention-by-class", &["class", "kind"], WAITS),
+            ("contention-by-site", &["method"], WAITS),
+            ("contention-by-thread", &["thread"], WAITS),
+            ("lock-holders", &["class"], &["blocked_ns"]),
+            ("latencies-by-type", &["type"], WAITS),
+            ("latencies-by-kind", &["kind"], WAITS),
+            ("latencies-by-site", &["method"], WAITS),
+            ("latencies-by-thread", &["thread"], WAITS),
+            ("idle-waits", &["method"], WAITS),
+        ];
+        for view in views {
+            assert_adds_up(cuts, &filters, |it| figures(query(&CHUNKS.recording, it), view));
+        }
+    }
+
+    #[test]
+    fn budgets_add_up(cuts in [cut(), cut()], filters in filters()) {
+        // A short range has too few samples to tell running from unaccounted time.
+        assert_adds_up(cuts, &filters, |selection| {
+            let rows = sheet(query(&CHUNKS.recording, selection), "time-budget");
+            sums(rows.iter().map(|row| {
+                (row.text("activity").replace("running", "unaccounted"), row.integer("total_ns"))
+            }))
+        });
+    }
+
+    #[test]
+    fn what_holders_waited_for_adds_up(cuts in [cut(), cut()], filters in filters()) {
+        // Running time is an estimate from the samples in the range, and the rest is unknown.
+        assert_adds_up(cuts, &filters, |selection| {
+            let rows = sheet(query(&CHUNKS.recording, selection), "lock-holders");
+            sums(rows.iter().map(|row| {
+                (row.text("activity").replace("running", "unknown"), row.integer("blocked_ns"))
+            }))
+        });
+    }
+
+    #[test]
+    fn measured_calls_add_up(cuts in [0..7_000_000_000i64, 0..7_000_000_000i64]) {
+        let views: [(_, &[_], &[_]); _] = [
+            ("method-timing", &["method"], &["invocations", "total_ns"]),
+            ("method-calls", &["method"], WAITS),
+        ];
+        for view in views {
+            assert_adds_up(cuts, &[], |it| figures(query(&TIMING.recording, it), view));
+        }
+    }
 }
 
 proptest! {

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::model::{CHUNKS, Event, IO, TRUNCATED, collapse, covered};
-use crate::support::{Run, Sums, assert_has, bytes_of, column, debrief, notes, sums};
+use crate::support::{
+    Run, Sums, assert_has, bytes_of, column, debrief, notes, open, sums, testdata, view,
+};
 
 const MS: i64 = 1_000_000;
 
@@ -230,4 +232,78 @@ fn an_export_warns_of_the_cut_stacks_that_a_frame_filter_could_not_judge() {
         debrief("export collapsed shop-truncated.jfr --frame Shop.handle").both();
     assert_has(&stacks, "Shop.handle");
     assert_has(&errors, "could not judge");
+}
+
+#[test]
+fn the_default_source_is_one_that_every_jvm_has() {
+    let both = "export collapsed shop-timing.jfr shop-jdk21.jfr";
+    assert_eq!(debrief(both).collapsed(), debrief(&format!("{both} --source cpu")).collapsed());
+    let view = debrief("view hot-methods shop-timing.jfr shop-jdk21.jfr --source cpu-time").text();
+    assert_has(&view, "Only 1 of the 2 JVMs");
+}
+
+#[test]
+fn jvms_with_one_pid_that_start_within_a_second_stay_apart() {
+    let first = open(testdata("fields.jfr"));
+    let encoded = |millis: i64| -> Vec<u8> {
+        (0..6).map(|at| (millis >> (7 * at)) as u8 & 0x7f | if at < 5 { 0x80 } else { 0 }).collect()
+    };
+    let started = first.jvms[0].start_ns.unwrap() / 1_000_000;
+    let mut bytes = bytes_of("fields.jfr");
+    while let Some(at) = bytes.windows(6).position(|it| it == encoded(started)) {
+        bytes[at..at + 6].copy_from_slice(&encoded(started + 700));
+    }
+    bytes[32..40].copy_from_slice(&(first.start_ns + 700_000_000).to_be_bytes());
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("joined.jfr");
+    std::fs::write(&path, [bytes_of("fields.jfr"), bytes].concat()).unwrap();
+
+    let joined = open(&path);
+    let jvms: Vec<_> = joined.jvms.iter().map(|jvm| (jvm.pid, jvm.start_ns.unwrap())).collect();
+    assert_eq!(jvms, [0, 700].map(|later| (first.jvms[0].pid, (started + later) * 1_000_000)));
+}
+
+#[test]
+fn unsigned_longs_and_floats_compare_as_they_print() {
+    let cases: [(&str, &[&str]); _] = [
+        ("Units.unsignedLong=18446744073709551615", &["minus one"]),
+        ("Units.unsignedLong=18446744073709551614", &[]),
+        ("Units.unsignedLong>=9223372036854775809", &["minus one"]),
+        ("Units.unsignedLong=9223372036854775807", &["greatest"]),
+        ("Units.unsignedLong<2000", &["zero", "plain"]),
+        ("Units.share=0.25", &["plain"]),
+        ("Primitives.aFloat=-1.5", &["minus one"]),
+        ("Primitives.aFloat=3.4028235e38", &["greatest"]),
+        ("Primitives.aDouble=-1.5", &["minus one"]),
+    ];
+    for (condition, wanted) in cases {
+        let event_type = condition.split('.').next().unwrap();
+        let line =
+            format!("print fields.jfr --format json --events {event_type} --where {condition}");
+        let events = debrief(&line).events();
+        assert_eq!(Vec::from_iter(events.iter().map(|it| &it["name"])), wanted, "{condition}");
+    }
+}
+
+#[test]
+fn a_filter_that_does_not_apply_is_named() {
+    for name in [
+        "hot-methods",
+        "call-tree",
+        "locks",
+        "lock-holders",
+        "latencies-by-kind",
+        "gc",
+        "gc-pauses",
+        "gc-pause-phases",
+        "time-budget",
+    ] {
+        let plain = view(&format!("{name} shop-jdk21.jfr"));
+        let filtered = view(&format!("{name} shop-jdk21.jfr --where shop.Request.status=409"));
+        assert_eq!(filtered["rows"], plain["rows"], "{name}");
+        assert_has(&format!("{name}: {}", notes(&filtered)), "409' does not apply");
+    }
+    let budget = "time-budget shop-jdk21.jfr --during shop.Request --where shop.Request.status=409";
+    assert!(!notes(&view(budget)).contains("does not apply"));
+    assert_has(&notes(&view(&format!("{budget} --frame Ledger"))), "/Ledger/' does not apply");
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use crate::model::{CHUNKS, Event, IO, Model, collapse};
+use crate::model::{CHUNKS, Event, IO, Model, TIMING, collapse};
 use crate::support::{Run, Sums, debrief, testdata};
 
 fn exported(file: &str, source: &str) -> Sums {
@@ -42,8 +42,7 @@ fn an_error_counts_once() {
 
 #[test]
 fn cpu_time_weighs_each_sampling_period_and_is_the_default() {
-    let model = Model::of(testdata("shop-timing.jfr"));
-    let samples = model.of_type("jdk.CPUTimeSample");
+    let samples = TIMING.of_type("jdk.CPUTimeSample");
     let wanted = collapse(samples.map(|event| (event, event.integer("samplingPeriod"))));
     assert_eq!(exported("shop-timing.jfr", "cpu-time"), wanted);
     assert_eq!(debrief("export collapsed shop-timing.jfr").collapsed(), wanted);

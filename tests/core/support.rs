@@ -1,6 +1,7 @@
 //! Finds the test data, and runs the program and the library on it.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -9,7 +10,8 @@ use assert_cmd::prelude::*;
 use debrief::Task;
 use debrief::analysis::Source;
 use debrief::analysis::flame::{Graph, Label, Shape};
-use debrief::query::{Query, Selection};
+use debrief::analysis::views::{self, Options};
+use debrief::query::{Cell, Query, Selection};
 use debrief::store::{Access, Recording};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
@@ -39,6 +41,34 @@ pub fn folder_from_environment(variable: &str, what: &str) -> PathBuf {
     folder.unwrap_or_else(|| panic!("set {variable} to {what}"))
 }
 
+/// The uncompressed recordings of format 2.
+fn recordings_in(folder: &Path) -> Vec<PathBuf> {
+    let is_format_2 = |path: &PathBuf| {
+        let mut start = [0; 6];
+        let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
+        read.is_ok() && &start == b"FLR\0\0\x02"
+    };
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> = paths.filter(is_format_2).collect();
+    assert!(!paths.is_empty(), "{} has no format 2 recording", folder.display());
+    paths.sort();
+    paths
+}
+
+pub fn ours() -> Vec<PathBuf> {
+    recordings_in(&testdata(""))
+}
+
+pub fn corpus() -> Vec<PathBuf> {
+    recordings_in(&folder_from_environment("DEBRIEF_CORPUS", "a folder of recordings"))
+}
+
+/// What the JDK's reader finds in a recording.
+pub fn expected_of(path: &Path) -> Value {
+    let json = std::fs::read(format!("{}.expected.json", path.display())).unwrap();
+    serde_json::from_slice(&json).unwrap()
+}
+
 pub fn open(path: impl AsRef<Path>) -> Recording {
     Recording::open(&[path], Access::Brief, &Task::default()).unwrap()
 }
@@ -51,6 +81,37 @@ pub fn query<'a>(recording: &'a Recording, selection: &'a Selection) -> Query<'a
 pub fn everything(recording: &Recording) -> Query<'_> {
     static EVERYTHING: LazyLock<Selection> = LazyLock::new(Selection::default);
     query(recording, &EVERYTHING)
+}
+
+/// Cells by the keys of their columns.
+#[derive(Debug)]
+pub struct Row(pub BTreeMap<String, Cell>);
+
+impl Row {
+    pub fn text(&self, key: &str) -> String {
+        self.0[key].clone().into_text().unwrap_or_default().to_string()
+    }
+
+    pub fn integer(&self, key: &str) -> i64 {
+        self.0[key].as_integer().unwrap()
+    }
+}
+
+pub trait Rows {
+    fn total(&self, key: &str) -> i64;
+}
+
+impl Rows for [Row] {
+    fn total(&self, key: &str) -> i64 {
+        self.iter().map(|row| row.integer(key)).sum()
+    }
+}
+
+/// The rows of a view, through the library.
+pub fn sheet(query: Query, name: &str) -> Vec<Row> {
+    let sheet = views::find(name).unwrap().sheet(query, &Options::default()).unwrap();
+    let keys = || sheet.table.headings.iter().map(|heading| heading.key.to_string());
+    sheet.table.rows.iter().map(|row| Row(keys().zip(row.iter().cloned()).collect())).collect()
 }
 
 /// The weight of each path of a flame graph, as `root;caller;leaf`.
@@ -128,6 +189,27 @@ impl Run for Command {
     fn failure(&mut self) -> String {
         String::from_utf8(self.assert().code(2).stdout("").get_output().stderr.clone()).unwrap()
     }
+}
+
+/// The JSON of `debrief view`.
+pub fn view(line: &str) -> Value {
+    debrief(&format!("view {line} --format json")).json()
+}
+
+pub fn rows(view: &Value) -> &[Value] {
+    view["rows"].as_array().unwrap()
+}
+
+/// The only row with this text in a column.
+#[track_caller]
+pub fn row<'a>(view: &'a Value, key: &str, text: &str) -> &'a Value {
+    let found: Vec<_> = rows(view).iter().filter(|row| row[key] == text).collect();
+    assert_eq!(found.len(), 1, "rows with {text} in {view}");
+    found[0]
+}
+
+pub fn total(view: &Value, figure: &str) -> i64 {
+    rows(view).iter().map(|row| row[figure].as_i64().unwrap()).sum()
 }
 
 /// One column of a view's JSON, added up by another.
