@@ -20,6 +20,8 @@ pub struct Pause {
     is_counted: bool,
     /// Its part that is selected.
     time: i64,
+    /// Shorter than its span, if that stands for several pauses.
+    longest: i64,
 }
 
 /// Where a collection's pauses were not recorded, their sum stands in, at its start. Its duration
@@ -31,10 +33,11 @@ pub fn pauses(query: Query) -> Result<Vec<Pause>> {
         .into_iter()
         .collect();
     let mut pauses = Vec::new();
-    for (event_type, length) in [(PAUSE, DURATION), (COLLECTION, "sumOfPauses")] {
-        for rows in
-            query.scan(&Input::new(event_type), &[START, DURATION, length, "gcId"])?.blocks()
-        {
+    for (event_type, length, longest) in
+        [(PAUSE, DURATION, DURATION), (COLLECTION, "sumOfPauses", "longestPause")]
+    {
+        let fields = [START, DURATION, length, longest, "gcId"];
+        for rows in query.scan(&Input::new(event_type), &fields)?.blocks() {
             let jvm = rows.block.jvm;
             for (row, (is_counted, clipped)) in
                 rows.counted().into_iter().zip(rows.clipped()).enumerate()
@@ -49,6 +52,7 @@ pub fn pauses(query: Query) -> Result<Vec<Pause>> {
                     span,
                     is_counted,
                     time,
+                    longest: rows.column(longest).get(row).max(0),
                 }));
             }
         }
@@ -62,7 +66,7 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
     let lengths = pauses
         .iter()
         .filter(|pause| pause.is_counted)
-        .map(|pause| pause.span.length())
+        .map(|pause| pause.longest)
         .sorted()
         .collect_vec();
     let percentile = |percent: usize| {
@@ -100,10 +104,13 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
         .into_iter()
         .map(|(key, title, unit, cell)| (Heading::figure(key, title, unit), cell))
         .unzip();
-    let notes = vec![
+    let mut notes = vec![
         "Concurrent work is not a pause. A stall is one thread waiting for ZGC to free memory."
             .to_owned(),
     ];
+    notes.extend((query.recording.count(PAUSE) == 0).then(|| {
+        format!("Without {PAUSE} events, the count and percentiles are of each collection's longest pause.")
+    }));
     explained(
         query,
         Table { headings, rows: Vec::from_iter((!pauses.is_empty()).then_some(row)), notes }.into(),
