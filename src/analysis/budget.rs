@@ -211,6 +211,7 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
     )?;
     let absence = (total == 0)
         .then(|| notes::filtered_out(query, |_| true).unwrap_or(Absence::NeverHappened));
+    let notes = absence.as_ref().map_or(notes, |absence| vec![absence.explain("Time budget")]);
     Ok(Sheet { table: Table { headings, rows, notes }, links, absence })
 }
 
