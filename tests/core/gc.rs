@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use crate::model::Model;
-use crate::support::{Rows, assert_has, column, everything, notes, open, sheet, testdata, view};
+use crate::support::{
+    Rows, assert_has, column, everything, notes, open, rows, sheet, testdata, total, view,
+};
 
 const COLLECTORS: [(&str, &str); 5] = [
     ("gc-serial.jfr", "DefNew"),
@@ -81,4 +83,20 @@ fn an_empty_table_blames_the_range() {
         let empty = view(&format!("{name} shop-chunks.jfr --to 1ms"));
         assert_has(&notes(&empty), "nothing matches the time range");
     }
+}
+
+#[test]
+fn collections_alone_give_the_paused_time() {
+    let [collections, pauses] =
+        ["gc", "gc-pauses"].map(|name| view(&format!("{name} gc-bare.jfr")));
+    assert!(rows(&collections).iter().all(|row| row["heap_after_bytes"].is_null()));
+    assert_has(&notes(&collections), "Without jdk.GCPhasePause events");
+    assert_has(&notes(&collections), "Without jdk.GCHeapSummary events");
+    assert_eq!(total(&pauses, "total_ns"), total(&collections, "pause_ns"));
+    assert!(total(&pauses, "total_ns") * 2 < total(&collections, "duration_ns"));
+    // A collection's pauses cannot be told apart, so its sum must not pass for the longest.
+    let longest = rows(&collections).iter().map(|row| row["longest_pause_ns"].as_i64()).max();
+    assert_eq!(rows(&pauses)[0]["max_ns"].as_i64(), longest.unwrap());
+    assert_has(&notes(&pauses), "Without jdk.GCPhasePause events");
+    assert_has(&notes(&view("gc-pause-phases gc-bare.jfr")), "jdk.GCPhasePause#enabled=true");
 }

@@ -148,3 +148,14 @@ fn a_histograms_bars_count_and_select_their_events() {
     }
     assert_eq!(Histogram::of(all, &Source::Cpu).unwrap(), None);
 }
+
+#[test]
+fn a_table_that_a_filter_empties_names_it() {
+    for name in
+        ["time-budget", "latencies-by-kind", "idle-waits", "locks", "lock-holders", "call-tree"]
+    {
+        let empty = view(&format!("{name} shop-jdk21.jfr --thread nobody"));
+        assert!(rows(&empty).is_empty(), "{name}");
+        assert_has(&notes(&empty), "nothing matches 'nobody'");
+    }
+}
