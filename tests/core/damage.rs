@@ -75,8 +75,8 @@ fn assert_survives(bytes: &[u8]) -> bool {
     !errors.is_empty()
 }
 
-fn patched(patches: impl IntoIterator<Item = (usize, Vec<u8>)>) -> Vec<u8> {
-    let mut bytes = WHOLE.clone();
+fn patched(whole: &[u8], patches: impl IntoIterator<Item = (usize, Vec<u8>)>) -> Vec<u8> {
+    let mut bytes = whole.to_vec();
     for (at, patch) in patches {
         bytes[at..].iter_mut().zip(patch).for_each(|(byte, new)| *byte = new);
     }
@@ -92,7 +92,7 @@ fn the_whole_file_gives_no_error() {
 fn any_number_in_the_header_may_be_extreme() {
     for at in (8..64).step_by(8) {
         for value in [0, 1, -1, i64::MIN, i64::MAX] {
-            assert_survives(&patched([(at, value.to_be_bytes().to_vec())]));
+            assert_survives(&patched(&WHOLE, [(at, value.to_be_bytes().to_vec())]));
         }
     }
 }
@@ -105,14 +105,14 @@ fn patch() -> impl Strategy<Value = Vec<u8>> {
 }
 
 /// Where each event's fields lie. Damage there leaves the file fit to open, and so goes further.
-fn event_payloads() -> Vec<std::ops::Range<usize>> {
+fn event_payloads(whole: &[u8]) -> Vec<std::ops::Range<usize>> {
     let number = |at: &mut usize| {
-        let length = WHOLE[*at..].iter().position(|byte| byte & 0x80 == 0).unwrap() + 1;
+        let length = whole[*at..].iter().position(|byte| byte & 0x80 == 0).unwrap() + 1;
         *at += length;
-        WHOLE[*at - length..*at].iter().rfold(0, |sum, &byte| sum << 7 | usize::from(byte & 0x7f))
+        whole[*at - length..*at].iter().rfold(0, |sum, &byte| sum << 7 | usize::from(byte & 0x7f))
     };
     let (mut payloads, mut at) = (Vec::new(), 68);
-    while at < WHOLE.len() {
+    while at < whole.len() {
         let end = at + number(&mut { at });
         number(&mut at);
         if number(&mut at) > 1 {
@@ -128,11 +128,11 @@ fn a_damaged_event_loses_only_its_own_values() {
     let is_request = |payload: &std::ops::Range<usize>| {
         WHOLE[payload.clone()].windows(3).any(|bytes| bytes == b"Ada")
     };
-    let payload = event_payloads().into_iter().rfind(is_request).unwrap();
+    let payload = event_payloads(&WHOLE).into_iter().rfind(is_request).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("damaged.jfr");
     // Its last number now runs past its end.
-    fs::write(&path, patched([(payload.end - 1, vec![0xff])])).unwrap();
+    fs::write(&path, patched(&WHOLE, [(payload.end - 1, vec![0xff])])).unwrap();
 
     let line = "view events-by-count --format json --where shop.Request.size>=0";
     let mut wanted = column(&debrief(line).arg("shop-jdk21.jfr").json(), "type", "count");
@@ -154,15 +154,17 @@ proptest! {
 
     #[test]
     fn any_bytes_may_be_wrong(patches in prop::collection::vec((0..WHOLE.len(), patch()), 1..6)) {
-        assert_survives(&patched(patches));
+        assert_survives(&patched(&WHOLE, patches));
     }
 
     #[test]
     fn many_events_may_be_wrong(
+        file in select(vec!["shop-jdk21.jfr", "virtual.jfr", "gc-z.jfr", "gc-bare.jfr"]),
         patches in prop::collection::vec((any::<[Index; 2]>(), patch()), 1..200),
     ) {
-        let payloads = event_payloads();
-        assert_survives(&patched(patches.into_iter().map(|([event, byte], mut patch)| {
+        let whole = bytes_of(file);
+        let payloads = event_payloads(&whole);
+        assert_survives(&patched(&whole, patches.into_iter().map(|([event, byte], mut patch)| {
             let payload = event.get(&payloads);
             let at = payload.start + byte.index(payload.len());
             patch.truncate(payload.end - at);
