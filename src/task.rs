@@ -10,12 +10,22 @@ pub struct Task(Arc<State>);
 
 #[derive(Debug, Default)]
 struct State {
+    is_draft: bool,
     is_cancelled: AtomicBool,
     done: AtomicUsize,
     total: AtomicUsize,
 }
 
 impl Task {
+    /// For a result that is shown for a moment during a drag. Its percentiles may be 0.4% off.
+    pub fn draft() -> Self {
+        Self(Arc::new(State { is_draft: true, ..State::default() }))
+    }
+
+    pub fn is_draft(&self) -> bool {
+        self.0.is_draft
+    }
+
     pub fn cancel(&self) {
         self.0.is_cancelled.store(true, Relaxed);
     }

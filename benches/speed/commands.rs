@@ -7,7 +7,10 @@ use std::time::{Duration, Instant};
 use crate::{name_and_size, percentile};
 
 /// Each with whether `jfr` has the same command.
-const COMMANDS: [(&str, bool); 4] = [
+const COMMANDS: [(&str, bool); 7] = [
+    ("view contention-by-site", true),
+    ("view latencies-by-type", true),
+    ("view gc", true),
     ("view hot-methods", true),
     ("view events-by-count", true),
     ("export collapsed", false),

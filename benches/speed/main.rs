@@ -26,7 +26,7 @@ fn main() {
         commands::report(&recordings, &jfr);
     }
     if runs("window") {
-        window::report(&recordings);
+        window::report(&recordings, parts.get(1).map(|it| it.as_str()));
     }
 }
 

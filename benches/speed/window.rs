@@ -6,28 +6,41 @@ use std::time::{Duration, Instant};
 use crate::driver::Window;
 use crate::{name_and_size, percentile};
 
-const OPENINGS: usize = 5;
+const OPENINGS: usize = 3;
 const DRAG_STEPS: usize = 60;
-const SOURCES: [&str; 3] = ["CPU samples", "Allocation", "Latency"];
+/// Sources of the flame graph, and then the other panes.
+const SOURCES: [&str; 7] = [
+    "CPU samples",
+    "Allocation",
+    "Latency",
+    "Methods pane",
+    "GC pane",
+    "Locks pane",
+    "Latencies pane",
+];
 
-pub fn report(recordings: &[PathBuf]) {
-    println!("\n| Recording | Source | First graph | Drag, median | Drag, p95 | UI frame, p99 |");
-    println!("|---|---|---|---|---|---|");
+pub fn report(recordings: &[PathBuf], only: Option<&str>) {
+    println!(
+        "\n| Recording | Source or pane | Content | Complete | Drag, median | Drag, p95 | UI frame, p99 |"
+    );
+    println!("|---|---|---|---|---|---|---|");
     for recording in recordings {
-        for source in SOURCES {
-            let (mut firsts, mut window) = (Vec::new(), None);
+        for source in SOURCES.into_iter().filter(|it| only.is_none_or(|only| it.contains(only))) {
+            let (mut firsts, mut wholes, mut window) = (Vec::new(), Vec::new(), None);
             for _ in 0..OPENINGS {
                 // Let the last recording be freed first.
                 window.take().inspect(|_| std::thread::sleep(Duration::from_millis(300)));
-                let (opened, seconds) = first_graph(recording, source);
-                firsts.push(seconds * 1e3);
+                let (opened, [first, whole]) = first_graph(recording, source);
+                firsts.push(first * 1e3);
+                wholes.push(whole * 1e3);
                 window = Some(opened);
             }
             let (follows, frames) = drag(&mut window.expect("it was opened"));
             println!(
-                "| {} | {source} | {:.0} ms | {:.0} ms | {:.0} ms | {:.1} ms |",
+                "| {} | {source} | {:.0} ms | {:.0} ms | {:.0} ms | {:.0} ms | {:.1} ms |",
                 name_and_size(recording),
                 percentile(firsts, 50),
+                percentile(wholes, 50),
                 percentile(follows.clone(), 50),
                 percentile(follows, 95),
                 percentile(frames, 99),
@@ -37,20 +50,22 @@ pub fn report(recordings: &[PathBuf]) {
 }
 
 /// From opening the file for the first source, and from choosing it for the others.
-fn first_graph(recording: &Path, source: &str) -> (Window, f64) {
+fn first_graph(recording: &Path, source: &str) -> (Window, [f64; 2]) {
     let mut window = Window::new();
     let mut start = Instant::now();
     window.drop_file(recording);
     if source != SOURCES[0] {
         window.settle();
-        window.click(SOURCES[0]);
+        if !source.ends_with("pane") {
+            window.click(SOURCES[0]);
+        }
         start = Instant::now();
         window.node(source).click();
     }
     wait_for_graph(&mut window, &mut Vec::new());
     let seconds = start.elapsed().as_secs_f64();
     window.settle();
-    (window, seconds)
+    (window, [seconds, start.elapsed().as_secs_f64()])
 }
 
 /// Milliseconds from each move of the pointer to the frame that shows its graph, and of each frame.

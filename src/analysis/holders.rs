@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -17,7 +17,7 @@ use crate::Result;
 use crate::query::{
     Aggregate, By, Cell, Dimension, Grouping, Heading, Input, Query, Table, TimeRange, units,
 };
-use crate::store::{Kind, StackId, Symbols, ThreadId, Unit};
+use crate::store::{Footprint, Kind, MethodId, STACK, StackId, Symbols, ThreadId, Unit};
 
 /// With more selected waits than this, they are sampled in proportion to their length.
 const MOST_FOLLOWED: usize = 20_000;
@@ -41,15 +41,72 @@ pub struct Holders {
 /// A selected wait, the part of it that is selected, and the blocked time that this stands for.
 type Followed = (Entry, TimeRange, i64);
 
+/// For each class of monitor, the methods that were seen to enter one, and their callers.
+struct Entrances(HashMap<i64, (HashSet<MethodId>, HashSet<MethodId>)>);
+
+impl Footprint for Entrances {
+    fn bytes(&self) -> usize {
+        self.0.len() * 256
+    }
+}
+
+impl Entrances {
+    fn of(query: Query) -> Result<Arc<Self>> {
+        query.recording.cache.get_or_compute((), || {
+            let ty = query.recording.event_type(MONITOR_ENTER);
+            let ([classes, stacks], symbols) =
+                (query.columns(&ty, ["monitorClass", STACK])?, &query.recording.symbols);
+            let pairs = classes
+                .0
+                .iter()
+                .zip(&stacks.0)
+                .flat_map(|(a, b)| a.values().into_iter().zip(b.values()));
+            let mut entrances = HashMap::<_, (HashSet<_>, HashSet<_>)>::default();
+            for (class, stack) in pairs.dedup().collect::<HashSet<_>>() {
+                let mut frames = StackId::from_cell(stack)
+                    .into_iter()
+                    .flat_map(|id| symbols.visible_frames(symbols.stack(id)));
+                let (entering, callers) = entrances.entry(class).or_default();
+                entering.extend(frames.next().map(|(frame, _)| frame.method));
+                callers.extend(frames.next().map(|(frame, _)| frame.method));
+            }
+            Ok(Self(entrances))
+        })
+    }
+
+    /// An owner may have taken the monitor later than we assume, without a recorded wait. A stack
+    /// shows that when it is in the caller of an entering method, but in no such method itself and
+    /// in none of the monitor's own class.
+    fn is_outside(&self, class: i64, stack: Option<StackId>, symbols: &Symbols) -> bool {
+        let Some(((entering, callers), stack)) = self.0.get(&class).zip(stack) else {
+            return false;
+        };
+        let classes = || entering.iter().map(|&method| symbols.method(method).class());
+        let frames = || symbols.visible_frames(symbols.stack(stack));
+        let own_class = |name: &str| {
+            classes().any(|class| class == name)
+                && !callers.iter().any(|&it| symbols.method(it).class() == name)
+        };
+        frames().any(|(frame, _)| callers.contains(&frame.method))
+            && !frames().any(|(frame, method)| {
+                entering.contains(&frame.method) || own_class(method.class())
+            })
+    }
+}
+
 pub fn infer(query: Query) -> Result<Holders> {
     let (waits, is_sampled) = waits_to_follow(query)?;
     let (symbols, mut times) = (&query.recording.symbols, HashMap::<_, i64>::default());
     if !waits.is_empty() {
         let (tracks, entries, stops) =
             (Tracks::of(query)?, tracks::entries(query)?, tracks::stops(query)?);
+        let entrances = Entrances::of(query)?;
         let explain = |mut times: HashMap<_, i64>, &(wait, span, weight): &Followed| {
             let (scale, mut left) = (weight as f64 / span.length() as f64, weight);
             let mut add = |activity, stack, time: i64| {
+                if entrances.is_outside(wait.class, stack, symbols) {
+                    return;
+                }
                 let time = ((time as f64 * scale) as i64).min(left);
                 left -= time;
                 *times.entry((wait.class, activity, stack)).or_default() += time;

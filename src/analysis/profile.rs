@@ -37,6 +37,11 @@ pub fn lines(stack: &Stack, symbols: &Symbols) -> Lines {
     symbols.visible_frames(stack).map(|(frame, method)| (method.clone(), frame.line)).collect()
 }
 
+/// The frame that names a stack: the innermost outside the JDK, if there is one.
+pub fn own_frame(lines: &Lines) -> Option<&(Arc<Method>, Option<u32>)> {
+    lines.iter().find(|(method, _)| !method.is_jdk).or(lines.first())
+}
+
 impl Profile {
     pub fn of(query: Query, topic: &Topic) -> Result<Self> {
         let selection = query.selection.narrowed(&topic.filters);

@@ -107,6 +107,8 @@ impl Source {
             Self::Elapsed | Self::Activity => ("elapsed", "Elapsed time"),
             Self::Waits { is_idle: true, .. } => ("idle", "Idle waiting"),
             Self::Waits { .. } => ("waiting", "Waiting"),
+            Self::Timed(name) if name == super::gc::PAUSE => (name, "GC pauses"),
+            Self::Timed(name) if name == super::timing::TRACE => (name, "Traced calls"),
             Self::Events(name) | Self::Timed(name) => (name, name),
         }
     }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::source::{MONITOR_ENTER, Weighed};
 use super::{Activity, Source, gc};
 use crate::Result;
-use crate::query::{Filter, Input, IntervalSet, Query, TimeRange};
+use crate::query::{Filter, Input, IntervalSet, Measure, Query, TimeRange};
 use crate::store::{DURATION, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,60 +82,68 @@ impl Tracks {
     }
 
     fn build(query: Query) -> Result<Self> {
-        let parts = Source::Activity.parts();
-        // Runs of one thread's events, by where they stand in the file, which is nearly time order.
-        let gather = |runs: &mut Vec<_>, block: Weighed| {
-            let (part, rows) = (&parts[block.part], block.rows);
-            let (activity, is_idle) = (part.activity.unwrap_or(Activity::Running), part.is_idle);
-            let threads = rows.column(rows.event_type().thread_field().unwrap_or("")).values();
-            let events = izip!(
-                threads,
-                rows.column(START).values(),
-                block.weights,
-                rows.column(STACK).values()
-            );
-            let mut by_thread = HashMap::<_, Vec<_>>::default();
-            for (thread, events) in
-                &events.filter(|&(_, _, length, _)| length > 0).chunk_by(|event| event.0)
-            {
-                by_thread.entry(thread).or_default().extend(events.map(
-                    |(_, start, length, stack)| Event {
-                        span: TimeRange::of(start, length),
-                        stack: u32::try_from(stack).unwrap_or(u32::MAX),
-                        activity,
-                        is_idle,
-                    },
-                ));
-            }
-            runs.extend(
-                by_thread
-                    .into_iter()
-                    .map(|(thread, events)| (thread, (block.part, rows.index), events)),
-            );
+        let (parts, mut columns) = (Source::Activity.parts(), Vec::new());
+        for part in &parts {
+            let ty = query.recording.event_type(&part.input.event_type);
+            columns.push(query.columns(
+                &ty,
+                [START, STACK, part.measure.field(), ty.thread_field().unwrap_or("")],
+            )?);
+        }
+        // Events are first only located, as runs of one thread's, so that each is copied just once.
+        let locate = |runs: &mut Vec<_>, block: Weighed| {
+            let threads = columns[block.part][3].0[block.rows.index].values();
+            let rows = izip!(0usize.., threads, block.weights)
+                .filter(|it| it.2 > 0)
+                .map(|(row, thread, weight)| (thread, row..row + 1, weight));
+            let rows = rows.coalesce(|a, b| {
+                if (a.0, a.1.end) == (b.0, b.1.start) {
+                    Ok((a.0, a.1.start..b.1.end, a.2))
+                } else {
+                    Err((a, b))
+                }
+            });
+            runs.extend(rows.map(|(thread, rows, weight)| {
+                (thread, (block.part, block.rows.index, rows, weight))
+            }));
         };
         let mut by_thread = HashMap::<_, Vec<_>>::default();
-        for (thread, place, events) in Source::Activity
-            .fold(query, (&[START, STACK], true), Vec::new, gather)?
-            .into_iter()
-            .flatten()
+        for (thread, run) in
+            Source::Activity.fold(query, (&[], false), Vec::new, locate)?.into_iter().flatten()
         {
             if let Some(thread) = ThreadId::from_cell(thread) {
-                by_thread
-                    .entry(query.recording.symbols.thread(thread).key)
-                    .or_default()
-                    .push((place, events));
+                by_thread.entry(query.recording.symbols.thread(thread).key).or_default().push(run);
             }
         }
         let tracks =
             by_thread.into_iter().collect_vec().into_par_iter().map(|(thread, mut runs)| {
                 query.task.check()?;
-                runs.sort_unstable_by_key(|&(place, _)| place);
-                let (samples, waits): (Vec<_>, Vec<_>) = runs
-                    .into_iter()
-                    .map(|(_, events)| events)
-                    .partition(|events| events[0].activity == Activity::Running);
-                let [samples, waits] = [samples, waits].map(|runs| {
-                    let mut events = runs.concat();
+                // File order is nearly time order, which the stable sort below exploits.
+                runs.sort_unstable_by_key(|run| (run.0, run.1, run.2.start));
+                let [samples, waits] = [true, false].map(|is_sample| {
+                    let runs = || {
+                        runs.iter().filter(|run| {
+                            (parts[run.0].activity == Some(Activity::Running)) == is_sample
+                        })
+                    };
+                    let mut events = Vec::with_capacity(runs().map(|run| run.2.len()).sum());
+                    for &(part, block, ref rows, weight) in runs() {
+                        let ([starts, stacks, lengths, _], part) =
+                            (columns[part].each_ref().map(|it| &it.0[block]), &parts[part]);
+                        events.extend(rows.clone().map(|row| Event {
+                            span: TimeRange::of(
+                                starts.get(row),
+                                if part.measure == Measure::Count {
+                                    weight
+                                } else {
+                                    lengths.get(row)
+                                },
+                            ),
+                            stack: u32::try_from(stacks.get(row)).unwrap_or(u32::MAX),
+                            activity: part.activity.unwrap_or(Activity::Running),
+                            is_idle: part.is_idle,
+                        }));
+                    }
                     events
                         .sort_by_key(|event| (event.span.start, std::cmp::Reverse(event.span.end)));
                     events

@@ -36,6 +36,7 @@ impl View {
     pub fn sheet(&self, query: Query, options: &Options) -> Result<Arc<Sheet>> {
         let key = (
             self.name,
+            query.task.is_draft(),
             query.selection.clone(),
             options.parents.last().cloned(),
             options.parents.len(),

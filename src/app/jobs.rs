@@ -49,7 +49,15 @@ impl Jobs {
         &self,
         work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
     ) -> Pending<V> {
-        let ((sender, result), task) = (channel(), Task::default());
+        self.spawn_as(Task::default(), work)
+    }
+
+    fn spawn_as<V: Send + 'static>(
+        &self,
+        task: Task,
+        work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
+    ) -> Pending<V> {
+        let (sender, result) = channel();
         let (ctx, running, own_task) = (self.ctx.clone(), self.running.clone(), task.clone());
         running.fetch_add(1, SeqCst);
         std::thread::spawn(move || {
@@ -91,11 +99,13 @@ pub struct Job<K, V> {
     shown: Option<((Selection, K), Result<V>)>,
     running: Option<((Selection, K), Pending<V>)>,
     stale_since: Option<Instant>,
+    /// Whether the next job may make a [`Task::draft`]. It must then be part of the inputs too.
+    pub is_draft: bool,
 }
 
 impl<K, V> Default for Job<K, V> {
     fn default() -> Self {
-        Self { shown: None, running: None, stale_since: None }
+        Self { shown: None, running: None, stale_since: None, is_draft: false }
     }
 }
 
@@ -127,7 +137,8 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
             return;
         }
         let (recording, (selection, key)) = (recording.clone(), inputs.clone());
-        let pending = jobs.spawn(move |task| {
+        let task = if self.is_draft { Task::draft() } else { Task::default() };
+        let pending = jobs.spawn_as(task, move |task| {
             work(Query { recording: &recording, selection: &selection, task }, &key)
         });
         self.running = Some((inputs, pending));

@@ -13,6 +13,7 @@ use crate::Result;
 pub const NULL: i64 = i64::MIN;
 /// Bounds the fields of a type once its inline structs are spread out.
 const MAX_FIELDS: usize = 4096;
+const READ_AHEAD: usize = 128;
 
 /// What the numbers in a column stand for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -206,6 +207,17 @@ impl Loaded<'_> {
             Ok(())
         };
         for (row, &offset) in offsets.iter().enumerate() {
+            // Events of one type lie far apart. Touching many at once overlaps the cache misses.
+            if row % READ_AHEAD == 0 {
+                let ahead = offsets[row..].iter().take(READ_AHEAD);
+                let touch = |&at: &u32| {
+                    bytes
+                        .get(at as usize)
+                        .zip(bytes.get(at as usize + 24))
+                        .map_or(0, |(a, b)| a ^ b)
+                };
+                std::hint::black_box(ahead.map(touch).fold(0, |a, b| a ^ b));
+            }
             if let Err(damage) = read(steps, offset) {
                 let _ = self.chunk.damage.set(damage);
                 for step in steps.iter_mut().filter(|step| step.column.is_some()) {

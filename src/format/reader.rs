@@ -36,12 +36,14 @@ impl<'a> RawText<'a> {
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     bytes: &'a [u8],
+    /// The same and what follows, so that a word can be loaded at the end of a record too.
+    beyond: &'a [u8],
     pub position: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8], position: usize) -> Self {
-        Self { bytes, position }
+        Self { bytes, beyond: bytes, position }
     }
 
     /// Reads the record at `offset`, and returns its type id and a reader confined to its payload.
@@ -52,7 +54,7 @@ impl<'a> Reader<'a> {
         let type_id = reader.var()?;
         match bytes.get(..offset.saturating_add(size)) {
             Some(bytes) if bytes.len() >= reader.position => {
-                Ok((type_id, Self::new(bytes, reader.position)))
+                Ok((type_id, Self { bytes, ..reader }))
             }
             _ => Err(Damage("a record has an impossible size")),
         }
@@ -93,6 +95,24 @@ impl<'a> Reader<'a> {
         if first < 0x80 {
             return Ok(first.into());
         }
+        // Lengths vary from one value to the next, so a branch for each byte would be mispredicted.
+        if let Some(word) = self.beyond[self.position - 1..].first_chunk() {
+            let word = u64::from_le_bytes(*word);
+            let ends = !word & TOP_BITS;
+            let position = self.position + ends.trailing_zeros() as usize / 8;
+            if ends != 0 && position <= self.bytes.len() {
+                self.position = position;
+                let bits = word & (ends ^ (ends - 1)) & !TOP_BITS;
+                let bits = (bits & 0x007f_007f_007f_007f) | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
+                let bits = (bits & 0x0000_3fff_0000_3fff) | (bits & 0x3fff_0000_3fff_0000) >> 2;
+                return Ok((bits & 0x0fff_ffff) | (bits >> 32) << 28);
+            }
+        }
+        self.long_var(first)
+    }
+
+    #[inline(always)]
+    fn long_var(&mut self, first: u8) -> Decoded<u64> {
         let mut value = u64::from(first & 0x7f);
         for shift in [7, 14, 21, 28, 35, 42, 49] {
             let byte = self.byte()?;

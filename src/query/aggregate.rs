@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
+use super::distribution::Distribution;
 use super::{Cell, Rows};
 use crate::store::{DURATION, EventType, Kind, NULL, Symbols, ThreadId, Unit};
 
@@ -14,7 +15,7 @@ pub enum Aggregate {
     Sum(&'static str),
     Min(&'static str),
     Max(&'static str),
-    /// Exact, by nearest rank.
+    /// By nearest rank. Exact, except in a [draft](crate::Task::draft).
     Percentile(&'static str, u8),
     /// How many threads the events are on.
     Threads,
@@ -27,6 +28,8 @@ pub(super) enum Gathering {
     Time,
     Totals(&'static str),
     Values(&'static str),
+    /// The few values that make percentiles exact.
+    SecondLook(&'static str),
     Threads,
 }
 
@@ -35,13 +38,21 @@ pub(super) struct Gathered {
     sum: i128,
     min: i64,
     max: i64,
-    values: Vec<i64>,
+    pub distribution: Distribution,
+    pub values: Vec<i64>,
     threads: HashSet<ThreadId>,
 }
 
 impl Default for Gathered {
     fn default() -> Self {
-        Self { sum: 0, min: i64::MAX, max: NULL, values: Vec::new(), threads: HashSet::default() }
+        Self {
+            sum: 0,
+            min: i64::MAX,
+            max: NULL,
+            distribution: Distribution::default(),
+            values: Vec::new(),
+            threads: HashSet::default(),
+        }
     }
 }
 
@@ -60,15 +71,17 @@ impl Aggregate {
         match self.gathering() {
             Gathering::Count | Gathering::Threads => Some(Unit::Plain),
             Gathering::Time => Some(Unit::Nanoseconds),
-            Gathering::Totals(field) | Gathering::Values(field) => match ty.field(field)?.kind {
-                Kind::Integer(unit) => Some(unit),
-                _ => None,
-            },
+            Gathering::Totals(field) | Gathering::Values(field) | Gathering::SecondLook(field) => {
+                match ty.field(field)?.kind {
+                    Kind::Integer(unit) => Some(unit),
+                    _ => None,
+                }
+            }
         }
     }
 
     pub(super) fn read(self, gathered: &mut Gathered, symbols: &Symbols) -> Cell {
-        let Gathered { sum, min, max, values, threads } = gathered;
+        let Gathered { sum, min, max, distribution, threads, .. } = gathered;
         Cell::Integer(match self {
             Self::Count | Self::Time | Self::Sum(_) => {
                 (*sum).clamp(i64::MIN.into(), i64::MAX.into()) as i64
@@ -76,11 +89,7 @@ impl Aggregate {
             Self::Min(_) | Self::Max(_) if *max == NULL => return Cell::Null,
             Self::Min(_) => *min,
             Self::Max(_) => *max,
-            Self::Percentile(..) if values.is_empty() => return Cell::Null,
-            Self::Percentile(_, percent) => {
-                let rank = (values.len() * usize::from(percent)).div_ceil(100).max(1);
-                *values.select_nth_unstable(rank - 1).1
-            }
+            Self::Percentile(_, percent) => return distribution.percentile(percent).into(),
             Self::Threads => {
                 threads.iter().map(|&id| symbols.thread(id).key).collect::<HashSet<_>>().len()
                     as i64
@@ -94,7 +103,7 @@ impl Gathering {
         match self {
             Self::Count => "",
             Self::Time => DURATION,
-            Self::Totals(field) | Self::Values(field) => {
+            Self::Totals(field) | Self::Values(field) | Self::SecondLook(field) => {
                 if matches!(ty.field(field).map(|field| field.kind), Some(Kind::Integer(_))) {
                     field
                 } else {
@@ -109,17 +118,17 @@ impl Gathering {
     pub fn contributions(self, ty: &EventType, rows: &Rows, counted: &[bool]) -> Vec<i64> {
         let mut values = match self {
             Self::Time => {
-                return rows
-                    .clipped()
-                    .into_iter()
-                    .map(|time| if time > 0 { time } else { NULL })
-                    .collect();
+                let mut times = rows.clipped();
+                times.iter_mut().for_each(|time| *time = if *time > 0 { *time } else { NULL });
+                return times;
             }
-            Self::Count => vec![1; counted.len()],
+            Self::Count => return counted.iter().map(|&it| if it { 1 } else { NULL }).collect(),
             _ => rows.column(self.field(ty)).values(),
         };
-        for (value, &is_counted) in values.iter_mut().zip(counted) {
-            *value = if is_counted { *value } else { NULL };
+        if counted.contains(&false) {
+            for (value, &is_counted) in values.iter_mut().zip(counted) {
+                *value = if is_counted { *value } else { NULL };
+            }
         }
         values
     }
@@ -130,12 +139,16 @@ impl Gathering {
         let values = contributions.iter().copied().filter(|&value| value != NULL);
         match self {
             Self::Count => gathered.sum += values.count() as i128,
-            Self::Time | Self::Totals(_) => values.for_each(|value| {
-                gathered.sum += i128::from(value);
-                gathered.min = gathered.min.min(value);
-                gathered.max = gathered.max.max(value);
-            }),
-            Self::Values(_) => gathered.values.extend(values),
+            Self::Time => gathered.sum += values.map(i128::from).sum::<i128>(),
+            Self::Totals(_) => {
+                let add = |(sum, min, max): (i128, i64, i64), it| {
+                    (sum + i128::from(it), min.min(it), max.max(it))
+                };
+                (gathered.sum, gathered.min, gathered.max) =
+                    values.fold((gathered.sum, gathered.min, gathered.max), add);
+            }
+            Self::Values(_) => gathered.distribution.add(values),
+            Self::SecondLook(_) => gathered.values.extend(values),
             Self::Threads => {
                 gathered.threads.extend(values.dedup().filter_map(ThreadId::from_cell));
             }
@@ -145,9 +158,7 @@ impl Gathering {
 
 impl Gathered {
     pub fn merge(&mut self, mut other: Self) {
-        if self.values.len() < other.values.len() {
-            std::mem::swap(&mut self.values, &mut other.values);
-        }
+        self.distribution.merge(other.distribution);
         self.sum += other.sum;
         self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);

@@ -7,11 +7,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::aggregate::{Gathered, Gathering};
+use super::distribution::{BUCKETS, bucket_of};
 use super::{Aggregate, Cell, Dimension, Heading, Input, Query, Rows, Table};
 use crate::Result;
 use crate::store::{EventType, Kind, NULL, STACK, Stack, StackId, Symbols, ThreadId, Unit};
 
 const MAX_KEYS: usize = 4;
+
+type ByKey = HashMap<Vec<Cell>, Vec<Gathered>>;
 
 type DescribeStack = dyn Fn(&Stack, &Symbols) -> Cell + Send + Sync;
 
@@ -104,15 +107,66 @@ impl Grouping {
         let symbols = &query.recording.symbols;
         let gatherings = self.aggregates.iter().map(|(_, aggregate)| aggregate.gathering());
         let gatherings = gatherings.unique().collect_vec();
+        let mut merged = self.gather_all(query, &gatherings, None)?;
+        if !query.task.is_draft() {
+            self.make_exact(query, &gatherings, &mut merged)?;
+        }
+        query.task.check()?;
+        let rows = merged.into_par_iter().map(|(mut cells, mut gathered)| {
+            cells.extend(self.aggregates.iter().map(|(_, aggregate)| {
+                let index = gatherings.iter().position(|&known| known == aggregate.gathering());
+                aggregate.read(&mut gathered[index.unwrap_or_default()], symbols)
+            }));
+            cells
+        });
+        let mut table = Table::new(self.headings(query), rows.collect());
+        table.sort_heaviest_first(self.keys.len());
+        Ok(table)
+    }
+
+    fn make_exact(&self, query: Query, gatherings: &[Gathering], merged: &mut ByKey) -> Result<()> {
+        for (index, gathering) in gatherings.iter().enumerate() {
+            let Gathering::Values(field) = *gathering else { continue };
+            let mut is_needed = vec![false; BUCKETS];
+            for (_, aggregate) in &self.aggregates {
+                if let Aggregate::Percentile(_, percent) = *aggregate {
+                    let buckets = merged
+                        .values()
+                        .filter_map(|it| it[index].distribution.needed_bucket(percent));
+                    buckets.for_each(|bucket| is_needed[bucket] = true);
+                }
+            }
+            if is_needed.contains(&true) {
+                for (key, mut found) in
+                    self.gather_all(query, &[Gathering::SecondLook(field)], Some(&is_needed))?
+                {
+                    merged.entry(key).and_modify(|it| {
+                        it[index].distribution.look_again(found.swap_remove(0).values)
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `buckets` says which values a second look keeps.
+    fn gather_all(
+        &self,
+        query: Query,
+        gatherings: &[Gathering],
+        buckets: Option<&[bool]>,
+    ) -> Result<ByKey> {
+        let symbols = &query.recording.symbols;
         // Different ids can give one key, as the threads of a pool do.
-        let mut merged = HashMap::<Vec<Cell>, Vec<Gathered>>::default();
+        let mut merged = ByKey::default();
         for input in self.inputs.iter().filter(|input| query.recording.count(&input.event_type) > 0)
         {
             let ty = query.recording.event_type(&input.event_type);
             let keys = self.keys.iter().map(|(_, by)| by.field(&ty));
             let fields = keys.chain(gatherings.iter().map(|gathering| gathering.field(&ty)));
             let scan = query.scan(input, &fields.collect_vec())?;
-            let gather = |groups: &mut Groups, rows: Rows| self.gather(groups, &rows, &gatherings);
+            let gather =
+                |groups: &mut Groups, rows: Rows| self.gather(groups, &rows, gatherings, buckets);
             for mut groups in scan.fold(Groups::default, gather)? {
                 for (values, index) in groups.index_by_key {
                     let cells = self
@@ -129,24 +183,25 @@ impl Grouping {
                 }
             }
         }
-        query.task.check()?;
-        let rows = merged.into_par_iter().map(|(mut cells, mut gathered)| {
-            cells.extend(self.aggregates.iter().map(|(_, aggregate)| {
-                let index = gatherings.iter().position(|&known| known == aggregate.gathering());
-                aggregate.read(&mut gathered[index.unwrap_or_default()], symbols)
-            }));
-            cells
-        });
-        let mut table = Table::new(self.headings(query), rows.collect());
-        table.sort_heaviest_first(self.keys.len());
-        Ok(table)
+        Ok(merged)
     }
 
-    fn gather(&self, groups: &mut Groups, rows: &Rows, gatherings: &[Gathering]) {
+    fn gather(
+        &self,
+        groups: &mut Groups,
+        rows: &Rows,
+        gatherings: &[Gathering],
+        buckets: Option<&[bool]>,
+    ) {
         let (ty, counted) = (rows.event_type(), rows.counted());
         let contributions =
             gatherings.iter().map(|gathering| gathering.contributions(ty, rows, &counted));
-        let contributions = contributions.collect_vec();
+        let mut contributions = contributions.collect_vec();
+        if let Some(is_needed) = buckets {
+            contributions[0]
+                .iter_mut()
+                .for_each(|it| *it = if is_needed[bucket_of(*it)] { *it } else { NULL });
+        }
         let columns = self.keys.iter().map(|(_, by)| rows.column(by.field(ty))).collect_vec();
         // Neighbours often share their keys, so rows are added a run at a time.
         let mut ends_run = vec![false; counted.len()];

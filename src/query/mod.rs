@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod condition;
+mod distribution;
 mod during;
 mod frames;
 mod grouping;

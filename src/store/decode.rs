@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::symbols::JvmSymbols;
 use super::{
-    Block, Column, Columns, EventType, FieldInfo, Kind, Record, RecordedMethodId, Recording, STACK,
-    StackId,
+    Access, Block, Column, Columns, DURATION, EventType, FieldInfo, Kind, Record, RecordedMethodId,
+    Recording, STACK, START, StackId,
 };
 use crate::format::{Loaded, ValueReader};
 use crate::{Result, Task};
@@ -23,14 +23,37 @@ impl Recording {
         fields: &[&str],
         task: &Task,
     ) -> Result<Vec<Arc<Columns>>> {
-        let key = |field: &str| (ty.name.clone(), field.to_owned());
-        let cached =
-            || fields.iter().map(|field| self.cache.get::<Columns>(key(field))).collect_vec();
-        if let Some(all) = cached().into_iter().collect() {
+        if let Some(all) =
+            fields.iter().map(|field| self.cache.get(column_key(ty, field))).collect()
+        {
             return Ok(all);
         }
         let _decoding = ty.decoding.lock();
-        let cached = cached();
+        if self.access == Access::Lasting && fields.contains(&DURATION) {
+            // A window goes on to ask for these, and they cost far less in the same pass.
+            let usual = [
+                START,
+                STACK,
+                ty.thread_field().unwrap_or(""),
+                "port",
+                "parkedClass",
+                "monitorClass",
+            ];
+            let mut columns = self.cached_or_decoded(ty, &[fields, &usual].concat(), task)?;
+            columns.truncate(fields.len());
+            return Ok(columns);
+        }
+        self.cached_or_decoded(ty, fields, task)
+    }
+
+    fn cached_or_decoded(
+        &self,
+        ty: &EventType,
+        fields: &[&str],
+        task: &Task,
+    ) -> Result<Vec<Arc<Columns>>> {
+        let key = |field: &str| column_key(ty, field);
+        let cached = fields.iter().map(|field| self.cache.get::<Columns>(key(field))).collect_vec();
         let missing = fields.iter().zip(&cached).filter(|(_, cached)| cached.is_none());
         let missing = missing.map(|(field, _)| *field).unique().filter_map(|name| ty.field(name));
         let mut decoded = self.decode(ty, missing.collect(), task)?;
@@ -125,6 +148,10 @@ impl Recording {
             }
         }
     }
+}
+
+fn column_key(ty: &EventType, field: &str) -> (Arc<str>, String) {
+    (ty.name.clone(), field.to_owned())
 }
 
 /// The JVM records a traced call with its caller's stack; the method belongs on top.

@@ -17,6 +17,7 @@ const RECENT_CACHE_BYTES: usize = 48 << 20;
 /// An immutable snapshot of one or more files. Its times are nanoseconds since [`Self::start_ns`].
 pub struct Recording {
     files: Vec<Arc<File>>,
+    pub(super) access: Access,
     /// In order of their start.
     pub(super) chunks: Vec<Arc<Chunk>>,
     jvm_of_chunk: Vec<JvmId>,
@@ -74,6 +75,7 @@ impl Recording {
             duration_ns: end_ns - start_ns,
             symbols: Symbols::default(),
             files,
+            access,
             jvm_of_chunk,
             chunks,
             jvms,

@@ -117,6 +117,15 @@ impl Window {
         self.click_at(self.rect(label).center(), PointerButton::Primary, 1);
     }
 
+    /// The first row that starts with this.
+    pub fn click_row(&mut self, start: &str) {
+        let is_wanted = |node: &Node| text_of(node).is_some_and(|text| text.starts_with(start));
+        let row =
+            self.harness.query_all_by_role(egui::Role::Row).find(is_wanted).map(|row| row.rect());
+        let row = row.unwrap_or_else(|| panic!("no '{start}' among {:#?}", self.rows()));
+        self.click_at(row.left_center() + vec2(120.0, 0.0), PointerButton::Primary, 1);
+    }
+
     pub fn click_at(&mut self, pos: Pos2, button: PointerButton, times: usize) {
         let click = [true, false].map(|pressed| Event::PointerButton {
             pos,
@@ -174,6 +183,13 @@ impl Window {
     /// All that a screen reader would be told.
     pub fn texts(&self) -> Vec<String> {
         self.harness.root().children_recursive().filter_map(|node| text_of(&node)).collect()
+    }
+
+    /// The cells of the table's rows that are on screen.
+    pub fn rows(&self) -> Vec<Vec<String>> {
+        let rows =
+            self.harness.query_all_by_role(egui::Role::Row).filter_map(|node| text_of(&node));
+        rows.map(|row| row.split(" | ").map(str::to_owned).collect()).collect()
     }
 
     pub fn shows(&self, part: &str) -> bool {

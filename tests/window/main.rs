@@ -3,6 +3,7 @@
 mod driver;
 mod flame;
 mod opening;
+mod panes;
 #[cfg(target_os = "linux")]
 mod real;
 mod selection;

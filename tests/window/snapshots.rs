@@ -53,3 +53,22 @@ fn truncated_stacks_by_frame_type() {
     }
     snapshot(&mut window, "truncated");
 }
+
+#[test]
+#[ignore = "needs a renderer"]
+fn panes_with_a_row_highlighted() {
+    let mut results = egui_kittest::SnapshotResults::new();
+    for (name, row, size, theme) in [
+        ("Methods", "Shop$Pricing.quote", [1360.0, 840.0], Theme::Light),
+        ("GC", "3 | ", [1360.0, 840.0], Theme::Light),
+        ("Locks", "Shop$Inventory", [1360.0, 840.0], Theme::Dark),
+        ("Latencies", "lock | ", [900.0, 600.0], Theme::Dark),
+    ] {
+        let mut window = Window::sized(size, theme);
+        window.open(&testdata("shop-timing.jfr"));
+        window.click(&format!("{name} pane"));
+        window.click_row(row);
+        snapshot(&mut window, &name.to_lowercase());
+        results.extend_harness(&mut window.harness);
+    }
+}

@@ -81,7 +81,7 @@ pub(super) fn collections(query: Query) -> Result<Sheet> {
     let (rows, links) = rows.into_iter().sorted_by_key(|(cells, _)| cells[1].clone()).unzip();
     let time = |key, title| Heading::figure(key, title, Unit::Nanoseconds);
     let headings = vec![
-        Heading::key("id", "Id"),
+        Heading::key("id", "GC"),
         Heading { unit: Unit::Instant, ..Heading::key("start", "Start") },
         Heading::figure("collector", "Collector", Unit::Plain),
         Heading::figure("cause", "Cause", Unit::Plain),

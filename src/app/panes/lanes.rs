@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use crate::analysis::lanes::{self, Lane, Lanes, Moment, Request};
 use crate::analysis::timeline::Bins;
-use crate::analysis::{Activity, Source};
+use crate::analysis::{Activity, Source, profile};
 use crate::app::document::Scene;
 use crate::app::jobs::Job;
 use crate::app::theme;
@@ -20,7 +20,8 @@ use crate::export::text::printable;
 use crate::query::{Selection, TimeRange, units};
 use crate::store::ThreadId;
 
-const LANE_HEIGHT: f32 = 22.0;
+/// A few lanes grow to fill the room.
+const LANE_HEIGHTS: egui::Rangef = egui::Rangef { min: 21.0, max: 56.0 };
 const NAMES_WIDTH: f32 = 168.0;
 const AXIS_HEIGHT: f32 = 22.0;
 const BIN_WIDTH: f32 = 1.5;
@@ -55,13 +56,15 @@ impl LanesView {
         let body = whole.with_max_y(whole.bottom() - AXIS_HEIGHT);
         let (names, area) =
             body.split_left_right_at_x(body.left() + NAMES_WIDTH.min(body.width() * 0.28));
+        let count = self.lanes.value().map_or(0.0, |lanes| lanes.count as f64);
+        let tallest = if source == Source::Lock { 28.0 } else { LANE_HEIGHTS.max };
+        let height = LANE_HEIGHTS.clamp(body.height() / count.max(1.0) as f32).min(tallest).floor();
         let (axis, room) =
-            (gestures.axis(scene, area.x_range()), f64::from(body.height() / LANE_HEIGHT).max(1.0));
+            (gestures.axis(scene, area.x_range()), f64::from(body.height() / height).max(1.0));
         let response = ui.interact(area, Id::unique("lanes"), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Lanes"));
-        let count = self.lanes.value().map_or(0.0, |lanes| lanes.count as f64);
         if ui.rect_contains_pointer(body) {
-            self.scroll -= f64::from(ui.input(|input| input.smooth_scroll_delta().y) / LANE_HEIGHT);
+            self.scroll -= f64::from(ui.input(|input| input.smooth_scroll_delta().y) / height);
         }
         let track = Rect::from_x_y_ranges(area.right() + 4.0..=area.right() + 9.0, area.y_range());
         self.scroll = widgets::scroll_bar(ui, track, self.scroll, room, count)
@@ -73,7 +76,7 @@ impl LanesView {
             source: source.clone(),
             with_holders: is_lock,
             expanded: (!is_lock).then(|| self.expanded.clone()),
-            shown: first..first + PAGE + room as usize + 2,
+            shown: first..first + PAGE + (body.height() / LANE_HEIGHTS.min) as usize + 2,
             bins: Bins::covering(axis.visible, (area.width() / BIN_WIDTH) as usize),
         };
         let filters = selection.timeless(|_| true);
@@ -85,8 +88,8 @@ impl LanesView {
         let (mut pointed, scroll, expanded) = (None, self.scroll, &mut self.expanded);
         super::show_result(&mut clipped, &self.lanes, |ui, lanes| {
             for (index, lane) in lanes.request.shown.clone().zip(&lanes.lanes) {
-                let top = body.top() + ((index as f64 - scroll) as f32 * LANE_HEIGHT).round();
-                let row = body.with_min_y(top).with_max_y(top + LANE_HEIGHT);
+                let top = body.top() + ((index as f64 - scroll) as f32 * height).round();
+                let row = body.with_min_y(top).with_max_y(top + height);
                 if ui.is_rect_visible(row) {
                     show_name(ui, scene, lane, row.with_max_x(names.right()), expanded);
                     paint_lane(
@@ -101,8 +104,8 @@ impl LanesView {
                     pointed = Some(lane.threads.clone());
                 }
             }
-            let used = area
-                .with_max_y(area.bottom().min(area.top() + (count - scroll) as f32 * LANE_HEIGHT));
+            let used =
+                area.with_max_y(area.bottom().min(area.top() + (count - scroll) as f32 * height));
             for (activity, is_gc) in [(Activity::Gc, true), (Activity::Safepoint, false)] {
                 let stops = lanes.stops.iter().filter(|stop| stop.1 == is_gc).map(|stop| stop.0);
                 plot::spans(
@@ -179,7 +182,9 @@ impl LanesView {
             .flat_map(|it| &it.stops)
             .map(|stop| if stop.1 { Activity::Gc } else { Activity::Safepoint });
         let activities = layers
-            .map(|&(is_idle, activity)| if is_idle { Activity::Idle } else { activity })
+            .flat_map(|&(is_idle, activity)| {
+                [activity, if is_idle { Activity::Idle } else { activity }]
+            })
             .chain(stops);
         let activities: BTreeSet<_> = activities.collect();
         ui.allocate_ui_with_layout(
@@ -223,9 +228,7 @@ fn describe(ui: &mut Ui, scene: &Scene, moment: &Moment) {
     widgets::figure_row(ui, &what, &length);
     widgets::figure_row(ui, "Thread", &printable(&moment.thread));
     widgets::figure_row(ui, "From", &scene.clock.instant(moment.span.start, 1_000));
-    if let Some((method, _)) =
-        moment.stack.iter().find(|(method, _)| !method.is_jdk).or(moment.stack.first())
-    {
+    if let Some((method, _)) = profile::own_frame(&moment.stack) {
         widgets::figure_row(ui, "In", &printable(method.short_name()));
     }
 }

@@ -54,7 +54,14 @@ impl LatenciesPane {
         sheet.show_sides(ui, scene, colour, |ui, scene| self.lanes.show_pinned(ui, scene));
         super::chart_panel(ui, Panel::top("lanes"), 0.46, |ui| {
             let selection = scene.selection();
-            self.lanes.show(ui, scene, gestures, "Threads", (&selection, Source::Activity), true);
+            self.lanes.show(
+                ui,
+                scene,
+                gestures,
+                "Threads",
+                (&selection, Source::Activity),
+                !sheet.is_loading(),
+            );
         });
         sheet.show_table(ui, scene, colour, explain_menu);
     }

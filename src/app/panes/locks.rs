@@ -80,7 +80,9 @@ fn show_holders(ui: &mut Ui, scene: &mut Scene, Holders { holdings, notes }: &Ho
                 .stack
                 .map(|id| profile::lines(symbols.stack(id), symbols))
                 .unwrap_or_default();
-            let site = lines.iter().find(|(method, _)| !method.is_jdk).or(lines.first());
+            // A method of the lock's own class says more than the helper that it waits in.
+            let of_lock = lines.iter().find(|(method, _)| holding.class == method.class().into());
+            let site = of_lock.or(profile::own_frame(&lines));
             let name = site.map_or(holding.activity.doing().to_owned(), |(it, _)| {
                 format!("{} in {}", holding.activity.doing(), it.short_name())
             });

@@ -55,6 +55,8 @@ pub struct Focus {
     pub source: Source,
     /// That of the highlighted row.
     pub topic: Option<Topic>,
+    /// The pane's own first result goes ahead of work for the timeline.
+    pub is_loading: bool,
 }
 
 #[derive(Default)]
@@ -81,7 +83,11 @@ impl Panes {
         let (source, options) = match scene.view.pane {
             Pane::Flame => {
                 self.flame.start_jobs(ui, scene);
-                return Focus { source: scene.view.source.clone(), topic: None };
+                return Focus {
+                    source: scene.view.source.clone(),
+                    topic: None,
+                    is_loading: self.flame.is_loading(),
+                };
             }
             Pane::Methods => (methods::source(scene), self.methods.options(scene)),
             Pane::Gc => (Source::Timed(crate::analysis::gc::PAUSE.to_owned()), Default::default()),

@@ -4,12 +4,12 @@ use egui::{Color32, Sense, Ui};
 
 use super::Pane;
 use super::sheet::SheetView;
-use crate::analysis::profile::Profile;
+use crate::analysis::profile::{self, Profile};
 use crate::analysis::{Source, Topic};
 use crate::app::action::Action;
 use crate::app::document::Scene;
 use crate::app::{theme, widgets};
-use crate::query::{Cell, Filter, FramePattern};
+use crate::query::{Cell, Clock, Filter, FramePattern, Heading};
 use crate::store::simple_name;
 
 pub fn show(
@@ -24,32 +24,8 @@ pub fn show(
     };
     match sheet.row() {
         Some(row) => {
-            let names = row
-                .cells()
-                .iter()
-                .zip(&outline.sheet.table.headings)
-                .filter(|(cell, it)| it.is_key && **cell != Cell::Null);
-            let mut names = names.map(|(cell, heading)| match cell {
-                Cell::Method(method) => (
-                    format!("{}{}", method.bare_name(), method.signature()),
-                    method.short_name().to_owned(),
-                    method.class().to_owned(),
-                ),
-                Cell::Text(name) if matches!(&*heading.key, "class" | "lock") => {
-                    (simple_name(name).to_owned(), name.to_string(), String::new())
-                }
-                Cell::Text(name) => (name.to_string(), name.to_string(), String::new()),
-                Cell::List(_) => Default::default(),
-                _ => [format!("{} {}", heading.title, cell.display(heading.unit, scene.clock))]
-                    .map(|it| (it.clone(), it, String::new()))[0]
-                    .clone(),
-            });
-            let (title, _, class) = names.next().unwrap_or_default();
-            let rest: Vec<_> = std::iter::once(class)
-                .chain(names.map(|name| name.1))
-                .filter(|it| !it.is_empty())
-                .collect();
-            widgets::titles(ui, &title, &rest.join(" · "));
+            let (title, subtitle) = titles(row.cells(), &outline.sheet.table.headings, scene.clock);
+            widgets::titles(ui, &title, &subtitle);
             show_buttons(ui, scene, sheet);
         }
         None => widgets::titles(ui, "All", "Click a row for its details, or right-click for more"),
@@ -58,6 +34,27 @@ pub fn show(
     if let Some((topic, profile)) = sheet.topic().zip(sheet.profile()) {
         show_profile(ui, scene, topic, profile, colour);
     }
+}
+
+/// The row's first name, and all its others.
+fn titles(cells: &[Cell], headings: &[Heading], clock: &Clock) -> (String, String) {
+    let mut names = Vec::new();
+    for (cell, heading) in cells.iter().zip(headings) {
+        match cell {
+            Cell::Method(it) if names.is_empty() => names
+                .extend([format!("{}{}", it.bare_name(), it.signature()), it.class().to_owned()]),
+            Cell::Method(method) => names.push(method.short_name().to_owned()),
+            Cell::Text(name) if matches!(&*heading.key, "class" | "lock") => {
+                names.push(simple_name(name).to_owned())
+            }
+            Cell::Text(name) => names.push(name.to_string()),
+            Cell::Integer(_) if heading.is_key => {
+                names.push(format!("{} {}", heading.title, cell.display(heading.unit, clock)))
+            }
+            _ => {}
+        }
+    }
+    (names.first().cloned().unwrap_or_default(), names.get(1..).unwrap_or_default().join(" · "))
 }
 
 fn show_buttons(ui: &mut Ui, scene: &mut Scene, sheet: &SheetView) {
@@ -120,7 +117,7 @@ fn show_profile(ui: &mut Ui, scene: &mut Scene, topic: &Topic, profile: &Profile
     }
     super::show_threads(ui, scene, &profile.threads, &topic.source, profile.total);
     widgets::list(ui, "Heaviest stacks", &profile.stacks, |ui, (lines, weight)| {
-        let name = lines.iter().find(|(method, _)| !method.is_jdk).or(lines.first());
+        let name = profile::own_frame(lines);
         bar(
             ui,
             name.map_or("No stack", |(method, _)| method.short_name()),

@@ -24,7 +24,7 @@ use crate::store::Method;
 #[derive(Default)]
 pub struct SheetView {
     /// With the name of its view.
-    outline: Job<(&'static str, Options, Arrangement), (&'static str, Arc<Outline>)>,
+    outline: Job<(&'static str, Options, Arrangement, bool), (&'static str, Arc<Outline>)>,
     /// Of the highlighted row, or else of the whole source.
     profile: Job<Topic, (Topic, Profile)>,
     tables: HashMap<&'static str, TableState>,
@@ -35,6 +35,10 @@ pub struct SheetView {
 impl SheetView {
     pub fn is_fresh(&self) -> bool {
         self.outline.is_fresh()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.outline.result().is_none()
     }
 
     pub fn outline(&self) -> Option<&Outline> {
@@ -60,11 +64,17 @@ impl SheetView {
 
     pub fn start_jobs(&mut self, scene: &Scene, source: Source, options: Options) -> Focus {
         let name = scene.view.table();
-        let inputs = (name, options, self.tables.entry(name).or_default().arrangement.clone());
+        let inputs = (
+            name,
+            options,
+            self.tables.entry(name).or_default().arrangement.clone(),
+            scene.is_previewing,
+        );
+        self.outline.is_draft = scene.is_previewing;
         self.outline.want(
             scene.runner(),
             (scene.selection(), inputs),
-            |query, (name, options, arrangement)| {
+            |query, (name, options, arrangement, _)| {
                 Ok((*name, Arc::new(Outline::of(query, views::find(name)?, options, arrangement)?)))
             },
         );
@@ -81,7 +91,7 @@ impl SheetView {
             .map(|it| it.source.clone())
             .filter(|it| it.unit() != source.unit())
             .unwrap_or(source);
-        Focus { source, topic }
+        Focus { source, topic, is_loading: self.is_loading() }
     }
 
     /// Whether jobs for details may start. They wait for the table, and for the end of a drag.

@@ -37,7 +37,8 @@ pub struct Timeline {
     /// Shared with every other time axis.
     pub gestures: Gestures,
     vitals: Job<Bins, Vec<Vitals>>,
-    density: Job<(Source, Bins), Arc<Density>>,
+    /// With the source that it is of.
+    density: Job<(Source, Bins), (Source, Arc<Density>)>,
     lit: Job<(Source, Bins, Option<GraphFrame>), Option<Arc<Density>>>,
     /// The time at which the context menu was opened.
     menu_time: i64,
@@ -61,7 +62,7 @@ impl Timeline {
                 source: &focus.source,
                 axis,
                 vitals: self.vitals.value().map(Vec::as_slice),
-                density: self.density.value().map(|density| &**density),
+                density: self.density.value().filter(|it| it.0 == focus.source).map(|it| &*it.1),
                 lit: self.lit.value().and_then(Option::as_deref),
             };
             let mut plot_ui = ui.new_child(egui::UiBuilder::new().max_rect(tracks_area));
@@ -101,6 +102,10 @@ impl Timeline {
         let pixels = Bins::covering(axis.visible, axis.x.span() as usize);
         self.vitals
             .want(scene.runner(), (jvms, pixels), |query, &bins| timeline::vitals(query, bins));
+        if focus.is_loading {
+            (self.density, self.lit) = Default::default();
+            return;
+        }
         let (bars, filters) = (
             Bins::covering(axis.visible, (axis.x.span() / BAR_WIDTH) as usize),
             selection.timeless(|_| true),
@@ -108,7 +113,9 @@ impl Timeline {
         self.density.want(
             scene.runner(),
             (filters.clone(), (source.clone(), bars)),
-            |query, (source, bins)| timeline::density(query, source, *bins, None),
+            |query, (source, bins)| {
+                Ok((source.clone(), timeline::density(query, source, *bins, None)?))
+            },
         );
         let (filters, source, frame) = match &focus.topic {
             Some(topic) => (filters.narrowed(&topic.filters), topic.source.clone(), None),

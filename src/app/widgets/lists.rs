@@ -17,7 +17,9 @@ const MAX_FRAMES: usize = 8;
 
 pub fn titles(ui: &mut Ui, title: &str, subtitle: &str) {
     ui.add(Label::new(RichText::new(printable(title)).heading()).wrap());
-    ui.add(Label::new(RichText::new(printable(subtitle)).small().weak()).wrap());
+    if !subtitle.is_empty() {
+        ui.add(Label::new(RichText::new(printable(subtitle)).small().weak()).wrap());
+    }
     ui.add_space(8.0);
 }
 

@@ -47,6 +47,10 @@ impl FlamePane {
         self.picture.is_fresh()
     }
 
+    pub fn is_loading(&self) -> bool {
+        self.picture.result().is_none()
+    }
+
     pub fn start_jobs(&mut self, ui: &Ui, scene: &Scene) {
         let (view, preferences) = (scene.view, scene.preferences);
         self.canvas.camera.follow(view);

@@ -10,8 +10,7 @@ use crate::query::{Cell, Clock, Heading};
 use crate::store::Unit;
 
 pub const PADDING: f32 = 7.0;
-pub const BAR_WIDTH: f32 = 60.0;
-const FIGURE_WIDTH: f32 = 62.0;
+pub const BAR_WIDTH: f32 = 56.0;
 
 /// What identifies a value, and a package that is shown quietly after it if there is room.
 pub fn texts(cell: &Cell, heading: &Heading, clock: &Clock) -> (String, String) {
@@ -30,8 +29,16 @@ pub fn texts(cell: &Cell, heading: &Heading, clock: &Clock) -> (String, String) 
         Cell::List(items) => {
             (items.iter().map(|item| texts(item, heading, clock).0).join(" ← "), String::new())
         }
-        Cell::Null if heading.unit == Unit::Plain && heading.is_key => Default::default(),
+        Cell::Null => Default::default(),
         _ => (cell.display(heading.unit, clock), String::new()),
+    }
+}
+
+/// Fixed, so that columns stand still while a range is dragged.
+pub fn figure_width(heading: &Heading) -> f32 {
+    match heading.unit {
+        Unit::Plain | Unit::Fraction if !heading.has_bar || heading.unit == Unit::Fraction => 42.0,
+        _ => 56.0,
     }
 }
 
@@ -51,10 +58,23 @@ pub fn paint(
         let start = left + PADDING + if column.index == 0 { indent } else { 0.0 };
         left += column.width;
         let (end, (main, quiet)) = (left - PADDING, texts(cell, heading, clock));
-        let galley = widgets::one_line(ui, &main, theme::body(), end - start + PADDING / 2.0);
+        // A method loses its parameters and then its class before its name is cut.
+        let (room, measure) = (end - start + PADDING / 2.0, |text: &str, room| {
+            widgets::one_line(ui, text, theme::body(), room)
+        });
+        let galley = match cell {
+            Cell::Method(method) => {
+                let fitting = [&main, method.short_name()]
+                    .into_iter()
+                    .map(|it| measure(it, f32::INFINITY))
+                    .find(|it| it.size().x <= room);
+                fitting.unwrap_or_else(|| measure(&format!("…{}", method.bare_name()), room))
+            }
+            _ => measure(&main, room),
+        };
         let x = if column.is_figure { end - galley.size().x } else { start };
         let after = x + galley.size().x + 8.0;
-        if !quiet.is_empty() && end - after > 50.0 {
+        if !quiet.is_empty() && end - after > 80.0 {
             widgets::paint_line(
                 ui,
                 widgets::one_line(ui, &quiet, theme::small(), end - after),
@@ -63,7 +83,7 @@ pub fn paint(
                 palette.weak,
             );
         }
-        let is_quiet = *cell == Cell::Null || heading.key == "kind" && column.index > 0;
+        let is_quiet = heading.key == "kind" && column.index > 0;
         widgets::paint_line(
             ui,
             galley,
@@ -74,7 +94,9 @@ pub fn paint(
         if let Some(value) = cell.as_number().filter(|&value| heading.has_bar && value > 0.0) {
             let peak =
                 if heading.unit == Unit::Fraction { 1.0 } else { outline.peaks[column.index] };
-            let length = ((end - start - FIGURE_WIDTH) * (value / peak).min(1.0) as f32).max(1.0);
+            let length = ((end - start - figure_width(heading) - 4.0)
+                * (value / peak).min(1.0) as f32)
+                .max(1.0);
             ui.painter().rect_filled(
                 Rect::from_min_size(egui::pos2(start, rect.center().y - 4.5), vec2(length, 9.0)),
                 2,

@@ -11,7 +11,7 @@ use crate::query::{Cell, Clock};
 
 const MEASURED_ROWS: usize = 40;
 const NARROWEST: f32 = 40.0;
-const NARROWEST_NAME: f32 = 170.0;
+const NARROWEST_NAME: f32 = 190.0;
 
 pub struct Column {
     /// Among the table's headings.
@@ -28,7 +28,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// Never empty. The widest text column takes any room that is left.
+    /// Never empty. The first column, or else the widest with text, takes any room that is left.
     pub fn lay_out(&self, ui: &Ui, outline: &Outline, clock: &Clock, room: f32) -> Vec<Column> {
         let headings = &outline.sheet.table.headings;
         let shown = (0..headings.len())
@@ -42,14 +42,12 @@ impl Columns {
             let title =
                 widgets::one_line(ui, &heading.title, theme::small(), f32::INFINITY).size().x
                     + 14.0;
-            // Figures get a fixed width, so that columns stand still while a range is dragged.
             let content = match cells()
                 .map(|cell| cells::texts(cell, heading, clock).0.chars().count())
                 .max()
             {
                 Some(letters) if !is_figure => (letters as f32 * 7.2).min(230.0),
-                letters => (letters.unwrap_or(0) as f32 * 7.4)
-                    .max(if heading.key == "id" || heading.key == "threads" { 0.0 } else { 56.0 }),
+                letters => (letters.unwrap_or(0) as f32 * 7.4).max(cells::figure_width(heading)),
             };
             let fitted =
                 title.max(content + if heading.has_bar { BAR_WIDTH } else { 0.0 }) + 2.0 * PADDING;
@@ -63,7 +61,9 @@ impl Columns {
         let spare = room - columns.iter().map(|column| column.width).sum::<f32>() - 1.0;
         let flexible = columns
             .iter_mut()
-            .find(|it| !it.is_figure && !self.widths.contains_key(&headings[it.index].key));
+            .filter(|it| !it.is_figure && !self.widths.contains_key(&headings[it.index].key));
+        let flexible =
+            flexible.max_by_key(|it| if it.index == 0 { u32::MAX } else { it.width as u32 });
         if let Some(column) = flexible {
             column.width = (column.width + spare).max(NARROWEST_NAME.min(column.width));
         }

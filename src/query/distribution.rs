@@ -1,0 +1,117 @@
+//! Percentiles of many values, without keeping them all.
+//!
+//! A large distribution only counts its values in narrow buckets. That gives a percentile to within
+//! 0.4%, and a second look at the values of one bucket makes it exact.
+
+const KEPT_VALUES: usize = 2048;
+/// Each power of two is divided into `1 << PRECISION` buckets.
+const PRECISION: u32 = 7;
+pub(super) const BUCKETS: usize = (64 - PRECISION as usize) << PRECISION;
+
+/// Negative values share the first with zero.
+#[inline]
+pub(super) fn bucket_of(value: i64) -> usize {
+    let value = value.max(0) as u64;
+    let shift = (value | 1 << PRECISION).ilog2() - PRECISION;
+    ((shift as usize) << PRECISION) + (value >> shift) as usize
+}
+
+fn middle_of(bucket: usize) -> i64 {
+    let shift = (bucket >> PRECISION).saturating_sub(1);
+    (((bucket - (shift << PRECISION)) as i64) << shift) + ((1 << shift) >> 1)
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Distribution {
+    /// All of them while there are no buckets, and after that those of a second look.
+    values: Vec<i64>,
+    buckets: Vec<u32>,
+}
+
+impl Distribution {
+    #[inline]
+    pub fn add(&mut self, values: impl Iterator<Item = i64>) {
+        if !self.buckets.is_empty() {
+            return values.for_each(|value| self.buckets[bucket_of(value)] += 1);
+        }
+        self.values.extend(values);
+        if self.values.len() > KEPT_VALUES {
+            self.buckets = vec![0; BUCKETS];
+            let values = std::mem::take(&mut self.values);
+            values.into_iter().for_each(|value| self.buckets[bucket_of(value)] += 1);
+        }
+    }
+
+    pub fn merge(&mut self, mut other: Self) {
+        if self.buckets.is_empty() {
+            std::mem::swap(self, &mut other);
+        }
+        self.buckets.iter_mut().zip(other.buckets).for_each(|(count, other)| *count += other);
+        self.add(other.values.into_iter());
+    }
+
+    /// The bucket whose values [`Self::look_again`] needs for an exact percentile, if it needs any.
+    pub fn needed_bucket(&self, percent: u8) -> Option<usize> {
+        self.locate(percent).map(|(bucket, _)| bucket)
+    }
+
+    pub fn look_again(&mut self, values: Vec<i64>) {
+        if !self.buckets.is_empty() {
+            self.values = values;
+        }
+    }
+
+    /// By nearest rank.
+    pub fn percentile(&mut self, percent: u8) -> Option<i64> {
+        let select = |values: &mut [i64], index: usize| {
+            (index < values.len()).then(|| *values.select_nth_unstable(index).1)
+        };
+        let Some((bucket, index)) = self.locate(percent) else {
+            let index = index_of(self.values.len(), percent);
+            return select(&mut self.values, index);
+        };
+        let mut values: Vec<_> =
+            self.values.iter().copied().filter(|&value| bucket_of(value) == bucket).collect();
+        select(&mut values, index).or(Some(middle_of(bucket)))
+    }
+
+    /// A percentile's bucket, and its place among that bucket's values.
+    fn locate(&self, percent: u8) -> Option<(usize, usize)> {
+        let counts = || self.buckets.iter().map(|&count| count as usize);
+        let mut index = index_of(counts().sum(), percent);
+        let bucket = counts()
+            .position(|count| index.checked_sub(count).map(|rest| index = rest).is_none())?;
+        Some((bucket, index))
+    }
+}
+
+fn index_of(count: usize, percent: u8) -> usize {
+    (count * usize::from(percent)).div_ceil(100).saturating_sub(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_percentile_is_close_at_first_and_exact_after_a_second_look() {
+        let values = || (1..=10_000i64).map(|rank| rank * rank * 37);
+        let [mut distribution, mut other] = [Distribution::default(), Distribution::default()];
+        distribution.add(values().take(100));
+        other.add(values().skip(100));
+        distribution.merge(other);
+        for (percent, exact) in
+            [(1, 100 * 100 * 37), (50, 5_000 * 5_000 * 37), (100, 10_000 * 10_000 * 37)]
+        {
+            let mut distribution = distribution.clone();
+            assert!(
+                distribution.percentile(percent).unwrap().abs_diff(exact) <= exact as u64 / 250
+            );
+            let bucket = distribution.needed_bucket(percent);
+            distribution
+                .look_again(values().filter(|&value| Some(bucket_of(value)) == bucket).collect());
+            assert_eq!(distribution.percentile(percent), Some(exact));
+        }
+        assert_eq!([0, 255, 256, i64::MAX].map(bucket_of), [0, 255, 256, BUCKETS - 1]);
+    }
+}
