@@ -14,6 +14,9 @@ use crate::query::{
 };
 use crate::store::{EventType, Unit};
 
+/// Gives a grouped row its lock, site and kind, and its link.
+type Describe<'a> = &'a dyn Fn(&[Cell]) -> ([Cell; 3], Link);
+
 fn kind(ty: &EventType) -> Cell {
     if &*ty.name == MONITOR_ENTER { "monitor" } else { "park" }.into()
 }
@@ -56,7 +59,7 @@ pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
     let monitors = Source::Timed(MONITOR_ENTER.to_owned());
     let is_instance = parent.is_some_and(|parent| parent.filters.len() > 1);
     let mut rows = Vec::new();
-    let mut add = |table: Table, keys: usize, describe: &dyn Fn(&[Cell]) -> ([Cell; 3], Link)| {
+    let mut add = |table: Table, keys: usize, describe: Describe| {
         for row in &table.rows {
             let (names, link) = describe(row);
             rows.push((names.into_iter().chain(row[keys..].iter().cloned()).collect_vec(), link));

@@ -163,8 +163,8 @@ impl Source {
         let (default, recorded) = (Self::default_for(query)?, Self::recorded(query)?);
         let mut others = recorded
             .iter()
+            .filter(|it| **it != Self::Elapsed)
             .cloned()
-            .filter(|it| *it != Self::Elapsed)
             .chain(Self::event_types(query.recording));
         Ok(if recorded.contains(&default) { default } else { others.next().unwrap_or(default) })
     }

@@ -24,6 +24,8 @@ pub(super) struct Timing {
     total: Option<i64>,
     /// Known only if no call is left out.
     extremes: Option<(i64, i64)>,
+    /// How far the total may be off, as it is a difference of counts times rounded averages.
+    doubt: i64,
 }
 
 pub(super) struct Timed {
@@ -44,7 +46,8 @@ pub(super) fn headings() -> [Heading; 5] {
 }
 
 pub(super) fn cells(timing: Option<&Timing>) -> [Cell; 5] {
-    let Some(&Timing { calls, total, extremes }) = timing else { return Default::default() };
+    let Some(&Timing { calls, total, extremes, doubt }) = timing else { return Default::default() };
+    let total = total.filter(|&total| calls == 0 || total / 10 >= doubt);
     let (average, extremes) =
         (total.and_then(|total| total.checked_div(calls)), extremes.filter(|_| calls > 0));
     [Some(calls), extremes.map(|it| it.0), average, extremes.map(|it| it.1), total].map(Cell::from)
@@ -80,6 +83,7 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
             calls: 0,
             total: Some(0),
             extremes: Some((i64::MAX, NULL)),
+            doubt: 0,
         });
         readings.sort_unstable();
         let (mut since, mut calls_before, mut total_before) = (0, 0, 0);
@@ -99,7 +103,7 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
                     if calls == 0 { (low, high) } else { (low.min(minimum), high.max(maximum)) }
                 });
             } else if calls > calls_before && time < range.start {
-                timing.extremes = None;
+                (timing.extremes, timing.doubt) = (None, calls);
             }
             (since, calls_before, total_before) = (time, calls, total);
         }

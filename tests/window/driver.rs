@@ -104,8 +104,7 @@ impl Window {
     pub fn node<'a>(&'a self, label: &'a str) -> Node<'a> {
         let starts = |node: &Node| text_of(node).is_some_and(|text| text.starts_with(label));
         let exact = self.harness.query_all_by_label(label).last();
-        let node =
-            exact.or_else(|| self.harness.query_all_by_label_contains(label).filter(starts).last());
+        let node = exact.or_else(|| self.harness.query_all_by_label_contains(label).rfind(starts));
         node.unwrap_or_else(|| panic!("no '{label}' among {:#?}", self.texts()))
     }
 

@@ -21,10 +21,13 @@ use crate::export::text::{csv_text, printable};
 use crate::query::{Cell, Filter};
 use crate::store::Method;
 
+/// A view's name, its options, how its rows are arranged, and whether a draft will do.
+type Request = (&'static str, Options, Arrangement, bool);
+
 #[derive(Default)]
 pub struct SheetView {
     /// With the name of its view.
-    outline: Job<(&'static str, Options, Arrangement, bool), (&'static str, Arc<Outline>)>,
+    outline: Job<Request, (&'static str, Arc<Outline>)>,
     /// Of the highlighted row, or else of the whole source.
     profile: Job<Topic, (Topic, Profile)>,
     tables: HashMap<&'static str, TableState>,

@@ -29,11 +29,13 @@ use crate::query::Query;
 /// A layout, and the packages that are guessed to be the user's own.
 type Picture = (Layout, Vec<String>);
 
+/// Details with the graph that they are of, which the picture may have moved on from.
+type Described = (Graph, Details);
+
 #[derive(Default)]
 pub struct FlamePane {
     picture: Job<(Source, Shape, LayoutOptions), Picture>,
-    /// With the graph that they are of, which the picture may have moved on from.
-    details: Job<(Source, Shape, Vec<Label>), Option<(Graph, Details)>>,
+    details: Job<(Source, Shape, Vec<Label>), Option<Described>>,
     notes: Job<Source, Notes>,
     notes_bar: NotesBar,
     toolbar: Toolbar,
