@@ -11,10 +11,10 @@ use super::settings::Settings;
 use super::tracks::{self, Stops, Track, Tracks};
 use super::{Activity, Link, Sheet, Source, Topic, latencies};
 use crate::query::{
-    During, Filter, Heading, Input, IntervalSet, Query, Selection, Table, TimeRange,
+    During, Filter, Heading, Input, IntervalSet, Query, Selection, Table, TimeRange, Times,
     thread_matcher, units,
 };
-use crate::store::{DURATION, START, ThreadId, ThreadKey, Unit};
+use crate::store::{DURATION, Kind, START, ThreadId, ThreadKey, Unit};
 use crate::{Error, Result};
 
 /// Fewer samples than this say too little about how long anything ran.
@@ -139,17 +139,32 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
     let (tracks, stops) = (Tracks::of(query)?, tracks::stops(query)?);
     let has_threads =
         |name: &String| crate::query::belongs_to_threads(&query.recording.event_type(name));
-    let during = subject(query.selection)
-        .filter(|during| !during.on_all_threads && during.event_types.iter().all(has_threads));
+    let during = query.selection.filters.iter().rev().find_map(|filter| match filter {
+        Filter::During(it) if !it.on_all_threads && it.event_types.iter().all(has_threads) => {
+            Some(it)
+        }
+        _ => None,
+    });
     let spans =
         during.map_or_else(|| thread_spans(query, &tracks), |during| event_spans(query, during))?;
+    let others =
+        query.selection.without(|it| matches!(it, Filter::During(it) if Some(it) == during));
+    let other_times = Times::new(query.with(&others), true)?;
+    let ids: HashMap<_, _> = query
+        .recording
+        .symbols
+        .threads()
+        .map(|it| it.key)
+        .zip((0..).map(ThreadId))
+        .take_while(|_| other_times.is_some())
+        .collect();
     let of_spans = |thread: ThreadKey, spans: &[TimeRange]| {
         let mut budget = Budget::default();
         budget.add(tracks.of_thread(thread), &stops.0[thread.jvm.0 as usize], spans);
         budget
     };
     let events: usize = spans.values().map(Vec::len).sum();
-    let contrasted = if during.is_some() && events >= LEAST_CONTRASTED {
+    let contrasted = if during.is_some() && other_times.is_none() && events >= LEAST_CONTRASTED {
         slow_and_typical(&spans, events)
     } else {
         Vec::new()
@@ -159,13 +174,19 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
             .par_iter()
             .map(|&(thread, span)| of_spans(thread, &[span]))
             .reduce(Budget::default, Budget::merge);
-        sum.settle().times.map(|time| time / events.len().max(1) as i64)
+        let mut means = sum.settle().times.map(|time| Some(time / events.len().max(1) as i64));
+        means[Activity::Running as usize].take_if(|_| sum.samples < LEAST_SAMPLES);
+        means
     });
     let means = means.collect_vec();
     // Nested and overlapping events count once.
     let budget = spans.into_par_iter().map(|(thread, mut spans)| {
         spans.iter_mut().for_each(|span| *span = span.intersection(query.selection.range));
-        of_spans(thread, IntervalSet::new(spans).ranges())
+        let spans = IntervalSet::new(spans);
+        let narrowed = other_times
+            .as_ref()
+            .map(|times| spans.intersection(times.of(thread.jvm, ids.get(&thread).copied())));
+        of_spans(thread, narrowed.unwrap_or(spans).ranges())
     });
     let budget = budget.reduce(Budget::default, Budget::merge).settle();
     let total = budget.times.iter().copied().fold(0, i64::saturating_add);
@@ -288,34 +309,46 @@ fn event_spans(query: Query, during: &During) -> Result<Spans> {
     Ok(spans)
 }
 
-/// A virtual thread is taken to live from its first event to its last, and any other throughout.
+/// A virtual thread is taken to live from its first event to its last, since its start and end are
+/// seldom recorded.
 fn thread_spans(query: Query, tracks: &Tracks) -> Result<Spans> {
-    let filters = &query.selection.filters;
+    let (filters, symbols) = (&query.selection.filters, &query.recording.symbols);
     let (matches, is_filtered) =
         (thread_matcher(filters)?, filters.iter().any(|it| matches!(it, Filter::Thread(_))));
-    let times = query.times_during()?;
-    let threads = query
-        .recording
-        .symbols
-        .threads()
-        .filter(|thread| (!is_filtered || matches(thread)) && query.has_jvm(thread.key.jvm));
-    let spans = threads.filter_map(|thread| {
-        let observed =
-            Some(tracks.of_thread(thread.key).extent()).filter(|extent| !extent.is_empty())?;
-        let life = if thread.is_virtual {
-            observed
+    let times_of = |name| -> Result<HashMap<ThreadKey, i64>> {
+        let field = if query.recording.event_type(name).has("thread", Kind::Thread) {
+            "thread"
         } else {
-            TimeRange::of(0, query.recording.duration_ns)
+            ""
         };
-        let parts = times.as_ref().map(|times| {
-            times[thread.key.jvm.0 as usize]
+        let times =
+            query.unfiltered().scan(&Input::new(name), &[START, field])?.collect(|rows, row| {
+                Some((
+                    symbols.thread(ThreadId::from_cell(rows.column(field).get(row))?).key,
+                    rows.column(START).get(row),
+                ))
+            });
+        Ok(times.into_iter().flatten().collect())
+    };
+    let (starts, ends, recorded) =
+        (times_of("jdk.ThreadStart")?, times_of("jdk.ThreadEnd")?, query.recorded_times());
+    let spans =
+        symbols.threads().filter(|thread| !is_filtered || matches(thread)).filter_map(|thread| {
+            let observed =
+                Some(tracks.of_thread(thread.key).extent()).filter(|extent| !extent.is_empty())?;
+            let start =
+                starts.get(&thread.key).map_or(i64::MIN, |&start| start.min(observed.start));
+            let life = if thread.is_virtual {
+                observed
+            } else {
+                TimeRange { start, end: ends.get(&thread.key).copied().unwrap_or(i64::MAX) }
+            };
+            let parts = recorded[thread.key.jvm.0 as usize]
                 .overlapping(life)
                 .iter()
-                .map(|it| it.intersection(life))
-                .collect()
+                .map(|it| it.intersection(life));
+            Some((thread.key, parts.collect()))
         });
-        Some((thread.key, parts.unwrap_or(vec![life])))
-    });
     Ok(spans.collect())
 }
 

@@ -282,11 +282,7 @@ fn waits_to_follow(query: Query) -> Result<(Vec<Followed>, bool)> {
 
 /// A park records no owner.
 fn parks(query: Query) -> Result<Vec<Holding>> {
-    let inputs = Source::Lock
-        .parts()
-        .into_iter()
-        .map(|part| part.input)
-        .filter(|it| &*it.event_type != MONITOR_ENTER);
+    let inputs = [super::waits::lock_parks()];
     let table = Grouping::of(inputs)
         .by("class", "", By::Dimension(Dimension::Lock))
         .with("time", "", Aggregate::Time)

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::query::{
     Aggregate, By, Cell, Condition, Filter, FramePattern, Grouping, Heading, Input,
 };
-use crate::query::{Query, Subject, Table, ThreadPattern, site_of};
+use crate::query::{Query, Subject, Table, ThreadPattern, TimeRange, site_of};
 use crate::store::{DURATION, Kind, STACK, START, StackId, Unit};
 
 pub const BUSY: Source = Source::Waits { activity: None, is_idle: false };
@@ -56,20 +56,32 @@ pub(super) fn grouping(source: &Source) -> Grouping {
 /// Adds the figures that every table of durations has, and runs it.
 pub(super) fn run(query: Query, source: &Source, grouping: Grouping) -> Result<Table> {
     let count = if notes::is_throttled(query, source)? { "At least" } else { "Count" };
-    grouping
+    let mut table = grouping
         .with("total_ns", "Total", Aggregate::Time)
         .with("count", count, Aggregate::Count)
         .with("threads", "Threads", Aggregate::Threads)
         .with("p50_ns", "Median", Aggregate::Percentile(DURATION, 50))
         .with("p99_ns", "p99", Aggregate::Percentile(DURATION, 99))
         .with("max_ns", "Longest", Aggregate::Max(DURATION))
-        .run(query)
+        .run(query)?;
+    let selection = query.selection;
+    if selection.range != TimeRange::ALL
+        || selection.filters.iter().any(|it| matches!(it, Filter::During(_)))
+    {
+        table
+            .notes
+            .push("Counts and percentiles are of those that start in the selection.".to_owned());
+    }
+    Ok(table)
 }
 
 pub(super) fn split(query: Query, source: &Source, split: Split) -> Result<Sheet> {
     let table = run(query, source, split.add_to(grouping(source)))?;
-    let topic =
-        |row: &[Cell]| Some(Topic { source: source.clone(), filters: vec![filter_for(&row[0])?] });
+    let topic = |row: &[Cell]| {
+        let no_stack = Filter::Frame { pattern: FramePattern::NoStack, is_excluded: false };
+        let filter = filter_for(&row[0]).or(matches!(split, Split::Site).then_some(no_stack))?;
+        Some(Topic { source: source.clone(), filters: vec![filter] })
+    };
     Sheet::linked(table, |row| Link { topic: topic(row), is_expandable: false })
         .noting(query, source)
 }

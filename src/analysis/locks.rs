@@ -68,11 +68,7 @@ pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
     };
     let figures = match parent {
         None => {
-            let parks = Source::Lock
-                .parts()
-                .into_iter()
-                .map(|part| part.input)
-                .filter(|it| &*it.event_type != MONITOR_ENTER);
+            let parks = [super::waits::lock_parks()];
             let parks = latencies::run(
                 query,
                 &Source::Lock,

@@ -8,7 +8,6 @@ pub mod events;
 pub mod flame;
 pub mod gc;
 pub mod holders;
-mod idle;
 pub mod lanes;
 pub mod latencies;
 mod locks;

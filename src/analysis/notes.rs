@@ -333,7 +333,7 @@ pub(super) fn limits(source: &Source, settings: &Settings) -> Vec<String> {
 
 /// Whether the JVM ran virtual threads, whose parks it does not record.
 pub(super) fn virtual_threads(query: Query, source: &Source) -> Result<Option<String>> {
-    if !source.event_type_names().iter().any(|name| name == super::source::PARK) {
+    if !source.event_type_names().iter().any(|name| name == crate::query::waits::PARK) {
         return Ok(None);
     }
     let is_seen = query.recording.cache.get_or_compute("virtual threads", || {

@@ -1,8 +1,9 @@
 //! A table whose rows know which events they stand for.
 
-use super::Source;
 use super::notes::{self, Absence};
+use super::{Activity, Source};
 use crate::Result;
+use crate::query::waits::WaitClass;
 use crate::query::{Cell, During, Filter, FramePattern, Query, Table};
 use crate::store::Footprint;
 
@@ -40,11 +41,18 @@ impl Topic {
     pub fn during(&self, on_all_threads: bool) -> Option<Filter> {
         let lasts =
             self.source.parts().iter().all(|part| part.measure == crate::query::Measure::Time);
-        let during = During {
-            event_types: self.source.event_type_names(),
-            filters: self.filters.clone(),
-            on_all_threads,
+        let class = match self.source {
+            Source::Lock | Source::Waits { activity: Some(Activity::Lock), .. } => {
+                Some(WaitClass::Locking)
+            }
+            Source::Waits { is_idle: true, .. } => Some(WaitClass::Idle),
+            Source::Waits { activity: Some(_), .. } => Some(WaitClass::Busy),
+            Source::Waits { .. } => Some(WaitClass::NotIdle),
+            _ => None,
         };
+        let filters = self.filters.iter().cloned().chain(class.map(Filter::Waits)).collect();
+        let during =
+            During { event_types: self.source.event_type_names(), filters, on_all_threads };
         lasts.then_some(Filter::During(during))
     }
 }

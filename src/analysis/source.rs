@@ -17,7 +17,6 @@ pub(super) const IN_NEW_TLAB: &str = "jdk.ObjectAllocationInNewTLAB";
 pub(super) const ALLOCATION_SAMPLE: &str = "jdk.ObjectAllocationSample";
 pub(super) const EXCEPTION: &str = "jdk.JavaExceptionThrow";
 pub(super) const MONITOR_ENTER: &str = "jdk.JavaMonitorEnter";
-pub(super) const PARK: &str = "jdk.ThreadPark";
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Source {

@@ -7,7 +7,7 @@ use super::settings::Settings;
 use super::source::{ALLOCATION_SAMPLE, EXCEPTION, IN_NEW_TLAB};
 use crate::Result;
 use crate::query::{Mask, Query, Subset};
-use crate::store::{EventType, Kind, Method, STACK, START, StackId, Symbols, TextId, ThreadId};
+use crate::store::{EventType, Kind, STACK, START, ThreadId};
 
 pub static CPU_SAMPLES: Subset = Subset { name: "cpu samples", mask: cpu_samples };
 
@@ -39,16 +39,14 @@ pub static UNSAMPLED_ALLOCATIONS: Subset = Subset {
 pub static ALLOCATION_SAMPLES: Subset =
     Subset { name: "allocation samples", mask: allocation_samples };
 
-/// Parks that wait for a lock or permit, rather than on a condition, queue, latch or future.
-pub static LOCK_PARKS: Subset = Subset { name: "lock parks", mask: lock_parks };
-
 /// The constructors of `Throwable` and `Error` each report an `Error`.
 pub static THROWABLES_ONCE: Subset = Subset {
     name: "throwables once",
     mask: |query, ty| {
         let symbols = &query.recording.symbols;
         Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |stack| {
-            innermost_methods(symbols, stack)
+            symbols
+                .innermost_methods(stack)
                 .next()
                 .is_none_or(|top| top.name != "java.lang.Error.<init>")
         }))
@@ -67,35 +65,17 @@ fn chunks_with(query: Query, event_type: &str) -> HashSet<usize> {
     query.recording.event_type(event_type).blocks.iter().map(|block| block.chunk).collect()
 }
 
-fn innermost_methods(symbols: &Symbols, stack: i64) -> impl Iterator<Item = &Method> {
-    let frames =
-        StackId::from_cell(stack).into_iter().flat_map(|id| symbols.stack(id).frames.iter().rev());
-    frames.map(|&frame| &**symbols.method(symbols.frame(frame).method))
-}
-
-fn text_mask(
-    query: Query,
-    ty: &EventType,
-    field: &str,
-    keep: impl Fn(&str) -> bool + Sync,
-) -> Result<Mask> {
-    let field = if ty.has(field, Kind::Text) { field } else { "" };
-    Ok(Mask::by_distinct_value(&*query.column(ty, field)?, |cell| {
-        TextId::from_cell(cell).is_some_and(|id| keep(query.recording.symbols.text(id)))
-    }))
-}
-
 /// async-profiler can write wall-clock samples under the name of the JDK's CPU samples.
 fn cpu_samples(query: Query, ty: &EventType) -> Result<Mask> {
     let from_jvm = Mask::whole_blocks(ty, |block| !query.recording.is_from_profiler(block.chunk));
     if (!from_jvm.clone()).is_empty() {
         return Ok(from_jvm);
     }
-    let marked_as_cpu = text_mask(query, ty, "state", |state| state == "STATE_DEFAULT")?;
+    let marked_as_cpu = query.text_mask(ty, "state", |state| state == "STATE_DEFAULT")?;
     // Old versions mark nothing, and then all samples are of the one event that was profiled.
     if marked_as_cpu.is_empty() && !Settings::of(query)?.has("jdk.ActiveRecording", "event", "wall")
     {
-        let is_asleep = text_mask(query, ty, "state", |state| state == "STATE_SLEEPING")?;
+        let is_asleep = query.text_mask(ty, "state", |state| state == "STATE_SLEEPING")?;
         if is_asleep.is_empty() {
             return Ok(Mask::whole_blocks(ty, |_| true));
         }
@@ -137,25 +117,4 @@ fn allocation_samples(query: Query, ty: &EventType) -> Result<Mask> {
     Ok(is_used.and(Mask::by_block(ty.blocks.len(), |block| {
         (0..ty.blocks[block].rows.len()).map(|row| !firsts.contains(&(block, row))).collect()
     })))
-}
-
-fn lock_parks(query: Query, ty: &EventType) -> Result<Mask> {
-    const LOCKS: [&str; 4] =
-        ["locks.ReentrantLock", "locks.ReentrantReadWriteLock", "locks.StampedLock", "Semaphore"];
-    let [_, stacks] = query.columns(ty, ["parkedClass", STACK])?;
-    let known_lock = text_mask(query, ty, "parkedClass", |class| {
-        let class = class.strip_prefix("java.util.concurrent.").unwrap_or_default();
-        LOCKS.iter().any(|lock| class.starts_with(lock))
-    })?;
-    // Other locks are built on the JDK's synchroniser, in its exclusive mode. Latches share it.
-    let custom_lock = Mask::by_distinct_value(&stacks, |stack| {
-        let in_locks = innermost_methods(&query.recording.symbols, stack)
-            .skip_while(|method| method.bare_name().starts_with("park"))
-            .take_while(|method| {
-                method.class().starts_with("java.util.concurrent.locks.AbstractQueued")
-            });
-        let entry = in_locks.last().map(Method::bare_name);
-        matches!(entry, Some("acquire" | "acquireInterruptibly" | "tryAcquireNanos"))
-    });
-    Ok(known_lock.or(custom_lock))
 }

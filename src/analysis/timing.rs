@@ -20,6 +20,8 @@ const TINY_CALL_NS: i64 = 1_000;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Timing {
+    /// Whether its counters were read within the range.
+    is_read: bool,
     calls: i64,
     total: Option<i64>,
     /// Known only if no call is left out.
@@ -46,7 +48,9 @@ pub(super) fn headings() -> [Heading; 5] {
 }
 
 pub(super) fn cells(timing: Option<&Timing>) -> [Cell; 5] {
-    let Some(&Timing { calls, total, extremes, doubt }) = timing else { return Default::default() };
+    let Some(&Timing { is_read: true, calls, total, extremes, doubt }) = timing else {
+        return Default::default();
+    };
     let total = total.filter(|&total| calls == 0 || total / 10 >= doubt);
     let (average, extremes) =
         (total.and_then(|total| total.checked_div(calls)), extremes.filter(|_| calls > 0));
@@ -80,6 +84,7 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
             continue;
         };
         let timing = methods.entry(method).or_insert(Timing {
+            is_read: false,
             calls: 0,
             total: Some(0),
             extremes: Some((i64::MAX, NULL)),
@@ -94,6 +99,7 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
             }
             if range.contains(time) {
                 counted = TimeRange { start: counted.start.min(since), end: counted.end.max(time) };
+                timing.is_read = true;
                 timing.calls = timing.calls.saturating_add(calls - calls_before);
                 timing.total = timing
                     .total

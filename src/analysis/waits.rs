@@ -2,14 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::idle::{BUSY, IDLE};
-use super::source::{MONITOR_ENTER, PARK, Part};
-use super::subsets::LOCK_PARKS;
+use super::source::{MONITOR_ENTER, Part};
+use crate::query::waits::{PARK, SLEEP, SOCKET_READ, WaitClass};
 use crate::query::{Input, Measure};
 
 pub(super) const PINNED: &str = "jdk.VirtualThreadPinned";
-pub(super) const SOCKET_READ: &str = "jdk.SocketRead";
-pub(super) const SLEEP: &str = "jdk.ThreadSleep";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Activity {
@@ -85,13 +82,14 @@ pub(super) fn parts() -> impl Iterator<Item = Part> {
     ];
     let judged = judged.into_iter().flat_map(move |(name, activity)| {
         [
-            part(Input::new(name).only(&BUSY), activity, false),
-            part(Input::new(name).only(&IDLE), activity, true),
+            part(Input::new(name).only(WaitClass::Busy.subset()), activity, false),
+            part(Input::new(name).only(WaitClass::Idle.subset()), activity, true),
         ]
     });
     let always_busy = always_busy.map(|(name, activity)| part(Input::new(name), activity, false));
-    always_busy
-        .into_iter()
-        .chain([part(Input::new(PARK).only(&LOCK_PARKS), Activity::Lock, false)])
-        .chain(judged)
+    always_busy.into_iter().chain([part(lock_parks(), Activity::Lock, false)]).chain(judged)
+}
+
+pub(super) fn lock_parks() -> Input {
+    Input::new(PARK).only(WaitClass::Locking.subset())
 }

@@ -123,6 +123,20 @@ impl Gathering {
                 return times;
             }
             Self::Count => return counted.iter().map(|&it| if it { 1 } else { NULL }).collect(),
+            Self::Threads
+                if ty.has_duration() && rows.has(DURATION) && counted.contains(&false) =>
+            {
+                // A thread also counts if its event only lasts into the selection.
+                let rows =
+                    itertools::izip!(rows.column(self.field(ty)).values(), counted, rows.clipped());
+                return rows
+                    .map(
+                        |(thread, &is_counted, time)| {
+                            if is_counted | (time > 0) { thread } else { NULL }
+                        },
+                    )
+                    .collect();
+            }
             _ => rows.column(self.field(ty)).values(),
         };
         if counted.contains(&false) {

@@ -37,9 +37,9 @@ impl Covered {
 }
 
 /// The times that all the filters cover.
-pub(super) struct Times {
+pub struct Times {
     by_thread: Vec<Arc<IntervalSet>>,
-    pub by_jvm: Vec<Arc<IntervalSet>>,
+    by_jvm: Vec<Arc<IntervalSet>>,
 }
 
 impl Times {
@@ -69,14 +69,18 @@ impl Times {
 
     #[inline]
     pub fn of(&self, jvm: JvmId, thread: Option<ThreadId>) -> &IntervalSet {
-        thread.map_or(&self.by_jvm[jvm.0 as usize], |thread| &self.by_thread[thread.index()])
+        thread.map_or(&self.by_jvm[jvm.0 as usize], |thread| {
+            self.by_thread.get(thread.index()).unwrap_or(&self.by_jvm[jvm.0 as usize])
+        })
     }
 }
 
 impl During {
     /// What picks its events. The range, threads and frames choose what to see during them.
     pub fn subjects(&self, selection: &Selection) -> Selection {
-        selection.timeless(|filter| matches!(filter, Filter::Field(_))).narrowed(&self.filters)
+        selection
+            .timeless(|filter| matches!(filter, Filter::Field(_) | Filter::Idle { .. }))
+            .narrowed(&self.filters)
     }
 }
 

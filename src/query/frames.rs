@@ -26,6 +26,7 @@ pub enum FramePattern {
     Site(Arc<Method>),
     /// The method is the stack's top frame.
     Innermost(Arc<Method>),
+    NoStack,
     /// The stack starts with these calls. `None` stands for the lost end of a truncated one.
     Path(Vec<Option<Arc<Method>>>),
 }
@@ -79,6 +80,7 @@ impl FramePattern {
                     .last()
                     .is_some_and(|&id| symbols.method(symbols.frame(id).method) == wanted)
             }),
+            Self::NoStack => Box::new(|stack| stack.frames.is_empty()),
             Self::Path(path) => Box::new(move |stack| {
                 let methods = symbols.visible_frames(stack).rev().map(|(_, method)| Some(method));
                 let start = stack.is_truncated.then_some(None).into_iter().chain(methods);
@@ -101,6 +103,7 @@ impl fmt::Display for FramePattern {
             Self::Package(name) => write!(f, "package {name}"),
             Self::Site(method) => write!(f, "site {}", method.short_name()),
             Self::Innermost(method) => write!(f, "{} on top", method.short_name()),
+            Self::NoStack => f.write_str("no stack"),
             Self::Path(_) => {
                 write!(f, "path to {}", self.method().map_or("[truncated]", |it| it.short_name()))
             }
@@ -149,7 +152,10 @@ impl FrameVerdicts {
                 // These go by the stack as it was recorded, so a lost end leaves no doubt.
                 let is_certain = matches!(
                     pattern,
-                    FramePattern::Site(_) | FramePattern::Innermost(_) | FramePattern::Path(_)
+                    FramePattern::NoStack
+                        | FramePattern::Site(_)
+                        | FramePattern::Innermost(_)
+                        | FramePattern::Path(_)
                 );
                 tests.push((*is_excluded, is_certain, pattern.test(symbols)?));
             }

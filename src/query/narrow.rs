@@ -12,7 +12,8 @@ use super::selection::{own_thread_field, thread_matcher};
 use super::{Filter, FrameVerdicts, IntervalSet, Mask, Query, TimeRange};
 use crate::Result;
 use crate::store::{
-    Column, Columns, DURATION, EventType, Footprint, JvmId, STACK, START, StackId, ThreadId,
+    Column, Columns, DURATION, EventType, Footprint, JvmId, Kind, STACK, START, StackId, TextId,
+    ThreadId,
 };
 
 /// The events of a type, or a fixed part of them.
@@ -80,7 +81,7 @@ impl Query<'_> {
     /// The fields that narrowing this type will read.
     pub(super) fn filtered_fields<'t>(&self, ty: &'t EventType) -> Vec<&'t str> {
         let fields = |filter: &Filter| match filter {
-            Filter::Jvm { .. } | Filter::Idle { .. } => vec![],
+            Filter::Jvm { .. } | Filter::Idle { .. } | Filter::Waits(_) => vec![],
             Filter::Thread(_) => Vec::from_iter(own_thread_field(ty)),
             Filter::Frame { .. } => vec![STACK],
             Filter::Field(test) => {
@@ -101,6 +102,7 @@ impl Query<'_> {
                 self.thread_mask(ty)?,
                 self.frame_mask(ty)?,
                 self.field_mask(ty)?,
+                self.wait_mask(ty)?,
             ];
             let kept = masks
                 .into_iter()
@@ -136,6 +138,27 @@ impl Query<'_> {
         Ok(std::array::from_fn(|index| columns[index].clone()))
     }
 
+    /// The events whose text field passes. If the type has no such field, none does.
+    pub fn text_mask(
+        &self,
+        ty: &EventType,
+        field: &str,
+        keep: impl Fn(&str) -> bool + Sync,
+    ) -> Result<Mask> {
+        let field = if ty.has(field, Kind::Text) { field } else { "" };
+        Ok(Mask::by_distinct_value(&*self.column(ty, field)?, |cell| {
+            TextId::from_cell(cell).is_some_and(|id| keep(self.recording.symbols.text(id)))
+        }))
+    }
+
+    fn wait_mask(self, ty: &EventType) -> Result<Option<Mask>> {
+        let masks = self.selection.filters.iter().filter_map(|filter| match filter {
+            Filter::Waits(class) if filter.applies_to(ty) => Some(self.mask_of(class.subset(), ty)),
+            _ => None,
+        });
+        masks.process_results(|masks| masks.reduce(Mask::and))
+    }
+
     fn has_filter(&self, ty: &EventType, is_wanted: impl Fn(&Filter) -> bool) -> bool {
         self.selection.filters.iter().any(|filter| is_wanted(filter) && filter.applies_to(ty))
     }
@@ -152,6 +175,15 @@ impl Query<'_> {
         Ok(Mask::clone(&*self.recording.cache.get_or_compute(key, build)?))
     }
 
+    /// For each JVM, when it was being recorded; never, if it is not selected.
+    pub fn recorded_times(&self) -> Vec<IntervalSet> {
+        let of_jvm = |jvm| {
+            let spans = self.recording.recorded_spans(jvm).take_while(|_| self.has_jvm(jvm));
+            IntervalSet::new(spans.map(|(start, end)| TimeRange { start, end }).collect())
+        };
+        (0..self.recording.jvms.len() as u32).map(JvmId).map(of_jvm).collect()
+    }
+
     pub fn has_jvm(&self, id: JvmId) -> bool {
         let jvm = self.recording.jvm(id);
         let verdicts = self.selection.filters.iter().filter_map(|filter| match *filter {
@@ -161,11 +193,6 @@ impl Query<'_> {
             _ => None,
         });
         verdicts.reduce(|a, b| a || b).unwrap_or(true)
-    }
-
-    /// For each JVM, the times that the During filters leave to any of its threads, if there are any.
-    pub fn times_during(self) -> Result<Option<Vec<Arc<IntervalSet>>>> {
-        Ok(Times::new(self, false)?.map(|times| times.by_jvm))
     }
 
     fn thread_mask(&self, ty: &EventType) -> Result<Option<Mask>> {

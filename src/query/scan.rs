@@ -116,6 +116,11 @@ impl<'a> Rows<'a> {
         &self.scan.event_type
     }
 
+    /// Whether the scan was asked for the field.
+    pub fn has(&self, field: &str) -> bool {
+        self.scan.columns(field).is_some()
+    }
+
     pub fn column(&self, field: &str) -> &'a Column {
         &self.scan.columns(field).expect("the scan was asked for the field").0[self.index]
     }

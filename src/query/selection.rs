@@ -7,6 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::waits::WaitClass;
 use super::{Condition, FramePattern, TimeRange};
 use crate::store::{EventType, Jvm, Recording, Thread, simple_name};
 use crate::{Error, Result};
@@ -32,6 +33,7 @@ pub enum Filter {
     },
     Field(Condition),
     During(During),
+    Waits(WaitClass),
     /// Overrules what is decided about the waits at a site, which is `package.Class.name`.
     Idle {
         site: String,
@@ -126,6 +128,7 @@ impl Filter {
             Self::Jvm { .. } | Self::During(_) | Self::Idle { .. } => true,
             Self::Thread(_) => own_thread_field(ty).is_some(),
             Self::Frame { .. } => ty.has_stack(),
+            Self::Waits(_) => WaitClass::applies_to(ty),
             Self::Field(condition) => condition.subject.field_in(ty).is_some(),
         }
     }
@@ -144,6 +147,9 @@ impl fmt::Display for Filter {
                 write!(f, "{verb} {pattern}")
             }
             Self::Field(condition) => write!(f, "{condition}"),
+            Self::Waits(class) => {
+                f.write_str(["for a lock", "idle", "not idle", "not idle"][*class as usize])
+            }
             Self::During(During { event_types, filters, on_all_threads }) => {
                 let types = match event_types.as_slice() {
                     [_] | [_, _] => event_types.iter().map(|name| simple_name(name)).join(" or "),

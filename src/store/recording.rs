@@ -146,17 +146,12 @@ impl Recording {
         &self.jvms[id.0 as usize]
     }
 
-    /// How much of the time from `start` to `end` was recorded, added up over the chosen JVMs.
-    pub fn recorded_time(&self, start: i64, end: i64, is_chosen: impl Fn(JvmId) -> bool) -> i64 {
-        let (mut total, mut reached) = (0i64, vec![start; self.jvms.len()]);
-        for (chunk, &jvm) in
-            self.chunks.iter().zip(&self.jvm_of_chunk).filter(|&(_, &jvm)| is_chosen(jvm))
-        {
-            let from = (chunk.header.start_ns - self.start_ns).max(reached[jvm.0 as usize]);
-            let to = (chunk.header.end_ns() - self.start_ns).min(end).max(from);
-            (total, reached[jvm.0 as usize]) = (total.saturating_add(to - from), to);
-        }
-        total
+    /// The start and end of each of a JVM's chunks.
+    pub fn recorded_spans(&self, jvm: JvmId) -> impl Iterator<Item = (i64, i64)> {
+        let own = self.chunks.iter().zip(&self.jvm_of_chunk).filter(move |&(_, &own)| own == jvm);
+        own.map(|(chunk, _)| {
+            (chunk.header.start_ns - self.start_ns, chunk.header.end_ns() - self.start_ns)
+        })
     }
 
     pub fn has_profiler_chunks(&self) -> bool {

@@ -97,6 +97,13 @@ impl Symbols {
         self.stacks.get(id.0)
     }
 
+    /// Those of the stack in a column's cell, hidden ones too.
+    pub fn innermost_methods(&self, cell: i64) -> impl Iterator<Item = &Method> {
+        let frames =
+            StackId::from_cell(cell).into_iter().flat_map(|id| self.stack(id).frames.iter().rev());
+        frames.map(|&frame| &**self.method(self.frame(frame).method))
+    }
+
     /// The frames that are not hidden, from the innermost outwards.
     pub fn visible_frames<'a>(
         &'a self,

@@ -51,7 +51,7 @@ fn what_happened_while_a_lock_was_waited_for_narrows_every_pane_until_we_go_back
     let before = totals(&mut window);
     window.click_row("ReentrantLock");
     window.click("What ran meanwhile");
-    window.expect("Remove During JavaMonitorEnter or ThreadPark (lock = ReentrantLock, With site Shop$Ledger.post), all threads");
+    window.expect("Remove During JavaMonitorEnter or ThreadPark (lock = ReentrantLock, With site Shop$Ledger.post, for a lock), all threads");
     let lock = "lock=java.util.concurrent.locks.ReentrantLock";
     let samples = command_line_total("shop.jfr", &["--during-all", "ThreadPark", "--where", lock]);
     window.expect(&format!("{samples} samples of threads"));

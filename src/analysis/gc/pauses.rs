@@ -75,7 +75,11 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
     let total = pauses.iter().fold(0, |total: i64, pause| total.saturating_add(pause.time));
     let by_jvm =
         pauses.iter().map(|pause| (pause.jvm, pause.span.intersection(range))).into_group_map();
-    let elapsed = query.recording.recorded_time(range.start, range.end, |jvm| query.has_jvm(jvm));
+    let elapsed = query
+        .recorded_times()
+        .iter()
+        .map(|times| times.covered(range))
+        .fold(0, i64::saturating_add);
     // The worst window can be moved until it starts with a pause.
     let windows = by_jvm.into_values().map(IntervalSet::new).flat_map(|set| {
         set.ranges()

@@ -227,6 +227,7 @@ fn show_summary(ui: &mut Ui, scene: &Scene, table: &Table) {
             widgets::figure_row(ui, &heading.title, &cell.display(heading.unit, scene.clock));
         }
     }
+    ui.label(RichText::new(printable(&table.notes.join(" "))).small().weak());
 }
 
 fn show_part(ui: &mut Ui, scene: &Scene, title: &str, table: &Table, key: &str) {

@@ -57,7 +57,10 @@ pub fn paint(
             (&outline.sheet.table.headings[column.index], &row.cells()[column.index]);
         let start = left + PADDING + if column.index == 0 { indent } else { 0.0 };
         left += column.width;
-        let (end, (main, quiet)) = (left - PADDING, texts(cell, heading, clock));
+        let (end, (mut main, quiet)) = (left - PADDING, texts(cell, heading, clock));
+        if column.index == 0 && *cell == Cell::Null {
+            main = "(not recorded)".to_owned();
+        }
         // A method loses its parameters and then its class before its name is cut.
         let (room, measure) = (end - start + PADDING / 2.0, |text: &str, room| {
             widgets::one_line(ui, text, theme::body(), room)

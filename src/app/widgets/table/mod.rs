@@ -53,6 +53,9 @@ impl TableState {
         clock: &Clock,
         bar: egui::Color32,
     ) -> Response {
+        if let Some(index) = self.cursor_index(outline) {
+            self.cursor = self.cursor.map(|(id, _)| (id, index));
+        }
         let view = ui.available_rect_before_wrap();
         let layout = self.columns.lay_out(ui, outline, clock, view.width());
         let width = layout.iter().map(|column| column.width).sum::<f32>();

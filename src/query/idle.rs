@@ -6,34 +6,15 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 
-use super::source::PARK;
-use super::subsets::LOCK_PARKS;
 use super::waits::{SLEEP, SOCKET_READ};
+use super::{Filter, Input, Mask, Query, site_of};
 use crate::Result;
-use crate::query::{Filter, Input, Mask, Query, Subset, site_of};
-use crate::store::{DURATION, EventType, Method, STACK, StackId};
+use crate::store::{DURATION, EventType, Method, STACK, Stack, StackId, Symbols};
 
 /// Operating systems give the client's end of a connection a port from here up.
 const FIRST_EPHEMERAL_PORT: i64 = 32_768;
 /// A loop that waits for work is this close to its thread's entry. A request's wait is deeper.
 const SHALLOW_FRAMES: usize = 4;
-
-pub static IDLE: Subset =
-    Subset { name: "idle", mask: |query, ty| Ok(idle(query, ty)?.and(not_locking(query, ty)?)) };
-
-/// Neither idle nor acquiring a lock.
-pub static BUSY: Subset = Subset {
-    name: "busy",
-    mask: |query, ty| Ok((!query.mask_of(&IDLE, ty)?).and(not_locking(query, ty)?)),
-};
-
-fn not_locking(query: Query, ty: &EventType) -> Result<Mask> {
-    Ok(if &*ty.name == PARK {
-        !query.mask_of(&LOCK_PARKS, ty)?
-    } else {
-        Mask::whole_blocks(ty, |_| true)
-    })
-}
 
 #[derive(Default)]
 struct Behaviour {
@@ -43,7 +24,7 @@ struct Behaviour {
     readers: HashMap<i64, HashSet<i64>>,
 }
 
-fn idle(query: Query, ty: &EventType) -> Result<Mask> {
+pub(super) fn mask(query: Query, ty: &EventType) -> Result<Mask> {
     let (symbols, thread) = (&query.recording.symbols, ty.thread_field().unwrap_or(""));
     let scan =
         query.unfiltered().scan(&Input::new(&ty.name), &[STACK, DURATION, thread, "port"])?;
@@ -83,27 +64,40 @@ fn idle(query: Query, ty: &EventType) -> Result<Mask> {
             _ => None,
         });
         let (share, serves_clients) = behaviours[&site];
+        let is_mostly_waiting = share >= if &*ty.name == SLEEP { 0.9 } else { 0.5 };
         let is_idle = match (&*ty.name, StackId::from_cell(stack).map(|id| symbols.stack(id))) {
             (SOCKET_READ, _) => serves_clients,
-            (name, None) => name != SLEEP,
-            (name, Some(stack)) => {
-                let methods = || symbols.visible_frames(stack).map(|(_, method)| method);
-                let depth = if stack.is_truncated {
-                    usize::MAX
-                } else {
-                    methods().filter(|it| it.is_java() && !it.is_jdk).count()
-                };
-                let is_pool = methods()
-                    .any(|it| it.is_jdk && matches!(it.bare_name(), "getTask" | "awaitWork"));
-                is_pool
-                    || depth <= 1
-                    || (depth <= SHALLOW_FRAMES && share >= if name == SLEEP { 0.9 } else { 0.5 })
-            }
+            (name, None) => name != SLEEP || is_mostly_waiting,
+            (_, Some(stack)) => waits_for_work(stack, symbols, is_mostly_waiting),
         };
         overruled.unwrap_or(is_idle).then_some(stack)
     };
     let idle_stacks: HashSet<_> = sites.into_iter().filter_map(judge).collect();
     Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |stack| idle_stacks.contains(&stack)))
+}
+
+fn waits_for_work(stack: &Stack, symbols: &Symbols, is_mostly_waiting: bool) -> bool {
+    const TASK_RUNNERS: [&str; 4] = [
+        "ThreadPoolExecutor.runWorker",
+        "ForkJoinTask.doExec",
+        "FutureTask.run",
+        "VirtualThread.run",
+    ];
+    let methods = || symbols.visible_frames(stack).map(|(_, method)| method);
+    // Servers have their own copies of the JDK's pools, with the same names in them.
+    let is_pool = methods().any(|it| matches!(it.bare_name(), "getTask" | "awaitWork"));
+    let takes_from_queue =
+        methods().take_while(|it| it.is_jdk).any(|it| it.name.ends_with("Queue.take"));
+    let is_in_task = methods().any(|it| it.is_jdk && TASK_RUNNERS.contains(&it.short_name()));
+    let depth = if stack.is_truncated {
+        usize::MAX
+    } else {
+        methods().filter(|it| it.is_java() && !it.is_jdk).count()
+    };
+    is_pool
+        || depth == 0
+        || (depth == 1 && !is_in_task)
+        || (is_mostly_waiting && (depth <= SHALLOW_FRAMES || takes_from_queue))
 }
 
 impl Behaviour {
