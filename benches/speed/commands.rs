@@ -41,13 +41,15 @@ pub fn report(recordings: &[PathBuf], jfr: &Path) {
     }
 }
 
+/// Stops early once the runs have taken ten seconds.
 fn median_seconds(command: &mut Command, runs: usize) -> f64 {
+    let began = Instant::now();
     let time = |_| {
         let start = Instant::now();
         assert!(command.status().is_ok_and(|status| status.success()), "{command:?} failed");
         start.elapsed().as_secs_f64()
     };
-    percentile((0..runs).map(time).collect(), 50)
+    percentile((0..runs).take_while(|_| began.elapsed().as_secs() < 10).map(time).collect(), 50)
 }
 
 /// Linux keeps no peak of `RssAnon`, so it is sampled.

@@ -55,7 +55,7 @@ pub(super) fn grouping(source: &Source) -> Grouping {
 
 /// Adds the figures that every table of durations has, and runs it.
 pub(super) fn run(query: Query, source: &Source, grouping: Grouping) -> Result<Table> {
-    let count = if notes::is_throttled(query, source)? { "At least" } else { "Count" };
+    let count = if notes::is_throttled(query, source)? { "Count, at least" } else { "Count" };
     let mut table = grouping
         .with("total_ns", "Total", Aggregate::Time)
         .with("count", count, Aggregate::Count)

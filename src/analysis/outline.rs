@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::views::{Options, View};
 use super::{Link, Sheet};
 use crate::Result;
-use crate::query::{Cell, Heading, Query, Table};
-use crate::store::Unit;
+use crate::query::{Cell, Filter, FramePattern, Heading, Query, Table};
+use crate::store::{Method, Unit};
 
 /// On the command line, rows under this share of the heaviest are not expanded.
 const LEAST_UNFOLDED_SHARE: f64 = 0.01;
@@ -63,11 +63,30 @@ impl Outline {
         options: &Options,
         arrangement: &Arrangement,
     ) -> Result<Self> {
+        let (search, mut selection) = (arrangement.search.trim(), query.selection.clone());
+        // What is sought in a call tree is mostly deep inside it.
+        let seeks_frame = view.name == "call-tree" && !search.is_empty();
+        let mut arrangement = arrangement.clone();
+        if seeks_frame {
+            let pattern = FramePattern::Regex(format!("(?i){}", regex::escape(search)));
+            selection.add(Filter::Frame { pattern, is_excluded: false });
+            arrangement.search.clear();
+        }
         let is_expanded = |row: &Row, siblings: usize| {
+            let topic = row.link().topic.as_ref().filter(|_| seeks_frame);
+            let is_found =
+                |method: &Arc<Method>| method.name.to_lowercase().contains(&search.to_lowercase());
+            let leads_on = topic.is_some_and(|topic| match topic.pattern() {
+                Some(FramePattern::Path(path)) => {
+                    !path.iter().flatten().any(is_found)
+                        && row.cells()[2].as_number() >= Some(LEAST_UNFOLDED_SHARE)
+                }
+                _ => false,
+            });
             arrangement.expanded.contains(&row.id)
-                || (siblings == 1 && !arrangement.collapsed.contains(&row.id))
+                || ((siblings == 1 || leads_on) && !arrangement.collapsed.contains(&row.id))
         };
-        Self::build(query, view, options, arrangement, &is_expanded)
+        Self::build(query.with(&selection), view, options, &arrangement, &is_expanded)
     }
 
     /// Some rows as a flat table, with their depth if any is nested.

@@ -127,9 +127,11 @@ pub struct Histogram {
 impl Histogram {
     /// `None` if the source's events have no duration, or none is selected.
     pub fn of(query: Query, source: &Source) -> Result<Option<Self>> {
-        if source.parts().iter().any(|part| part.measure != Measure::Time) {
-            return Ok(None);
-        }
+        let field = match source {
+            Source::Timed(name) if name == super::gc::COLLECTION => "longestPause",
+            _ if source.parts().iter().all(|part| part.measure == Measure::Time) => DURATION,
+            _ => return Ok(None),
+        };
         let decade = |power| [10, 15, 25, 40, 60].map(|digits| digits * 10i64.pow(power));
         let edges = [0].into_iter().chain((0..17).flat_map(decade)).chain([i64::MAX]).collect_vec();
         // The search starts from the bar of the power of two below, which is at most two bars away.
@@ -138,11 +140,11 @@ impl Histogram {
             .collect_vec();
         let parts = source.fold(
             query,
-            (&[], false),
+            (&[field], false),
             || vec![0; edges.len()],
             |counts, block| {
                 for (duration, is_counted) in
-                    izip!(block.rows.column(DURATION).values(), block.counted)
+                    izip!(block.rows.column(field).values(), block.counted)
                 {
                     let duration = duration.clamp(0, i64::MAX - 1);
                     let mut bar = from_power[(64 - duration.leading_zeros()) as usize];
@@ -158,7 +160,7 @@ impl Histogram {
             .collect_vec();
         let used = bars.iter().positions(|bar: &(_, _, i64)| bar.2 > 0).minmax().into_option();
         let subject = match source {
-            Source::Timed(name) => Subject::field(name, DURATION),
+            Source::Timed(name) => Subject::field(name, field),
             _ => Subject::Dimension(Dimension::Wait),
         };
         // Empty bars at the sides keep a single one from filling the width.

@@ -106,7 +106,9 @@ impl Source {
             Self::Elapsed | Self::Activity => ("elapsed", "Elapsed time"),
             Self::Waits { is_idle: true, .. } => ("idle", "Idle waiting"),
             Self::Waits { .. } => ("waiting", "Waiting"),
-            Self::Timed(name) if name == super::gc::PAUSE => (name, "GC pauses"),
+            Self::Timed(name) if [super::gc::PAUSE, super::gc::COLLECTION].contains(&&**name) => {
+                (name, "GC pauses")
+            }
             Self::Timed(name) if name == super::timing::TRACE => (name, "Traced calls"),
             Self::Events(name) | Self::Timed(name) => (name, name),
         }
@@ -160,11 +162,10 @@ impl Source {
     /// The default or, if nothing was sampled, whatever else has stacks.
     pub fn first_to_show(query: Query) -> Result<Self> {
         let (default, recorded) = (Self::default_for(query)?, Self::recorded(query)?);
-        let mut others = recorded
-            .iter()
-            .filter(|it| **it != Self::Elapsed)
-            .cloned()
-            .chain(Self::event_types(query.recording));
+        let mut others =
+            recorded.iter().filter(|it| **it != Self::Elapsed).cloned().chain(
+                Self::event_types(query.recording).filter(|it| !it.name().starts_with("jdk.")),
+            );
         Ok(if recorded.contains(&default) { default } else { others.next().unwrap_or(default) })
     }
 
@@ -291,6 +292,10 @@ impl Source {
                 .filter(|name| name.contains("Socket") || name.contains("File"))
                 .map(timed)
                 .collect(),
+            // Its duration would count concurrent work as a pause.
+            Self::Timed(name) if name == super::gc::COLLECTION => {
+                vec![part(all(name), Measure::Field("sumOfPauses"))]
+            }
             Self::Timed(name) => vec![timed(name)],
             Self::Waits { activity: None, is_idle } => {
                 waits::parts().filter(|part| part.is_idle == *is_idle).filter(unpinned).collect()

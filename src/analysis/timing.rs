@@ -57,8 +57,8 @@ pub(super) fn cells(timing: Option<&Timing>) -> [Cell; 5] {
     [Some(calls), extremes.map(|it| it.0), average, extremes.map(|it| it.1), total].map(Cell::from)
 }
 
-/// The counters are cumulative, so calls belong to the range that holds the reading which first
-/// counts them. A fall in the count means that the method's timing began again.
+/// The counters are cumulative, so the calls between two readings belong to the range that holds
+/// the time halfway between them. A fall in the count means that the method's timing began again.
 pub(super) fn measure(query: Query) -> Result<Timed> {
     const FIELDS: [&str; 6] = ["method", START, "invocations", "minimum", "average", "maximum"];
     let (range, jvms) =
@@ -97,7 +97,8 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
             if calls < calls_before {
                 (calls_before, total_before) = (0, 0);
             }
-            if range.contains(time) {
+            let middle = i64::midpoint(since, time);
+            if range.contains(middle) {
                 counted = TimeRange { start: counted.start.min(since), end: counted.end.max(time) };
                 timing.is_read = true;
                 timing.calls = timing.calls.saturating_add(calls - calls_before);
@@ -108,7 +109,7 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
                 timing.extremes = timing.extremes.map(|(low, high)| {
                     if calls == 0 { (low, high) } else { (low.min(minimum), high.max(maximum)) }
                 });
-            } else if calls > calls_before && time < range.start {
+            } else if calls > calls_before && middle < range.start {
                 (timing.extremes, timing.doubt) = (None, calls);
             }
             (since, calls_before, total_before) = (time, calls, total);
@@ -117,9 +118,9 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
     let mut notes = vec!["Timed totals are wall time with callees. A call that a callee's exception ends is not counted.".to_owned()];
     if range != TimeRange::ALL {
         notes.push(match counted.is_empty() {
-            true => format!("The counters were not read in this range; {TIMING}#period=1s reads them more often."),
+            true => format!("The counters were not read often enough to say anything of this range; {TIMING}#period sets how often."),
             false => format!(
-                "The counters were read only now and then, so timed figures are for {}. \
+                "The counters were read only now and then, so timed figures are for {} after the start. \
                  A minimum and maximum cannot be had without the earlier calls.",
                 Clock::new(query.recording, TimeMode::Elapsed).range(counted)
             ),

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::source::{MONITOR_ENTER, Weighed};
 use super::{Activity, Source, gc};
 use crate::Result;
-use crate::query::{Filter, Input, IntervalSet, Measure, Query, TimeRange};
+use crate::query::{Input, IntervalSet, Measure, Query, TimeRange};
 use crate::store::{DURATION, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl Footprint for Tracks {
 
 impl Tracks {
     pub fn of(query: Query) -> Result<Arc<Self>> {
-        let overrides = query.selection.timeless(|filter| matches!(filter, Filter::Idle { .. }));
+        let overrides = query.selection.cleared();
         query
             .recording
             .cache

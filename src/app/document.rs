@@ -174,7 +174,7 @@ impl Document {
             Command::Act(Action::Back) => self.history.go(-1),
             Command::Act(Action::Forward) => self.history.go(1),
             Command::Act(Action::ClearSelection) => {
-                self.history.push(View { selection: Selection::default(), ..before.clone() });
+                self.history.push(View { selection: before.selection.cleared(), ..before.clone() });
             }
             Command::Act(Action::Show(pane)) => self.history.push(View { pane, ..before.clone() }),
             // Escape only calls off a drag.

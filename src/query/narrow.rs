@@ -169,7 +169,7 @@ impl Query<'_> {
 
     /// Which events of a type are in a subset, whatever is selected.
     pub fn mask_of(self, subset: &'static Subset, ty: &EventType) -> Result<Mask> {
-        let overrides = self.selection.timeless(|filter| matches!(filter, Filter::Idle { .. }));
+        let overrides = self.selection.cleared();
         let build = || (subset.mask)(self.with(&overrides), ty);
         let key = (subset.name, ty.name.clone(), overrides.clone());
         Ok(Mask::clone(&*self.recording.cache.get_or_compute(key, build)?))

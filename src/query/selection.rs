@@ -61,7 +61,12 @@ pub struct During {
 
 impl Selection {
     pub fn is_everything(&self) -> bool {
-        *self == Self::default()
+        *self == self.cleared()
+    }
+
+    /// Verdicts on idle waits narrow nothing, so they stay.
+    pub fn cleared(&self) -> Self {
+        self.timeless(|filter| matches!(filter, Filter::Idle { .. }))
     }
 
     pub fn add(&mut self, filter: Filter) {

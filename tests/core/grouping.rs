@@ -27,6 +27,9 @@ fn figures(group: &[&Event], range: TimeRange) -> Option<[Cell; 10]> {
     let time: i64 = group.iter().map(|event| covered(event.span(), [range].into_iter())).sum();
     let counted = group.iter().filter(|event| range.contains(event.start)).collect_vec();
     let durations = counted.iter().map(|event| event.duration).sorted().collect_vec();
+    let is_involved = |event: &&&Event| {
+        range.contains(event.start) || covered(event.span(), [range].into_iter()) > 0
+    };
     // The least value that at least so many percent do not exceed.
     let percentile = |percent| {
         (1..)
@@ -45,7 +48,14 @@ fn figures(group: &[&Event], range: TimeRange) -> Option<[Cell; 10]> {
             percentile(50),
             percentile(99),
             percentile(100),
-            Some(counted.iter().filter_map(|event| event.thread_id()).unique().count() as i64),
+            Some(
+                group
+                    .iter()
+                    .filter(is_involved)
+                    .filter_map(|event| event.thread_id())
+                    .unique()
+                    .count() as i64,
+            ),
         ]
         .map(Cell::from)
     })

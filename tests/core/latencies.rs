@@ -90,7 +90,7 @@ fn default_settings_are_named_where_they_hide_an_answer() {
     assert_has(&notes(&default("method-calls")), "jdk.MethodTrace#filter=");
     assert_has(&notes(&default("contention-by-class")), "shorter than 20.0 ms");
     assert_has(&notes(&default(&format!("time-budget {REPORTS}"))), "beyond 100/s");
-    assert_has(&debrief("view latencies-by-type shop-default.jfr").text(), "At least");
+    assert_has(&debrief("view latencies-by-type shop-default.jfr").text(), "Count, at least");
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn a_range_has_the_difference_of_two_readings() {
     assert_has(&notes(&after), "cannot be had without the earlier calls");
 
     let between = view(&format!("method-timing shop-timing.jfr --from {cut}ns --to {}ns", cut + 9));
-    assert_has(&notes(&between), "not read in this range");
+    assert_has(&notes(&between), "not read often enough");
 }
 
 #[test]

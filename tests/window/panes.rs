@@ -79,9 +79,12 @@ fn a_gc_pause_leads_to_the_waits_that_it_prolonged() {
     window.expect("Tenuring ages");
     let paused = row(&window, "2")[4].clone();
     window.click("What ran meanwhile");
+    window.expect("Remove During GCPhasePause (gc = 2), all threads");
     window.click("GC pane");
     window.expect(&paused);
     window.click("Latencies pane");
+    window.click("By site");
+    window.click("By kind");
     let waits = command_line_total(
         "shop.jfr",
         &["--source", "lock", "--during-all", "GCPhasePause", "--where", "gc=2"],
@@ -277,4 +280,24 @@ fn a_method_opens_in_the_editor_at_its_hottest_line() {
         folder.path().join(line.to_string()).exists()
     });
     assert!(is_copied);
+}
+
+#[test]
+fn a_search_of_the_call_tree_opens_the_way_to_the_method() {
+    let mut window = pane("shop.jfr", "Methods");
+    window.click("Hot methods");
+    window.click("Call tree");
+    window.key(Modifiers::COMMAND, Key::F);
+    window.enter("validatecoupon");
+    let total = command_line_total("shop.jfr", &["--frame", "validateCoupon"]);
+    assert_eq!(row(&window, "Shop$Pricing.validateCoupon")[1], total.to_string());
+}
+
+#[test]
+fn without_pause_events_concurrent_time_is_still_not_a_pause() {
+    let mut window = pane("gc-bare.jfr", "GC");
+    window.expect("Histogram");
+    window.expect("jdk.GCPhasePause#enabled=true");
+    window.key(NONE, Key::ArrowDown);
+    assert!(window.shows("Filter") && !window.shows("What ran meanwhile"));
 }

@@ -111,8 +111,9 @@ fn whole(query: Query, jvm: JvmId) -> Result<Chart> {
     let concurrent = IntervalSet::new(concurrent.into_iter().flatten().collect()).ranges().to_vec();
     // Between pauses the heap only grows, by what is allocated. A concurrent collector also frees
     // memory then, so for one of those the allocation samples serve better.
-    let frees_concurrently =
-        !concurrent.is_empty() && query.recording.count("jdk.YoungGarbageCollection") == 0;
+    let frees_concurrently = !concurrent.is_empty()
+        && query.recording.count("jdk.YoungGarbageCollection") == 0
+        && query.recording.count("jdk.ObjectAllocationSample") > 0;
     let growth = heap
         .iter()
         .tuple_windows()

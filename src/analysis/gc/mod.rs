@@ -19,7 +19,7 @@ use crate::Result;
 use crate::query::{Cell, Condition, Dimension, Filter, Heading, Input, Query, Subject, Table};
 use crate::store::{DURATION, JvmId, START, Unit};
 
-const COLLECTION: &str = "jdk.GarbageCollection";
+pub(super) const COLLECTION: &str = "jdk.GarbageCollection";
 pub const PAUSE: &str = "jdk.GCPhasePause";
 const HEAP_SUMMARY: &str = "jdk.GCHeapSummary";
 
@@ -41,6 +41,11 @@ fn heap_readings(query: Query) -> Result<Vec<HeapReading>> {
     }))
 }
 
+/// The pauses or, where they were not recorded, each collection's sum of them.
+pub fn pause_source(recording: &crate::store::Recording) -> Source {
+    Source::Timed(if recording.count(PAUSE) > 0 { PAUSE } else { COLLECTION }.to_owned())
+}
+
 /// A row for each, in order of time.
 pub(super) fn collections(query: Query) -> Result<Sheet> {
     let heap: HashMap<_, _> = heap_readings(query.unfiltered())?
@@ -51,8 +56,7 @@ pub(super) fn collections(query: Query) -> Result<Sheet> {
         &Input::new(COLLECTION),
         &[START, DURATION, "gcId", "name", "cause", "sumOfPauses", "longestPause"],
     )?;
-    let pauses =
-        Source::Timed(if query.recording.count(PAUSE) > 0 { PAUSE } else { COLLECTION }.to_owned());
+    let pauses = pause_source(query.recording);
     let rows = scan.collect(|rows, row| {
         let (jvm, id) = (rows.block.jvm, rows.column("gcId").get(row));
         let number = |field| Cell::from(rows.column(field).get(row));
@@ -101,7 +105,7 @@ pub(super) fn collections(query: Query) -> Result<Sheet> {
     ] {
         notes.extend(
             (query.recording.count(event_type) == 0)
-                .then(|| format!("Without {event_type} events, {what}.")),
+                .then(|| format!("Without {event_type} events, {what}; -XX:StartFlightRecording:{event_type}#enabled=true records them.")),
         );
     }
     explained(

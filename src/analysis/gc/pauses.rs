@@ -100,7 +100,7 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
         ("p99_ns", "p99", Unit::Nanoseconds, percentile(99)),
         ("max_ns", "Longest", Unit::Nanoseconds, percentile(100)),
         ("worst_second_ns", "Worst second", Unit::Nanoseconds, worst.map(|it| it.0).into()),
-        ("worst_second_start", "Starts at", Unit::Instant, worst.map(|it| -it.1).into()),
+        ("worst_second_start", "Worst second from", Unit::Instant, worst.map(|it| -it.1).into()),
         ("stalls", "Stalls", Unit::Plain, stalls[0].clone()),
         ("stall_ns", "Stalled", Unit::Nanoseconds, stalls[1].clone()),
     ];

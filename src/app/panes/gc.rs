@@ -62,7 +62,7 @@ impl GcPane {
             });
         }
         let is_whole = sheet.row().is_none();
-        sheet.show_sides(ui, scene, colour, |ui, scene| {
+        sheet.show_sides(ui, scene, colour, None, |ui, scene| {
             if let Some(summary) = self.summary.value().filter(|_| is_whole) {
                 show_summary(ui, scene, &summary.table);
             }
@@ -139,8 +139,15 @@ fn paint_chart(ui: &mut Ui, scene: &Scene, chart: &Chart, area: Rect, axis: Axis
         area.with_min_y(bottom + 3.0).with_max_y(bottom + height)
     };
     let thin = if area.height() > 130.0 { (area.height() * 0.16).min(40.0) } else { 0.0 };
-    let [concurrent, pauses, metaspace, rate] =
-        [if chart.concurrent.is_empty() { 0.0 } else { 16.0 }, 16.0, thin, thin].map(&mut take);
+    let unless = |is_empty: bool, height: f32| if is_empty { 0.0 } else { height };
+    let strip = if chart.used.is_empty() { area.height() / 2.0 } else { 16.0 };
+    let [concurrent, pauses, metaspace, rate] = [
+        unless(chart.concurrent.is_empty(), strip),
+        strip,
+        unless(chart.metaspace.is_empty(), thin),
+        unless(chart.allocation_rate.is_empty(), thin),
+    ]
+    .map(&mut take);
     let heap = area.with_max_y(bottom);
     let peak = |lines: &[&[Point]]| {
         lines.iter().copied().flatten().map(|point| point.1).fold(0.0, f64::max)
@@ -154,8 +161,8 @@ fn paint_chart(ui: &mut Ui, scene: &Scene, chart: &Chart, area: Rect, axis: Axis
     let series = [
         (&chart.used[..], heap, 0, palette.green, true),
         (&chart.committed, heap, 0, palette.heap, false),
-        (&chart.after_gc, heap, 0, palette.lit, false),
         (trend, heap, 0, palette.accent, false),
+        (&chart.after_gc, heap, 0, palette.lit, false),
         (&chart.allocation_rate, rate, 1, palette.teal, true),
         (&chart.metaspace, metaspace, 2, palette.blue, true),
     ];

@@ -139,7 +139,7 @@ impl LanesView {
     /// The event that was clicked, for the details panel.
     pub fn show_pinned(&mut self, ui: &mut Ui, scene: &mut Scene) {
         let Some(moment) = &self.pinned else { return };
-        widgets::section(ui, "The event that you clicked", 12.0);
+        widgets::titles(ui, "The event that you clicked", "");
         describe(ui, scene, moment);
         widgets::stack(ui, &moment.stack, scene.commands);
         let is_dismissed = ui.horizontal(|ui| {
@@ -148,7 +148,10 @@ impl LanesView {
             }
             ui.button("Dismiss").clicked()
         });
-        self.pinned.take_if(|_| is_dismissed.inner);
+        ui.separator();
+        self.pinned.take_if(|_| {
+            is_dismissed.inner || scene.is_asked(crate::app::action::Action::ResetZoom)
+        });
     }
 
     fn follow_pointer(&mut self, ui: &Ui, response: &Response, scene: &Scene) {
@@ -289,8 +292,10 @@ fn paint_lane(ui: &Ui, lane: &Lane, rect: Rect, axis: Axis, bins: Bins) {
     let total = |bin: usize| lane.layers.values().map(|times| times[bin]).sum::<f64>();
     let full =
         if lane.threads.len() == 1 { 0.0 } else { (0..bins.count).map(total).fold(0.0, f64::max) };
+    // One thread's waits are blocks, so a column that they fill a third of is drawn full.
+    let least = bins.width as f64 / if lane.threads.len() == 1 { 3.0 } else { 1.0 };
     let scales = (0..bins.count)
-        .map(|bin| f64::from(rect.height()) / total(bin).max(full).max(bins.width as f64))
+        .map(|bin| f64::from(rect.height()) / total(bin).max(full).max(least))
         .collect_vec();
     let x = |bin: usize| {
         rect.x_range()

@@ -51,7 +51,7 @@ impl LatenciesPane {
         gestures: &mut Gestures,
     ) {
         let colour = theme::palette(ui).blue;
-        sheet.show_sides(ui, scene, colour, |ui, scene| self.lanes.show_pinned(ui, scene));
+        sheet.show_sides(ui, scene, colour, Some(&mut self.lanes), |_, _| {});
         super::chart_panel(ui, Panel::top("lanes"), 0.46, |ui| {
             let selection = scene.selection();
             self.lanes.show(

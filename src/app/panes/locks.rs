@@ -48,8 +48,7 @@ impl LocksPane {
         }
         let title =
             if sheet.row().is_some() { "Threads on this lock" } else { "Threads on any lock" };
-        sheet.show_sides(ui, scene, colour, |ui, scene| {
-            self.lanes.show_pinned(ui, scene);
+        sheet.show_sides(ui, scene, colour, Some(&mut self.lanes), |ui, scene| {
             if let Some(holders) = self.holders.value().filter(|_| source == Source::Lock) {
                 ui.scope(|ui| {
                     ui.multiply_opacity(if self.holders.is_noticeably_stale() { 0.5 } else { 1.0 });
@@ -64,7 +63,14 @@ impl LocksPane {
                 self.lanes.show(ui, scene, gestures, title, (&selection, source), sheet.is_fresh());
             });
         }
-        sheet.show_table(ui, scene, colour, |_, _| {});
+        sheet.show_table(ui, scene, colour, |ui, scene| {
+            let is_shown = scene.view.table() == "idle-waits";
+            if ui.add(egui::Button::new("Show idle waits").selected(is_shown)).clicked() {
+                scene.change(|view| {
+                    view.show_table(view.pane, if is_shown { "locks" } else { "idle-waits" })
+                });
+            }
+        });
     }
 }
 
@@ -85,6 +91,11 @@ fn show_holders(ui: &mut Ui, scene: &mut Scene, Holders { holdings, notes }: &Ho
             let site = of_lock.or(profile::own_frame(&lines));
             let name = site.map_or(holding.activity.doing().to_owned(), |(it, _)| {
                 format!("{} in {}", holding.activity.doing(), it.short_name())
+            });
+            let is_one_lock = holdings.iter().all(|it| it.class == holding.class);
+            let lock = holding.class.clone().into_text().filter(|_| !is_one_lock && site.is_none());
+            let name = lock.map_or(name.clone(), |lock| {
+                format!("{name}: {}", crate::store::simple_name(&lock))
             });
             widgets::share_row(
                 ui,

@@ -48,7 +48,7 @@ impl MethodsPane {
 
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, sheet: &mut SheetView) {
         let colour = theme::palette(ui).orange;
-        sheet.show_sides(ui, scene, colour, |_, _| {});
+        sheet.show_sides(ui, scene, colour, None, |_, _| {});
         sheet.show_table(ui, scene, colour, |ui, scene| {
             if matches!(scene.view.table(), "hot-methods" | "call-tree") {
                 super::flame::source_menu(ui, scene);

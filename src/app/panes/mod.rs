@@ -90,7 +90,7 @@ impl Panes {
                 };
             }
             Pane::Methods => (methods::source(scene), self.methods.options(scene)),
-            Pane::Gc => (Source::Timed(crate::analysis::gc::PAUSE.to_owned()), Default::default()),
+            Pane::Gc => (crate::analysis::gc::pause_source(scene.recording()), Default::default()),
             Pane::Locks => (locks::source(scene), Default::default()),
             Pane::Latencies => (latencies::source(scene), Default::default()),
         };
@@ -235,7 +235,13 @@ fn centred(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
     ui.scope_builder(egui::UiBuilder::new().max_rect(place), |ui| ui.vertical_centered(content));
 }
 
-fn explain_absence(ui: &mut Ui, scene: &mut Scene, title: &str, absence: &Absence) {
+fn explain_absence(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    title: &str,
+    absence: &Absence,
+    notes: &[String],
+) {
     centred(ui, |ui| {
         if let Absence::NotRecorded { option } = absence {
             ui.heading(format!("{title}: not recorded"));
@@ -243,7 +249,8 @@ fn explain_absence(ui: &mut Ui, scene: &mut Scene, title: &str, absence: &Absenc
             return widgets::copyable(ui, option, scene.commands);
         }
         ui.heading("Nothing to show");
-        ui.weak(printable(&absence.explain(title)));
+        // The notes start with the absence, and go on to what the recording could not see.
+        ui.weak(printable(&notes.join(" ")));
         if matches!(absence, Absence::FilteredOut { .. }) {
             Action::ClearSelection.button(ui, Action::ClearSelection.label(), scene.commands);
         }

@@ -26,6 +26,16 @@ pub fn show(
         Some(row) => {
             let (title, subtitle) = titles(row.cells(), &outline.sheet.table.headings, scene.clock);
             widgets::titles(ui, &title, &subtitle);
+            // Their columns come last, and may be out of sight.
+            let table = &outline.sheet.table;
+            let timed = row
+                .cells()
+                .iter()
+                .zip(&table.headings)
+                .skip(table.column("invocations").unwrap_or(usize::MAX));
+            for (cell, heading) in timed.filter(|(cell, _)| **cell != Cell::Null) {
+                widgets::figure_row(ui, &heading.title, &cell.display(heading.unit, scene.clock));
+            }
             show_buttons(ui, scene, sheet);
         }
         None => widgets::titles(ui, "All", "Click a row for its details, or right-click for more"),

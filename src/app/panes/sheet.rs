@@ -18,7 +18,7 @@ use crate::app::document::Scene;
 use crate::app::jobs::Job;
 use crate::app::widgets::{self, table::TableState};
 use crate::export::text::{csv_text, printable};
-use crate::query::{Cell, Filter};
+use crate::query::{Cell, Filter, TimeRange, WAIT_TYPES};
 use crate::store::Method;
 
 /// A view's name, its options, how its rows are arranged, and whether a draft will do.
@@ -108,6 +108,7 @@ impl SheetView {
         ui: &mut Ui,
         scene: &mut Scene,
         colour: Color32,
+        lanes: Option<&mut super::lanes::LanesView>,
         extra: impl FnOnce(&mut Ui, &mut Scene),
     ) {
         scene.actions.iter().for_each(|&action| self.perform(action, scene));
@@ -115,6 +116,7 @@ impl SheetView {
         self.notes.show(ui, notes, self.outline.is_noticeably_stale());
         let is_stale = self.profile.is_noticeably_stale() || scene.is_previewing;
         super::details_panel(ui, scene, is_stale, |ui, scene| {
+            lanes.into_iter().for_each(|lanes| lanes.show_pinned(ui, scene));
             super::row_details::show(ui, scene, self, colour, extra)
         });
     }
@@ -155,7 +157,23 @@ impl SheetView {
             let mut response = None;
             super::show_result(ui, &self.outline, |ui, (name, outline)| {
                 match &outline.sheet.absence {
-                    Some(absence) => super::explain_absence(ui, scene, title, absence),
+                    Some(absence) => {
+                        let of_source = self.whole.as_ref().filter(|_| {
+                            matches!(pane, Pane::Locks | Pane::Latencies)
+                                || current == "hot-methods"
+                        });
+                        let title = of_source.map_or(title, |whole| whole.source.title());
+                        super::explain_absence(
+                            ui,
+                            scene,
+                            title,
+                            absence,
+                            &outline.sheet.table.notes,
+                        );
+                    }
+                    None if outline.sheet.links.is_empty() => super::centred(ui, |ui| {
+                        drop(ui.weak(printable(&outline.sheet.table.notes.join(" "))))
+                    }),
                     None if outline.rows.is_empty() => {
                         super::centred(ui, |ui| drop(ui.weak("No row matches.")))
                     }
@@ -197,7 +215,8 @@ impl SheetView {
             Action::Keep => {
                 topic.is_some_and(|it| !it.filters.is_empty() || it.during(false).is_some())
             }
-            Action::Meanwhile | Action::Explain => {
+            Action::Explain => topic.is_some_and(|it| matches!(&it.source, Source::Timed(name) if !WAIT_TYPES.contains(&&**name) && !name.starts_with("jdk.G"))),
+            Action::Meanwhile => {
                 topic.is_some_and(|it| it.during(true).is_some())
             }
             _ => self.row().and_then(method_of).is_some_and(|method| method.is_java()),
@@ -253,9 +272,18 @@ impl SheetView {
             .filter(|it| !it.is_empty())
             .unwrap_or(topic.filters.clone());
         let topic = Topic { filters, ..topic.clone() };
+        // A row that is one event also brings its own stretch of time into view.
+        let time = |key| row.cells().get(self.outline()?.sheet.table.column(key)?)?.as_integer();
+        let (pane, span) = (
+            scene.view.pane,
+            time("start").zip(time("duration_ns")).filter(|_| action == Action::Explain),
+        );
+        scene.commands.extend(span.map(|_| Command::Act(Action::ZoomToRange)));
         let mut narrow = |filters: Vec<Filter>, table: Option<(Pane, &'static str)>| {
             scene.change(|view| {
                 view.selection = view.selection.narrowed(&filters);
+                view.selection.range = span
+                    .map_or(view.selection.range, |(start, length)| TimeRange::of(start, length));
                 table.into_iter().for_each(|(pane, table)| view.show_table(pane, table));
             });
         };
@@ -264,6 +292,11 @@ impl SheetView {
                 narrow(Vec::from_iter(topic.during(false)), None)
             }
             Action::Keep => narrow(topic.filters, None),
+            // Nothing runs in a pause, but threads go on waiting.
+            Action::Meanwhile if pane == Pane::Gc => narrow(
+                Vec::from_iter(topic.during(true)),
+                Some((Pane::Latencies, "latencies-by-site")),
+            ),
             Action::Meanwhile => {
                 narrow(Vec::from_iter(topic.during(true)), Some((Pane::Flame, "")))
             }

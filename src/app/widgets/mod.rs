@@ -113,9 +113,17 @@ pub fn copyable(ui: &mut Ui, text: &str, commands: &mut Vec<Command>) {
         egui::Sides::new().shrink_left().wrap().show(
             ui,
             |ui| {
-                ui.add(
-                    egui::Label::new(RichText::new(printable(text)).monospace()).selectable(true),
-                )
+                {
+                    // An option that is broken at its dash looks like two words.
+                    let mut job = LayoutJob::simple(
+                        printable(text).into_owned(),
+                        FontId::monospace(12.0),
+                        palette.text,
+                        ui.available_width(),
+                    );
+                    job.wrap.break_anywhere = true;
+                    ui.add(egui::Label::new(ui.painter().layout_job(job)).selectable(true))
+                }
             },
             |ui| {
                 commands.extend(ui.button("Copy").clicked().then(|| Command::Copy(text.to_owned())))

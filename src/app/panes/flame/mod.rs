@@ -138,9 +138,13 @@ impl FlamePane {
             ui.add_space(2.0);
             super::show_result(ui, &self.picture, |ui, (layout, _)| match absence {
                 _ if layout.graph.total() > 0 => self.canvas.show(ui, scene, layout, &colours),
-                Some(absence) => {
-                    super::explain_absence(ui, scene, layout.graph.source.title(), absence)
-                }
+                Some(absence) => super::explain_absence(
+                    ui,
+                    scene,
+                    layout.graph.source.title(),
+                    absence,
+                    notes.map_or(&[], |it| &it.sentences),
+                ),
                 None if layout.graph.selected() > 0 => super::centred(ui, |ui| {
                     ui.heading("The steps leave no stacks");
                     Action::Back.button(ui, "Go back", scene.commands);

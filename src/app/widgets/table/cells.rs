@@ -61,7 +61,7 @@ pub fn paint(
         if column.index == 0 && *cell == Cell::Null {
             main = "(not recorded)".to_owned();
         }
-        // A method loses its parameters and then its class before its name is cut.
+        // A method loses its parameters and then the start of its class.
         let (room, measure) = (end - start + PADDING / 2.0, |text: &str, room| {
             widgets::one_line(ui, text, theme::body(), room)
         });
@@ -71,7 +71,15 @@ pub fn paint(
                     .into_iter()
                     .map(|it| measure(it, f32::INFINITY))
                     .find(|it| it.size().x <= room);
-                fitting.unwrap_or_else(|| measure(&format!("…{}", method.bare_name()), room))
+                fitting.unwrap_or_else(|| {
+                    let name = method.short_name();
+                    let cut = 1.0 - (room - 16.0) / measure(name, f32::INFINITY).size().x;
+                    let rest: String = name
+                        .chars()
+                        .skip((name.chars().count() as f32 * cut).ceil() as usize)
+                        .collect();
+                    measure(&format!("…{rest}"), room)
+                })
             }
             _ => measure(&main, room),
         };

@@ -46,7 +46,9 @@ impl Columns {
                 .map(|cell| cells::texts(cell, heading, clock).0.chars().count())
                 .max()
             {
-                Some(letters) if !is_figure => (letters as f32 * 7.2).min(230.0),
+                Some(letters) if !is_figure => {
+                    (letters as f32 * 7.2).min(230.0) + if index == 0 { 30.0 } else { 0.0 }
+                }
                 letters => (letters.unwrap_or(0) as f32 * 7.4).max(cells::figure_width(heading)),
             };
             let fitted =

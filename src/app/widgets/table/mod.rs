@@ -60,6 +60,7 @@ impl TableState {
         let layout = self.columns.lay_out(ui, outline, clock, view.width());
         let width = layout.iter().map(|column| column.width).sum::<f32>();
         let room = f64::from((view.height() - 10.0) / ROW_HEIGHT - 1.0).max(1.0);
+        ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
         let scrolled =
             ScrollArea::horizontal().id_salt("table").auto_shrink(false).show(ui, |ui| {
                 let (_, area) = ui.allocate_space(vec2(width, ui.available_height()));
