@@ -9,14 +9,15 @@ use crate::Result;
 use crate::query::{Mask, Query, Subset};
 use crate::store::{EventType, Kind, STACK, START, ThreadId};
 
-pub static CPU_SAMPLES: Subset = Subset { name: "cpu samples", mask: cpu_samples };
+pub static CPU_SAMPLES: Subset = Subset { name: "cpu samples", fields: &[], mask: cpu_samples };
 
 pub static WALL_SAMPLES: Subset =
-    Subset { name: "wall samples", mask: |query, ty| Ok(!cpu_samples(query, ty)?) };
+    Subset { name: "wall samples", fields: &[], mask: |query, ty| Ok(!cpu_samples(query, ty)?) };
 
 /// CPU samples, in the chunks that lack the better samples of CPU time.
 pub static UNTIMED_SAMPLES: Subset = Subset {
     name: "untimed samples",
+    fields: &[],
     mask: |query, ty| {
         let timed = chunks_with(query, super::source::CPU_TIME_SAMPLE);
         Ok(cpu_samples(query, ty)?
@@ -27,6 +28,7 @@ pub static UNTIMED_SAMPLES: Subset = Subset {
 /// The TLAB events and the sample event are two estimates of the same bytes. Each chunk uses one.
 pub static UNSAMPLED_ALLOCATIONS: Subset = Subset {
     name: "unsampled allocations",
+    fields: &[],
     mask: |query, ty| {
         let (tlabs, samples) =
             (chunks_with(query, IN_NEW_TLAB), chunks_with(query, ALLOCATION_SAMPLE));
@@ -37,11 +39,12 @@ pub static UNSAMPLED_ALLOCATIONS: Subset = Subset {
 };
 
 pub static ALLOCATION_SAMPLES: Subset =
-    Subset { name: "allocation samples", mask: allocation_samples };
+    Subset { name: "allocation samples", fields: &[], mask: allocation_samples };
 
 /// The constructors of `Throwable` and `Error` each report an `Error`.
 pub static THROWABLES_ONCE: Subset = Subset {
     name: "throwables once",
+    fields: &[STACK],
     mask: |query, ty| {
         let symbols = &query.recording.symbols;
         Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |stack| {
@@ -55,6 +58,7 @@ pub static THROWABLES_ONCE: Subset = Subset {
 
 pub static OTHERWISE_UNSEEN_ERRORS: Subset = Subset {
     name: "otherwise unseen errors",
+    fields: &[],
     mask: |query, ty| {
         let with_exceptions = chunks_with(query, EXCEPTION);
         Ok(Mask::whole_blocks(ty, |block| !with_exceptions.contains(&block.chunk)))

@@ -33,6 +33,17 @@ pub struct View {
 type Run = fn(Query, &Options) -> Result<Sheet>;
 
 impl View {
+    /// The plentiful event types that it reads. This only saves time.
+    pub fn expected_types(&self) -> &'static [&'static str] {
+        match self.name.split('-').next() {
+            Some("contention" | "locks") => {
+                &[super::source::MONITOR_ENTER, crate::query::waits::PARK]
+            }
+            Some("lock" | "latencies" | "idle" | "time") => &crate::query::WAIT_TYPES,
+            _ => &[],
+        }
+    }
+
     pub fn sheet(&self, query: Query, options: &Options) -> Result<Arc<Sheet>> {
         let key = (
             self.name,

@@ -57,7 +57,8 @@ pub struct Opened {
 
 impl Opened {
     pub fn read(path: &Path, task: &Task) -> Result<Self> {
-        let recording = Recording::open(&[path], Access::Lasting, task)?;
+        let recording =
+            Recording::open_expecting(&[path], Access::Lasting, &crate::query::WAIT_TYPES, task)?;
         let query = Query { recording: &recording, selection: &Selection::default(), task };
         let (headline, sources) = (summary::headline(query)?, Source::recorded(query)?);
         let first_source = Source::first_to_show(query)?;

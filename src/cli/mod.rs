@@ -79,17 +79,17 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
         }
         Command::View { name: Some(name), paths, output, stacks, selection, .. } => {
             let view = views::find(&name)?;
-            with_query(&paths, &selection, |query| {
+            with_query(&paths, view.expected_types(), &selection, |query| {
                 print_view(query, view, &stacks.resolve(query.recording)?, &output, out)
             })
         }
         Command::Print { paths, events, stack_depth, output, selection } => {
-            with_query(&paths, &selection, |query| {
+            with_query(&paths, &[], &selection, |query| {
                 print_events(query, &events, stack_depth, &output, out)
             })
         }
         Command::Export { format: ExportFormat::Collapsed, paths, output, stacks, selection } => {
-            with_query(&paths, &selection, |query| {
+            with_query(&paths, &[], &selection, |query| {
                 let options = stacks.resolve(query.recording)?;
                 let source = options.source(query)?;
                 let keeps_hidden_frames = options.keeps_hidden_frames;
@@ -118,11 +118,12 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
 
 fn with_query(
     paths: &[PathBuf],
+    expected: &[&str],
     options: &SelectionOptions,
     answer: impl FnOnce(Query) -> Outcome,
 ) -> Outcome {
     let task = Task::default();
-    let recording = Recording::open(paths, Access::Brief, &task)?;
+    let recording = Recording::open_expecting(paths, Access::Brief, expected, &task)?;
     let selection = options.resolve(&recording)?;
     let outcome = answer(Query { recording: &recording, selection: &selection, task: &task });
     recording.warnings().iter().for_each(|warning| say(warning));
@@ -213,7 +214,7 @@ fn summarise(paths: &[PathBuf], why: &str, out: &mut dyn Write) -> Outcome {
     }
     say(&format!("{why} Here is a summary; 'debrief --help' lists more."));
     paths.iter().try_for_each(|path| {
-        with_query(std::slice::from_ref(path), &SelectionOptions::default(), |query| {
+        with_query(std::slice::from_ref(path), &[], &SelectionOptions::default(), |query| {
             let heading = format!("{}: {}", path.display(), summary::headline(query)?);
             writeln!(out, "{}\n", printable(&heading))?;
             print_view(

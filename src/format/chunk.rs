@@ -16,6 +16,7 @@ use crate::{Error, Result};
 
 const METADATA_ID: u64 = 0;
 const CHECKPOINT_ID: u64 = 1;
+const READ_AHEAD_BYTES: usize = 16 << 10;
 /// A type with more than one event in this many bytes is dense. Noting the offsets of those would
 /// double the time to open a file, so that waits until one of them is wanted.
 const DENSE_SPACING: usize = 1024;
@@ -43,7 +44,8 @@ impl SchemaCache {
 #[derive(Default, Clone)]
 struct Events {
     count: usize,
-    /// Of all the events, unless the type is dense.
+    is_expected: bool,
+    /// Of all the events, unless the type is dense and was not expected.
     offsets: Vec<u32>,
 }
 
@@ -61,11 +63,13 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// Events of the `expected` types are located now, however dense they are.
     /// `buffer` is scratch space that is worth reusing between chunks.
     pub fn index(
         file: &Arc<File>,
         (span, header): (Range<usize>, Header),
         schemas: &SchemaCache,
+        expected: &[&str],
         buffer: &mut Vec<u8>,
     ) -> Result<Self> {
         let bytes = file.read(span.clone(), buffer)?;
@@ -73,7 +77,10 @@ impl Chunk {
         let schema = schemas.get(bytes, header.metadata_offset).map_err(damaged)?;
         let mut events = vec![Events::default(); schema.types.len()];
         let (mut checkpoints, mut longest_event) = (Vec::new(), 0);
-        let most_offsets = (bytes.len() / DENSE_SPACING).max(4096);
+        let most_offsets = most_sparse_events(bytes.len());
+        for slot in expected.iter().filter_map(|name| schema.slot_of_name(name)) {
+            events[slot].is_expected = true;
+        }
         walk(bytes, |type_id, record| match type_id {
             METADATA_ID => {}
             CHECKPOINT_ID => checkpoints.push(record.start),
@@ -81,15 +88,18 @@ impl Chunk {
                 let Some(slot) = schema.slot_of_id(type_id) else { return };
                 let events = &mut events[slot];
                 events.count += 1;
-                if events.count <= most_offsets {
+                if events.count <= most_offsets || events.is_expected {
                     events.offsets.push(record.start as u32);
                     longest_event = longest_event.max(record.len());
                 }
             }
         })
         .map_err(damaged)?;
-        for events in events.iter_mut().filter(|events| events.count > most_offsets) {
-            events.offsets = Vec::new();
+        for events in &mut events {
+            if events.offsets.len() < events.count {
+                events.offsets.clear();
+            }
+            events.offsets.shrink_to_fit();
         }
         let constants = Constants::index(bytes, &schema, &checkpoints).map_err(damaged)?;
         let (file, dense_offsets) = (file.clone(), OnceLock::new());
@@ -143,7 +153,8 @@ impl Chunk {
     /// Makes the events of the named types readable, with their constants.
     pub fn load(&self, type_names: &[&str], with_stacks: bool) -> Result<Loaded<'_>> {
         let slots = || type_names.iter().filter_map(|name| self.schema.slot_of_name(name));
-        let is_dense = slots().any(|slot| self.is_dense(slot));
+        let is_dense =
+            slots().any(|slot| self.events[slot].count > most_sparse_events(self.span.len()));
         let bytes = self.file.read_parts(self.span.clone(), || {
             if is_dense {
                 return std::iter::once(0..self.span.len()).collect();
@@ -155,7 +166,7 @@ impl Chunk {
             let events = offsets.map(|&at| at as usize..at as usize + self.longest_event);
             pools.flat_map(|(_, pool)| pool.spans.iter().cloned()).chain(events).collect()
         })?;
-        if is_dense && self.dense_offsets.get().is_none() {
+        if slots().any(|slot| self.lacks_offsets(slot)) && self.dense_offsets.get().is_none() {
             let offsets = self.find_dense_offsets(&bytes).map_err(|damage| self.damaged(damage))?;
             let _ = self.dense_offsets.set(offsets);
         }
@@ -170,12 +181,12 @@ impl Chunk {
         damaged(&self.file, &self.span, damage)
     }
 
-    fn is_dense(&self, slot: Slot) -> bool {
+    fn lacks_offsets(&self, slot: Slot) -> bool {
         self.events[slot].offsets.len() < self.events[slot].count
     }
 
     fn find_dense_offsets(&self, bytes: &[u8]) -> Decoded<Vec<Vec<u32>>> {
-        let room = |slot| if self.is_dense(slot) { self.events[slot].count } else { 0 };
+        let room = |slot| if self.lacks_offsets(slot) { self.events[slot].count } else { 0 };
         let mut offsets: Vec<_> =
             (0..self.events.len()).map(room).map(Vec::with_capacity).collect();
         walk(bytes, |type_id, record| {
@@ -202,11 +213,15 @@ impl Loaded<'_> {
         let gone = Damage("its events have changed since it was opened");
         let slot = self.chunk.schema.slot_of_name(type_name).ok_or(gone)?;
         let offsets = match self.chunk.dense_offsets.get() {
-            Some(dense) if self.chunk.is_dense(slot) => &dense[slot],
+            Some(dense) if self.chunk.lacks_offsets(slot) => &dense[slot],
             _ => &self.chunk.events[slot].offsets,
         };
         Ok((&self.chunk.schema.types[slot], offsets.get(rows).ok_or(gone)?))
     }
+}
+
+fn most_sparse_events(chunk_bytes: usize) -> usize {
+    (chunk_bytes / DENSE_SPACING).max(4096)
 }
 
 fn damaged(file: &File, span: &Range<usize>, damage: Damage) -> Error {
@@ -218,9 +233,16 @@ fn damaged(file: &File, span: &Range<usize>, damage: Damage) -> Error {
 fn walk(bytes: &[u8], mut visit: impl FnMut(u64, Range<usize>)) -> Decoded<()> {
     let mut offset = HEADER_BYTES;
     while offset < bytes.len() {
-        let (type_id, payload) = Reader::record(bytes, offset)?;
-        visit(type_id, offset..payload.end());
-        offset = payload.end();
+        // Each record says where the next is, so cache misses would come one at a time. Touching a
+        // stretch first overlaps them.
+        let stretch = &bytes[offset..bytes.len().min(offset + READ_AHEAD_BYTES)];
+        std::hint::black_box(stretch.iter().step_by(64).fold(0, |a, b| a ^ b));
+        let end = offset + stretch.len();
+        while offset < end {
+            let (type_id, payload) = Reader::record(bytes, offset)?;
+            visit(type_id, offset..payload.end());
+            offset = payload.end();
+        }
     }
     Ok(())
 }

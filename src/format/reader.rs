@@ -50,8 +50,15 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn record(bytes: &'a [u8], offset: usize) -> Decoded<(u64, Self)> {
         let mut reader = Self::new(bytes, offset);
-        let size = reader.var()? as usize;
-        let type_id = reader.var()?;
+        let (size, type_id) = match reader.rest().first_chunk() {
+            // Nearly every record has a size of one byte, and a type id of one or two.
+            Some(&[size @ ..0x80, low, high]) if low & high < 0x80 => {
+                let is_long = low >> 7;
+                reader.position += 2 + usize::from(is_long);
+                (size.into(), u64::from(low & 0x7f) | u64::from(high * is_long) << 7)
+            }
+            _ => (reader.var()? as usize, reader.var()?),
+        };
         match bytes.get(..offset.saturating_add(size)) {
             Some(bytes) if bytes.len() >= reader.position => {
                 Ok((type_id, Self { bytes, ..reader }))

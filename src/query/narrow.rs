@@ -38,6 +38,8 @@ impl Input {
 pub struct Subset {
     /// Unique: it is the rule's key in the cache.
     pub name: &'static str,
+    /// Those that it reads, so that a scan can decode them along with its own.
+    pub fields: &'static [&'static str],
     /// Is given a query with no filters but [`Filter::Idle`].
     pub mask: fn(Query, &EventType) -> Result<Mask>,
 }

@@ -49,7 +49,8 @@ impl<'a> Query<'a> {
         let (ty, range) = (self.recording.event_type(&input.event_type), self.selection.range);
         // Asking for everything at once decodes it in one pass.
         let start = (range != TimeRange::ALL).then_some(START);
-        let filtered = self.filtered_fields(&ty);
+        let judged = input.subset.into_iter().flat_map(|subset| subset.fields).copied();
+        let filtered = self.filtered_fields(&ty).into_iter().chain(judged);
         let names = fields.iter().copied().chain(start).chain(filtered).unique().collect_vec();
         let columns = self.recording.columns(&ty, &names, self.task)?;
         let columns = names.into_iter().map(str::to_owned).zip(columns).collect();

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Mask, Query, Subset, idle};
 use crate::Result;
-use crate::store::{EventType, Method, STACK};
+use crate::store::{DURATION, EventType, Method, STACK};
 
 pub const PARK: &str = "jdk.ThreadPark";
 pub const SLEEP: &str = "jdk.ThreadSleep";
@@ -28,9 +28,11 @@ impl WaitClass {
     }
 
     pub fn subset(self) -> &'static Subset {
+        const IDLE_FIELDS: &[&str] = &["parkedClass", STACK, DURATION, "eventThread", "port"];
         static SUBSETS: [Subset; 4] = [
             Subset {
                 name: "locking",
+                fields: &["parkedClass", STACK],
                 mask: |query, ty| {
                     if &*ty.name == PARK {
                         lock_parks(query, ty)
@@ -41,19 +43,25 @@ impl WaitClass {
             },
             Subset {
                 name: "idle",
+                fields: IDLE_FIELDS,
                 mask: |query, ty| {
                     Ok(idle::mask(query, ty)?.and(WaitClass::Locking.others(query, ty)?))
                 },
             },
             Subset {
                 name: "busy",
+                fields: IDLE_FIELDS,
                 mask: |query, ty| {
                     Ok(WaitClass::Idle
                         .others(query, ty)?
                         .and(WaitClass::Locking.others(query, ty)?))
                 },
             },
-            Subset { name: "not idle", mask: |query, ty| WaitClass::Idle.others(query, ty) },
+            Subset {
+                name: "not idle",
+                fields: IDLE_FIELDS,
+                mask: |query, ty| WaitClass::Idle.others(query, ty),
+            },
         ];
         &SUBSETS[self as usize]
     }

@@ -35,6 +35,16 @@ pub struct Recording {
 
 impl Recording {
     pub fn open(paths: &[impl AsRef<Path>], access: Access, task: &Task) -> Result<Self> {
+        Self::open_expecting(paths, access, &[], task)
+    }
+
+    /// Naming the event types that will be read spares a second walk through the files.
+    pub fn open_expecting(
+        paths: &[impl AsRef<Path>],
+        access: Access,
+        expected: &[&str],
+        task: &Task,
+    ) -> Result<Self> {
         let (mut files, mut found, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
             let file = Arc::new(File::open(path.as_ref(), access)?);
@@ -53,7 +63,7 @@ impl Recording {
         let indexed = found.into_par_iter().map_init(Vec::new, |buffer, (file, chunk)| {
             task.check()?;
             let size = chunk.0.len();
-            Chunk::index(&file, chunk, &schemas, buffer).inspect(|_| task.advance(size))
+            Chunk::index(&file, chunk, &schemas, expected, buffer).inspect(|_| task.advance(size))
         });
         let (mut chunks, errors): (Vec<_>, Vec<_>) =
             indexed.collect::<Vec<_>>().into_iter().map_ok(Arc::new).partition_result();

@@ -159,3 +159,39 @@ fn a_table_that_a_filter_empties_names_it() {
         assert_has(&notes(&empty), "nothing matches 'nobody'");
     }
 }
+
+#[test]
+fn any_pool_without_work_is_idle_and_a_task_that_waits_is_not() {
+    let [idle, busy] = ["idle-waits", "latencies-by-site"]
+        .map(|name| times(&format!("{name} pools.jfr"), "method"));
+    assert!(idle.contains_key("Pools.getTask") && !busy.contains_key("Pools.getTask"));
+    assert!(busy.contains_key("Pools$Join.run") && !idle.contains_key("Pools$Join.run"));
+}
+
+#[test]
+fn a_threads_budget_covers_only_its_life() {
+    let budget = times("time-budget pools.jfr --thread brief-*", "activity");
+    assert!(
+        budget["sleep"] >= 250_000_000 && budget["sleep"] * 10 > budget.values().sum::<i64>() * 8,
+        "{budget:?}"
+    );
+}
+
+#[test]
+fn a_budget_obeys_every_during_filter() {
+    let in_pauses = "shop.jfr --during shop.Request --during-all GCPhasePause";
+    let waits = times(&format!("latencies-by-kind {in_pauses}"), "kind");
+    let budget = times(&format!("time-budget {in_pauses}"), "activity");
+    assert_eq!((budget["lock"], budget["socket"]), (waits["lock"], waits["socket"]));
+    assert!(!budget.contains_key("idle"));
+}
+
+#[test]
+fn elapsed_time_is_samples_and_the_waits_that_are_not_idle() {
+    let samples = total(&view("hot-methods shop.jfr"), "self");
+    let waits = total(&view("latencies-by-kind shop.jfr"), "total_ns");
+    assert_eq!(
+        total(&view("hot-methods shop.jfr --source elapsed"), "self"),
+        samples * 10_000_000 + waits
+    );
+}

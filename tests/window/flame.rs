@@ -194,3 +194,16 @@ fn your_packages_are_guessed_and_can_be_edited() {
     window.settle();
     window.expect("(default), java.util.regex");
 }
+
+#[test]
+fn self_weight_is_the_same_in_an_inverted_graph() {
+    let mut window = Window::with("shop.jfr");
+    window.key(NONE, Key::I);
+    window.key(NONE, Key::ArrowDown);
+    window.expect("quote(int)");
+    let own = format!("{} samples ·", expected("self_samples", "Shop$Pricing.quote"));
+    // Its total, and its self weight.
+    assert_eq!(window.texts().iter().filter(|text| text.starts_with(&own)).count(), 2);
+    window.key(NONE, Key::ArrowDown);
+    window.expect("0 samples · 0%");
+}

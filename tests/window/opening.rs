@@ -80,3 +80,21 @@ fn an_overwritten_file_keeps_its_numbers_and_can_be_opened_beside_them() {
     window.expect("app.jfr (2)");
     window.expect("of CPU time");
 }
+
+#[cfg(unix)]
+#[test]
+fn loading_leaves_the_window_alive_and_can_be_cancelled() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("slow.jfr");
+    assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
+    let mut window = Window::new();
+    window.drop_file(&path);
+    window.harness.run_steps(3);
+    window.expect("Reading the recording");
+    window.node("Cancel").click();
+    window.harness.run_steps(3);
+    // Only now does the file end, which lets the abandoned job end too.
+    std::fs::write(&path, "").unwrap();
+    window.settle();
+    assert!(window.shows("Drop a .jfr file") && !window.shows("slow.jfr"));
+}

@@ -301,3 +301,15 @@ fn without_pause_events_concurrent_time_is_still_not_a_pause() {
     window.key(NONE, Key::ArrowDown);
     assert!(window.shows("Filter") && !window.shows("What ran meanwhile"));
 }
+
+#[test]
+fn asking_about_real_waits_leaves_the_idle_ones_out() {
+    let mut window = pane("shop.jfr", "Latencies");
+    let total = row(&window, "socket")[1].clone();
+    window.click_row("socket");
+    window.key(NONE, Key::Enter);
+    assert_eq!(row(&window, "socket")[1], total);
+    window.click("By kind");
+    window.click("Idle waits");
+    window.expect("nothing matches");
+}

@@ -36,6 +36,7 @@ pub fn show(
             for (cell, heading) in timed.filter(|(cell, _)| **cell != Cell::Null) {
                 widgets::figure_row(ui, &heading.title, &cell.display(heading.unit, scene.clock));
             }
+            ui.add_space(2.0);
             show_buttons(ui, scene, sheet);
         }
         None => widgets::titles(ui, "All", "Click a row for its details, or right-click for more"),

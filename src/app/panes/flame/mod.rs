@@ -41,7 +41,7 @@ pub struct FlamePane {
     toolbar: Toolbar,
     canvas: Canvas,
     /// Waits for the details of the highlighted frame.
-    copy: Option<Action>,
+    waiting: Option<Action>,
 }
 
 impl FlamePane {
@@ -72,7 +72,7 @@ impl FlamePane {
             draw,
         );
         // Details can wait until the graph has caught up.
-        if self.picture.is_fresh() && (preferences.shows_details || self.copy.is_some()) {
+        if self.picture.is_fresh() && (preferences.shows_details || self.waiting.is_some()) {
             let inputs = (view.source.clone(), view.shape.clone(), scene.highlight.to_vec());
             self.details.want(
                 scene.runner(),
@@ -108,14 +108,14 @@ impl FlamePane {
 
         if self.picture.is_fresh()
             && self.details.is_fresh()
-            && let Some(copy) = self.copy.take()
+            && let Some(action) = self.waiting.take()
         {
-            actions::use_details(copy, details.map(|it| &it.1), scene);
+            actions::use_details(action, details.map(|it| &it.1), scene);
         }
         for &action in scene.actions {
             match action {
                 _ if Action::COPIES.contains(&action) || Action::METHOD.contains(&action) => {
-                    self.copy = Some(action)
+                    self.waiting = Some(action)
                 }
                 Action::ResetZoom if self.canvas.camera.reset_window() => {}
                 _ => actions::perform(action, scene),

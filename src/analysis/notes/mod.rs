@@ -1,71 +1,27 @@
 //! Says what a source measures, and how far to trust it.
 
-use std::sync::Arc;
+mod absence;
+mod stacks;
 
-use itertools::{Itertools, izip};
-use rayon::prelude::*;
+use itertools::Itertools;
 
+pub use self::absence::Absence;
+use self::absence::absence;
+pub(super) use self::absence::filtered_out;
+pub use self::stacks::unjudged;
+use self::stacks::{Tally, stack_notes, tally};
 use super::Source;
 use super::settings::{Settings, text};
-use super::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE, IN_NEW_TLAB, Weighed};
+use super::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE, IN_NEW_TLAB};
 use crate::Result;
-use crate::query::{Filter, Input, Mask, Measure, Query, TimeRange, units};
-use crate::store::{Column, Columns, EventType, Footprint, NULL, STACK, StackId, ThreadId};
-
-/// Why a source shows nothing.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Absence {
-    /// With the JVM option that records it.
-    NotRecorded {
-        option: String,
-    },
-    NeverHappened,
-    /// With the filters that apply to it, and whether a range is set.
-    FilteredOut {
-        filters: Vec<Filter>,
-        by_range: bool,
-    },
-}
+use crate::query::{Filter, Input, Mask, Measure, Query, units};
+use crate::store::ThreadId;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Notes {
     /// The first says what the source measures.
     pub sentences: Vec<String>,
     pub absence: Option<Absence>,
-}
-
-impl Absence {
-    /// `title` names what is absent.
-    pub fn explain(&self, title: &str) -> String {
-        match self {
-            Self::NotRecorded { option } => format!("{title}: not recorded. Record with {option}"),
-            Self::NeverHappened => format!("{title}: recording was on, but it caught nothing."),
-            Self::FilteredOut { filters, by_range } => {
-                let filters = filters.iter().map(|filter| format!("'{filter}'"));
-                let causes =
-                    by_range.then(|| "the time range".to_owned()).into_iter().chain(filters);
-                format!("{title}: nothing matches {}.", causes.format(" and "))
-            }
-        }
-    }
-}
-
-#[derive(Default, Clone, Copy)]
-struct Tally {
-    events: i64,
-    weight: i64,
-    cut: i64,
-    cut_depth: i64,
-    without_stack: i64,
-}
-
-/// For each event, the depth at which its stack was cut: zero for no stack, and null for a whole one.
-struct CutDepths(Columns);
-
-impl Footprint for CutDepths {
-    fn bytes(&self) -> usize {
-        self.0.bytes()
-    }
 }
 
 pub fn of_source(query: Query, source: &Source) -> Result<Notes> {
@@ -129,92 +85,6 @@ fn missing_jvms(query: Query, source: &Source) -> Result<Option<String>> {
     Ok((1..selected)
         .contains(&found)
         .then(|| format!("Only {found} of the {selected} JVMs recorded any.")))
-}
-
-fn tally(query: Query, source: &Source) -> Result<Tally> {
-    let types =
-        source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
-    let depths: Vec<_> = types.map(|ty| cut_depths(query, &ty)).try_collect()?;
-    let parts = source.fold(query, (&[], false), Tally::default, |tally, block| {
-        let involved = block.involved();
-        tally.events += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
-        tally.weight =
-            block.weights.iter().fold(tally.weight, |sum, &weight| sum.wrapping_add(weight));
-        let depths = &depths[block.part].0.0[block.rows.index];
-        if depths.bounds().is_some() {
-            for (depth, is_counted) in izip!(depths.values(), involved) {
-                tally.cut += i64::from(is_counted & (depth > 0));
-                tally.without_stack += i64::from(is_counted & (depth == 0));
-                tally.cut_depth = tally.cut_depth.max(if is_counted { depth } else { 0 });
-            }
-        }
-    })?;
-    Ok(parts.into_iter().fold(Tally::default(), |a, b| Tally {
-        events: a.events + b.events,
-        weight: a.weight.wrapping_add(b.weight),
-        cut: a.cut + b.cut,
-        cut_depth: a.cut_depth.max(b.cut_depth),
-        without_stack: a.without_stack + b.without_stack,
-    }))
-}
-
-fn cut_depths(query: Query, ty: &EventType) -> Result<Arc<CutDepths>> {
-    query.recording.cache.get_or_compute(ty.name.clone(), || {
-        let depth =
-            |cell| match StackId::from_cell(cell).map(|id| query.recording.symbols.stack(id)) {
-                Some(stack) if !stack.is_truncated && !stack.frames.is_empty() => NULL,
-                stack => stack.map_or(0, |stack| stack.frames.len() as i64),
-            };
-        let stacks = query.column(ty, STACK)?;
-        Ok(CutDepths(Columns(
-            stacks.0.par_iter().map(|stacks| Column::new(stacks.map(depth))).collect(),
-        )))
-    })
-}
-
-/// Blames the range and the filters that apply, if there are any.
-pub(super) fn filtered_out(query: Query, applies: impl Fn(&Filter) -> bool) -> Option<Absence> {
-    let (filters, by_range) =
-        (query.selection.timeless(applies).filters, query.selection.range != TimeRange::ALL);
-    (by_range || !filters.is_empty()).then_some(Absence::FilteredOut { filters, by_range })
-}
-
-fn absence(query: Query, source: &Source, settings: &Settings) -> Result<Absence> {
-    let types =
-        source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
-    let types = types.collect_vec();
-    let filtered = filtered_out(query, |filter| source.is_narrowed_by(filter, query.recording));
-    if let Some(absence) = filtered
-        && tally(query.unfiltered(), source)?.events > 0
-    {
-        return Ok(absence);
-    }
-    let is_on = |ty: &Arc<EventType>| settings.has(&ty.name, "enabled", "true");
-    // Tracing is on by default, with a filter that picks no method.
-    if !matches!(source.name(), "wall" | super::timing::TRACE) && types.iter().any(is_on) {
-        return Ok(Absence::NeverHappened);
-    }
-    let option = match source {
-        Source::Wall => "asprof -e wall -f wall.jfr PID".to_owned(),
-        Source::CpuTime => format!("-XX:StartFlightRecording:{CPU_TIME_SAMPLE}#enabled=true"),
-        Source::Timed(name) if name == "jdk.MethodTrace" => {
-            super::timing::option("jdk.MethodTrace", "com.acme.Class::method")
-        }
-        Source::Lock => {
-            "-XX:StartFlightRecording:jdk.JavaMonitorEnter#enabled=true,jdk.ThreadPark#enabled=true"
-                .to_owned()
-        }
-        Source::Exceptions => {
-            "-XX:StartFlightRecording:jdk.JavaExceptionThrow#enabled=true".to_owned()
-        }
-        Source::Events(name) | Source::Timed(name) => {
-            let is_plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '_'));
-            let option = format!("-XX:StartFlightRecording:+{name}#enabled=true");
-            if is_plain { option } else { format!("'{}'", option.replace('\'', r"'\''")) }
-        }
-        _ => "-XX:StartFlightRecording:settings=profile".to_owned(),
-    };
-    Ok(Absence::NotRecorded { option })
 }
 
 fn measures(query: Query, source: &Source, settings: &Settings, tally: Tally) -> String {
@@ -367,50 +237,6 @@ pub(super) fn is_throttled(query: Query, source: &Source) -> Result<bool> {
             && settings.values(name, "throttle").iter().any(|it| it.contains('/'))
     };
     Ok(source.event_type_names().iter().any(has_throttle))
-}
-
-fn stack_notes(tally: Tally) -> Vec<String> {
-    let share = |count| units::percent(units::share(count, tally.events));
-    let mut notes = Vec::new();
-    if tally.cut > 0 {
-        let remedy = match tally.cut * 10 > tally.events {
-            true => "; record with -XX:FlightRecorderOptions:stackdepth=2048 to see their roots",
-            false => "",
-        };
-        notes.push(format!(
-            "{} of stacks are cut at {} frames{remedy}.",
-            share(tally.cut),
-            tally.cut_depth
-        ));
-    }
-    if tally.without_stack > 0 {
-        notes.push(format!("{} have no stack.", share(tally.without_stack)));
-    }
-    notes
-}
-
-/// Counts the events that a frame filter might have judged otherwise, had their stacks been whole.
-pub fn unjudged(query: Query, source: &Source) -> Result<Option<String>> {
-    let Some(verdicts) = query.frame_verdicts()? else { return Ok(None) };
-    let others = query.selection.without(|filter| matches!(filter, Filter::Frame { .. }));
-    let count = |[kept, dropped]: &mut [i64; 2], block: Weighed| {
-        let verdicts = block.rows.column(STACK).map(|cell| verdicts.of(StackId::from_cell(cell)));
-        for (verdict, _) in
-            izip!(verdicts, block.involved()).filter(|(it, counted)| it.is_in_doubt && *counted)
-        {
-            *(if verdict.is_kept { &mut *kept } else { &mut *dropped }) += 1;
-        }
-    };
-    let counts = source.fold(query.with(&others), (&[STACK], false), Default::default, count)?;
-    let [kept, dropped] = [0, 1].map(|which| counts.iter().map(|count| count[which]).sum::<i64>());
-    let fate = match (kept, dropped) {
-        (0, 0) => return Ok(None),
-        (0, _) => "left out".to_owned(),
-        (_, 0) => "kept".to_owned(),
-        _ => format!("{} of them kept", units::count(kept)),
-    };
-    let stacks = units::counted(kept + dropped, "cut or missing stack");
-    Ok(Some(format!("The frame filter could not judge {stacks} ({fate}).")))
 }
 
 fn sum(query: Query, event_type: &str, field: &'static str) -> Result<i64> {

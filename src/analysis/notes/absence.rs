@@ -1,0 +1,89 @@
+//! Tells what was not recorded from what never happened and what is filtered out.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::stacks::tally;
+use crate::Result;
+use crate::analysis::settings::Settings;
+use crate::analysis::source::CPU_TIME_SAMPLE;
+use crate::analysis::{Source, timing};
+use crate::query::{Filter, Query, TimeRange};
+use crate::store::EventType;
+
+/// Why a source shows nothing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Absence {
+    /// With the JVM option that records it.
+    NotRecorded {
+        option: String,
+    },
+    NeverHappened,
+    /// With the filters that apply to it, and whether a range is set.
+    FilteredOut {
+        filters: Vec<Filter>,
+        by_range: bool,
+    },
+}
+
+impl Absence {
+    /// `title` names what is absent.
+    pub fn explain(&self, title: &str) -> String {
+        match self {
+            Self::NotRecorded { option } => format!("{title}: not recorded. Record with {option}"),
+            Self::NeverHappened => format!("{title}: recording was on, but it caught nothing."),
+            Self::FilteredOut { filters, by_range } => {
+                let filters = filters.iter().map(|filter| format!("'{filter}'"));
+                let causes =
+                    by_range.then(|| "the time range".to_owned()).into_iter().chain(filters);
+                format!("{title}: nothing matches {}.", causes.format(" and "))
+            }
+        }
+    }
+}
+
+/// Blames the range and the filters that apply, if there are any.
+pub fn filtered_out(query: Query, applies: impl Fn(&Filter) -> bool) -> Option<Absence> {
+    let (filters, by_range) =
+        (query.selection.timeless(applies).filters, query.selection.range != TimeRange::ALL);
+    (by_range || !filters.is_empty()).then_some(Absence::FilteredOut { filters, by_range })
+}
+
+pub fn absence(query: Query, source: &Source, settings: &Settings) -> Result<Absence> {
+    let types =
+        source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
+    let types = types.collect_vec();
+    let filtered = filtered_out(query, |filter| source.is_narrowed_by(filter, query.recording));
+    if let Some(absence) = filtered
+        && tally(query.unfiltered(), source)?.events > 0
+    {
+        return Ok(absence);
+    }
+    let is_on = |ty: &Arc<EventType>| settings.has(&ty.name, "enabled", "true");
+    // Tracing is on by default, with a filter that picks no method.
+    if !matches!(source.name(), "wall" | timing::TRACE) && types.iter().any(is_on) {
+        return Ok(Absence::NeverHappened);
+    }
+    let option = match source {
+        Source::Wall => "asprof -e wall -f wall.jfr PID".to_owned(),
+        Source::CpuTime => format!("-XX:StartFlightRecording:{CPU_TIME_SAMPLE}#enabled=true"),
+        Source::Timed(name) if name == "jdk.MethodTrace" => {
+            timing::option("jdk.MethodTrace", "com.acme.Class::method")
+        }
+        Source::Lock => {
+            "-XX:StartFlightRecording:jdk.JavaMonitorEnter#enabled=true,jdk.ThreadPark#enabled=true"
+                .to_owned()
+        }
+        Source::Exceptions => {
+            "-XX:StartFlightRecording:jdk.JavaExceptionThrow#enabled=true".to_owned()
+        }
+        Source::Events(name) | Source::Timed(name) => {
+            let is_plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '_'));
+            let option = format!("-XX:StartFlightRecording:+{name}#enabled=true");
+            if is_plain { option } else { format!("'{}'", option.replace('\'', r"'\''")) }
+        }
+        _ => "-XX:StartFlightRecording:settings=profile".to_owned(),
+    };
+    Ok(Absence::NotRecorded { option })
+}

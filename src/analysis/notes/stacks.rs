@@ -1,0 +1,115 @@
+//! Counts the selected events, and those among them whose stacks are cut or missing.
+
+use std::sync::Arc;
+
+use itertools::{Itertools, izip};
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::analysis::Source;
+use crate::analysis::source::Weighed;
+use crate::query::{Filter, Query, units};
+use crate::store::{Column, Columns, EventType, Footprint, NULL, STACK, StackId};
+
+#[derive(Default, Clone, Copy)]
+pub struct Tally {
+    pub events: i64,
+    pub weight: i64,
+    cut: i64,
+    cut_depth: i64,
+    without_stack: i64,
+}
+
+/// For each event, the depth at which its stack was cut: zero for no stack, and null for a whole one.
+struct CutDepths(Columns);
+
+impl Footprint for CutDepths {
+    fn bytes(&self) -> usize {
+        self.0.bytes()
+    }
+}
+
+pub fn tally(query: Query, source: &Source) -> Result<Tally> {
+    let types =
+        source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
+    let depths: Vec<_> = types.map(|ty| cut_depths(query, &ty)).try_collect()?;
+    let parts = source.fold(query, (&[], false), Tally::default, |tally, block| {
+        let involved = block.involved();
+        tally.events += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
+        tally.weight =
+            block.weights.iter().fold(tally.weight, |sum, &weight| sum.wrapping_add(weight));
+        let depths = &depths[block.part].0.0[block.rows.index];
+        if depths.bounds().is_some() {
+            for (depth, is_counted) in izip!(depths.values(), involved) {
+                tally.cut += i64::from(is_counted & (depth > 0));
+                tally.without_stack += i64::from(is_counted & (depth == 0));
+                tally.cut_depth = tally.cut_depth.max(if is_counted { depth } else { 0 });
+            }
+        }
+    })?;
+    Ok(parts.into_iter().fold(Tally::default(), |a, b| Tally {
+        events: a.events + b.events,
+        weight: a.weight.wrapping_add(b.weight),
+        cut: a.cut + b.cut,
+        cut_depth: a.cut_depth.max(b.cut_depth),
+        without_stack: a.without_stack + b.without_stack,
+    }))
+}
+
+fn cut_depths(query: Query, ty: &EventType) -> Result<Arc<CutDepths>> {
+    query.recording.cache.get_or_compute(ty.name.clone(), || {
+        let depth =
+            |cell| match StackId::from_cell(cell).map(|id| query.recording.symbols.stack(id)) {
+                Some(stack) if !stack.is_truncated && !stack.frames.is_empty() => NULL,
+                stack => stack.map_or(0, |stack| stack.frames.len() as i64),
+            };
+        let stacks = query.column(ty, STACK)?;
+        Ok(CutDepths(Columns(
+            stacks.0.par_iter().map(|stacks| Column::new(stacks.map(depth))).collect(),
+        )))
+    })
+}
+
+pub fn stack_notes(tally: Tally) -> Vec<String> {
+    let share = |count| units::percent(units::share(count, tally.events));
+    let mut notes = Vec::new();
+    if tally.cut > 0 {
+        let remedy = match tally.cut * 10 > tally.events {
+            true => "; record with -XX:FlightRecorderOptions:stackdepth=2048 to see their roots",
+            false => "",
+        };
+        notes.push(format!(
+            "{} of stacks are cut at {} frames{remedy}.",
+            share(tally.cut),
+            tally.cut_depth
+        ));
+    }
+    if tally.without_stack > 0 {
+        notes.push(format!("{} have no stack.", share(tally.without_stack)));
+    }
+    notes
+}
+
+/// Counts the events that a frame filter might have judged otherwise, had their stacks been whole.
+pub fn unjudged(query: Query, source: &Source) -> Result<Option<String>> {
+    let Some(verdicts) = query.frame_verdicts()? else { return Ok(None) };
+    let others = query.selection.without(|filter| matches!(filter, Filter::Frame { .. }));
+    let count = |[kept, dropped]: &mut [i64; 2], block: Weighed| {
+        let verdicts = block.rows.column(STACK).map(|cell| verdicts.of(StackId::from_cell(cell)));
+        for (verdict, _) in
+            izip!(verdicts, block.involved()).filter(|(it, counted)| it.is_in_doubt && *counted)
+        {
+            *(if verdict.is_kept { &mut *kept } else { &mut *dropped }) += 1;
+        }
+    };
+    let counts = source.fold(query.with(&others), (&[STACK], false), Default::default, count)?;
+    let [kept, dropped] = [0, 1].map(|which| counts.iter().map(|count| count[which]).sum::<i64>());
+    let fate = match (kept, dropped) {
+        (0, 0) => return Ok(None),
+        (0, _) => "left out".to_owned(),
+        (_, 0) => "kept".to_owned(),
+        _ => format!("{} of them kept", units::count(kept)),
+    };
+    let stacks = units::counted(kept + dropped, "cut or missing stack");
+    Ok(Some(format!("The frame filter could not judge {stacks} ({fate}).")))
+}
