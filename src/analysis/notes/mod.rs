@@ -197,7 +197,12 @@ pub(super) fn limits(source: &Source, settings: &Settings) -> Vec<String> {
         (!throttles.is_empty()).then(|| format!("beyond {throttles}")),
     ];
     let dropped = dropped.into_iter().flatten().join(", or ");
-    let note = format!("Events {dropped} were not recorded, so totals are lower bounds.");
+    let is_uniform = types
+        .iter()
+        .map(|ty| ["threshold", "throttle"].map(|name| settings.values(ty, name)))
+        .all_equal();
+    let which = if is_uniform { "" } else { ", depending on their type" };
+    let note = format!("Events {dropped} were not recorded{which}, so totals are lower bounds.");
     Vec::from_iter((!dropped.is_empty()).then_some(note))
 }
 
