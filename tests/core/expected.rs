@@ -10,7 +10,7 @@ use crate::support::{Rows, Sums, corpus, everything, expected_of, open, ours, sh
 
 #[test]
 fn our_recordings_match_the_jdk_readers_figures() {
-    assert_eq!(ours().len(), 16);
+    assert_eq!(ours().len(), 17);
     ours().iter().for_each(|path| check(path));
 }
 

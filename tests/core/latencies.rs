@@ -182,7 +182,8 @@ fn a_budget_obeys_every_during_filter() {
     let in_pauses = "shop.jfr --during shop.Request --during-all GCPhasePause";
     let waits = times(&format!("latencies-by-kind {in_pauses}"), "kind");
     let budget = times(&format!("time-budget {in_pauses}"), "activity");
-    assert_eq!((budget["lock"], budget["socket"]), (waits["lock"], waits["socket"]));
+    assert!(!waits.is_empty() && waits.iter().all(|(kind, time)| budget[kind] == *time));
+    assert!(budget.values().sum::<i64>() <= 8 * total(&view("gc shop.jfr"), "pause_ns") + 1_000);
     assert!(!budget.contains_key("idle"));
 }
 
