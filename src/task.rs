@@ -17,7 +17,7 @@ struct State {
 }
 
 impl Task {
-    /// For a result that is shown for a moment during a drag. Its percentiles may be 0.4% off.
+    /// For a result that is shown for a moment during a drag. It may be an estimate.
     pub fn draft() -> Self {
         Self(Arc::new(State { is_draft: true, ..State::default() }))
     }

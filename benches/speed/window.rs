@@ -7,9 +7,10 @@ use crate::driver::Window;
 use crate::{name_and_size, percentile};
 
 const OPENINGS: usize = 3;
+const BUDGET: &str = "Time budget";
 const DRAG_STEPS: usize = 60;
 /// Sources of the flame graph, and then the other panes.
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 8] = [
     "CPU samples",
     "Allocation",
     "Latency",
@@ -17,6 +18,7 @@ const SOURCES: [&str; 7] = [
     "GC pane",
     "Locks pane",
     "Latencies pane",
+    BUDGET,
 ];
 
 pub fn report(recordings: &[PathBuf], only: Option<&str>) {
@@ -56,11 +58,20 @@ fn first_graph(recording: &Path, source: &str) -> (Window, [f64; 2]) {
     window.drop_file(recording);
     if source != SOURCES[0] {
         window.settle();
-        if !source.ends_with("pane") {
+        let mut label = source;
+        if source == BUDGET {
+            window.click("Latencies pane");
+            window.click("Explain");
+            label = if window.shows("shop.Request") {
+                "shop.Request"
+            } else {
+                "The selected threads and range"
+            };
+        } else if !source.ends_with("pane") {
             window.click(SOURCES[0]);
         }
         start = Instant::now();
-        window.node(source).click();
+        window.node(label).click();
     }
     wait_for_graph(&mut window, &mut Vec::new());
     let seconds = start.elapsed().as_secs_f64();

@@ -22,6 +22,8 @@ const LEAST_SAMPLES: usize = 10;
 /// The slowest 1% of fewer events than this is not even one event.
 const LEAST_CONTRASTED: usize = 100;
 const MOST_CONTRASTED: usize = 5_000;
+/// A draft looks at about this many blocks of events, evenly spread.
+const DRAFT_BLOCKS: usize = 24;
 
 type Spans = HashMap<ThreadKey, Vec<TimeRange>>;
 
@@ -145,8 +147,11 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
         }
         _ => None,
     });
-    let spans =
-        during.map_or_else(|| thread_spans(query, &tracks), |during| event_spans(query, during))?;
+    let (spans, scale) = match during {
+        Some(during) => event_spans(query, during)?,
+        None => (thread_spans(query, &tracks)?, 1.0),
+    };
+    let scaled = |value: i64| if scale > 1.0 { (value as f64 * scale) as i64 } else { value };
     let others =
         query.selection.without(|it| matches!(it, Filter::During(it) if Some(it) == during));
     let other_times = Times::new(query.with(&others), true)?;
@@ -188,7 +193,8 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
             .map(|times| spans.intersection(times.of(thread.jvm, ids.get(&thread).copied())));
         of_spans(thread, narrowed.unwrap_or(spans).ranges())
     });
-    let budget = budget.reduce(Budget::default, Budget::merge).settle();
+    let mut budget = budget.reduce(Budget::default, Budget::merge).settle();
+    budget.times = budget.times.map(scaled);
     let total = budget.times.iter().copied().fold(0, i64::saturating_add);
 
     let others = [
@@ -222,11 +228,16 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
             .take(means.len())
             .map(|(key, title)| Heading::figure(key, title, Unit::Nanoseconds)),
     );
-    let what = during
-        .map_or("the selected threads".to_owned(), |_| units::counted(events as i64, "event"));
+    let what = during.map_or("the selected threads".to_owned(), |_| {
+        units::counted(scaled(events as i64), "event")
+    });
     let notes = explain(
         query,
-        &format!("{} of {what}", units::duration(total)),
+        &format!(
+            "{}{} of {what}",
+            if scale > 1.0 { "Estimated while dragging: " } else { "" },
+            units::duration(total)
+        ),
         &budget,
         !means.is_empty(),
     )?;
@@ -278,14 +289,22 @@ fn explain(
     Ok(notes)
 }
 
-fn event_spans(query: Query, during: &During) -> Result<Spans> {
+/// With how many events each stands for, which is more than one only in a draft.
+fn event_spans(query: Query, during: &During) -> Result<(Spans, f64)> {
+    let (mut all_rows, mut seen_rows) = (0, 0);
     let (selection, mut spans) = (subjects(query.selection, during), Spans::default());
     for name in &during.event_types {
         let thread = query.recording.event_type(name).thread_field().unwrap_or("");
         let scan = query.with(&selection).scan(&Input::new(name), &[START, DURATION, thread])?;
-        let blocks: Vec<_> = scan
-            .blocks()
-            .collect_vec()
+        let stride = if query.task.is_draft() && during.event_types.len() == 1 {
+            scan.blocks().count() / DRAFT_BLOCKS + 1
+        } else {
+            1
+        };
+        let blocks = scan.blocks().step_by(stride).collect_vec();
+        all_rows += scan.blocks().map(|rows| rows.block.rows.len()).sum::<usize>();
+        seen_rows += blocks.iter().map(|rows| rows.block.rows.len()).sum::<usize>();
+        let blocks: Vec<_> = blocks
             .into_par_iter()
             .map(|rows| {
                 let events = izip!(
@@ -306,7 +325,7 @@ fn event_spans(query: Query, during: &During) -> Result<Spans> {
             spans.entry(query.recording.symbols.thread(thread).key).or_default().extend(run);
         }
     }
-    Ok(spans)
+    Ok((spans, all_rows.max(1) as f64 / seen_rows.max(1) as f64))
 }
 
 /// A virtual thread is taken to live from its first event to its last, since its start and end are

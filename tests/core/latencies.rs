@@ -196,3 +196,26 @@ fn elapsed_time_is_samples_and_the_waits_that_are_not_idle() {
         samples * 10_000_000 + waits
     );
 }
+
+#[test]
+fn a_draft_of_a_large_budget_is_close_and_says_that_it_is_one() {
+    use debrief::query::{During, Filter, Query};
+    let (_folder, path) = crate::overwriting::write_large_file();
+    let recording = crate::support::open(path);
+    let during = During {
+        event_types: vec!["shop.Request".to_owned()],
+        filters: Vec::new(),
+        on_all_threads: false,
+    };
+    let selection = Selection { filters: vec![Filter::During(during)], ..Selection::default() };
+    let [exact, draft] = [debrief::Task::default(), debrief::Task::draft()].map(|task| {
+        let query = Query { recording: &recording, selection: &selection, task: &task };
+        let sheet = debrief::analysis::views::find("time-budget")
+            .unwrap()
+            .sheet(query, &Default::default())
+            .unwrap();
+        let total: f64 = sheet.table.rows.iter().filter_map(|row| row[1].as_number()).sum();
+        (total, sheet.table.notes[0].starts_with("Estimated"))
+    });
+    assert!(!exact.1 && draft.1 && (draft.0 / exact.0 - 1.0).abs() < 0.05, "{exact:?} {draft:?}");
+}

@@ -15,7 +15,7 @@ use crate::support::{Sums, assert_has, bytes_of, everything, open, stacks, sums,
 /// Enough to pass 64 MiB, up to which a file is simply read whole.
 const COPIES: i64 = 50;
 
-fn write_large_file() -> (TempDir, PathBuf) {
+pub fn write_large_file() -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
     let (path, mut chunk) = (folder.path().join("large.jfr"), bytes_of("shop.jfr"));
     let mut file = fs::File::create(&path).unwrap();
