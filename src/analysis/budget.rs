@@ -294,7 +294,7 @@ fn event_spans(query: Query, during: &During) -> Result<(Spans, f64)> {
     let (mut all_rows, mut seen_rows) = (0, 0);
     let (selection, mut spans) = (subjects(query.selection, during), Spans::default());
     for name in &during.event_types {
-        let thread = query.recording.event_type(name).thread_field().unwrap_or("");
+        let thread = query.recording.event_type(name).thread_column();
         let scan = query.with(&selection).scan(&Input::new(name), &[START, DURATION, thread])?;
         let stride = if query.task.is_draft() && during.event_types.len() == 1 {
             scan.blocks().count() / DRAFT_BLOCKS + 1

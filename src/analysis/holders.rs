@@ -147,13 +147,8 @@ pub fn infer(query: Query) -> Result<Holders> {
     });
     // Stacks that differ only in their frame types are one to the reader.
     let lines = |holding: &Holding| {
-        let frames =
-            holding.stack.into_iter().flat_map(|id| symbols.visible_frames(symbols.stack(id)));
-        (
-            holding.class.clone(),
-            holding.activity,
-            frames.map(|(frame, method)| (method, frame.line)).collect_vec(),
-        )
+        let lines = holding.stack.map(|id| super::profile::lines(symbols.stack(id), symbols));
+        (holding.class.clone(), holding.activity, lines.unwrap_or_default())
     };
     let merged = holdings
         .chain(parks(query)?)

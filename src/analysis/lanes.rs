@@ -139,7 +139,7 @@ fn fill(
         *part = block.part;
         spreads.resize_with(count, || Spread::new(bins.count));
         let (rows, is_sample) = (block.rows, parts[block.part].activity == Some(Activity::Running));
-        let threads = rows.column(rows.event_type().thread_field().unwrap_or("")).values();
+        let threads = rows.column(rows.event_type().thread_column()).values();
         let lengths = if is_sample {
             block.weights.clone()
         } else {
@@ -201,7 +201,7 @@ fn groups(query: Query, request: &Request) -> Result<Arc<Groups>> {
         // Each thread's busy time, and the stack of its first event.
         let gather = |found: &mut HashMap<i64, (i64, (i64, i64))>, block: Weighed| {
             let (rows, is_idle) = (block.rows, parts[block.part].is_idle);
-            let threads = rows.column(rows.event_type().thread_field().unwrap_or("")).values();
+            let threads = rows.column(rows.event_type().thread_column()).values();
             let events = izip!(threads, block.weights, 0..).filter(|it| it.1 > 0);
             for (thread, weight, row) in events.coalesce(|a, b| {
                 if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1), a.2)) } else { Err((a, b)) }
@@ -290,7 +290,7 @@ pub fn moment(
         let (rows, part) = (block.rows, &parts[block.part]);
         let (activity, threads) = (
             part.activity.unwrap_or(Activity::Lock),
-            rows.column(rows.event_type().thread_field().unwrap_or("")),
+            rows.column(rows.event_type().thread_column()),
         );
         let events = block
             .weights

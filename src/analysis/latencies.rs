@@ -124,7 +124,7 @@ pub(super) fn by_kind(query: Query) -> Result<Sheet> {
 /// The selected events of a type that last longest.
 pub(super) fn slowest(query: Query, event_type: &str) -> Result<Sheet> {
     let (ty, symbols) = (query.recording.event_type(event_type), &query.recording.symbols);
-    let thread = ty.thread_field().unwrap_or("");
+    let thread = ty.thread_column();
     let scan = query.scan(&Input::new(event_type), &[START, DURATION, thread])?;
     let heaps = scan.fold(BinaryHeap::new, |heap, rows| {
         for (row, (is_counted, duration)) in

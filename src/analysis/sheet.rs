@@ -1,10 +1,10 @@
 //! A table whose rows know which events they stand for.
 
 use super::notes::{self, Absence};
-use super::{Activity, Source};
+use super::{Activity, Source, gc};
 use crate::Result;
 use crate::query::waits::WaitClass;
-use crate::query::{Cell, During, Filter, FramePattern, Query, Table};
+use crate::query::{Cell, During, Filter, FramePattern, Query, Table, WAIT_TYPES};
 use crate::store::Footprint;
 
 /// The events behind a row: those of a source that pass some more filters.
@@ -35,6 +35,12 @@ impl Topic {
             Filter::Frame { pattern, .. } => Some(pattern),
             _ => None,
         })
+    }
+
+    /// Whether a time budget could say anything new. That of a wait or a pause is just itself.
+    pub fn is_worth_explaining(&self) -> bool {
+        let Source::Timed(name) = &self.source else { return false };
+        !WAIT_TYPES.contains(&&**name) && ![gc::PAUSE, gc::COLLECTION].contains(&&**name)
     }
 
     /// The filter for what happened while its events lasted, if they last.

@@ -338,7 +338,7 @@ impl Source {
             if ty.count == 0 {
                 continue;
             }
-            let thread = with_threads.then(|| ty.thread_field().unwrap_or(""));
+            let thread = with_threads.then(|| ty.thread_column());
             let fields: Vec<_> =
                 fields.iter().copied().chain([measure.field()]).chain(thread).collect();
             // Where samples are added to waits, each stands for its period.

@@ -104,7 +104,7 @@ fn allocation_samples(query: Query, ty: &EventType) -> Result<Mask> {
     });
     let started: HashSet<_> = started.flatten().collect();
 
-    let [starts, threads] = query.columns(ty, [START, ty.thread_field().unwrap_or("")])?;
+    let [starts, threads] = query.columns(ty, [START, ty.thread_column()])?;
     let mut firsts = HashMap::default();
     for (block, (starts, threads)) in izip!(&starts.0, &threads.0).enumerate() {
         for (row, (start, thread)) in izip!(starts.values(), threads.map(thread)).enumerate() {

@@ -74,7 +74,7 @@ pub(super) fn by_name(
 ) -> Result<Vec<Named>> {
     let parts = source.fold(query, (&[], true), Vec::new, |sums: &mut Vec<i64>, mut block| {
         adjust(&mut block);
-        let threads = block.rows.column(block.rows.event_type().thread_field().unwrap_or(""));
+        let threads = block.rows.column(block.rows.event_type().thread_column());
         let Some(bounds) = threads.bounds() else { return };
         sums.resize(sums.len().max(*bounds.end() as usize + 1), 0);
         for (thread, weight) in

@@ -8,7 +8,7 @@ use super::Source;
 use super::flame::Highlight;
 use super::source::Weighed;
 use crate::Result;
-use crate::query::{Filter, Input, IntervalSet, Measure, Query, Selection, TimeRange};
+use crate::query::{Input, IntervalSet, Measure, Query, Selection, TimeRange};
 use crate::store::{Footprint, JvmId, Kind, NULL, START};
 
 /// Equal stretches of time.
@@ -62,7 +62,7 @@ impl Footprint for AllVitals {
 
 /// Those of each selected JVM, with at most a few points in a bin. Other filters do not apply.
 pub fn vitals(query: Query, bins: Bins) -> Result<Vec<Vitals>> {
-    let jvms = query.selection.timeless(|filter| matches!(filter, Filter::Jvm { .. }));
+    let jvms = query.selection.jvms_only();
     let all =
         query.recording.cache.get_or_compute(jvms.clone(), || all_vitals(query.with(&jvms)))?;
     let thin = |vitals: &Vitals| {

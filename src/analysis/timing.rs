@@ -61,8 +61,7 @@ pub(super) fn cells(timing: Option<&Timing>) -> [Cell; 5] {
 /// the time halfway between them. A fall in the count means that the method's timing began again.
 pub(super) fn measure(query: Query) -> Result<Timed> {
     const FIELDS: [&str; 6] = ["method", START, "invocations", "minimum", "average", "maximum"];
-    let (range, jvms) =
-        (query.selection.range, query.selection.timeless(|it| matches!(it, Filter::Jvm { .. })));
+    let (range, jvms) = (query.selection.range, query.selection.jvms_only());
     let scan = query.with(&jvms).scan(&Input::new(TIMING), &FIELDS)?;
     let readings = scan.collect(|rows, row| {
         let [method, values @ ..] = FIELDS.map(|field| rows.column(field).get(row));

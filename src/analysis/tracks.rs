@@ -85,10 +85,9 @@ impl Tracks {
         let (parts, mut columns) = (Source::Activity.parts(), Vec::new());
         for part in &parts {
             let ty = query.recording.event_type(&part.input.event_type);
-            columns.push(query.columns(
-                &ty,
-                [START, STACK, part.measure.field(), ty.thread_field().unwrap_or("")],
-            )?);
+            columns.push(
+                query.columns(&ty, [START, STACK, part.measure.field(), ty.thread_column()])?,
+            );
         }
         // Events are first only located, as runs of one thread's, so that each is copied just once.
         let locate = |runs: &mut Vec<_>, block: Weighed| {

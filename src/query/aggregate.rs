@@ -110,7 +110,7 @@ impl Gathering {
                     ""
                 }
             }
-            Self::Threads => ty.thread_field().unwrap_or(""),
+            Self::Threads => ty.thread_column(),
         }
     }
 

@@ -67,7 +67,7 @@ impl Distribution {
             (index < values.len()).then(|| *values.select_nth_unstable(index).1)
         };
         let Some((bucket, index)) = self.locate(percent) else {
-            let index = index_of(self.values.len(), percent);
+            let index = nearest_rank(self.values.len(), percent);
             return select(&mut self.values, index);
         };
         let mut values: Vec<_> =
@@ -78,14 +78,15 @@ impl Distribution {
     /// A percentile's bucket, and its place among that bucket's values.
     fn locate(&self, percent: u8) -> Option<(usize, usize)> {
         let counts = || self.buckets.iter().map(|&count| count as usize);
-        let mut index = index_of(counts().sum(), percent);
+        let mut index = nearest_rank(counts().sum(), percent);
         let bucket = counts()
             .position(|count| index.checked_sub(count).map(|rest| index = rest).is_none())?;
         Some((bucket, index))
     }
 }
 
-fn index_of(count: usize, percent: u8) -> usize {
+/// Where a percentile stands among `count` sorted values.
+pub fn nearest_rank(count: usize, percent: u8) -> usize {
     (count * usize::from(percent)).div_ceil(100).saturating_sub(1)
 }
 

@@ -36,7 +36,7 @@ impl By {
             Self::Type(_) => "",
             Self::Field(name) => name,
             Self::Dimension(dimension) => dimension.field_in(ty).map_or("", |field| &field.name),
-            Self::Thread | Self::Pool => ty.thread_field().unwrap_or(""),
+            Self::Thread | Self::Pool => ty.thread_column(),
             Self::Stack(_) => {
                 if ty.has_stack() {
                     STACK

@@ -25,7 +25,7 @@ struct Behaviour {
 }
 
 pub(super) fn mask(query: Query, ty: &EventType) -> Result<Mask> {
-    let (symbols, thread) = (&query.recording.symbols, ty.thread_field().unwrap_or(""));
+    let (symbols, thread) = (&query.recording.symbols, ty.thread_column());
     let scan =
         query.unfiltered().scan(&Input::new(&ty.name), &[STACK, DURATION, thread, "port"])?;
     let parts = scan.fold(HashMap::<_, i64>::default, |times, rows| {

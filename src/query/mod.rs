@@ -19,6 +19,7 @@ pub mod waits;
 
 pub use aggregate::Aggregate;
 pub use condition::{Condition, Dimension, Operator, Subject, WAIT_TYPES};
+pub use distribution::nearest_rank;
 pub use during::Times;
 pub use frames::{FramePattern, FrameVerdicts, Verdict, site_of};
 pub use grouping::{By, Grouping};

@@ -69,6 +69,10 @@ impl Selection {
         self.timeless(|filter| matches!(filter, Filter::Idle { .. }))
     }
 
+    pub fn jvms_only(&self) -> Self {
+        self.timeless(|filter| matches!(filter, Filter::Jvm { .. }))
+    }
+
     pub fn add(&mut self, filter: Filter) {
         if !self.filters.contains(&filter) {
             self.filters.push(filter);

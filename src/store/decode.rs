@@ -31,7 +31,7 @@ impl Recording {
         let _decoding = ty.decoding.lock();
         if self.access == Access::Lasting && fields.contains(&DURATION) {
             // A window goes on to ask for these, and they cost far less in the same pass.
-            let usual = [START, STACK, ty.thread_field().unwrap_or("")];
+            let usual = [START, STACK, ty.thread_column()];
             let mut columns = self.cached_or_decoded(ty, &[fields, &usual].concat(), task)?;
             columns.truncate(fields.len());
             return Ok(columns);

@@ -52,6 +52,11 @@ impl EventType {
             .find(|name| self.has(name, Kind::Thread))
     }
 
+    /// The same, as a name to ask a scan for. With no such field, it gives a column of nulls.
+    pub fn thread_column(&self) -> &'static str {
+        self.thread_field().unwrap_or("")
+    }
+
     pub fn has_duration(&self) -> bool {
         self.has(DURATION, Kind::Integer(Unit::Nanoseconds))
     }

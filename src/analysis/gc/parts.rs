@@ -5,9 +5,7 @@ use itertools::Itertools;
 use super::explained;
 use crate::Result;
 use crate::analysis::Sheet;
-use crate::query::{
-    Aggregate, By, Cell, Clock, Filter, Grouping, Heading, Input, Query, Table, TimeMode,
-};
+use crate::query::{Aggregate, By, Cell, Clock, Grouping, Heading, Input, Query, Table, TimeMode};
 use crate::store::{DURATION, Kind, START, Unit};
 
 pub const PAUSE_PHASES: &[&str] = &[
@@ -69,7 +67,7 @@ pub fn tenuring(query: Query) -> Result<Sheet> {
 }
 
 pub fn configuration(query: Query) -> Result<Sheet> {
-    let jvms = query.selection.timeless(|filter| matches!(filter, Filter::Jvm { .. }));
+    let jvms = query.selection.jvms_only();
     let (query, clock, mut rows) =
         (query.with(&jvms), Clock::new(query.recording, TimeMode::Elapsed), Vec::new());
     for name in SETTINGS {

@@ -7,7 +7,8 @@ use super::{COLLECTION, PAUSE, explained};
 use crate::Result;
 use crate::analysis::Sheet;
 use crate::query::{
-    Aggregate, Cell, Grouping, Heading, Input, IntervalSet, Query, Table, TimeRange, units,
+    Aggregate, Cell, Grouping, Heading, Input, IntervalSet, Query, Table, TimeRange, nearest_rank,
+    units,
 };
 use crate::store::{DURATION, JvmId, START, Unit};
 
@@ -69,9 +70,8 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
         .map(|pause| pause.longest)
         .sorted()
         .collect_vec();
-    let percentile = |percent: usize| {
-        Cell::from(lengths.get((lengths.len() * percent).div_ceil(100).wrapping_sub(1)).copied())
-    };
+    let percentile =
+        |percent| Cell::from(lengths.get(nearest_rank(lengths.len(), percent)).copied());
     let total = pauses.iter().fold(0, |total: i64, pause| total.saturating_add(pause.time));
     let by_jvm =
         pauses.iter().map(|pause| (pause.jvm, pause.span.intersection(range))).into_group_map();

@@ -222,11 +222,7 @@ pub(super) fn virtual_threads(query: Query, source: &Source) -> Result<Option<St
                     .is_some_and(|id| query.recording.symbols.thread(id).is_virtual)
             };
             is_seen = is_seen
-                || !Mask::by_value(
-                    &*query.column(&ty, ty.thread_field().unwrap_or(""))?,
-                    is_virtual,
-                )
-                .is_empty();
+                || !Mask::by_value(&*query.column(&ty, ty.thread_column())?, is_virtual).is_empty();
         }
         Ok(vec![is_seen])
     })?;

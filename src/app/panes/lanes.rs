@@ -66,8 +66,8 @@ impl LanesView {
         if ui.rect_contains_pointer(body) {
             self.scroll -= f64::from(ui.input(|input| input.smooth_scroll_delta().y) / height);
         }
-        let track = Rect::from_x_y_ranges(area.right() + 4.0..=area.right() + 9.0, area.y_range());
-        self.scroll = widgets::scroll_bar(ui, track, self.scroll, room, count)
+
+        self.scroll = widgets::scroll_bar(ui, area, self.scroll, room, count)
             .unwrap_or(self.scroll)
             .clamp(0.0, (count - room).max(0.0));
 

@@ -18,7 +18,7 @@ use crate::app::document::Scene;
 use crate::app::jobs::Job;
 use crate::app::widgets::{self, table::TableState};
 use crate::export::text::{csv_text, printable};
-use crate::query::{Cell, Filter, TimeRange, WAIT_TYPES};
+use crate::query::{Cell, Filter, TimeRange};
 use crate::store::Method;
 
 /// A view's name, its options, how its rows are arranged, and whether a draft will do.
@@ -215,10 +215,8 @@ impl SheetView {
             Action::Keep => {
                 topic.is_some_and(|it| !it.filters.is_empty() || it.during(false).is_some())
             }
-            Action::Explain => topic.is_some_and(|it| matches!(&it.source, Source::Timed(name) if !WAIT_TYPES.contains(&&**name) && !name.starts_with("jdk.G"))),
-            Action::Meanwhile => {
-                topic.is_some_and(|it| it.during(true).is_some())
-            }
+            Action::Explain => topic.is_some_and(Topic::is_worth_explaining),
+            Action::Meanwhile => topic.is_some_and(|it| it.during(true).is_some()),
             _ => self.row().and_then(method_of).is_some_and(|method| method.is_java()),
         }
     }

@@ -23,7 +23,7 @@ use super::{theme, widgets};
 use crate::analysis::Source;
 use crate::analysis::flame::{Graph, Highlight, Label, Shape};
 use crate::analysis::timeline::{self, Bins, Density, Vitals};
-use crate::query::{Clock, Filter, TimeMode, TimeRange};
+use crate::query::{Clock, TimeMode, TimeRange};
 
 const GUTTER_WIDTH: f32 = 104.0;
 const AXIS_HEIGHT: f32 = 22.0;
@@ -98,7 +98,7 @@ impl Timeline {
 
     fn start_jobs(&mut self, scene: &Scene, axis: Axis, focus: &Focus) {
         let (selection, source) = (&scene.view.selection, &focus.source);
-        let jvms = selection.timeless(|filter| matches!(filter, Filter::Jvm { .. }));
+        let jvms = selection.jvms_only();
         let pixels = Bins::covering(axis.visible, axis.x.span() as usize);
         self.vitals
             .want(scene.runner(), (jvms, pixels), |query, &bins| timeline::vitals(query, bins));

@@ -68,6 +68,13 @@ pub fn handle_search_keys(ui: &Ui, field: &Response, text: &mut String, wants_fo
     }
 }
 
+/// Keeps the arrow keys from moving the focus away from a widget that uses them.
+pub fn claim_arrow_keys(response: &Response) {
+    let arrows =
+        egui::EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
+    response.ctx.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
+}
+
 /// A button that shows there is more under it.
 pub fn dropdown_button<'a>(label: impl Into<RichText>) -> Button<'a> {
     Button::new((label.into(), Icon::Down.atom()))
@@ -132,12 +139,13 @@ pub fn copyable(ui: &mut Ui, text: &str, commands: &mut Vec<Command>) {
     });
 }
 
-/// Paints a handle in `track` if only `visible` of `total` fits. Returns where it is dragged to.
+/// Paints a handle in the margin beside `area` if only `visible` of `total` fits. Returns where it is dragged to.
 /// The units are the caller's, and as `f64` they resolve single rows of any table.
-pub fn scroll_bar(ui: &Ui, track: Rect, position: f64, visible: f64, total: f64) -> Option<f64> {
+pub fn scroll_bar(ui: &Ui, area: Rect, position: f64, visible: f64, total: f64) -> Option<f64> {
     if total <= visible {
         return None;
     }
+    let track = Rect::from_x_y_ranges(area.right() + 4.0..=area.right() + 9.0, area.y_range());
     let length = (track.height() * (visible / total) as f32).max(28.0);
     let scale = f64::from((track.height() - length).max(1.0)) / (total - visible);
     let handle = Rect::from_min_size(

@@ -2,9 +2,7 @@
 
 use std::cmp::Reverse;
 
-use egui::{
-    EventFilter, Key, PointerButton, Rect, Response, RichText, Role, Sense, Tooltip, Ui, WidgetInfo,
-};
+use egui::{Key, PointerButton, Response, RichText, Role, Sense, Tooltip, Ui, WidgetInfo};
 
 use super::camera::{Camera, Projection, ROW_HEIGHT};
 use super::colours::Colours;
@@ -32,9 +30,7 @@ impl Canvas {
         let (_, area) = ui.allocate_space(ui.available_size());
         let response = ui.interact(area, command::pane_id(), Sense::click_and_drag());
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Flame graph"));
-        let arrows =
-            EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
-        ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
+        widgets::claim_arrow_keys(&response);
         let root_at_bottom = scene.preferences.root_at_bottom;
         self.move_camera(ui, &response, root_at_bottom);
         let projection = self.camera.project(ui, layout, scene.view, area, root_at_bottom);
@@ -151,13 +147,12 @@ impl Canvas {
         }
     }
 
-    /// It lies in the margin beside the graph.
     fn show_scroll_bar(&mut self, ui: &Ui, projection: &Projection) {
         let Projection { area, scroll, height, root_at_bottom, .. } = *projection;
-        let track = Rect::from_x_y_ranges(area.right() + 4.0..=area.right() + 9.0, area.y_range());
+
         let (visible, height) = (f64::from(area.height()), f64::from(height));
         let flip = |scroll: f64| if root_at_bottom { height - visible - scroll } else { scroll };
-        if let Some(moved) = widgets::scroll_bar(ui, track, flip(scroll.into()), visible, height) {
+        if let Some(moved) = widgets::scroll_bar(ui, area, flip(scroll.into()), visible, height) {
             self.camera.scroll = flip(moved) as f32;
         }
     }

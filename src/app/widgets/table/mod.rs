@@ -6,9 +6,7 @@ mod columns;
 
 use std::collections::HashSet;
 
-use egui::{
-    EventFilter, Key, Modifiers, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
-};
+use egui::{Key, Modifiers, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
 use self::columns::Columns;
 use super::Icon;
@@ -67,12 +65,7 @@ impl TableState {
                 let (header, body) = area.split_top_bottom_at_y(area.top() + ROW_HEIGHT + 2.0);
                 let response = ui.interact(body, command::pane_id(), Sense::click());
                 response.widget_info(|| WidgetInfo::labeled(Role::Table, true, "Table"));
-                let arrows = EventFilter {
-                    horizontal_arrows: true,
-                    vertical_arrows: true,
-                    ..Default::default()
-                };
-                ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
+                super::claim_arrow_keys(&response);
                 if response.contains_pointer() {
                     self.scroll -=
                         f64::from(ui.input(|input| input.smooth_scroll_delta().y) / ROW_HEIGHT);
@@ -108,11 +101,8 @@ impl TableState {
                 }
                 response
             });
-        let track = Rect::from_x_y_ranges(
-            view.right() + 4.0..=view.right() + 9.0,
-            view.top() + ROW_HEIGHT..=view.bottom() - 4.0,
-        );
-        self.scroll = super::scroll_bar(ui, track, self.scroll, room, outline.rows.len() as f64)
+        let rows = view.with_min_y(view.top() + ROW_HEIGHT).with_max_y(view.bottom() - 4.0);
+        self.scroll = super::scroll_bar(ui, rows, self.scroll, room, outline.rows.len() as f64)
             .unwrap_or(self.scroll);
         scrolled.inner
     }
