@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{COLLECTION, HEAP_SUMMARY, heap_readings};
 use crate::Result;
 use crate::analysis::Source;
-use crate::analysis::timeline::{self, Bins, Point, readings, thin};
+use crate::analysis::timeline::{self, Bins, Point, Spread, readings, thin};
 use crate::query::{Filter, Input, IntervalSet, Query, Selection, TimeRange};
 use crate::store::{DURATION, Footprint, JvmId, START};
 
@@ -109,19 +109,33 @@ fn whole(query: Query, jvm: JvmId) -> Result<Chart> {
             .then(|| TimeRange::of(rows.column(START).get(row), rows.column(DURATION).get(row)))
     });
     let concurrent = IntervalSet::new(concurrent.into_iter().flatten().collect()).ranges().to_vec();
-    // Between pauses the heap only grows, by what is allocated. A concurrent collector also frees
-    // memory then, so for one of those the allocation samples serve better.
-    let frees_concurrently = !concurrent.is_empty()
-        && query.recording.count("jdk.YoungGarbageCollection") == 0
-        && query.recording.count("jdk.ObjectAllocationSample") > 0;
     let growth = heap
         .iter()
         .tuple_windows()
         .filter(|(a, b)| a.is_after && !b.is_after && b.used > a.used && b.time > a.time);
-    let rate = growth.filter(|_| !frees_concurrently).flat_map(|(a, b)| {
-        let rate = (b.used - a.used) as f64 * 1e9 / b.time.abs_diff(a.time) as f64;
-        [(a.time, rate), (b.time, rate)]
-    });
+    let growth = growth.map(|(a, b)| (a.time, b.time, (b.used - a.used) as f64));
+    // Between pauses the heap only grows, by what is allocated. A concurrent collector also frees
+    // memory then, so for one of those the allocation samples serve better.
+    let frees_concurrently =
+        !concurrent.is_empty() && query.recording.count("jdk.YoungGarbageCollection") == 0;
+    let allocation_rate = if !frees_concurrently {
+        growth
+            .flat_map(|(from, to, bytes)| {
+                [from, to].map(|time| (time, bytes * 1e9 / to.abs_diff(from) as f64))
+            })
+            .collect()
+    } else if query.recording.count("jdk.ObjectAllocationSample") == 0 {
+        // Its cycles can be microseconds apart, and one new page over so short a time is no rate.
+        let bins = Bins::covering(TimeRange::of(0, query.recording.duration_ns), RATE_STEPS);
+        let (mut spread, mut bytes) = (Spread::new(bins.count), vec![0.0; bins.count]);
+        growth.for_each(|(from, to, grown)| {
+            spread.add(bins.position(from), bins.position(to), grown)
+        });
+        spread.add_to(&mut bytes);
+        rate_steps(bins, &bytes)
+    } else {
+        Vec::new()
+    };
     Ok(Chart {
         committed: steps(HEAP_SUMMARY, "heapSpace.committedSize")?,
         metaspace: steps("jdk.MetaspaceSummary", "metaspace.used")?,
@@ -130,7 +144,7 @@ fn whole(query: Query, jvm: JvmId) -> Result<Chart> {
             .filter(|it| it.is_after)
             .map(|it| (it.time, it.used as f64))
             .collect(),
-        allocation_rate: rate.collect(),
+        allocation_rate,
         concurrent,
         ..Chart::default()
     })
@@ -138,12 +152,15 @@ fn whole(query: Query, jvm: JvmId) -> Result<Chart> {
 
 fn sampled_rate(query: Query, bins: Bins) -> Result<Vec<Point>> {
     let bins = Bins::covering(bins.range(), RATE_STEPS);
-    let density = timeline::density(query, &Source::Allocation, bins, None)?;
+    Ok(rate_steps(bins, &timeline::density(query, &Source::Allocation, bins, None)?.weights))
+}
+
+fn rate_steps(bins: Bins, bytes: &[f64]) -> Vec<Point> {
     let starts = std::iter::successors(Some(bins.start), |time| time.checked_add(bins.width));
-    let steps = starts.tuple_windows().zip(&density.weights).flat_map(|((from, to), bytes)| {
+    let steps = starts.tuple_windows().zip(bytes).flat_map(|((from, to), bytes)| {
         [from, to].map(|time| (time, bytes * 1e9 / bins.width as f64))
     });
-    Ok(if density.weights.iter().any(|&bytes| bytes > 0.0) { steps.collect() } else { Vec::new() })
+    if bytes.iter().any(|&bytes| bytes > 0.0) { steps.collect() } else { Vec::new() }
 }
 
 fn trend(points: &[Point]) -> Option<[Point; 2]> {
