@@ -11,7 +11,7 @@ use super::settings::Settings;
 use super::tracks::{self, Stops, Track, Tracks};
 use super::{Activity, Link, Sheet, Source, Topic, latencies};
 use crate::query::{
-    During, Filter, Heading, Input, IntervalSet, Query, Selection, Table, TimeRange, Times,
+    During, Filter, Heading, Input, IntervalSet, Query, Selection, Sum, Table, TimeRange, Times,
     thread_matcher, units,
 };
 use crate::store::{DURATION, Kind, START, ThreadId, ThreadKey, Unit};
@@ -31,6 +31,7 @@ type Spans = HashMap<ThreadKey, Vec<TimeRange>>;
 struct Budget {
     /// By activity. Running time is as the samples have it, and is also still in unaccounted time.
     times: [i64; Activity::Unaccounted as usize + 1],
+    squares: [f64; Activity::Unaccounted as usize + 1],
     samples: usize,
 }
 
@@ -40,7 +41,8 @@ impl Budget {
         let Some((first, last)) = spans.first().zip(spans.last()) else { return };
         let whole = TimeRange { start: first.start, end: last.end };
         let mut add = |activity: Activity, time: i64| {
-            self.times[activity as usize] = self.times[activity as usize].saturating_add(time)
+            self.times[activity as usize] = self.times[activity as usize].saturating_add(time);
+            self.squares[activity as usize] += Sum::of(time).squares;
         };
         let (mut waits, mut samples) =
             (track.waits(whole).peekable(), track.samples(whole).peekable());
@@ -84,6 +86,7 @@ impl Budget {
             .iter_mut()
             .zip(other.times)
             .for_each(|(time, other)| *time = time.saturating_add(other));
+        izip!(&mut self.squares, other.squares).for_each(|(sum, more)| *sum += more);
         Self { samples: self.samples + other.samples, ..self }
     }
 
@@ -213,12 +216,13 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
             let mut row =
                 vec![activity.name().into(), time.into(), units::share(time, total).into()];
             row.extend(means.iter().map(|times| times[activity as usize].into()));
+            row.push((budget.squares[activity as usize] * scale * scale).into());
             (row, link(query, activity))
         })
         .unzip();
     let mut headings = vec![
         Heading::key("activity", "Activity"),
-        Heading::figure("total_ns", "Total", Unit::Nanoseconds),
+        Heading::amount("total_ns", "Total", Unit::Nanoseconds),
         Heading::figure("share", "Share", Unit::Fraction).with_bar(),
     ];
     let contrast = [("slowest_ns", "Each of the slowest 1%"), ("typical_ns", "Each typical one")];
@@ -228,6 +232,7 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
             .take(means.len())
             .map(|(key, title)| Heading::figure(key, title, Unit::Nanoseconds)),
     );
+    headings.push(Heading::squares("total_ns"));
     let what = during.map_or("the selected threads".to_owned(), |_| {
         units::counted(scaled(events as i64), "event")
     });
@@ -244,7 +249,7 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
     let absence = (total == 0)
         .then(|| notes::filtered_out(query, |_| true).unwrap_or(Absence::NeverHappened));
     let notes = absence.as_ref().map_or(notes, |absence| vec![absence.explain("Time budget")]);
-    Ok(Sheet { table: Table { headings, rows, notes }, links, absence })
+    Ok(Sheet { absence, ..Sheet::new(Table { headings, rows, notes }, links) })
 }
 
 fn link(query: Query, activity: Activity) -> Link {

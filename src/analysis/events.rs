@@ -5,12 +5,12 @@ use std::sync::Arc;
 use globset::GlobBuilder;
 use itertools::Itertools;
 
-use super::secrets;
-use crate::query::{Aggregate, By, Cell, Grouping, Input, Query, Table};
+use super::{Sheet, Source, Topic, secrets};
+use crate::query::{Aggregate, By, Cell, Grouping, Input, Query};
 use crate::store::{EventType, Record, Recording, START, simple_name};
 use crate::{Error, Result};
 
-pub fn by_count(query: Query) -> Result<Table> {
+pub fn by_count(query: Query) -> Result<Sheet> {
     let types = query.recording.event_types().filter(|ty| ty.count > 0).collect_vec();
     let mut table = Grouping::of(types.iter().map(|ty| Input::new(&ty.name)))
         .by("type", "Event type", By::Type(|ty| Cell::Text(ty.name.clone())))
@@ -23,7 +23,9 @@ pub fn by_count(query: Query) -> Result<Table> {
                 .push(format!("'{filter}' leaves alone the event types that it cannot apply to."));
         }
     }
-    Ok(table)
+    let source =
+        |row: &[Cell]| Source::Events(row[0].clone().into_text().unwrap_or_default().to_string());
+    Ok(Sheet::linked(table, |row| Topic { source: source(row), filters: Vec::new() }.into()))
 }
 
 /// The types whose full name, or its last part, matches any of the globs.

@@ -15,7 +15,7 @@ use super::tracks::{self, ENTRY_FIELDS, Entries, Entry, Tracks};
 use super::{Activity, Sheet, Source};
 use crate::Result;
 use crate::query::{
-    Aggregate, By, Cell, Dimension, Grouping, Heading, Input, Query, Table, TimeRange, units,
+    Aggregate, By, Cell, Dimension, Grouping, Heading, Input, Query, Sum, Table, TimeRange, units,
 };
 use crate::store::{Footprint, Kind, MethodId, STACK, StackId, Symbols, ThreadId, Unit};
 
@@ -29,7 +29,7 @@ pub struct Holding {
     pub activity: Activity,
     pub stack: Option<StackId>,
     /// The time that others were blocked meanwhile.
-    pub blocked: i64,
+    pub blocked: Sum,
 }
 
 pub struct Holders {
@@ -96,12 +96,12 @@ impl Entrances {
 
 pub fn infer(query: Query) -> Result<Holders> {
     let (waits, is_sampled) = waits_to_follow(query)?;
-    let (symbols, mut times) = (&query.recording.symbols, HashMap::<_, i64>::default());
+    let (symbols, mut times) = (&query.recording.symbols, HashMap::<_, Sum>::default());
     if !waits.is_empty() {
         let (tracks, entries, stops) =
             (Tracks::of(query)?, tracks::entries(query)?, tracks::stops(query)?);
         let entrances = Entrances::of(query)?;
-        let explain = |mut times: HashMap<_, i64>, &(wait, span, weight): &Followed| {
+        let explain = |mut times: HashMap<_, Sum>, &(wait, span, weight): &Followed| {
             let (scale, mut left) = (weight as f64 / span.length() as f64, weight);
             let mut add = |activity, stack, time: i64| {
                 if entrances.is_outside(wait.class, stack, symbols) {
@@ -109,7 +109,7 @@ pub fn infer(query: Query) -> Result<Holders> {
                 }
                 let time = ((time as f64 * scale) as i64).min(left);
                 left -= time;
-                *times.entry((wait.class, activity, stack)).or_default() += time;
+                *times.entry((wait.class, activity, stack)).or_default() += Sum::of(time);
             };
             for (holder, held) in owners(&entries, symbols, wait, span) {
                 let key = symbols.thread(holder).key;
@@ -132,7 +132,7 @@ pub fn infer(query: Query) -> Result<Holders> {
                     );
                 }
             }
-            *times.entry((wait.class, Activity::Unaccounted, None)).or_default() += left;
+            *times.entry((wait.class, Activity::Unaccounted, None)).or_default() += Sum::of(left);
             times
         };
         for part in waits.par_iter().fold(HashMap::default, explain).collect::<Vec<_>>() {
@@ -156,8 +156,8 @@ pub fn infer(query: Query) -> Result<Holders> {
         .reduce(|a, _, b| Holding { blocked: a.blocked + b.blocked, ..a });
     let holdings = merged
         .into_iter()
-        .filter(|(_, it)| it.blocked > 0)
-        .sorted_by_key(|(key, it)| (Reverse(it.blocked), key.clone()));
+        .filter(|(_, it)| it.blocked.total > 0)
+        .sorted_by_key(|(key, it)| (Reverse(it.blocked.total), key.clone()));
     let mut notes = vec!["Holders are inferred: the JVM records only a monitor's last owner, and no owner of other locks.".to_owned()];
     notes.extend(is_sampled.then(|| {
         format!("They are estimated from {} of the waits.", units::count(waits.len() as i64))
@@ -167,12 +167,12 @@ pub fn infer(query: Query) -> Result<Holders> {
 
 pub(super) fn table(query: Query) -> Result<Sheet> {
     let (Holders { holdings, notes }, symbols) = (infer(query)?, &query.recording.symbols);
-    let total = holdings.iter().map(|holding| holding.blocked).sum();
+    let total = holdings.iter().map(|holding| holding.blocked.total).sum();
     let row = |holding: Holding| {
         let frames =
             holding.stack.into_iter().flat_map(|id| symbols.visible_frames(symbols.stack(id)));
         let stack =
-            Cell::List(frames.map(|(_, method)| Cell::Method(Arc::clone(method))).collect());
+            Cell::List(frames.map(|(_, method)| Cell::Method(query.name_of(method))).collect());
         let activity = if holding.activity == Activity::Unaccounted {
             "unknown"
         } else {
@@ -182,16 +182,18 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
             holding.class,
             activity.into(),
             stack,
-            holding.blocked.into(),
-            units::share(holding.blocked, total).into(),
+            holding.blocked.total.into(),
+            units::share(holding.blocked.total, total).into(),
+            holding.blocked.squares_cell(),
         ]
     };
     let headings = vec![
         Heading::key("class", "Lock"),
         Heading::key("activity", "Holder"),
         Heading::key("stack", "Stack"),
-        Heading::figure("blocked_ns", "Blocked", Unit::Nanoseconds).with_bar(),
+        Heading::amount("blocked_ns", "Blocked", Unit::Nanoseconds).with_bar(),
         Heading::figure("share", "Share", Unit::Fraction),
+        Heading::squares("blocked_ns"),
     ];
     Sheet::from(Table { headings, rows: holdings.into_iter().map(row).collect(), notes })
         .noting(query, &Source::Lock)
@@ -283,7 +285,10 @@ fn parks(query: Query) -> Result<Vec<Holding>> {
         .with("time", "", Aggregate::Time)
         .run(query)?;
     let unknown = |row: Vec<Cell>| Holding {
-        blocked: row[1].as_integer().unwrap_or(0),
+        blocked: Sum {
+            total: row[1].as_integer().unwrap_or(0),
+            squares: row.get(2).and_then(Cell::as_number).unwrap_or(0.0),
+        },
         class: row[0].clone(),
         activity: Activity::Unaccounted,
         stack: None,

@@ -39,10 +39,13 @@ impl Split {
 }
 
 /// The filter for a cell that holds a site or a thread.
-pub(super) fn filter_for(cell: &Cell) -> Option<Filter> {
+pub(super) fn filter_for(query: Query, cell: &Cell) -> Option<Filter> {
     match cell {
         Cell::Method(method) => {
             Some(Filter::Frame { pattern: FramePattern::Site(method.clone()), is_excluded: false })
+        }
+        Cell::Text(pool) if query.is_matched => {
+            Some(Filter::Thread(ThreadPattern::Pool(pool.to_string())))
         }
         Cell::Text(name) => Some(Filter::Thread(ThreadPattern::Name(name.to_string()))),
         _ => None,
@@ -79,7 +82,8 @@ pub(super) fn split(query: Query, source: &Source, split: Split) -> Result<Sheet
     let table = run(query, source, split.add_to(grouping(source)))?;
     let topic = |row: &[Cell]| {
         let no_stack = Filter::Frame { pattern: FramePattern::NoStack, is_excluded: false };
-        let filter = filter_for(&row[0]).or(matches!(split, Split::Site).then_some(no_stack))?;
+        let filter =
+            filter_for(query, &row[0]).or(matches!(split, Split::Site).then_some(no_stack))?;
         Some(Topic { source: source.clone(), filters: vec![filter] })
     };
     Sheet::linked(table, |row| Link { topic: topic(row), is_expandable: false })
@@ -113,8 +117,7 @@ pub(super) fn by_kind(query: Query) -> Result<Sheet> {
         }
     }
     let (rows, links) = rows.into_iter().sorted_by_key(|(row, _)| Reverse(row[1].clone())).unzip();
-    let mut sheet =
-        Sheet { table: Table::new(headings, rows), links, absence: None }.noting(query, &BUSY)?;
+    let mut sheet = Sheet::new(Table::new(headings, rows), links).noting(query, &BUSY)?;
     if query.recording.count(super::waits::PINNED) > 0 {
         sheet.table.notes.push("Pinned time overlaps the wait that it is spent in.".to_owned());
     }
@@ -196,7 +199,10 @@ pub(super) fn slowest(query: Query, event_type: &str) -> Result<Sheet> {
         let start = Filter::Field(Condition::equals(Subject::field(event_type, START), start));
         Topic {
             source: source.clone(),
-            filters: [start].into_iter().chain(filter_for(&row[2])).collect(),
+            filters: [start]
+                .into_iter()
+                .chain(filter_for(Query { is_matched: false, ..query }, &row[2]))
+                .collect(),
         }
         .into()
     };

@@ -10,7 +10,8 @@ use super::views::Options;
 use super::{Link, Sheet, Source, Topic};
 use crate::Result;
 use crate::query::{
-    By, Cell, Condition, Dimension, Filter, Grouping, Heading, Query, Subject, Table, units,
+    Aggregate, By, Cell, Condition, Dimension, Filter, Grouping, Heading, Query, Subject, Table,
+    units,
 };
 use crate::store::{EventType, Unit};
 
@@ -40,6 +41,19 @@ pub(super) fn by_class(query: Query) -> Result<Sheet> {
         .noting(query, &Source::Lock)
 }
 
+/// What names a lock in any run.
+pub(super) fn by_class_and_site(query: Query) -> Result<Sheet> {
+    let grouping =
+        latencies::grouping(&Source::Lock).by("class", "Lock", By::Dimension(Dimension::Lock));
+    let table =
+        Split::Site.add_to(grouping).with("total_ns", "Total", Aggregate::Time).run(query)?;
+    let filters = |row: &[Cell]| {
+        class_filter(&row[0]).into_iter().chain(filter_for(query, &row[1])).collect()
+    };
+    let link = |row: &[Cell]| Topic { source: Source::Lock, filters: filters(row) }.into();
+    Ok(Sheet::linked(table, link).of_source(&Source::Lock))
+}
+
 /// A monitor's class has its instances under it. A lock that parks threads moves with the heap, so
 /// its site stands for the instance. Under each instance are its waiters.
 pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
@@ -57,7 +71,8 @@ pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
         Link { is_expandable: is_expandable && topic.is_some(), topic }
     };
     let monitors = Source::Timed(MONITOR_ENTER.to_owned());
-    let is_instance = parent.is_some_and(|parent| parent.filters.len() > 1);
+    // An address means nothing in another run.
+    let is_instance = query.is_matched || parent.is_some_and(|parent| parent.filters.len() > 1);
     let mut rows = Vec::new();
     let mut add = |table: Table, keys: usize, describe: Describe| {
         for row in &table.rows {
@@ -77,7 +92,7 @@ pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
             add(parks, 3, &|row| {
                 let filters = [class_filter(&row[0])]
                     .into_iter()
-                    .chain(filter_for(&row[2]).map(Some))
+                    .chain(filter_for(query, &row[2]).map(Some))
                     .collect();
                 (
                     [row[0].clone(), row[2].clone(), row[1].clone()],
@@ -113,7 +128,7 @@ pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
             &|row| {
                 let filters = row[..2]
                     .iter()
-                    .map(filter_for)
+                    .map(|cell| filter_for(query, cell))
                     .filter(|it| it.as_ref().is_some_and(|it| !inherited.contains(it)));
                 (
                     [row[0].clone(), row[1].clone(), "waiter".into()],
@@ -132,10 +147,11 @@ pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
         unit: if heading.key.ends_with("_ns") { Unit::Nanoseconds } else { heading.unit },
         ..heading
     };
-    let sheet = Sheet {
-        table: Table::new(names.into_iter().chain(figures.into_iter().map(timed)).collect(), rows),
-        links,
-        absence: None,
-    };
-    if parent.is_some() { Ok(sheet) } else { sheet.noting(query, &Source::Lock) }
+    let headings = names.into_iter().chain(figures.into_iter().map(timed)).collect();
+    let sheet = Sheet::new(Table::new(headings, rows), links);
+    if parent.is_some() {
+        Ok(sheet.of_source(&Source::Lock))
+    } else {
+        sheet.noting(query, &Source::Lock)
+    }
 }

@@ -4,6 +4,7 @@
 //! notes on trust. The window and the command line both show what these return.
 
 pub mod budget;
+pub mod compare;
 pub mod events;
 pub mod flame;
 pub mod gc;

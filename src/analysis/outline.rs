@@ -43,6 +43,10 @@ impl Row {
         &self.sheet.table.rows[self.index]
     }
 
+    pub fn cell(&self, key: &str) -> Option<&Cell> {
+        self.cells().get(self.sheet.table.column(key)?)
+    }
+
     pub fn link(&self) -> &Link {
         &self.sheet.links[self.index]
     }
@@ -79,7 +83,8 @@ impl Outline {
             let leads_on = topic.is_some_and(|topic| match topic.pattern() {
                 Some(FramePattern::Path(path)) => {
                     !path.iter().flatten().any(is_found)
-                        && row.cells()[2].as_number() >= Some(LEAST_UNFOLDED_SHARE)
+                        && row.cell("total_share").and_then(Cell::as_number)
+                            >= Some(LEAST_UNFOLDED_SHARE)
                 }
                 _ => false,
             });
@@ -165,7 +170,7 @@ fn arrange(
     let (table, search) = (&sheet.table, arrangement.search.trim().to_lowercase());
     let is_found = |&index: &usize| {
         let has_it = |cell: &Cell| {
-            cell.as_number().is_none()
+            matches!(cell, Cell::Text(_) | Cell::Method(_) | Cell::List(_) | Cell::Change(_))
                 && cell
                     .clone()
                     .into_text()

@@ -48,12 +48,15 @@ impl Profile {
         let (query, source, symbols) =
             (query.with(&selection), &topic.source, &query.recording.symbols);
         let (weights, total) = stack_weights(query, source)?;
-        let stacks =
-            (0..).map(StackId).zip(weights).filter(|&(_, weight)| weight > 0).collect_vec();
+        let stacks = (0..)
+            .map(StackId)
+            .zip(weights.into_iter().map(|sum| sum.total))
+            .filter(|&(_, weight)| weight > 0)
+            .collect_vec();
         let heaviest = stacks.iter().k_largest_by_key(STACKS_COMPARED, |&&(_, weight)| weight);
         let heaviest = heaviest.map(|&(id, weight)| (lines(symbols.stack(id), symbols), weight));
         let mut profile = Self {
-            total,
+            total: total.total,
             stacks: heaviest_first(heaviest).into_iter().take(STACKS_KEPT).collect(),
             threads: threads::by_name(query, source, |_| {})?,
             histogram: Histogram::of(query, source)?,
@@ -72,7 +75,7 @@ impl Profile {
         stacks: &[(StackId, i64)],
     ) {
         let frames = symbols.frames().collect_vec();
-        let wanted = symbols.methods().position(|known| known == method);
+        let is_wanted = symbols.methods().map(|known| known.is(method)).collect_vec();
         let (mut callers, mut callees, mut lines) = (Vec::new(), Vec::new(), Vec::new());
         for &(id, weight) in stacks {
             let visible = || {
@@ -83,7 +86,7 @@ impl Profile {
                     .map(|id| &frames[id.index()])
                     .filter(|frame| !frame.is_hidden)
             };
-            let is_other = |frame: &&crate::store::Frame| Some(frame.method.index()) != wanted;
+            let is_other = |frame: &&crate::store::Frame| !is_wanted[frame.method.index()];
             let Some(innermost) = visible().rfind(|frame| !is_other(frame)) else { continue };
             lines.extend(innermost.line.map(|line| (line, weight)));
             callers

@@ -62,6 +62,10 @@ impl Settings {
             .unwrap_or(20_000_000)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&TypeAndSetting, &Vec<Arc<str>>)> {
+        self.0.iter()
+    }
+
     pub fn has(&self, event_type: &str, name: &str, value: &str) -> bool {
         self.values(event_type, name).iter().any(|known| &**known == value)
     }

@@ -27,6 +27,8 @@ pub struct Sheet {
     /// One for each row.
     pub links: Vec<Link>,
     pub absence: Option<Absence>,
+    /// The events that it divides among its rows, where they are a source's.
+    pub source: Option<Source>,
 }
 
 impl Topic {
@@ -64,15 +66,27 @@ impl Topic {
 }
 
 impl Sheet {
+    pub fn new(table: Table, links: Vec<Link>) -> Self {
+        Self { table, links, absence: None, source: None }
+    }
+
     pub fn linked(table: Table, link: impl Fn(&[Cell]) -> Link) -> Self {
-        Self { links: table.rows.iter().map(|row| link(row)).collect(), table, absence: None }
+        let links = table.rows.iter().map(|row| link(row)).collect();
+        Self::new(table, links)
+    }
+
+    pub(super) fn of_source(self, source: &Source) -> Self {
+        Self { source: Some(source.clone()), ..self }
     }
 
     /// Adds the notes of the source that it is made from.
     pub(super) fn noting(mut self, query: Query, source: &Source) -> Result<Self> {
         let notes = notes::of_source(query, source)?;
         self.table.notes.splice(..0, notes.sentences);
-        Ok(Self { absence: notes.absence.filter(|_| self.table.rows.is_empty()), ..self })
+        Ok(Self {
+            absence: notes.absence.filter(|_| self.table.rows.is_empty()),
+            ..self.of_source(source)
+        })
     }
 }
 

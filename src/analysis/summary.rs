@@ -18,25 +18,28 @@ pub fn headline(query: Query) -> Result<String> {
     };
     let collectors = texts(query, "jdk.GCConfiguration", "oldCollector")?;
     let collectors = collectors.iter().map(|name| collector(name)).unique().join(", ");
-    // A container's limit, where there is one, is what the JVM may use.
-    let mut cores = None;
-    for (event_type, field) in
-        [("jdk.ContainerConfiguration", "effectiveCpuCount"), ("jdk.CPUInformation", "hwThreads")]
-    {
-        let counts = query
-            .scan(&Input::new(event_type), &[field])?
-            .collect(|rows, row| rows.column(field).get(row));
-        cores = cores.or(counts.into_iter().all_equal_value().ok().filter(|&count| count > 0));
-    }
     let events = recording.event_types().map(|ty| ty.count as i64).sum();
     let parts = [
         jvm,
         Some(collectors).filter(|names| !names.is_empty()),
-        cores.map(|cores| units::counted(cores, "core")),
+        cores(query)?.map(|cores| units::counted(cores, "core")),
         Some(units::duration(recording.duration_ns)),
         Some(units::counted(events, "event")),
     ];
     Ok(parts.into_iter().flatten().join(" · "))
+}
+
+/// A container's limit, where there is one, is what the JVM may use.
+pub(super) fn cores(query: Query) -> Result<Option<i64>> {
+    let mut cores = None;
+    for (event_type, field) in
+        [("jdk.ContainerConfiguration", "effectiveCpuCount"), ("jdk.CPUInformation", "hwThreads")]
+    {
+        let scan = query.unfiltered().scan(&Input::new(event_type), &[field])?;
+        let counts = scan.collect(|rows, row| rows.column(field).get(row));
+        cores = cores.or(counts.into_iter().all_equal_value().ok().filter(|&count| count > 0));
+    }
+    Ok(cores)
 }
 
 fn collector(old_generation: &str) -> &str {

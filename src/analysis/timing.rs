@@ -9,9 +9,10 @@ use super::notes::{self, Absence};
 use super::{Link, Sheet, Source, Topic, latencies};
 use crate::Result;
 use crate::query::{
-    By, Cell, Clock, Filter, FramePattern, Heading, Input, Query, Table, TimeMode, TimeRange,
+    Aggregate, By, Cell, Clock, Filter, FramePattern, Grouping, Heading, Input, Nature, Query,
+    Table, TimeMode, TimeRange,
 };
-use crate::store::{Kind, Method, NULL, START, Unit};
+use crate::store::{DURATION, Kind, Method, NULL, START, Stack, Symbols, Unit};
 
 pub const TIMING: &str = "jdk.MethodTiming";
 pub const TRACE: &str = "jdk.MethodTrace";
@@ -37,13 +38,13 @@ pub(super) struct Timed {
 
 pub(super) fn headings() -> [Heading; 5] {
     let time = |key, title| Heading::figure(key, title, Unit::Nanoseconds);
-    let calls = Heading::figure("invocations", "Calls", Unit::Plain);
+    let calls = Heading::amount("invocations", "Calls", Unit::Plain);
     [
         calls,
         time("min_ns", "Minimum"),
-        time("avg_ns", "Average"),
+        Heading { nature: Nature::Mean("invocations"), ..time("avg_ns", "Average") },
         time("max_ns", "Maximum"),
-        time("total_ns", "Timed total"),
+        Heading::amount("total_ns", "Timed total", Unit::Nanoseconds),
     ]
 }
 
@@ -82,7 +83,7 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
         else {
             continue;
         };
-        let timing = methods.entry(method).or_insert(Timing {
+        let timing = methods.entry(query.name_of(&method)).or_insert(Timing {
             is_read: false,
             calls: 0,
             total: Some(0),
@@ -148,11 +149,21 @@ fn link(source: Source, cell: &Cell, pattern: fn(Arc<Method>) -> FramePattern) -
 pub(super) fn timed(query: Query) -> Result<Sheet> {
     let Timed { methods, notes } = measure(query)?;
     let rows = methods.into_iter().map(|(method, timing)| {
-        [Cell::Method(method)].into_iter().chain(cells(Some(&timing))).collect()
+        let cells = cells(Some(&timing));
+        // The counters keep no variance, but the longest call bounds it. Without that, it is a guess.
+        let [calls, _, _, longest, total] = cells.each_ref().map(Cell::as_number);
+        let squares =
+            total.map(|total| total * longest.unwrap_or(total / calls.unwrap_or(1.0).sqrt()));
+        [Cell::Method(method)]
+            .into_iter()
+            .chain(cells)
+            .chain([squares.into(), calls.into()])
+            .collect()
     });
     let mut headings =
         [Heading::key("method", "Method")].into_iter().chain(headings()).collect_vec();
     headings[5].has_bar = true;
+    headings.extend(["avg_ns", "invocations"].map(Heading::squares));
     let mut table = Table { headings, rows: rows.collect(), notes };
     table.sort_heaviest_first(5);
     let source = Source::default_for(query)?;
@@ -169,23 +180,61 @@ pub(super) fn timed(query: Query) -> Result<Sheet> {
     Ok(sheet)
 }
 
-pub(super) fn traced(query: Query) -> Result<Sheet> {
-    let source = Source::Timed(TRACE.to_owned());
-    // Every producer's traced method is the top frame by now.
-    let top = |stack: &crate::store::Stack, symbols: &crate::store::Symbols| {
+/// Every producer's traced method is the top frame by now.
+fn by_traced_method(grouping: Grouping) -> Grouping {
+    let top = |stack: &Stack, symbols: &Symbols| {
         stack
             .frames
             .last()
             .map(|&id| Cell::Method(symbols.method(symbols.frame(id).method).clone()))
             .into()
     };
-    let table = latencies::run(
-        query,
-        &source,
-        latencies::grouping(&source).by("method", "Method", By::Stack(Arc::new(top))),
-    )?;
+    grouping.by("method", "Method", By::Stack(Arc::new(top)))
+}
+
+pub(super) fn traced(query: Query) -> Result<Sheet> {
+    let source = Source::Timed(TRACE.to_owned());
+    let table = latencies::run(query, &source, by_traced_method(latencies::grouping(&source)))?;
     Sheet::linked(table, |row| link(source.clone(), &row[0], FramePattern::Innermost))
         .noting(query, &source)
+}
+
+/// The average duration of each traced method's calls, and of each type of the program's own events.
+pub(super) fn averages(query: Query) -> Result<Sheet> {
+    let own = query.recording.event_types().filter(|ty| ty.is_custom() && ty.has_duration());
+    let by_type = By::Type(|ty| Cell::Text(ty.name.clone()));
+    let groupings = [
+        Grouping::of(own.map(|ty| Input::new(&ty.name))).by("", "", by_type),
+        by_traced_method(Grouping::of([Input::new(TRACE)])),
+    ];
+    let mut rows = Vec::new();
+    for grouping in groupings {
+        let grouping =
+            grouping.with("", "", Aggregate::Sum(DURATION)).with("", "", Aggregate::Count);
+        for mut row in grouping.run(query)?.rows {
+            row[1] = row[1]
+                .as_integer()
+                .zip(row[2].as_integer())
+                .and_then(|(sum, n)| sum.checked_div(n))
+                .into();
+            rows.push(row);
+        }
+    }
+    let headings = vec![
+        Heading::key("name", "Name"),
+        Heading {
+            nature: Nature::Mean("count"),
+            ..Heading::figure("avg_ns", "Average", Unit::Nanoseconds)
+        },
+        Heading::amount("count", "Count", Unit::Plain),
+        Heading::squares("avg_ns"),
+    ];
+    Ok(Sheet::linked(Table::new(headings, rows), |row| match &row[0] {
+        Cell::Text(name) => {
+            Topic { source: Source::Timed(name.to_string()), filters: Vec::new() }.into()
+        }
+        method => link(Source::Timed(TRACE.to_owned()), method, FramePattern::Innermost),
+    }))
 }
 
 /// The JDK 25 option that records `event_type` for a filter, quoted for a shell.

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use super::compare::{self, Baseline, Comparison};
 use super::latencies::{self, Split};
 use super::methods::{self, Grain};
 use super::{Sheet, Source, Topic, budget, events, gc, holders, locks, timing};
-use crate::query::Query;
+use crate::query::{Nature, Query};
 use crate::{Error, Result};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Options {
     /// `None` for [`Source::default_for`].
     pub source: Option<Source>,
@@ -16,11 +17,16 @@ pub struct Options {
     pub grain: Grain,
     /// The rows whose children are wanted, from the top level down.
     pub parents: Vec<Topic>,
+    pub baseline: Option<Baseline>,
 }
 
 impl Options {
     pub fn source(&self, query: Query) -> Result<Source> {
-        self.source.clone().map_or_else(|| Source::default_for(query), Ok)
+        match (&self.source, &self.baseline) {
+            (Some(source), _) => Ok(source.clone()),
+            (None, Some(baseline)) => Comparison::new(query, baseline)?.default_source(),
+            (None, None) => Source::default_for(query),
+        }
     }
 }
 
@@ -44,18 +50,39 @@ impl View {
         }
     }
 
+    /// With a baseline, each row also has the baseline's figures and a verdict.
     pub fn sheet(&self, query: Query, options: &Options) -> Result<Arc<Sheet>> {
+        self.cached(query, options, false, || match &options.baseline {
+            Some(baseline) => {
+                let comparison = Comparison::new(query, baseline)?;
+                let source = Some(options.source(query)?);
+                let options = &Options { source, baseline: None, ..options.clone() };
+                let of_run =
+                    |run: Query| self.cached(run, options, true, || (self.run)(run, options));
+                compare::sheet(&comparison, &comparison.each(of_run)?)
+            }
+            None => {
+                let mut sheet = (self.run)(query, options)?;
+                sheet.table.retain_columns(|heading| heading.nature != Nature::Squares);
+                Ok(sheet)
+            }
+        })
+    }
+
+    fn cached(
+        &self,
+        query: Query,
+        options: &Options,
+        has_squares: bool,
+        compute: impl FnOnce() -> Result<Sheet>,
+    ) -> Result<Arc<Sheet>> {
+        let Options { source, keeps_hidden_frames, grain, parents, baseline } = options;
         let key = (
-            self.name,
-            query.task.is_draft(),
-            query.selection.clone(),
-            options.parents.last().cloned(),
-            options.parents.len(),
-            options.source.clone(),
-            options.grain,
-            options.keeps_hidden_frames,
+            (self.name, has_squares, baseline.as_ref().map(Baseline::key)),
+            (query.task.is_draft(), query.is_matched, query.selection.clone()),
+            (parents.last().cloned(), parents.len(), source.clone(), *grain, *keeps_hidden_frames),
         );
-        query.recording.recent.get_or_compute(key, || (self.run)(query, options))
+        query.recording.recent.get_or_compute(key, compute)
     }
 }
 
@@ -65,7 +92,7 @@ const fn view(name: &'static str, description: &'static str, run: Run) -> View {
 
 #[rustfmt::skip]
 pub const VIEWS: &[View] = &[
-    view("events-by-count", "How many events there are of each type", |q, _| Ok(events::by_count(q)?.into())),
+    view("events-by-count", "How many events there are of each type", |q, _| events::by_count(q)),
     view("hot-methods", "Self and total weight of each method, line, class or package", methods::hot_methods),
     view("call-tree", "Total and self weight along each path of calls", methods::call_tree),
     view("method-timing", "Measured calls and times of the timed methods", |q, _| timing::timed(q)),

@@ -59,7 +59,8 @@ impl Opened {
     pub fn read(path: &Path, task: &Task) -> Result<Self> {
         let recording =
             Recording::open_expecting(&[path], Access::Lasting, &crate::query::WAIT_TYPES, task)?;
-        let query = Query { recording: &recording, selection: &Selection::default(), task };
+        let everything = Selection::default();
+        let query = Query::new(&recording, &everything, task);
         let (headline, sources) = (summary::headline(query)?, Source::recorded(query)?);
         let first_source = Source::first_to_show(query)?;
         Ok(Self { first_source, recording: Arc::new(recording), headline, sources })

@@ -138,9 +138,8 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
         }
         let (recording, (selection, key)) = (recording.clone(), inputs.clone());
         let task = if self.is_draft { Task::draft() } else { Task::default() };
-        let pending = jobs.spawn_as(task, move |task| {
-            work(Query { recording: &recording, selection: &selection, task }, &key)
-        });
+        let pending =
+            jobs.spawn_as(task, move |task| work(Query::new(&recording, &selection, task), &key));
         self.running = Some((inputs, pending));
     }
 

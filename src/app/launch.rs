@@ -1,11 +1,10 @@
 //! Starts the native window.
 
-use std::path::PathBuf;
-
 use super::App;
+use crate::cli::Launch;
 
 /// Returns when the window is closed, or says why there can be none.
-pub fn run(paths: &[PathBuf]) -> Result<(), String> {
+pub fn run(launch: &Launch) -> Result<(), String> {
     let viewport = egui::ViewportBuilder::default()
         .with_title("Debrief")
         .with_app_id("debrief")
@@ -24,7 +23,7 @@ pub fn run(paths: &[PathBuf]) -> Result<(), String> {
         #[cfg(target_os = "linux")]
         linux::follow_system_theme(creation.egui_ctx.clone());
         let mut app = App::new(&creation.egui_ctx, creation.storage);
-        paths.iter().cloned().for_each(|path| app.open(path));
+        launch.paths.iter().cloned().for_each(|path| app.open(path));
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };
     eframe::run_native("debrief", options, Box::new(create)).map_err(|error| match error {

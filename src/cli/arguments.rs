@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::Result;
+use crate::analysis::compare::{Baseline, Operations};
 use crate::analysis::methods::Grain;
 use crate::analysis::{Source, views};
 use crate::query::{
@@ -19,6 +20,12 @@ pub struct Arguments {
     /// Recordings to open, each in a tab
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Compare the first recording with this one. Repeat it for more runs
+    #[arg(long, value_name = "PATH", requires = "paths")]
+    pub baseline: Vec<PathBuf>,
+    /// A further run on the first recording's side
+    #[arg(long, value_name = "PATH", requires = "baseline")]
+    pub run: Vec<PathBuf>,
     #[command(subcommand)]
     pub command: Option<Command>,
 }
@@ -42,6 +49,8 @@ pub enum Command {
         stacks: StackOptions,
         #[command(flatten)]
         selection: SelectionOptions,
+        #[command(flatten)]
+        compare: CompareOptions,
     },
     /// Print events with all their fields
     Print {
@@ -72,7 +81,63 @@ pub enum Command {
         stacks: StackOptions,
         #[command(flatten)]
         selection: SelectionOptions,
+        #[command(flatten)]
+        compare: CompareOptions,
     },
+    /// Exit with 1 if something got significantly worse than in a baseline
+    Check {
+        /// Files that together form one recording
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+        /// How much a change must add to all CPU time, allocation or the like [default: 5]
+        #[arg(long, value_name = "PERCENT", value_parser = fraction)]
+        threshold: Option<f64>,
+        #[arg(long, default_value = "markdown")]
+        format: ReportFormat,
+        #[command(flatten)]
+        selection: SelectionOptions,
+        #[command(flatten)]
+        compare: CompareOptions,
+    },
+}
+
+fn fraction(percent: &str) -> Result<f64, &'static str> {
+    let number =
+        percent.trim_end_matches('%').parse::<f64>().ok().filter(|it| *it >= 0.0 && it.is_finite());
+    number.map(|number| number / 100.0).ok_or("give a percentage, such as 10")
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ReportFormat {
+    #[value(alias = "table")]
+    Markdown,
+    Json,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Comparing")]
+pub struct CompareOptions {
+    /// Compare with this recording. Repeat it for more runs
+    #[arg(long, value_name = "PATH")]
+    pub baseline: Vec<PathBuf>,
+    /// A further run on the recording's own side. It can be repeated
+    #[arg(long, value_name = "PATH")]
+    pub run: Vec<PathBuf>,
+    /// Give the baseline its own range. Without --baseline, it is a range of the same recording
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub baseline_from: Option<String>,
+    /// The end of that range
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub baseline_to: Option<String>,
+    /// total, second, share, or the event type that is one operation [default: second]
+    #[arg(long, value_name = "WHAT")]
+    pub per: Option<String>,
+    /// Compare per operation: a run's count (20000) or score (530ops/s, 1.9ms/op)
+    #[arg(long, value_name = "N", requires = "baseline_operations", conflicts_with = "per")]
+    pub operations: Option<Operations>,
+    /// The same for the baseline
+    #[arg(long, value_name = "N", requires = "operations")]
+    pub baseline_operations: Option<Operations>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -123,13 +188,18 @@ pub struct StackOptions {
 }
 
 impl StackOptions {
-    pub fn resolve(&self, recording: &Recording) -> Result<views::Options> {
+    pub fn resolve(
+        &self,
+        recording: &Recording,
+        baseline: Option<Baseline>,
+    ) -> Result<views::Options> {
         let source = self.source.as_ref().map(|name| Source::parse(name, recording)).transpose()?;
         Ok(views::Options {
             source,
             keeps_hidden_frames: self.hidden_frames,
             grain: self.by,
             parents: Vec::new(),
+            baseline,
         })
     }
 }
@@ -208,13 +278,19 @@ impl SelectionOptions {
                 }));
             }
         }
-        let time = |text: &Option<String>, unbounded| match text {
-            Some(text) => Clock::new(recording, TimeMode::Local).parse(text),
-            None => Ok(unbounded),
-        };
-        let range =
-            TimeRange { start: time(&self.from, i64::MIN)?, end: time(&self.to, i64::MAX)? };
-        let selection = Selection { range: range.checked()?, filters };
+        let selection = Selection { range: range(recording, &self.from, &self.to)?, filters };
         selection.check(recording).map(|()| selection)
     }
+}
+
+pub fn range(
+    recording: &Recording,
+    from: &Option<String>,
+    to: &Option<String>,
+) -> Result<TimeRange> {
+    let time = |text: &Option<String>, unbounded| match text {
+        Some(text) => Clock::new(recording, TimeMode::Local).parse(text),
+        None => Ok(unbounded),
+    };
+    TimeRange { start: time(from, i64::MIN)?, end: time(to, i64::MAX)? }.checked()
 }

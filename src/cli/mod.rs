@@ -1,23 +1,28 @@
 //! The command line: arguments in, tables out.
 
 mod arguments;
+mod check;
+mod inputs;
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use itertools::Itertools;
 
-use self::arguments::{Arguments, Command, ExportFormat, Format, OutputOptions, SelectionOptions};
-use crate::Task;
-use crate::analysis::flame::{Graph, Shape};
+use self::arguments::{
+    Arguments, Command, CompareOptions, ExportFormat, Format, OutputOptions, ReportFormat,
+    SelectionOptions,
+};
+use self::inputs::Inputs;
+use crate::analysis::compare::summary::DEFAULT_THRESHOLD;
+use crate::analysis::flame::{Contrast, Graph, Shape};
 use crate::analysis::views::{self, View};
 use crate::analysis::{events, notes, outline, summary};
 use crate::export::text::{printable, printable_lines};
 use crate::export::{self, write_atomically};
-use crate::query::{Clock, Query, TimeMode, units};
-use crate::store::{Access, Recording};
+use crate::query::{Clock, Query, TimeMode, WAIT_TYPES, units};
 
 #[derive(Debug, thiserror::Error)]
 enum Failure {
@@ -29,14 +34,24 @@ enum Failure {
     File(PathBuf, io::Error),
 }
 
-type Outcome = Result<(), Failure>;
+type Outcome<T = ()> = Result<T, Failure>;
+
+/// What the window is to open.
+#[derive(Default)]
+pub struct Launch {
+    pub paths: Vec<PathBuf>,
+    /// To compare the first with.
+    pub baseline: Vec<PathBuf>,
+    /// Further runs on its side.
+    pub runs: Vec<PathBuf>,
+}
 
 /// `open_window` returns when the window is closed, or says why there can be none.
-pub fn main(open_window: impl FnOnce(&[PathBuf]) -> Result<(), String>) -> ExitCode {
+pub fn main(open_window: impl FnOnce(&Launch) -> Result<(), String>) -> ExitCode {
     let arguments = Arguments::parse();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout());
     let outcome = match arguments.command {
-        Some(command) => run(command, &mut out),
+        Some(command) => run(&command, &mut out),
         None if let [word, _, ..] = &arguments.paths[..]
             && !word.exists()
             && word.extension().is_none() =>
@@ -44,15 +59,26 @@ pub fn main(open_window: impl FnOnce(&[PathBuf]) -> Result<(), String>) -> ExitC
             Err(crate::Error::unknown(
                 "command or file",
                 &word.to_string_lossy(),
-                ["view", "print", "export"],
+                ["view", "print", "export", "check"],
             )
             .into())
         }
         None => {
-            open_window(&arguments.paths).or_else(|why| summarise(&arguments.paths, &why, &mut out))
+            let launch = Launch {
+                paths: arguments.paths,
+                baseline: arguments.baseline,
+                runs: arguments.run,
+            };
+            open_window(&launch)
+                .or_else(|why| summarise(&launch, &why, &mut out))
+                .map(|()| ExitCode::SUCCESS)
         }
     };
-    match outcome.and_then(|()| Ok(out.flush()?)) {
+    let flushed = |code| match out.flush() {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(code),
+    };
+    match outcome.and_then(flushed) {
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
             ExitCode::SUCCESS
         }
@@ -60,7 +86,7 @@ pub fn main(open_window: impl FnOnce(&[PathBuf]) -> Result<(), String>) -> ExitC
             say(&failure.to_string());
             ExitCode::from(2)
         }
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
     }
 }
 
@@ -69,67 +95,92 @@ fn say(message: &str) {
     let _ = writeln!(io::stderr(), "debrief: {}", printable_lines(message));
 }
 
-fn run(command: Command, out: &mut dyn Write) -> Outcome {
+fn run(command: &Command, out: &mut dyn Write) -> Outcome<ExitCode> {
     match command {
         Command::View { name: None, .. } => {
             let width = views::VIEWS.iter().map(|view| view.name.len()).max().unwrap_or(0);
-            let mut lines = views::VIEWS.iter();
-            Ok(lines
-                .try_for_each(|view| writeln!(out, "{:width$}  {}", view.name, view.description))?)
+            for view in views::VIEWS {
+                writeln!(out, "{:width$}  {}", view.name, view.description)?;
+            }
         }
-        Command::View { name: Some(name), paths, output, stacks, selection, .. } => {
-            let view = views::find(&name)?;
-            with_query(&paths, view.expected_types(), &selection, |query| {
-                print_view(query, view, &stacks.resolve(query.recording)?, &output, out)
-            })
+        Command::View { name: Some(name), paths, output, stacks, selection, compare, .. } => {
+            let view = views::find(name)?;
+            Inputs { paths, expected: view.expected_types(), selection, compare }.answer(
+                |query, baseline| {
+                    print_view(
+                        query,
+                        view,
+                        &stacks.resolve(query.recording, baseline)?,
+                        output,
+                        out,
+                    )
+                },
+            )?;
         }
         Command::Print { paths, events, stack_depth, output, selection } => {
-            with_query(&paths, &[], &selection, |query| {
-                print_events(query, &events, stack_depth, &output, out)
-            })
+            let inputs =
+                Inputs { paths, expected: &[], selection, compare: &CompareOptions::default() };
+            inputs.answer(|query, _| print_events(query, events, *stack_depth, output, out))?;
         }
-        Command::Export { format: ExportFormat::Collapsed, paths, output, stacks, selection } => {
-            with_query(&paths, &[], &selection, |query| {
-                let options = stacks.resolve(query.recording)?;
-                let source = options.source(query)?;
-                let keeps_hidden_frames = options.keeps_hidden_frames;
-                let shape =
-                    Shape { keeps_hidden_frames, joins_overloads: true, ..Shape::default() };
-                let graph = Graph::of(query, &source, &shape)?;
-                if graph.total() == 0 {
-                    say(&notes::of_source(query, &source)?.sentences.join(" "));
-                } else {
-                    let warnings = notes::left_alone(query, &source)
-                        .into_iter()
-                        .chain(notes::unjudged(query, &source)?);
-                    warnings.for_each(|warning| say(&warning));
-                }
-                let write = |out: &mut dyn Write| export::collapsed::write(out, &graph);
-                match output {
-                    Some(path) => {
-                        write_atomically(&path, write).map_err(|error| Failure::File(path, error))
-                    }
-                    None => Ok(write(out)?),
-                }
-            })
+        Command::Export {
+            format: ExportFormat::Collapsed,
+            paths,
+            output,
+            stacks,
+            selection,
+            compare,
+        } => {
+            Inputs { paths, expected: &[], selection, compare }.answer(|query, baseline| {
+                export_stacks(
+                    query,
+                    &stacks.resolve(query.recording, baseline)?,
+                    output.as_deref(),
+                    out,
+                )
+            })?;
+        }
+        Command::Check { paths, threshold, format, selection, compare } => {
+            let inputs = Inputs { paths, expected: &WAIT_TYPES, selection, compare };
+            return check::run(&inputs, threshold.unwrap_or(DEFAULT_THRESHOLD), *format, out);
         }
     }
+    Ok(ExitCode::SUCCESS)
 }
 
-fn with_query(
-    paths: &[PathBuf],
-    expected: &[&str],
-    options: &SelectionOptions,
-    answer: impl FnOnce(Query) -> Outcome,
+fn export_stacks(
+    query: Query,
+    options: &views::Options,
+    file: Option<&Path>,
+    out: &mut dyn Write,
 ) -> Outcome {
-    let task = Task::default();
-    let recording = Recording::open_expecting(paths, Access::Brief, expected, &task)?;
-    let selection = options.resolve(&recording)?;
-    let outcome = answer(Query { recording: &recording, selection: &selection, task: &task });
-    recording.warnings().iter().for_each(|warning| say(warning));
-    // The process is about to end, which frees millions of stacks faster than dropping them would.
-    std::mem::forget(recording);
-    outcome
+    let (source, keeps_hidden_frames) = (options.source(query)?, options.keeps_hidden_frames);
+    let shape = Shape { keeps_hidden_frames, joins_overloads: true, ..Shape::default() };
+    let mut deliver = |write: &dyn Fn(&mut dyn Write) -> io::Result<()>| match file {
+        Some(path) => {
+            write_atomically(path, write).map_err(|error| Failure::File(path.into(), error))
+        }
+        None => Ok(write(out)?),
+    };
+    let notes = notes::of_source(query, &source)?;
+    match notes.absence {
+        Some(_) => say(&notes.sentences.join(" ")),
+        None => {
+            let warnings = notes::left_alone(query, &source)
+                .into_iter()
+                .chain(notes::unjudged(query, &source)?);
+            warnings.for_each(|warning| say(&warning));
+        }
+    }
+    match &options.baseline {
+        Some(baseline) => {
+            let contrast = Contrast::of(query, baseline, &source, &shape)?;
+            deliver(&|out| export::collapsed::write_both(out, &contrast))
+        }
+        None => {
+            let graph = Graph::of(query, &source, &shape)?;
+            deliver(&|out| export::collapsed::write(out, &graph))
+        }
+    }
 }
 
 fn print_view(
@@ -152,7 +203,7 @@ fn print_view(
     match output.format {
         Format::Table => export::table::write_text(out, &table, &clock)?,
         Format::Json => {
-            table.notes.extend(query.recording.warnings());
+            table.notes.extend(inputs::warnings(query, options.baseline.as_ref()));
             export::table::write_json(out, view.name, &table, &clock)?;
         }
         Format::Csv => {
@@ -205,17 +256,31 @@ fn print_events(
 }
 
 /// Stands in for the window.
-fn summarise(paths: &[PathBuf], why: &str, out: &mut dyn Write) -> Outcome {
-    if paths.is_empty() {
+fn summarise(launch: &Launch, why: &str, out: &mut dyn Write) -> Outcome {
+    let Some(first) = launch.paths.get(..1) else {
         return Err(crate::Error::Invalid(format!(
             "{why} The commands in 'debrief --help' need none."
         ))
         .into());
-    }
+    };
     say(&format!("{why} Here is a summary; 'debrief --help' lists more."));
-    paths.iter().try_for_each(|path| {
-        with_query(std::slice::from_ref(path), &[], &SelectionOptions::default(), |query| {
-            let heading = format!("{}: {}", path.display(), summary::headline(query)?);
+    let compare = CompareOptions {
+        baseline: launch.baseline.clone(),
+        run: launch.runs.clone(),
+        ..Default::default()
+    };
+    let inputs = Inputs {
+        paths: first,
+        expected: &[],
+        selection: &SelectionOptions::default(),
+        compare: &compare,
+    };
+    if !launch.baseline.is_empty() {
+        return check::run(&inputs, DEFAULT_THRESHOLD, ReportFormat::Markdown, out).map(drop);
+    }
+    launch.paths.chunks(1).try_for_each(|paths| {
+        Inputs { paths, ..inputs }.answer(|query, _| {
+            let heading = format!("{}: {}", paths[0].display(), summary::headline(query)?);
             writeln!(out, "{}\n", printable(&heading))?;
             print_view(
                 query,

@@ -3,6 +3,7 @@
 pub mod collapsed;
 pub mod events;
 mod file;
+pub mod report;
 pub mod table;
 pub mod text;
 

@@ -7,21 +7,34 @@ use serde_json::{Map, Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{csv_text, json_line, printable};
-use crate::query::{Cell, Clock, Heading, Table};
+use crate::query::{Cell, Change, Clock, Heading, Nature, Table, Verdict};
 use crate::store::Unit;
 
 /// Figures come first, so that long names cannot push them out of sight.
 pub fn write_text(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Result<()> {
-    let is_figure = |column: usize| table.rows.iter().any(|row| row[column].as_number().is_some());
-    let columns = (0..table.headings.len()).sorted_by_key(|&column| !is_figure(column));
-    let columns = columns.map(|column| {
-        let Heading { title, unit, .. } = &table.headings[column];
-        let cells =
-            table.rows.iter().map(|row| printable(&row[column].display(*unit, clock)).into_owned());
-        let texts = std::iter::once(title.clone()).chain(cells).collect_vec();
-        (texts.iter().map(|text| text.width()).max().unwrap_or(0), is_figure(column), texts)
-    });
-    let columns = columns.collect_vec();
+    let mut columns = Vec::new();
+    for (column, heading) in table.headings.iter().enumerate().filter(|it| it.1.is_shown_at_first())
+    {
+        let cells = || table.rows.iter().map(|row| &row[column]);
+        let is_figure =
+            heading.nature == Nature::Change || cells().any(|cell| cell.as_number().is_some());
+        let mut add = |title: &str, text: &dyn Fn(&Cell) -> String| {
+            let texts = cells().map(|cell| printable(&text(cell)).into_owned());
+            let texts = std::iter::once(printable(title).into_owned()).chain(texts).collect_vec();
+            columns.push((
+                texts.iter().map(|text| text.width()).max().unwrap_or(0),
+                is_figure,
+                texts,
+            ));
+        };
+        add(&heading.title, &|cell| cell.display(heading.unit, clock));
+        if heading.nature == Nature::Change && heading.key.is_empty() {
+            add("Interval", &|cell| {
+                cell.as_change().map(Change::interval_text).unwrap_or_default()
+            });
+        }
+    }
+    columns.sort_by_key(|&(_, is_figure, _)| !is_figure);
     if !table.rows.is_empty() {
         for row in 0..=table.rows.len() {
             let mut cells = columns.iter().map(|(width, is_figure, texts)| {
@@ -38,18 +51,23 @@ pub fn write_text(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Resu
 }
 
 pub fn write_json(out: &mut dyn Write, view: &str, table: &Table, clock: &Clock) -> io::Result<()> {
-    let rows = table.rows.iter().map(|row| raw_fields(&table.headings, row, clock)).collect_vec();
+    let nested = |row: &Vec<Cell>| {
+        let [mut own, baseline] = raw_fields(&table.headings, row, clock);
+        own.extend((!baseline.is_empty()).then(|| ("baseline".to_owned(), baseline.into())));
+        own
+    };
+    let rows = table.rows.iter().map(nested).collect_vec();
     json_line(out, &json!({ "view": view, "rows": rows, "notes": table.notes }))
 }
 
-/// The same keys and values as in JSON.
+/// The same keys and values as in JSON, with `baseline_` before those of the baseline.
 pub fn write_csv(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Result<()> {
-    let blank = vec![Cell::Null; table.headings.len()];
-    let keys = raw_fields(&table.headings, &blank, clock).into_iter().map(|(key, _)| key.into());
-    let rows = table
-        .rows
-        .iter()
-        .map(|row| raw_fields(&table.headings, row, clock).into_values().collect());
+    let flat = |row: &[Cell]| {
+        let [own, baseline] = raw_fields(&table.headings, row, clock);
+        own.into_iter().chain(baseline.into_iter().map(|(key, it)| (format!("baseline_{key}"), it)))
+    };
+    let keys = flat(&vec![Cell::Null; table.headings.len()]).map(|(key, _)| key.into());
+    let rows = table.rows.iter().map(|row| flat(row).map(|(_, value)| value).collect());
     let mut csv = CsvWriter::new(out);
     std::iter::once(keys.collect_vec()).chain(rows).try_for_each(|values| csv.row(&values))?;
     csv.finish()
@@ -81,9 +99,16 @@ impl<'a> CsvWriter<'a> {
     }
 }
 
-fn raw_fields(headings: &[Heading], row: &[Cell], clock: &Clock) -> Map<String, Value> {
-    let mut fields = Map::new();
+/// A row's own keys, and those of its baseline.
+fn raw_fields(headings: &[Heading], row: &[Cell], clock: &Clock) -> [Map<String, Value>; 2] {
+    let [mut own, mut baseline] = Default::default();
     for (heading, cell) in headings.iter().zip(row) {
+        let fields: &mut Map<_, _> =
+            if let Nature::Baseline { .. } = heading.nature { &mut baseline } else { &mut own };
+        if heading.nature == Nature::Change {
+            fields.extend(change_fields(&heading.key, cell.as_change()));
+            continue;
+        }
         fields.insert(heading.key.clone(), raw_value(cell, heading.unit, clock));
         if heading.key == "method" {
             let signature =
@@ -91,7 +116,24 @@ fn raw_fields(headings: &[Heading], row: &[Cell], clock: &Clock) -> Map<String, 
             fields.insert("signature".to_owned(), signature.into());
         }
     }
-    fields
+    [own, baseline]
+}
+
+/// A change that is infinite, as that of something new is, has no number.
+pub(super) fn change_fields(
+    prefix: &str,
+    change: Option<&Change>,
+) -> impl Iterator<Item = (String, Value)> {
+    let bound = |end: usize| change.and_then(Change::interval).map(|bounds| bounds[end]);
+    let verdict = change.and_then(Change::verdict);
+    let fields: [(_, Value); _] = [
+        ("change", verdict.and(change).map(Change::relative).into()),
+        ("change_low", bound(0).into()),
+        ("change_high", bound(1).into()),
+        ("verdict", verdict.map(Verdict::name).into()),
+        ("shifted", change.is_some_and(Change::is_shift).into()),
+    ];
+    fields.into_iter().map(move |(key, value)| (format!("{prefix}{key}"), value))
 }
 
 fn raw_value(cell: &Cell, unit: Unit, clock: &Clock) -> Value {
@@ -103,6 +145,7 @@ fn raw_value(cell: &Cell, unit: Unit, clock: &Clock) -> Value {
         Cell::Float(value) => value.0.into(),
         Cell::Text(text) => (**text).into(),
         Cell::Method(method) => method.name.clone().into(),
+        Cell::Change(change) => change.text().into(),
         Cell::List(items) => items.iter().map(|item| raw_value(item, unit, clock)).collect(),
     }
 }

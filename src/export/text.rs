@@ -37,6 +37,25 @@ pub fn csv_text(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// As a code span, in which nothing is markup, a link or a mention, and which fits in a table.
+pub fn markdown_code(text: &str) -> String {
+    format!("`{}`", printable(text).replace('`', "'").replace('\\', "∖").replace('|', r"\|"))
+}
+
+/// A sentence in which only the words that could be taken for markup are code spans.
+pub fn markdown_text(text: &str) -> String {
+    let is_plain = |word: &str| {
+        let word = word.trim_start_matches('(').trim_end_matches([')', '.', ',', ':', ';']);
+        word.chars().all(|c| c.is_alphanumeric() || "-'%".contains(c))
+            || word.trim_end_matches('%').parse::<f64>().is_ok()
+    };
+    let spell = |word: &str| {
+        let core = word.trim_end_matches(['.', ',', ':', ';']);
+        if is_plain(word) { word.to_owned() } else { markdown_code(core) + &word[core.len()..] }
+    };
+    text.split(' ').map(spell).collect::<Vec<_>>().join(" ")
+}
+
 /// Writes JSON and a line break.
 pub fn json_line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     let mut line = Vec::new();
@@ -72,6 +91,8 @@ mod tests {
     fn text_stays_text() {
         assert_eq!(printable("a\x1b[2J\n李"), "a\\u{1b}[2J\\n李");
         assert_eq!(["=1+1", " @x", "a=b"].map(csv_text), ["'=1+1", "' @x", "a=b"]);
+        assert_eq!(markdown_code("a|`b`"), r"`a\|'b'`");
+        assert_eq!(markdown_text("To <b>@x</b>, (4.5%)."), "To `<b>@x</b>`, (4.5%).");
         let mut json = Vec::new();
         json_line(&mut json, &"\u{9b}\x1bë").unwrap();
         assert_eq!(String::from_utf8(json).unwrap(), "\"\\u009b\\u001bë\"\n");

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::distribution::Distribution;
-use super::{Cell, Rows};
+use super::{Cell, Rows, Sum};
 use crate::store::{DURATION, EventType, Kind, NULL, Symbols, ThreadId, Unit};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,6 +36,7 @@ pub(super) enum Gathering {
 #[derive(Clone)]
 pub(super) struct Gathered {
     sum: i128,
+    squares: f64,
     min: i64,
     max: i64,
     pub distribution: Distribution,
@@ -47,6 +48,7 @@ impl Default for Gathered {
     fn default() -> Self {
         Self {
             sum: 0,
+            squares: 0.0,
             min: i64::MAX,
             max: NULL,
             distribution: Distribution::default(),
@@ -65,6 +67,15 @@ impl Aggregate {
             Self::Percentile(field, _) => Gathering::Values(field),
             Self::Threads => Gathering::Threads,
         }
+    }
+
+    pub(super) fn is_amount(self) -> bool {
+        matches!(self, Self::Count | Self::Time | Self::Sum(_))
+    }
+
+    /// See [`Sum::squares`](super::Sum).
+    pub(super) fn squares(self, gathered: &Gathered) -> f64 {
+        if self == Self::Count { gathered.sum as f64 } else { gathered.squares }
     }
 
     pub(super) fn unit(self, ty: &EventType) -> Option<Unit> {
@@ -151,6 +162,9 @@ impl Gathering {
     #[inline]
     pub fn add(self, gathered: &mut Gathered, contributions: &[i64]) {
         let values = contributions.iter().copied().filter(|&value| value != NULL);
+        if matches!(self, Self::Time | Self::Totals(_)) {
+            gathered.squares += values.clone().map(|value| Sum::of(value).squares).sum::<f64>();
+        }
         match self {
             Self::Count => gathered.sum += values.count() as i128,
             Self::Time => gathered.sum += values.map(i128::from).sum::<i128>(),
@@ -174,6 +188,7 @@ impl Gathered {
     pub fn merge(&mut self, mut other: Self) {
         self.distribution.merge(other.distribution);
         self.sum += other.sum;
+        self.squares += other.squares;
         self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);
         self.values.append(&mut other.values);

@@ -64,27 +64,35 @@ impl FramePattern {
             Box::new(move |stack| stack.frames.iter().any(|frame| by_frame[frame.index()]))
         };
         Ok(match self {
-            Self::Method(name) => anywhere(&|method| method.name == *name, None),
+            Self::Method(name) => anywhere(&|method| method.is_named(name), None),
             Self::Regex(pattern) => {
                 let regex = Self::regex(pattern)?;
                 anywhere(&|method| regex.is_match(&method.name), None)
             }
-            Self::Overload(wanted) => anywhere(&|method| *method == **wanted, None),
-            Self::Line(wanted, line) => anywhere(&|method| *method == **wanted, Some(*line)),
+            Self::Overload(wanted) => anywhere(&|method| method.is(wanted), None),
+            Self::Line(wanted, line) => anywhere(&|method| method.is(wanted), Some(*line)),
             Self::Class(name) => anywhere(&|method| method.class() == name, None),
             Self::Package(name) => anywhere(&|method| method.package() == name, None),
-            Self::Site(wanted) => Box::new(move |stack| site_of(stack, symbols) == Some(wanted)),
+            Self::Site(wanted) => {
+                Box::new(move |stack| site_of(stack, symbols).is_some_and(|site| site.is(wanted)))
+            }
             Self::Innermost(wanted) => Box::new(move |stack| {
                 stack
                     .frames
                     .last()
-                    .is_some_and(|&id| symbols.method(symbols.frame(id).method) == wanted)
+                    .is_some_and(|&id| symbols.method(symbols.frame(id).method).is(wanted))
             }),
             Self::NoStack => Box::new(|stack| stack.frames.is_empty()),
             Self::Path(path) => Box::new(move |stack| {
                 let methods = symbols.visible_frames(stack).rev().map(|(_, method)| Some(method));
                 let start = stack.is_truncated.then_some(None).into_iter().chain(methods);
-                start.take(path.len()).eq(path.iter().map(Option::as_ref))
+                let is_same = |(step, wanted): &(Option<&Arc<Method>>, &Option<Arc<Method>>)| match (
+                    step, wanted,
+                ) {
+                    (Some(step), Some(wanted)) => step.is(wanted),
+                    _ => step.is_none() && wanted.is_none(),
+                };
+                start.zip(path).take_while(is_same).count() == path.len()
             }),
         })
     }
@@ -131,7 +139,7 @@ pub fn site_of<'a>(stack: &'a Stack, symbols: &'a Symbols) -> Option<&'a Arc<Met
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Verdict {
+pub struct Judgement {
     /// Going by the frames that were recorded.
     pub is_kept: bool,
     /// Frames that are missing from the stack could have changed the answer.
@@ -140,8 +148,8 @@ pub struct Verdict {
 
 /// For every stack that had been decoded when it was made.
 pub struct FrameVerdicts {
-    by_stack: Vec<Verdict>,
-    without_stack: Verdict,
+    by_stack: Vec<Judgement>,
+    without_stack: Judgement,
 }
 
 impl FrameVerdicts {
@@ -161,11 +169,11 @@ impl FrameVerdicts {
             }
         }
         let judge = |stack: &Stack| {
-            let mut verdict = Verdict { is_kept: true, is_in_doubt: false };
+            let mut verdict = Judgement { is_kept: true, is_in_doubt: false };
             for (is_excluded, is_certain, test) in &tests {
                 let is_found = test(stack);
                 if is_found && *is_excluded {
-                    return Verdict { is_kept: false, is_in_doubt: false };
+                    return Judgement { is_kept: false, is_in_doubt: false };
                 }
                 verdict.is_kept &= is_found || *is_excluded;
                 verdict.is_in_doubt |= !is_found && stack.is_truncated && !is_certain;
@@ -180,7 +188,7 @@ impl FrameVerdicts {
     }
 
     #[inline]
-    pub fn of(&self, stack: Option<StackId>) -> Verdict {
+    pub fn of(&self, stack: Option<StackId>) -> Judgement {
         stack.map_or(self.without_stack, |id| self.by_stack[id.index()])
     }
 }

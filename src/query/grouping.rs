@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::aggregate::{Gathered, Gathering};
 use super::distribution::{BUCKETS, bucket_of};
-use super::{Aggregate, Cell, Dimension, Heading, Input, Query, Rows, Table};
+use super::{Aggregate, Cell, Dimension, Heading, Input, Nature, Query, Rows, Table};
 use crate::Result;
 use crate::store::{EventType, Kind, NULL, STACK, Stack, StackId, Symbols, ThreadId, Unit};
 
@@ -51,10 +51,13 @@ impl By {
         Some(ty.field(self.field(ty))?.kind)
     }
 
-    fn cell(&self, value: i64, ty: &EventType, symbols: &Symbols) -> Cell {
+    fn cell(&self, value: i64, ty: &EventType, query: Query) -> Cell {
+        let symbols = &query.recording.symbols;
+        let is_pooled =
+            matches!(self, Self::Pool) || (query.is_matched && self.kind(ty) == Some(Kind::Thread));
         let cell = match self {
             Self::Type(describe) => Some(describe(ty)),
-            Self::Pool => ThreadId::from_cell(value).map(|id| symbols.thread(id).pool().into()),
+            _ if is_pooled => ThreadId::from_cell(value).map(|id| symbols.thread(id).pool().into()),
             Self::Stack(describe) => {
                 StackId::from_cell(value).map(|id| describe(symbols.stack(id), symbols))
             }
@@ -63,11 +66,15 @@ impl By {
             }
             _ => self.kind(ty).map(|kind| Cell::from_column(value, kind, symbols)),
         };
-        cell.unwrap_or_default()
+        match cell.unwrap_or_default() {
+            Cell::Method(method) => Cell::Method(query.name_of(&method)),
+            cell => cell,
+        }
     }
 }
 
-/// A table's definition. Rows come heaviest first by the first aggregate.
+/// A table's definition. Rows come heaviest first by the first aggregate. If that is an amount, a
+/// [matched](Query::is_matched) query gets its [squares](Nature::Squares) as a last column.
 #[derive(Clone)]
 pub struct Grouping {
     inputs: Vec<Input>,
@@ -97,6 +104,7 @@ impl Grouping {
     pub fn with(mut self, key: &str, title: &str, aggregate: Aggregate) -> Self {
         let heading = Heading {
             has_bar: self.aggregates.is_empty(),
+            nature: if aggregate.is_amount() { Nature::Amount } else { Nature::Level },
             ..Heading::figure(key, title, Unit::Plain)
         };
         self.aggregates.push((heading, aggregate));
@@ -117,11 +125,16 @@ impl Grouping {
                 let index = gatherings.iter().position(|&known| known == aggregate.gathering());
                 aggregate.read(&mut gathered[index.unwrap_or_default()], symbols)
             }));
+            cells.extend(self.judged(query).map(|(_, first)| first.squares(&gathered[0]).into()));
             cells
         });
         let mut table = Table::new(self.headings(query), rows.collect());
         table.sort_heaviest_first(self.keys.len());
         Ok(table)
+    }
+
+    fn judged(&self, query: Query) -> Option<&(Heading, Aggregate)> {
+        self.aggregates.first().filter(|(_, first)| query.is_matched && first.is_amount())
     }
 
     fn make_exact(&self, query: Query, gatherings: &[Gathering], merged: &mut ByKey) -> Result<()> {
@@ -156,7 +169,6 @@ impl Grouping {
         gatherings: &[Gathering],
         buckets: Option<&[bool]>,
     ) -> Result<ByKey> {
-        let symbols = &query.recording.symbols;
         // Different ids can give one key, as the threads of a pool do.
         let mut merged = ByKey::default();
         for input in self.inputs.iter().filter(|input| query.recording.count(&input.event_type) > 0)
@@ -173,7 +185,7 @@ impl Grouping {
                         .keys
                         .iter()
                         .zip(values)
-                        .map(|((_, by), value)| by.cell(value, &ty, symbols));
+                        .map(|((_, by), value)| by.cell(value, &ty, query));
                     let empty = || vec![Gathered::default(); gatherings.len()];
                     let known = merged.entry(cells.collect()).or_insert_with(empty);
                     known
@@ -254,6 +266,8 @@ impl Grouping {
             .aggregates
             .iter()
             .map(|(heading, aggregate)| with_unit(heading, &|ty| aggregate.unit(ty)));
-        keys.chain(figures).collect()
+        keys.chain(figures)
+            .chain(self.judged(query).map(|(it, _)| Heading::squares(&it.key)))
+            .collect()
     }
 }

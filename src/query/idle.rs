@@ -58,7 +58,9 @@ pub(super) fn mask(query: Query, ty: &EventType) -> Result<Mask> {
         .collect();
     let judge = |(stack, site): (i64, Option<&Arc<Method>>)| {
         let overruled = query.selection.filters.iter().find_map(|filter| match filter {
-            Filter::Idle { site: name, is_idle } if site.is_some_and(|site| site.name == *name) => {
+            Filter::Idle { site: name, is_idle }
+                if site.is_some_and(|site| site.is_named(name)) =>
+            {
                 Some(*is_idle)
             }
             _ => None,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use ordered_float::OrderedFloat;
 use rayon::prelude::*;
 
-use super::{Clock, units};
+use super::{Change, Clock, units};
 use crate::store::{Kind, Method, NULL, RecordedMethodId, Symbols, TextId, ThreadId, Unit};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,6 +19,7 @@ pub enum Cell {
     Text(Arc<str>),
     Method(Arc<Method>),
     List(Vec<Cell>),
+    Change(Arc<Change>),
 }
 
 impl Cell {
@@ -42,6 +43,10 @@ impl Cell {
         if let Self::Integer(value) = *self { Some(value) } else { None }
     }
 
+    pub fn as_change(&self) -> Option<&Change> {
+        if let Self::Change(change) = self { Some(change) } else { None }
+    }
+
     pub fn as_number(&self) -> Option<f64> {
         match *self {
             Self::Integer(value) => Some(value as f64),
@@ -59,6 +64,7 @@ impl Cell {
             Self::Float(value) => value.to_string().into(),
             Self::Text(text) => text,
             Self::Method(method) => method.name.as_str().into(),
+            Self::Change(change) => change.text().into(),
             Self::List(items) => items.into_iter().filter_map(Self::into_text).join("; ").into(),
         })
     }
@@ -88,6 +94,12 @@ impl From<f64> for Cell {
     }
 }
 
+impl From<Change> for Cell {
+    fn from(change: Change) -> Self {
+        Self::Change(change.into())
+    }
+}
+
 impl From<&str> for Cell {
     fn from(text: &str) -> Self {
         Self::Text(text.into())
@@ -106,6 +118,26 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
     }
 }
 
+/// What a comparison needs to know of a column.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Nature {
+    /// Such as a percentile, which does not grow with the recording's length.
+    #[default]
+    Level,
+    /// A total or a count. A row that is missing has none of it.
+    Amount,
+    /// An average over the amount with this key.
+    Mean(&'static str),
+    /// Never shown. It holds the [`Sum::squares`](super::Sum) behind the column with the same key,
+    /// which is then given a verdict. The first of these makes the row's own verdict.
+    Squares,
+    /// The baseline's value of the column with the same key. Where a table is read by people, only
+    /// those that have a verdict are shown at first.
+    Baseline { is_judged: bool },
+    /// Its key is the prefix of the keys that it is exported as.
+    Change,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Heading {
     /// The column's name in JSON and CSV, which scripts rely on.
@@ -116,6 +148,7 @@ pub struct Heading {
     pub is_key: bool,
     /// The window draws a bar beside its figures.
     pub has_bar: bool,
+    pub nature: Nature,
 }
 
 impl Heading {
@@ -124,7 +157,29 @@ impl Heading {
     }
 
     pub fn figure(key: &str, title: &str, unit: Unit) -> Self {
-        Self { key: key.to_owned(), title: title.to_owned(), unit, is_key: false, has_bar: false }
+        let (key, title) = (key.to_owned(), title.to_owned());
+        Self { key, title, unit, is_key: false, has_bar: false, nature: Nature::Level }
+    }
+
+    pub fn amount(key: &str, title: &str, unit: Unit) -> Self {
+        Self { nature: Nature::Amount, ..Self::figure(key, title, unit) }
+    }
+
+    pub fn squares(key: &str) -> Self {
+        Self { nature: Nature::Squares, ..Self::figure(key, "", Unit::Plain) }
+    }
+
+    /// Unlike its key, this differs between any two columns of a table.
+    pub fn id(&self) -> String {
+        match self.nature {
+            Nature::Baseline { .. } => format!("baseline_{}", self.key),
+            Nature::Change => format!("{}change", self.key),
+            _ => self.key.clone(),
+        }
+    }
+
+    pub fn is_shown_at_first(&self) -> bool {
+        self.nature != Nature::Baseline { is_judged: false }
     }
 
     pub fn with_bar(self) -> Self {
@@ -145,9 +200,18 @@ impl Table {
         Self { headings, rows, notes: Vec::new() }
     }
 
-    /// The position of the column with this key.
+    /// The position of the column with this [id](Heading::id).
     pub fn column(&self, key: &str) -> Option<usize> {
-        self.headings.iter().position(|heading| heading.key == key)
+        self.headings.iter().position(|heading| heading.id() == key)
+    }
+
+    pub fn retain_columns(&mut self, keep: impl Fn(&Heading) -> bool) {
+        let is_kept = self.headings.iter().map(&keep).collect_vec();
+        self.headings.retain(keep);
+        for row in &mut self.rows {
+            let mut is_kept = is_kept.iter();
+            row.retain(|_| is_kept.next() == Some(&true));
+        }
     }
 
     /// Ties are ordered by the whole row, which starts with its name.

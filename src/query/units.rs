@@ -84,7 +84,8 @@ fn three_digits(value: f64) -> String {
         0.0 => "0".to_owned(),
         99.95.. => format!("{value:.0}"),
         9.995.. => format!("{value:.1}"),
-        _ => format!("{value:.2}"),
+        0.0995.. => format!("{value:.2}"),
+        small => format!("{value:.*}", (1.0 - small.log10().floor()).min(12.0) as usize),
     }
 }
 

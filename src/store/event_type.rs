@@ -57,6 +57,11 @@ impl EventType {
         self.thread_field().unwrap_or("")
     }
 
+    /// Whether the program or a library defines it, rather than the JDK or a profiler.
+    pub fn is_custom(&self) -> bool {
+        !["jdk.", "profiler.", "datadog."].iter().any(|prefix| self.name.starts_with(prefix))
+    }
+
     pub fn has_duration(&self) -> bool {
         self.has(DURATION, Kind::Integer(Unit::Nanoseconds))
     }

@@ -51,6 +51,29 @@ impl Method {
         Self { parameters: self.parameters.as_ref().map(|_| String::new()), ..self.clone() }
     }
 
+    /// For a lambda's body, the same with `*` for its number, which changes with the source.
+    pub fn unnumbered(&self) -> Option<Self> {
+        Some(Self { name: format!("{}*", self.lambda_stem()?), ..self.clone() })
+    }
+
+    /// Whether it is `wanted`, which may be [unnumbered](Self::unnumbered).
+    pub fn is(&self, wanted: &Self) -> bool {
+        self.is_named(&wanted.name) && self.parameters == wanted.parameters
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || name.strip_suffix('*').is_some_and(|it| self.lambda_stem() == Some(it))
+    }
+
+    /// As javac, Kotlin and Scala name them.
+    fn lambda_stem(&self) -> Option<&str> {
+        let stem = self.name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_numbered = stem.len() < self.name.len() && stem.ends_with(['$', '-']);
+        let is_lambda =
+            || ["lambda$", "$lambda", "$anonfun$"].iter().any(|it| self.bare_name().contains(it));
+        (is_numbered && is_lambda()).then_some(stem)
+    }
+
     /// `package.Class$Inner`
     pub fn class(&self) -> &str {
         self.name.get(..self.class_length).unwrap_or_default()
@@ -195,6 +218,17 @@ mod tests {
         assert_eq!(method.name, "a.b.Outer$Inner.run");
         assert_eq!((method.package(), method.short_name()), ("a.b", "Outer$Inner.run"));
         assert_eq!((method.bare_name(), &*method.signature()), ("run", "(String[], int, boolean)"));
+    }
+
+    #[test]
+    fn lambdas_match_whatever_their_number() {
+        for (first, second) in [("lambda$run$0", "lambda$run$12"), ("run$lambda-1", "run$lambda-2")]
+        {
+            let wanted = method("a/A", first, "()V").unnumbered().unwrap();
+            assert!(method("a/A", second, "()V").is(&wanted));
+            assert!(!method("a/A", "lambda$stop$0", "()V").is(&wanted));
+        }
+        assert_eq!(method("a/A", "access$100", "()V").unnumbered(), None);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -14,8 +15,12 @@ use crate::{Error, Result, Task};
 const LEAST_CACHE_BYTES: usize = 256 << 20;
 const RECENT_CACHE_BYTES: usize = 48 << 20;
 
+static SERIALS: AtomicU64 = AtomicU64::new(0);
+
 /// An immutable snapshot of one or more files. Its times are nanoseconds since [`Self::start_ns`].
 pub struct Recording {
+    /// Differs between any two snapshots, so that a cache's key can name one without keeping it.
+    pub serial: u64,
     files: Vec<Arc<File>>,
     pub(super) access: Access,
     /// In order of their start.
@@ -31,6 +36,12 @@ pub struct Recording {
     pub cache: Cache,
     /// For results that depend on the time range. A drag makes many, which must not evict the rest.
     pub recent: Cache,
+}
+
+impl PartialEq for Recording {
+    fn eq(&self, other: &Self) -> bool {
+        self.serial == other.serial
+    }
 }
 
 impl Recording {
@@ -84,6 +95,7 @@ impl Recording {
             recent: Cache::new(RECENT_CACHE_BYTES),
             duration_ns: end_ns - start_ns,
             symbols: Symbols::default(),
+            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
             files,
             access,
             jvm_of_chunk,

@@ -47,7 +47,7 @@ fn check(path: &Path) {
         assert_eq!(blocks.map(|block| block.chunk as u64 + 1).max(), Some(chunks), "{file}");
     }
 
-    let mut counts = figures(&events::by_count(query).unwrap());
+    let mut counts = figures(&events::by_count(query).unwrap().table);
     if json["complete"] == false {
         counts.retain(|name, _| json["counts"].get(name).is_some());
     }

@@ -209,7 +209,7 @@ fn a_draft_of_a_large_budget_is_close_and_says_that_it_is_one() {
     };
     let selection = Selection { filters: vec![Filter::During(during)], ..Selection::default() };
     let [exact, draft] = [debrief::Task::default(), debrief::Task::draft()].map(|task| {
-        let query = Query { recording: &recording, selection: &selection, task: &task };
+        let query = Query::new(&recording, &selection, &task);
         let sheet = debrief::analysis::views::find("time-budget")
             .unwrap()
             .sheet(query, &Default::default())

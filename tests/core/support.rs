@@ -75,7 +75,7 @@ pub fn open(path: impl AsRef<Path>) -> Recording {
 
 pub fn query<'a>(recording: &'a Recording, selection: &'a Selection) -> Query<'a> {
     static TASK: LazyLock<Task> = LazyLock::new(Task::default);
-    Query { recording, selection, task: &TASK }
+    Query::new(recording, selection, &TASK)
 }
 
 pub fn everything(recording: &Recording) -> Query<'_> {

@@ -1,10 +1,13 @@
 //! All that is known about one frame of the graph.
 
+use std::sync::Arc;
+
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use super::paths::Node;
 use super::shape::Label;
-use super::tree::Node;
+use super::tree::Tree;
 use super::weights::Graph;
 use crate::Result;
 use crate::analysis::profile::heaviest_first;
@@ -16,6 +19,7 @@ use crate::store::{Frame, FrameKind, Symbols, simple_name};
 /// The events that pass through one frame of a graph.
 pub struct Highlight {
     graph: Graph,
+    tree: Arc<Tree>,
     node: Node,
     path: Vec<Label>,
 }
@@ -43,12 +47,17 @@ pub struct Details {
 impl Highlight {
     /// `None` if no stack of the source has this path.
     pub fn new(graph: Graph, path: &[Label]) -> Option<Self> {
-        Some(Self { node: graph.tree.find(path)?, graph, path: path.to_vec() })
+        Some(Self {
+            node: graph.paths.find(path)?,
+            tree: graph.tree.clone()?,
+            graph,
+            path: path.to_vec(),
+        })
     }
 
     /// Takes the weight off all other events.
     pub(in crate::analysis) fn keep_own(&self, block: &mut Weighed) {
-        let paths = &self.graph.tree.blocks[block.part][block.rows.index];
+        let paths = &self.tree.blocks[block.part][block.rows.index];
         let is_own = paths
             .paths
             .iter()
@@ -73,7 +82,7 @@ impl Highlight {
             frames.iter().max_by_key(|&&(frame, weight)| (weight, symbols.text(frame.real_class)));
         Ok(Details {
             total: graph.weight(&node.paths),
-            own: graph.weight(&graph.tree.own_paths(node)),
+            own: graph.weight(&graph.paths.own_paths(node)),
             everywhere: graph.through(&graph.labels().iter().map(is_same).collect_vec()).total(),
             kinds: heaviest_first(frames.iter().map(|&(frame, weight)| (frame.kind, weight))),
             lines: heaviest_first(
@@ -94,7 +103,7 @@ impl Highlight {
 
     /// The frames that the box stands for, with their weights.
     fn own_frames(&self, symbols: &Symbols) -> Vec<(Frame, i64)> {
-        let (graph, tree) = (&self.graph, &self.graph.tree);
+        let (graph, tree) = (&self.graph, &self.tree);
         let item_of = |items: &mut Vec<_>, path: usize| {
             let weight = Some(graph.weight(&(path..path + 1))).filter(|&weight| weight > 0)?;
             let depth = self.node.depth.checked_sub(1)?;
@@ -111,7 +120,7 @@ impl Highlight {
     }
 
     fn trace(&self, symbols: &Symbols) -> String {
-        let (graph, tree) = (&self.graph, &self.graph.tree);
+        let (graph, tree) = (&self.graph, &self.tree);
         let mut items = Vec::new();
         let heaviest = self.node.paths.clone().max_by_key(|&path| graph.weight(&(path..path + 1)));
         heaviest.and_then(|path| tree.shaper.path(tree.leaves[path], symbols, &mut items));

@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
 
+use super::paths::Node;
 use super::shape::Label;
-use super::tree::Node;
+use super::tree::Tree;
 use super::weights::Graph;
 use crate::Result;
 use crate::analysis::{Activity, Source};
@@ -58,7 +59,7 @@ impl Default for LayoutOptions {
 
 #[derive(Debug, Clone)]
 pub struct FlameBox {
-    node: Node,
+    pub(super) node: Node,
     /// The weight to its left.
     pub offset: i64,
     pub total: i64,
@@ -94,7 +95,7 @@ pub struct Matches {
 
 impl Footprint for Matches {
     fn bytes(&self) -> usize {
-        self.graph.tree.leaves.len() * size_of::<i64>()
+        self.graph.paths.len() * size_of::<i64>()
     }
 }
 
@@ -117,7 +118,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(query: Query, graph: Graph, options: &LayoutOptions) -> Result<Self> {
-        let (node, total) = (graph.tree.root(), graph.total());
+        let (node, total) = (graph.paths.root(), graph.total());
         let root = FlameBox {
             node,
             offset: 0,
@@ -127,7 +128,7 @@ impl Layout {
             kind: None,
             activity: None,
         };
-        let key = (graph.tree.serial, query.selection.clone(), options.search.clone());
+        let key = (graph.weights.serial, options.search.clone());
         let find =
             || query.recording.recent.get_or_compute(key, || Ok(search(&graph, &options.search)));
         let matches = (!options.search.is_empty()).then(find).transpose()?;
@@ -167,19 +168,20 @@ impl Layout {
             row = row.end..layout.boxes.len();
         }
         layout.zoomed = layout.find(&options.zoom[..chain.len()]).unwrap_or(0);
+        let Some(tree) = layout.graph.tree.clone() else { return Ok(layout) };
         if options.with_frame_kinds {
-            layout.find_kinds(query);
+            layout.find_kinds(query, &tree);
             query.task.check()?;
         }
         if layout.graph.source == Source::Elapsed {
-            layout.find_activities();
+            layout.find_activities(&tree);
         }
         Ok(layout)
     }
 
-    fn find_activities(&mut self) {
+    fn find_activities(&mut self, tree: &Tree) {
         let mut heaviest = vec![0; self.boxes.len()];
-        let leaves = &self.graph.tree.leaves;
+        let leaves = &tree.leaves;
         for activity in leaves.iter().map(|leaf| leaf.activity).unique().sorted() {
             let part = self.graph.keeping(leaves.iter().map(|leaf| leaf.activity == activity));
             for (flame_box, heaviest) in self.boxes.iter_mut().zip(&mut heaviest) {
@@ -197,7 +199,7 @@ impl Layout {
 
     /// The weight of the stacks that end in the box.
     pub fn own(&self, flame_box: &FlameBox) -> i64 {
-        self.graph.weight(&self.graph.tree.own_paths(&flame_box.node))
+        self.graph.weight(&self.graph.paths.own_paths(&flame_box.node))
     }
 
     /// The labels that lead from the root to a box.
@@ -253,17 +255,15 @@ impl Layout {
         })
     }
 
-    fn find_kinds(&mut self, query: Query) {
+    fn find_kinds(&mut self, query: Query, tree: &Tree) {
         type Weights = Vec<[i64; FrameKind::ALL.len()]>;
-        let (graph, boxes, shaper) = (&self.graph, &self.boxes, &self.graph.tree.shaper);
+        let (graph, boxes, shaper) = (&self.graph, &self.boxes, &tree.shaper);
         let none = || vec![[0; _]; boxes.len()];
         let add = |(mut weights, mut items): (Weights, Vec<_>), path: usize| {
             let (weight, mut index) = (graph.weight(&(path..path + 1)), 0);
             if weight > 0
                 && query.task.check().is_ok()
-                && shaper
-                    .path(graph.tree.leaves[path], &query.recording.symbols, &mut items)
-                    .is_some()
+                && shaper.path(tree.leaves[path], &query.recording.symbols, &mut items).is_some()
             {
                 for &item in &items {
                     let holds_path = |&child: &usize| boxes[child].node.paths.contains(&path);
@@ -276,7 +276,7 @@ impl Layout {
             }
             (weights, items)
         };
-        let paths = graph.tree.root().paths;
+        let paths = graph.paths.root().paths;
         let share = paths.len() / rayon::current_num_threads() / 2;
         let parts = paths.into_par_iter().with_min_len(share).fold(|| (none(), Vec::new()), add);
         let parts: Vec<_> = parts.map(|(weights, _)| weights).collect();

@@ -8,7 +8,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Activity;
-use crate::store::{Frame, Method, StackId, Symbols, TextId, ThreadId, simple_name};
+use crate::query::Query;
+use crate::store::{Frame, Method, StackId, Symbols, TextId, Thread, ThreadId, simple_name};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Shape {
@@ -123,20 +124,20 @@ pub(super) struct Shaper {
     steps: Vec<(StepKind, Vec<bool>)>,
     threads: HashMap<ThreadId, Item>,
     classes: HashMap<TextId, Item>,
-    /// In order, starting with [`Label::All`], so that their positions sort as they do.
-    pub labels: Vec<Label>,
     pub label_of_item: Vec<u32>,
 }
 
 impl Shaper {
-    pub fn new(shape: &Shape, symbols: &Symbols, leaves: &[Leaf]) -> Self {
+    /// With the sorted labels that [`Self::label_of_item`] points into.
+    pub fn new(query: Query, shape: &Shape, leaves: &[Leaf]) -> (Self, Vec<Label>) {
+        // Lines move from one version of a program to the next.
+        let (symbols, by_line) = (&query.recording.symbols, shape.by_line && !query.is_matched);
         let frames = symbols.frames().collect_vec();
         let threads = leaves.iter().filter_map(|leaf| leaf.thread).unique().collect_vec();
         let classes = leaves.iter().filter_map(|leaf| leaf.class).unique().collect_vec();
 
         // Frames far outnumber their labels, which are slow to compare.
-        let places =
-            frames.iter().map(|frame| (frame.method, frame.line.filter(|_| shape.by_line)));
+        let places = frames.iter().map(|frame| (frame.method, frame.line.filter(|_| by_line)));
         let (mut unsorted, mut known) = (vec![Label::All], HashMap::default());
         let mut add = |label| {
             unsorted.push(label);
@@ -144,19 +145,18 @@ impl Shaper {
         };
         let mut items = Vec::from_iter(places.map(|(method, line)| {
             let label = || {
-                let method = symbols.method(method);
-                let method = if shape.joins_overloads {
-                    method.without_parameters().into()
-                } else {
-                    method.clone()
-                };
+                let method = query.name_of(symbols.method(method));
+                let method =
+                    if shape.joins_overloads { method.without_parameters().into() } else { method };
                 add(Label::Method { method, line })
             };
             *known.entry((method, line)).or_insert_with(label)
         }));
         items.extend([Label::Truncated, Label::NoStack].map(&mut add));
         let first_thread = items.len() as Item;
-        items.extend(threads.iter().map(|&id| add(Label::Thread(symbols.thread(id).name.clone()))));
+        let thread_name =
+            |it: &Thread| if query.is_matched { it.pool().into() } else { it.name.clone() };
+        items.extend(threads.iter().map(|&id| add(Label::Thread(thread_name(symbols.thread(id))))));
         let first_class = items.len() as Item;
         items.extend(classes.iter().map(|&id| add(Label::Class(symbols.text(id).clone()))));
 
@@ -168,10 +168,10 @@ impl Shaper {
             ranks[index] = labels.len() as u32 - 1;
         }
         let step = |step: &Step| {
-            let method = symbols.methods().position(|method| *method == step.method);
-            (step.kind, frames.iter().map(|frame| Some(frame.method.index()) == method).collect())
+            let is_wanted = symbols.methods().map(|method| method.is(&step.method)).collect_vec();
+            (step.kind, frames.iter().map(|frame| is_wanted[frame.method.index()]).collect())
         };
-        Self {
+        let shaper = Self {
             is_inverted: shape.shows_callers(),
             is_folded: frames
                 .iter()
@@ -181,9 +181,9 @@ impl Shaper {
             threads: threads.into_iter().zip(first_thread..).collect(),
             classes: classes.into_iter().zip(first_class..).collect(),
             label_of_item: items.into_iter().map(|index| ranks[index]).collect(),
-            labels,
             frames,
-        }
+        };
+        (shaper, labels)
     }
 
     pub fn is_inverted(&self) -> bool {

@@ -1,30 +1,17 @@
-//! The prefix tree of all paths of a source, whatever is selected.
-//!
-//! The paths are sorted, so a node is a run of them, and each path stores only what it does not
-//! share with the one before. No node exists until someone asks for its parent's children.
+//! The prefix tree of all paths of a source, whatever is selected, and the path of each event.
 
-use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use super::paths::{Builder, Paths};
 use super::shape::{Label, Leaf, Shape, Shaper};
 use crate::Result;
 use crate::analysis::{Activity, Source};
 use crate::query::{Dimension, Query};
 use crate::store::{Columns, EventType, Footprint, STACK, START, StackId, TextId, ThreadId};
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Node {
-    pub paths: Range<usize>,
-    /// How many labels lead to it.
-    pub depth: usize,
-    /// A position in the tree's labels.
-    pub label: usize,
-}
 
 /// The path of each event of a block.
 pub(super) struct BlockPaths {
@@ -36,94 +23,37 @@ pub(super) struct BlockPaths {
 
 pub(super) const DROPPED: u32 = u32::MAX;
 
-struct Path {
-    /// How many labels it shares with the path before.
-    shared: u32,
-    /// The next path that shares fewer with its predecessor.
-    next_shallower: u32,
-    /// Where its other labels are in the tree's `suffixes`.
-    suffix_start: usize,
-    length: u32,
-}
-
 pub(super) struct Tree {
-    /// Differs between any two trees.
-    pub serial: u64,
+    pub paths: Arc<Paths>,
     pub shaper: Shaper,
     /// For each path. Leaves that differ only in what the shape ignores give equal, adjacent paths.
     pub leaves: Vec<Leaf>,
     /// By part of the source, then by block.
     pub blocks: Vec<Vec<BlockPaths>>,
-    paths: Vec<Path>,
-    suffixes: Vec<u32>,
 }
 
 impl Footprint for Tree {
     fn bytes(&self) -> usize {
         let blocks =
             self.blocks.iter().flatten().map(|block| block.local.bytes() + block.paths.bytes());
-        let paths = size_of_val(self.paths.as_slice()) + self.leaves.bytes();
-        blocks.sum::<usize>() + paths + self.suffixes.bytes() + self.shaper.label_of_item.len() * 48
+
+        blocks.sum::<usize>()
+            + self.paths.bytes()
+            + self.leaves.bytes()
+            + self.shaper.label_of_item.len() * 48
     }
 }
 
 impl Tree {
     pub fn of(query: Query, source: &Source, shape: &Shape) -> Result<Arc<Self>> {
-        let key = (source.clone(), shape.clone());
+        let key = (source.clone(), shape.clone(), query.is_matched);
         query.recording.cache.get_or_compute(key, || Self::build(query.unfiltered(), source, shape))
-    }
-
-    pub fn labels(&self) -> &[Label] {
-        &self.shaper.labels
-    }
-
-    pub fn root(&self) -> Node {
-        Node { paths: 0..self.paths.len(), depth: 0, label: 0 }
-    }
-
-    /// The paths that end at the node.
-    pub fn own_paths(&self, node: &Node) -> Range<usize> {
-        let ending = self.paths[node.paths.clone()]
-            .partition_point(|path| path.length as usize == node.depth);
-        node.paths.start..node.paths.start + ending
-    }
-
-    /// In order of label.
-    pub fn children(&self, node: &Node) -> impl Iterator<Item = Node> {
-        let (mut start, last, depth) = (self.own_paths(node).end, node.paths.end, node.depth);
-        std::iter::from_fn(move || {
-            let first = self.paths[..last].get(start)?;
-            let mut end = start + 1;
-            while end < last && self.paths[end].shared as usize > depth {
-                end = self.paths[end].next_shallower as usize;
-            }
-            let label = self.suffixes[first.suffix_start + depth - first.shared as usize] as usize;
-            Some(Node { paths: std::mem::replace(&mut start, end)..end, depth: depth + 1, label })
-        })
-    }
-
-    /// The node that the labels lead to.
-    pub fn find(&self, path: &[Label]) -> Option<Node> {
-        let step = |node, label: &Label| {
-            self.children(&node).find(|child| self.labels()[child.label] == *label)
-        };
-        path.iter().try_fold(self.root(), step)
-    }
-
-    /// Each path, as how many labels it shares with the one before, and its other labels.
-    pub fn paths(&self) -> impl Iterator<Item = (usize, &[u32])> {
-        self.paths.iter().map(|path| {
-            (
-                path.shared as usize,
-                &self.suffixes[path.suffix_start..][..(path.length - path.shared) as usize],
-            )
-        })
     }
 
     fn build(query: Query, source: &Source, shape: &Shape) -> Result<Self> {
         let symbols = &query.recording.symbols;
         let (leaves, mut blocks) = find_leaves(query, source, shape)?;
-        let shaper = Shaper::new(shape, symbols, &leaves);
+        let (shaper, labels) = Shaper::new(query, shape, &leaves);
 
         // Labels are spelled big-endian, so that paths compare as plain bytes.
         let spell = |leaves: &[Leaf]| {
@@ -153,41 +83,21 @@ impl Tree {
         let every_path = blocks.par_iter_mut().flatten().flat_map_iter(|block| &mut block.paths);
         every_path.for_each(|leaf| *leaf = path_of_leaf[*leaf as usize]);
         let leaves = sorted.iter().map(|&(_, leaf)| leaves[leaf as usize]).collect();
-        let (paths, suffixes) = compress(&sorted);
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
-        Ok(Self {
-            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
-            shaper,
-            leaves,
-            blocks,
-            paths,
-            suffixes,
-        })
+        Ok(Self { paths: Arc::new(compress(&sorted, labels)), shaper, leaves, blocks })
     }
 }
 
-fn compress(sorted: &[(&[[u8; 4]], u32)]) -> (Vec<Path>, Vec<u32>) {
+fn compress(sorted: &[(&[[u8; 4]], u32)], labels: Vec<Label>) -> Paths {
     let shared_with_previous = |index: usize| {
         let previous = index.checked_sub(1).map_or(&[][..], |previous| sorted[previous].0);
         previous.iter().zip(sorted[index].0).take_while(|(a, b)| a == b).count()
     };
     let shared: Vec<_> = (0..sorted.len()).into_par_iter().map(shared_with_previous).collect();
-    let (mut paths, mut suffixes) = (Vec::<Path>::with_capacity(sorted.len()), Vec::new());
-    let mut deeper = Vec::<usize>::new();
-    for (index, (&(labels, _), &shared_here)) in sorted.iter().zip(&shared).enumerate() {
-        while let Some(earlier) = deeper.pop_if(|&mut earlier| shared[earlier] > shared_here) {
-            paths[earlier].next_shallower = index as u32;
-        }
-        deeper.push(index);
-        paths.push(Path {
-            shared: shared_here as u32,
-            next_shallower: sorted.len() as u32,
-            suffix_start: suffixes.len(),
-            length: labels.len() as u32,
-        });
-        suffixes.extend(labels[shared_here..].iter().copied().map(u32::from_be_bytes));
+    let mut builder = Builder::default();
+    for (&(path, _), shared) in sorted.iter().zip(shared) {
+        builder.push(shared, path[shared..].iter().copied().map(u32::from_be_bytes));
     }
-    (paths, suffixes)
+    builder.finish(labels)
 }
 
 /// The distinct leaves of a source, and for now each event's position among them as its path.

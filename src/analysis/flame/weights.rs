@@ -1,30 +1,46 @@
 //! A tree with the weights of one selection.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 
+use super::paths::{Node, Paths, next_serial};
 use super::shape::{Label, Shape};
-use super::tree::{DROPPED, Node, Tree, class_field};
+use super::tree::{DROPPED, Tree, class_field};
 use crate::Result;
 use crate::analysis::Source;
-use crate::query::Query;
+use crate::query::{Query, Sum};
 use crate::store::{Footprint, Recording};
 
 #[derive(Clone)]
 pub struct Graph {
     pub source: Source,
     pub shape: Shape,
-    pub(super) tree: Arc<Tree>,
-    weights: Arc<Weights>,
+    pub(super) paths: Arc<Paths>,
+    /// What leads back to the events. A graph that joins several runs has none.
+    pub(super) tree: Option<Arc<Tree>>,
+    pub(super) weights: Arc<Weights>,
 }
 
-struct Weights {
+pub(super) struct Weights {
+    /// Differs between any two.
+    pub serial: u64,
     /// For each path, and one beyond, the weight of those before it.
     before: Vec<i64>,
     /// Of the paths that steps drop.
     dropped: i64,
+}
+
+impl Weights {
+    pub fn new(by_path: impl Iterator<Item = i64>, dropped: i64) -> Self {
+        let running = by_path.scan(0, |total: &mut i64, weight| {
+            *total = total.saturating_add(weight);
+            Some(*total)
+        });
+        Self { serial: next_serial(), before: [0].into_iter().chain(running).collect(), dropped }
+    }
 }
 
 impl Footprint for Weights {
@@ -33,13 +49,47 @@ impl Footprint for Weights {
     }
 }
 
+/// The weight of each path with its error, which only a comparison needs.
+pub(super) struct Sums {
+    pub by_path: Vec<Sum>,
+    pub dropped: Sum,
+}
+
+impl Footprint for Sums {
+    fn bytes(&self) -> usize {
+        self.by_path.bytes()
+    }
+}
+
+impl Sums {
+    pub fn of(query: Query, source: &Source, tree: &Tree) -> Result<Arc<Self>> {
+        query.recording.recent.get_or_compute((tree.paths.serial, query.selection.clone()), || {
+            let add = |sum: &mut Sum, more| *sum += more;
+            let (by_path, dropped) = weigh(query, source, tree, Sum::of, add)?;
+            Ok(Self { by_path, dropped })
+        })
+    }
+}
+
+/// The squares are known only in a [matched](Query::is_matched) query.
+pub struct Callee<'a> {
+    pub label: &'a Label,
+    pub total: Sum,
+    pub own: Sum,
+}
+
 impl Graph {
     pub fn of(query: Query, source: &Source, shape: &Shape) -> Result<Self> {
         let tree = Tree::of(query, source, shape)?;
         // A tree that is evicted and built again may order equal paths differently.
-        let key = (tree.serial, query.selection.clone());
-        let weights = query.recording.recent.get_or_compute(key, || weigh(query, source, &tree))?;
-        Ok(Self { source: source.clone(), shape: shape.clone(), tree, weights })
+        let key = (tree.paths.serial, query.selection.clone());
+        let weights = query.recording.recent.get_or_compute(key, || {
+            let add = |sum: &mut i64, more| *sum = sum.saturating_add(more);
+            let (by_path, dropped) = weigh(query, source, &tree, |weight| weight, add)?;
+            Ok(Weights::new(by_path.into_iter(), dropped))
+        })?;
+        let (source, shape) = (source.clone(), shape.clone());
+        Ok(Self { source, shape, paths: tree.paths.clone(), tree: Some(tree), weights })
     }
 
     /// Whether [`Shape::by_class`] would add anything.
@@ -64,7 +114,7 @@ impl Graph {
 
     /// The weight in the graph.
     pub fn total(&self) -> i64 {
-        self.weight(&self.tree.root().paths)
+        self.weight(&self.paths.root().paths)
     }
 
     /// The selected weight, with what steps have dropped from the graph.
@@ -73,7 +123,7 @@ impl Graph {
     }
 
     pub fn labels(&self) -> &[Label] {
-        self.tree.labels()
+        &self.paths.labels
     }
 
     /// Calls `visit` with each path that has weight of its own, as positions in [`Self::labels`].
@@ -82,7 +132,7 @@ impl Graph {
         mut visit: impl FnMut(&[u32], i64) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut labels, mut weight) = (Vec::new(), 0);
-        for (index, (shared, new_labels)) in self.tree.paths().enumerate() {
+        for (index, (shared, new_labels)) in self.paths.iter().enumerate() {
             if !new_labels.is_empty() {
                 if weight > 0 {
                     visit(&labels, std::mem::take(&mut weight))?;
@@ -98,7 +148,7 @@ impl Graph {
     /// The same graph with weight only on the paths that have any of the marked labels.
     pub(super) fn through(&self, is_marked: &[bool]) -> Self {
         let mut first_marked = usize::MAX;
-        self.keeping(self.tree.paths().map(|(shared, new_labels)| {
+        self.keeping(self.paths.iter().map(|(shared, new_labels)| {
             if first_marked >= shared {
                 let position = new_labels.iter().position(|&label| is_marked[label as usize]);
                 first_marked = position.map_or(usize::MAX, |position| shared + position);
@@ -109,21 +159,28 @@ impl Graph {
 
     /// The same graph with weight only on some paths, which `is_kept` judges in order.
     pub(super) fn keeping(&self, is_kept: impl Iterator<Item = bool>) -> Self {
-        let mut before = vec![0];
-        for (index, is_kept) in is_kept.enumerate() {
-            before.push(before[index] + if is_kept { self.weight(&(index..index + 1)) } else { 0 });
-        }
-        Self { weights: Arc::new(Weights { before, dropped: 0 }), ..self.clone() }
+        let kept = is_kept
+            .zip(0..)
+            .map(|(is_kept, at)| if is_kept { self.weight(&(at..at + 1)) } else { 0 });
+        Self { weights: Arc::new(Weights::new(kept, 0)), ..self.clone() }
     }
 
-    /// Each callee of the frame at `path`: its label, total and self weight, and whether it has callees.
-    pub fn callees(&self, path: &[Label]) -> Vec<(&Label, i64, i64, bool)> {
-        let Some(node) = self.tree.find(path) else { return Vec::new() };
-        let describe = |(child, total): (Node, i64)| {
-            let own = self.weight(&self.tree.own_paths(&child));
-            (&self.labels()[child.label], total, own, own < total)
+    /// Those of the frame at `path`, heaviest first.
+    pub fn callees(&self, query: Query, path: &[Label]) -> Result<Vec<Callee<'_>>> {
+        let Some((tree, node)) = self.tree.as_ref().zip(self.paths.find(path)) else {
+            return Ok(Vec::new());
         };
-        self.children(&node).map(describe).collect()
+        let sums = query.is_matched.then(|| Sums::of(query, &self.source, tree)).transpose()?;
+        let sum = |paths: Range<usize>| match &sums {
+            Some(sums) => sums.by_path[paths].iter().copied().sum(),
+            None => Sum::of(self.weight(&paths)),
+        };
+        let callees = self.children(&node).map(|(child, _)| Callee {
+            label: &self.labels()[child.label],
+            own: sum(self.paths.own_paths(&child)),
+            total: sum(child.paths),
+        });
+        Ok(callees.sorted_by_key(|callee| Reverse(callee.total.total)).collect())
     }
 
     #[inline]
@@ -133,7 +190,7 @@ impl Graph {
 
     /// Those that have weight, in order of label.
     pub(super) fn children(&self, node: &Node) -> impl Iterator<Item = (Node, i64)> {
-        let weighed = self.tree.children(node).map(|child| {
+        let weighed = self.paths.children(node).map(|child| {
             let weight = self.weight(&child.paths);
             (child, weight)
         });
@@ -141,31 +198,28 @@ impl Graph {
     }
 }
 
-fn weigh(query: Query, source: &Source, tree: &Tree) -> Result<Weights> {
+/// The weight of each path, and of those that steps drop.
+fn weigh<W: Copy + Default + Send>(
+    query: Query,
+    source: &Source,
+    tree: &Tree,
+    of_event: impl Fn(i64) -> W + Sync,
+    add: impl Fn(&mut W, W) + Sync,
+) -> Result<(Vec<W>, W)> {
     // Summing within each block first keeps the writes close together.
     let parts = source.fold(query, (&[], false), Vec::new, |found, block| {
         let paths = &tree.blocks[block.part][block.rows.index];
-        let mut sums = vec![0i64; paths.paths.len()];
+        let mut sums = vec![W::default(); paths.paths.len()];
         for (&local, weight) in izip!(&paths.local, block.weights) {
-            sums[usize::from(local)] = sums[usize::from(local)].saturating_add(weight);
+            add(&mut sums[usize::from(local)], of_event(weight));
         }
         found.push((&paths.paths, sums));
     })?;
-    let mut weights = Weights { before: vec![0; tree.leaves.len() + 1], dropped: 0 };
+    let (mut by_path, mut dropped) = (vec![W::default(); tree.leaves.len()], W::default());
     for (paths, sums) in parts.into_iter().flatten() {
-        for (&path, weight) in izip!(paths, sums) {
-            let sum = if path == DROPPED {
-                &mut weights.dropped
-            } else {
-                &mut weights.before[path as usize + 1]
-            };
-            *sum = sum.saturating_add(weight);
+        for (&path, sum) in izip!(paths, sums) {
+            add(if path == DROPPED { &mut dropped } else { &mut by_path[path as usize] }, sum);
         }
     }
-    let mut total = 0i64;
-    for before in &mut weights.before {
-        total = total.saturating_add(*before);
-        *before = total;
-    }
-    Ok(weights)
+    Ok((by_path, dropped))
 }

@@ -108,11 +108,7 @@ pub(super) fn collections(query: Query) -> Result<Sheet> {
                 .then(|| format!("Without {event_type} events, {what}; -XX:StartFlightRecording:{event_type}#enabled=true records them.")),
         );
     }
-    explained(
-        query,
-        Sheet { table: Table { headings, rows, notes }, links, absence: None },
-        COLLECTION,
-    )
+    explained(query, Sheet::new(Table { headings, rows, notes }, links), COLLECTION)
 }
 
 /// Says why a sheet of events of this type is empty, if it is.
@@ -130,5 +126,5 @@ fn explained(query: Query, mut sheet: Sheet, event_type: &str) -> Result<Sheet> 
         sheet.absence = Some(absence);
     }
     sheet.table.notes.extend(notes::left_alone(query, &Source::Timed(event_type.to_owned())));
-    Ok(sheet)
+    Ok(sheet.of_source(&Source::Timed(event_type.to_owned())))
 }

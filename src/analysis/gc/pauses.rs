@@ -7,8 +7,8 @@ use super::{COLLECTION, PAUSE, explained};
 use crate::Result;
 use crate::analysis::Sheet;
 use crate::query::{
-    Aggregate, Cell, Grouping, Heading, Input, IntervalSet, Query, Table, TimeRange, nearest_rank,
-    units,
+    Aggregate, Cell, Grouping, Heading, Input, IntervalSet, Query, Sum, Table, TimeRange,
+    nearest_rank, units,
 };
 use crate::store::{DURATION, JvmId, START, Unit};
 
@@ -72,7 +72,8 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
         .collect_vec();
     let percentile =
         |percent| Cell::from(lengths.get(nearest_rank(lengths.len(), percent)).copied());
-    let total = pauses.iter().fold(0, |total: i64, pause| total.saturating_add(pause.time));
+    let paused: Sum = pauses.iter().map(|pause| Sum::of(pause.time)).sum();
+    let total = paused.total;
     let by_jvm =
         pauses.iter().map(|pause| (pause.jvm, pause.span.intersection(range))).into_group_map();
     let elapsed = query
@@ -104,9 +105,14 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
         ("stalls", "Stalls", Unit::Plain, stalls[0].clone()),
         ("stall_ns", "Stalled", Unit::Nanoseconds, stalls[1].clone()),
     ];
+    let heading = |key, title, unit| match key {
+        "count" | "total_ns" | "stalls" | "stall_ns" => Heading::amount(key, title, unit),
+        _ => Heading::figure(key, title, unit),
+    };
     let (headings, row) = columns
         .into_iter()
-        .map(|(key, title, unit, cell)| (Heading::figure(key, title, unit), cell))
+        .map(|(key, title, unit, cell)| (heading(key, title, unit), cell))
+        .chain([(Heading::squares("total_ns"), paused.squares_cell())])
         .unzip();
     let mut notes = vec![
         "Concurrent work is not a pause. A stall is one thread waiting for ZGC to free memory."

@@ -76,7 +76,7 @@ impl LocksPane {
 
 fn show_holders(ui: &mut Ui, scene: &mut Scene, Holders { holdings, notes }: &Holders) {
     let (palette, symbols) = (theme::palette(ui), &scene.recording().symbols);
-    let total = holdings.iter().map(|holding| holding.blocked).sum();
+    let total = holdings.iter().map(|holding| holding.blocked.total).sum();
     widgets::list(
         ui,
         "What the holder was doing",
@@ -100,7 +100,7 @@ fn show_holders(ui: &mut Ui, scene: &mut Scene, Holders { holdings, notes }: &Ho
             widgets::share_row(
                 ui,
                 &name,
-                (holding.blocked, total, &Source::Lock),
+                (holding.blocked.total, total, &Source::Lock),
                 palette.activity(holding.activity),
                 Sense::hover(),
             );

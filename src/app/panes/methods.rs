@@ -42,7 +42,7 @@ impl MethodsPane {
             source: Some(scene.view.source.clone()),
             grain: self.grain,
             keeps_hidden_frames,
-            parents: Vec::new(),
+            ..Options::default()
         }
     }
 

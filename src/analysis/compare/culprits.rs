@@ -1,0 +1,273 @@
+//! Finds the frames that are responsible for a change, rather than all their callers.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{Comparison, Judge};
+use crate::Result;
+use crate::analysis::Source;
+use crate::analysis::methods::stack_weights;
+use crate::query::{Change, Sum};
+use crate::store::{FrameId, Method, StackId};
+
+const MOST_CULPRITS: usize = 8;
+/// Stands for the whole source, and for frames that are hidden.
+const NO_METHOD: usize = 0;
+
+pub(super) struct Culprit {
+    /// `None` for a change that is spread over everything.
+    pub method: Option<Arc<Method>>,
+    /// The nearest caller outside the JDK, if most of the change comes through one.
+    pub under: Option<Arc<Method>>,
+    pub change: Change,
+}
+
+/// A stack with weight, down to the first of the JDK's frames that it ends in.
+#[derive(Clone, Copy)]
+struct Stack<'a> {
+    run: usize,
+    sum: Sum,
+    frames: &'a [FrameId],
+}
+
+/// A stack, and how many of its frames lead to the callees of the method in question.
+type Member<'a> = (Stack<'a>, usize);
+
+pub(super) struct Stacks<'a> {
+    methods: Vec<Option<Arc<Method>>>,
+    is_platform: Vec<bool>,
+    /// By run, and then by frame.
+    method_of: Vec<Vec<usize>>,
+    stacks: Vec<Stack<'a>>,
+}
+
+/// The user cannot change this code, only stop calling it.
+fn is_platform(method: &Method) -> bool {
+    !method.is_java() || (method.is_jdk && !method.name.starts_with("com.sun.tools."))
+}
+
+impl<'a> Stacks<'a> {
+    pub fn of(comparison: &'a Comparison, source: &Source) -> Result<Self> {
+        let weights = comparison.each(|query| stack_weights(query, source))?;
+        let (mut methods, mut known, mut method_of) = (vec![None], HashMap::default(), Vec::new());
+        for query in comparison.queries() {
+            let number = |method| {
+                *known.entry(query.name_of(method)).or_insert_with_key(|method| {
+                    methods.push(Some(method.clone()));
+                    methods.len() - 1
+                })
+            };
+            let frames = query.recording.symbols.frames().collect_vec();
+            let by_method = query.recording.symbols.methods().map(number).collect_vec();
+            let by_frame = frames
+                .iter()
+                .map(|it| if it.is_hidden { NO_METHOD } else { by_method[it.method.index()] });
+            method_of.push(by_frame.collect_vec());
+        }
+        let is_platform =
+            methods.iter().map(|it| it.as_deref().is_none_or(is_platform)).collect_vec();
+        let mut stacks = Vec::new();
+        for (run, (query, (weights, whole))) in comparison.queries().zip(weights).enumerate() {
+            stacks.push(Stack { run, sum: whole - weights.iter().copied().sum(), frames: &[] });
+            for (id, sum) in (0..).map(StackId).zip(weights).filter(|(_, sum)| sum.total > 0) {
+                let (frames, method) =
+                    (&*query.recording.symbols.stack(id).frames, |it: &FrameId| {
+                        method_of[run][it.index()]
+                    });
+                let after_own =
+                    frames.iter().rposition(|it| !is_platform[method(it)]).map(|at| at + 1);
+                let entry = after_own.and_then(|at| {
+                    Some(at + frames[at..].iter().position(|it| method(it) != NO_METHOD)?)
+                });
+                stacks.push(Stack {
+                    run,
+                    sum,
+                    frames: &frames[..entry.map_or(frames.len(), |at| at + 1)],
+                });
+            }
+        }
+        Ok(Self { methods, is_platform, method_of, stacks })
+    }
+
+    /// The method that most of a side's weight ends in, and that part of the weight.
+    pub fn hot_spots(&self, comparison: &Comparison) -> [Option<(Arc<Method>, f64)>; 2] {
+        [false, true].map(|is_current| {
+            let own =
+                self.stacks.iter().filter(|it| (it.run >= comparison.baseline_runs) == is_current);
+            let ends = own
+                .map(|it| (self.methods_in(it, 0).next_back().map(|it| it.1), it.sum.total as f64));
+            let weights = ends.into_grouping_map().sum();
+            let named = weights
+                .iter()
+                .filter_map(|(&method, &weight)| Some((self.methods[method?].clone()?, weight)));
+            let (method, weight) =
+                named.max_by(|a, b| a.1.total_cmp(&b.1).then_with(|| b.0.cmp(&a.0)))?;
+            Some((method, weight / weights.values().sum::<f64>()))
+        })
+    }
+
+    /// Takes the most surprising change, narrows it down, sets its stacks aside, and repeats.
+    /// `families` is how many such searches are read together.
+    pub fn culprits(
+        mut self,
+        judge: Judge,
+        families: usize,
+        least_difference: f64,
+    ) -> Vec<Culprit> {
+        let runs = self.method_of.len();
+        let (mut totals, depths) = self.totals(&self.stacks);
+        let tests = totals.chunks(runs).filter(|sums| judge.is_testable(sums)).count();
+        // Whether everything slowed down is one question, however many methods there are.
+        let judges = [judge.clone().among(families), judge.among(tests * families)];
+        let mut culprits = Vec::new();
+        while culprits.len() < MOST_CULPRITS {
+            let is_changed = |&(method, sums): &(usize, &[Sum])| {
+                let [baseline, current] = judges[1].rates(sums);
+                (current - baseline).abs() >= least_difference
+                    && judges[usize::from(method != NO_METHOD)].change(sums).direction() != 0
+            };
+            let rank = |&(method, sums): &(usize, &[Sum])| {
+                (judges[1].surprise(sums).abs(), depths[method], &self.methods[method])
+            };
+            let changed = totals.chunks(runs).enumerate().filter(is_changed);
+            let most = changed.max_by(|a, b| {
+                let (a, b) = (rank(a), rank(b));
+                a.0.total_cmp(&b.0).then((b.1, b.2).cmp(&(a.1, a.2)))
+            });
+            let Some((method, _)) = most else { break };
+            let place = |stack: &Stack| match method {
+                NO_METHOD => Some(0),
+                _ => self.methods_in(stack, 0).find(|it| it.1 == method).map(|it| it.0 + 1),
+            };
+            let members = self.stacks.par_iter().filter_map(|it| Some((*it, place(it)?))).collect();
+            let (method, members) = self.narrow(&judges[1], method, members);
+            let change = judges[usize::from(method != NO_METHOD)].change(&self.sums(&members));
+            let under = self.caller(&judges[1], method, &members, change.difference());
+            culprits.push(Culprit { method: self.methods[method].clone(), under, change });
+
+            let taken = members.iter().map(|member| member.0).collect_vec();
+            totals.iter_mut().zip(self.totals(&taken).0).for_each(|(sum, less)| *sum = *sum - less);
+            // Both lists are in the same order.
+            let mut taken = taken.iter().peekable();
+            let is_same = |a: &Stack, b: &Stack| a.run == b.run && std::ptr::eq(a.frames, b.frames);
+            self.stacks.retain(|stack| taken.next_if(|taken| is_same(taken, stack)).is_none());
+        }
+        culprits
+    }
+
+    /// Goes down to a callee for as long as the change is that callee's rather than the method's.
+    fn narrow(
+        &self,
+        judge: &Judge,
+        mut method: usize,
+        mut members: Vec<Member<'a>>,
+    ) -> (usize, Vec<Member<'a>>) {
+        loop {
+            let whole = judge.change(&self.sums(&members));
+            let step = |&(stack, at): &Member<'a>| {
+                self.methods_in(&stack, at).next().map(|(at, it)| (it, (stack, at + 1)))
+            };
+            let Some((callee, own, part)) =
+                self.largest_part(judge, members.iter().filter_map(step), whole.difference())
+            else {
+                return (method, members);
+            };
+            let change = judge.change(&self.sums(&own));
+            let (less, more) = if whole.difference() > 0.0 { (0, 1) } else { (1, 0) };
+            let share = |side: usize| change.values()[side] / whole.values()[side];
+            let has_grown_in_it = share(more) > share(less) + 0.05 && part >= 1.0 / 3.0;
+            // A thread's entry has nearly all the weight, and so changes with whatever it calls.
+            let is_trunk = whole.values()[more] >= 0.5 * judge.whole_rates()[more] && part >= 0.9;
+            // Naming a call into the JDK names its caller too, so nothing is lost by it.
+            let is_costly_call =
+                self.is_platform[callee] && !self.is_platform[method] && part >= 2.0 / 3.0;
+            if change.direction() == 0 || !(has_grown_in_it || is_trunk || is_costly_call) {
+                return (method, members);
+            }
+            (method, members) = (callee, own);
+        }
+    }
+
+    fn caller(
+        &self,
+        judge: &Judge,
+        method: usize,
+        members: &[Member<'a>],
+        difference: f64,
+    ) -> Option<Arc<Method>> {
+        let nearest = |&(stack, at): &Member<'a>| {
+            let callers = Stack { frames: &stack.frames[..at.checked_sub(1)?], ..stack };
+            Some((
+                self.methods_in(&callers, 0)
+                    .rfind(|it| !self.is_platform[it.1] && it.1 != method)?
+                    .1,
+                (stack, at),
+            ))
+        };
+        let (caller, _, part) =
+            self.largest_part(judge, members.iter().filter_map(nearest), difference)?;
+        self.methods[caller].clone().filter(|_| part >= 0.5)
+    }
+
+    /// The method whose members make up most of a difference, those members, and their part of it.
+    fn largest_part(
+        &self,
+        judge: &Judge,
+        members: impl Iterator<Item = (usize, Member<'a>)>,
+        difference: f64,
+    ) -> Option<(usize, Vec<Member<'a>>, f64)> {
+        let parts = members.into_group_map().into_iter().map(|(method, members)| {
+            let [baseline, current] = judge.rates(&self.sums(&members));
+            (method, members, (current - baseline) / difference)
+        });
+        parts.max_by(|a, b| {
+            a.2.total_cmp(&b.2).then_with(|| self.methods[b.0].cmp(&self.methods[a.0]))
+        })
+    }
+
+    /// The visible methods from a position on, each with its own.
+    fn methods_in(
+        &self,
+        stack: &Stack<'a>,
+        from: usize,
+    ) -> impl DoubleEndedIterator<Item = (usize, usize)> {
+        let (method_of, frames) = (&self.method_of[stack.run], stack.frames);
+        (from..frames.len())
+            .map(|at| (at, method_of[frames[at].index()]))
+            .filter(|it| it.1 != NO_METHOD)
+    }
+
+    fn sums(&self, members: &[Member]) -> Vec<Sum> {
+        let mut sums = vec![Sum::default(); self.method_of.len()];
+        members.iter().for_each(|(stack, _)| sums[stack.run] += stack.sum);
+        sums
+    }
+
+    /// Each method's sum in each run, with recursion counted once, and the least depth that it is at.
+    fn totals(&self, stacks: &[Stack<'a>]) -> (Vec<Sum>, Vec<usize>) {
+        let (runs, methods) = (self.method_of.len(), self.methods.len());
+        let none = || (vec![Sum::default(); methods * runs], vec![usize::MAX; methods]);
+        let add = |stacks: &[Stack<'a>]| {
+            let ((mut sums, mut depths), mut seen_in) = (none(), vec![usize::MAX; methods]);
+            for (index, stack) in stacks.iter().enumerate() {
+                for (depth, method) in [(0, NO_METHOD)].into_iter().chain(self.methods_in(stack, 0))
+                {
+                    if std::mem::replace(&mut seen_in[method], index) != index {
+                        sums[method * runs + stack.run] += stack.sum;
+                        depths[method] = depths[method].min(depth);
+                    }
+                }
+            }
+            (sums, depths)
+        };
+        let share = stacks.len() / rayon::current_num_threads() + 1;
+        stacks.par_chunks(share).map(add).reduce(none, |(mut sums, mut depths), other| {
+            sums.iter_mut().zip(other.0).for_each(|(sum, more)| *sum += more);
+            depths.iter_mut().zip(other.1).for_each(|(depth, other)| *depth = other.min(*depth));
+            (sums, depths)
+        })
+    }
+}

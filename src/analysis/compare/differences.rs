@@ -1,0 +1,135 @@
+//! What differs between the sides besides the code: the JVM, its flags, the machine and the settings.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::Comparison;
+use crate::Result;
+use crate::analysis::secrets::mask_options;
+use crate::analysis::settings::{Settings, text, texts};
+use crate::query::{Cell, Input, Query, units};
+use crate::store::Kind;
+
+const JVM: &str = "JVM";
+const FLAGS: &str = "Flags";
+const MACHINE: &str = "Machine";
+const SETTINGS: &str = "Recording settings";
+const GROUPS: [&str; 4] = [JVM, FLAGS, MACHINE, SETTINGS];
+
+/// A group, a name, an event type and its field.
+const FIELDS: [(&str, &str, &str, &str); 8] = [
+    (JVM, "Name", "jdk.JVMInformation", "jvmName"),
+    (JVM, "Program and arguments", "jdk.JVMInformation", "javaArguments"),
+    (MACHINE, "Processor", "jdk.CPUInformation", "description"),
+    (MACHINE, "Hardware threads", "jdk.CPUInformation", "hwThreads"),
+    (MACHINE, "Memory", "jdk.PhysicalMemory", "totalSize"),
+    (MACHINE, "Container's cores", "jdk.ContainerConfiguration", "effectiveCpuCount"),
+    (MACHINE, "Container's memory", "jdk.ContainerConfiguration", "memoryLimit"),
+    (MACHINE, "System", "jdk.OSInformation", "osVersion"),
+];
+const FLAG_KINDS: [&str; 7] =
+    ["Boolean", "Int", "UnsignedInt", "Long", "UnsignedLong", "Double", "String"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Difference {
+    pub group: &'static str,
+    pub name: String,
+    /// The baseline's, and the other side's. Secrets are masked.
+    pub values: [String; 2],
+}
+
+/// By group and name, a value and whether it is worth comparing.
+type Facts = BTreeMap<(&'static str, String), (String, bool)>;
+
+/// Only of what both sides recorded.
+pub fn differences(comparison: &Comparison) -> Result<Vec<Difference>> {
+    let facts = comparison.each(|query| facts(query.with(&query.selection.jvms_only())))?;
+    let notable = facts.iter().flatten().filter(|(_, value)| value.1).map(|(key, _)| key);
+    let mut found = Vec::from_iter(options(comparison)?);
+    for key in notable.collect::<BTreeSet<_>>() {
+        let values = comparison.sides(&facts).map(|runs| {
+            runs.iter().filter_map(|facts| Some(&facts.get(key)?.0)).sorted().dedup().join(" or ")
+        });
+        if values[0] != values[1] && !values.contains(&String::new()) {
+            found.push(Difference { group: key.0, name: key.1.clone(), values });
+        }
+    }
+    found.sort_by_key(|it| GROUPS.iter().position(|&group| group == it.group));
+    Ok(found)
+}
+
+/// The options that only one side was started with.
+fn options(comparison: &Comparison) -> Result<Option<Difference>> {
+    let lines =
+        comparison.each(|query| texts(query.unfiltered(), "jdk.JVMInformation", "jvmArguments"))?;
+    let sides = comparison.sides(&lines).map(|runs| {
+        let lines = runs.iter().flatten().map(|line| mask_options(line)).collect_vec();
+        let words = lines.iter().flat_map(|line| line.split_whitespace());
+        // It names the file, so it always differs. What it sets is among the settings.
+        words
+            .filter(|word| !word.starts_with("-XX:StartFlightRecording"))
+            .map(str::to_owned)
+            .unique()
+            .collect_vec()
+    });
+    let only =
+        |side: usize| sides[side].iter().filter(|word| !sides[1 - side].contains(word)).join(" ");
+    let values =
+        [0, 1].map(|side| Some(only(side)).filter(|it| !it.is_empty()).unwrap_or("–".to_owned()));
+    let is_known =
+        comparison.queries().all(|query| query.recording.count("jdk.JVMInformation") > 0);
+    Ok((is_known && values[0] != values[1]).then(|| Difference {
+        group: FLAGS,
+        name: "Options".to_owned(),
+        values,
+    }))
+}
+
+fn facts(query: Query) -> Result<Facts> {
+    let (mut facts, recording) = (Facts::new(), query.recording);
+    let versions = recording.jvms.iter().filter_map(|jvm| jvm.version.as_ref()).unique().join(", ");
+    facts.insert((JVM, "Version".to_owned()), (versions, true));
+    let value = |rows: &crate::query::Rows, field: &str, row: usize| {
+        let kind = rows.event_type().field(field)?.kind;
+        match (Cell::from_column(rows.column(field).get(row), kind, &recording.symbols), kind) {
+            (Cell::Integer(value), Kind::Integer(unit)) => Some(units::integer(value, unit)),
+            (cell, _) => Some(cell.into_text()?.lines().next()?.trim().to_owned()),
+        }
+    };
+    for (group, name, event_type, field) in FIELDS {
+        let values = query
+            .scan(&Input::new(event_type), &[field])?
+            .collect(|rows, row| value(rows, field, row));
+        facts.insert(
+            (group, name.to_owned()),
+            (mask_options(&values.iter().flatten().unique().join(", ")), true),
+        );
+    }
+    for kind in FLAG_KINDS {
+        let scan =
+            query.scan(&Input::new(&format!("jdk.{kind}Flag")), &["name", "value", "origin"])?;
+        let flags = scan.collect(|rows, row| {
+            let (name, origin) =
+                (text(query, rows, "name", row)?, text(query, rows, "origin", row)?);
+            let is_notable = &*origin != "Default"
+                && !name.ends_with("Address")
+                && !name.contains("FlightRecord");
+            Some((
+                (FLAGS, name.to_string()),
+                (mask_options(&value(rows, "value", row)?), is_notable),
+            ))
+        });
+        facts.extend(flags.into_iter().flatten());
+    }
+    for ((event_type, name), values) in Settings::of(query)?.iter() {
+        let spell =
+            |value: &str| units::parse_duration(value).map_or(value.to_owned(), units::duration);
+        let values = values.iter().map(|value| spell(value)).join(", then ");
+        facts.insert(
+            (SETTINGS, format!("{event_type}#{name}")),
+            (values, recording.count(event_type) > 0),
+        );
+    }
+    Ok(facts)
+}

@@ -1,0 +1,262 @@
+//! Gives a figure its verdict.
+
+use std::iter::zip;
+
+use itertools::Itertools;
+
+use super::pace::Pace;
+use super::ratio::{Allowance, Confidence, Count, Ratio, direction};
+use super::{Comparison, Per, mean, obstacles};
+use crate::Result;
+use crate::analysis::Source;
+use crate::query::{Change, Sum, Verdict};
+
+/// A change must reach this factor, and this part of the whole that it is in.
+const LEAST_FACTOR: f64 = 1.05;
+const LEAST_SHARE: f64 = 0.001;
+/// Fewer events than this can show nothing, and so do not count as a test.
+const LEAST_EVENTS: f64 = 5.0;
+/// Flat out, a faster run also allocates and waits more in a second, but seldom this much more.
+const BEYOND_THROUGHPUT: f64 = 5.0;
+
+const EVERYTHING: Allowance = Allowance { drift: true, spread: true, variance: 0.0 };
+const COUNTING: Allowance = Allowance { drift: false, spread: false, variance: 0.0 };
+
+/// For the figures of one column or graph. Lists have an item for each run.
+#[derive(Clone)]
+pub struct Judge {
+    baseline_runs: usize,
+    divisors: Vec<f64>,
+    /// How many of its samples stand for one of the current side's.
+    densities: Vec<f64>,
+    /// What the figures are parts of.
+    wholes: Option<Vec<Sum>>,
+    confidence: Confidence,
+    /// A change by less than this factor says only where weight moved.
+    shifts_below: f64,
+    is_share: bool,
+    is_batch: bool,
+    is_refused: bool,
+}
+
+impl Judge {
+    /// For amounts that are parts of `wholes`. A `source` says how they were sampled.
+    pub fn of_amounts(
+        comparison: &Comparison,
+        source: Option<&Source>,
+        wholes: Vec<Sum>,
+    ) -> Result<Self> {
+        let periods = comparison.queries().map(|query| {
+            let period = source.map(|source| obstacles::period(query, source)).transpose()?;
+            Ok(period.flatten().unwrap_or(1) as f64)
+        });
+        let periods: Vec<_> = periods.collect::<Result<_>>()?;
+        let densities =
+            periods.iter().map(|it| periods[comparison.baseline_runs] / it).collect_vec();
+        let is_share = *comparison.per == Per::Share;
+        let divisors = match is_share {
+            true => wholes.iter().map(|whole| whole.total as f64).collect(),
+            false => zip(&comparison.runs, &densities).map(|(run, it)| run.divisor * it).collect(),
+        };
+        let is_time = matches!(
+            source,
+            Some(Source::CpuTime | Source::Cpu | Source::Wall | Source::Native | Source::Elapsed)
+        );
+        let shifts_below = match comparison.pace.only_shifts(comparison.per) {
+            true if is_time || is_share => f64::INFINITY,
+            true => BEYOND_THROUGHPUT,
+            false => 1.0,
+        };
+        let is_batch = comparison.pace == Pace::Batch && *comparison.per == Per::Second;
+        let wholes = Some(wholes);
+        Ok(Self {
+            divisors,
+            densities,
+            wholes,
+            shifts_below,
+            is_share,
+            is_batch,
+            ..Self::of_levels(comparison)
+        })
+    }
+
+    /// For the weights of a source. It gives no verdicts if they cannot be compared.
+    pub fn of_source(comparison: &Comparison, source: &Source) -> Result<Self> {
+        let is_refused = obstacles::find(comparison, source)?.is_some();
+        Ok(Self {
+            is_refused,
+            ..Self::of_amounts(comparison, Some(source), comparison.wholes(source)?)?
+        })
+    }
+
+    /// For figures that are compared as they stand.
+    pub fn of_levels(comparison: &Comparison) -> Self {
+        let runs = comparison.runs.len();
+        Self {
+            baseline_runs: comparison.baseline_runs,
+            divisors: vec![1.0; runs],
+            densities: vec![1.0; runs],
+            wholes: None,
+            confidence: Confidence::new(1, runs),
+            shifts_below: 1.0,
+            is_share: false,
+            is_batch: false,
+            is_refused: false,
+        }
+    }
+
+    /// Corrects for the number of figures that are tested together.
+    pub fn among(self, tests: usize) -> Self {
+        Self { confidence: Confidence::new(tests, self.divisors.len()), ..self }
+    }
+
+    /// Whether a figure could get any verdict but noise.
+    pub fn is_testable(&self, sums: &[Sum]) -> bool {
+        let all: Sum = sums.iter().copied().sum();
+        let [baseline, current] = self.rates(sums);
+        all.total as f64 / weight_of_event(all) >= LEAST_EVENTS
+            && baseline.max(current) >= self.least_difference()
+    }
+
+    /// What each run's weight is multiplied by to make its side's normalised figure.
+    pub fn factors(&self) -> Vec<f64> {
+        let factors = |side: &[f64]| vec![finite(1.0 / side.iter().sum::<f64>()); side.len()];
+        self.sides(&self.divisors).map(factors).concat()
+    }
+
+    /// The normalised figure of each side.
+    pub fn rates(&self, sums: &[Sum]) -> [f64; 2] {
+        let (sums, divisors) = (self.sides(sums), self.sides(&self.divisors));
+        [0, 1].map(|side| {
+            let total: f64 = sums[side].iter().map(|sum| sum.total as f64).sum();
+            finite(total / divisors[side].iter().sum::<f64>())
+        })
+    }
+
+    /// Those of the whole.
+    pub fn whole_rates(&self) -> [f64; 2] {
+        self.wholes.as_ref().map_or([0.0; 2], |wholes| self.rates(wholes))
+    }
+
+    /// How many standard deviations of counting noise its change is, rises being positive.
+    pub fn surprise(&self, sums: &[Sum]) -> f64 {
+        let variance = zip(sums, self.factors()).map(|(sum, factor)| sum.squares * factor * factor);
+        let [baseline, current] = self.rates(sums);
+        finite((current - baseline) / variance.sum::<f64>().sqrt())
+    }
+
+    /// Of an average, given its totals and how many they are of.
+    pub fn change_of_mean(&self, sums: &[Sum], counts: &[f64]) -> Change {
+        if counts.iter().all(|&count| count == 0.0) {
+            return Change::between(0.0, 0.0).judged(Verdict::Noise, false);
+        }
+        Self { divisors: counts.to_vec(), ..self.clone() }.change(sums)
+    }
+
+    pub fn change(&self, sums: &[Sum]) -> Change {
+        let [baseline, current] = self.rates(sums);
+        let change = Change::between(baseline, current);
+        if self.is_refused || self.divisors.iter().any(|&divisor| divisor <= 0.0) {
+            return change;
+        }
+        if baseline.max(current) <= 0.0 {
+            return change.judged(Verdict::Noise, false);
+        }
+        let (rate, rests) = (self.ratio(sums, &self.divisors), self.rests(sums));
+        let allowance = Allowance { drift: !self.is_share, ..EVERYTHING };
+        let mut interval = rate.interval(self.confidence, allowance);
+        if direction(interval) == 0
+            && let Some(rests) = &rests
+        {
+            interval = self.against_the_rest(sums, rests, &rate).unwrap_or(interval);
+        }
+        let way = direction(interval);
+        let is_doubtful = way != 0
+            && (rate.direction_of_medians() != way
+                || self.is_only_stretched(sums, rests.as_deref(), way));
+        if is_doubtful {
+            interval = [interval[0].min(0.0), interval[1].max(0.0)];
+        }
+        let factor = baseline.max(current) / baseline.min(current);
+        let is_large =
+            factor >= LEAST_FACTOR && change.difference().abs() >= self.least_difference();
+        let verdict = match way {
+            _ if is_doubtful || !is_large || !self.is_testable(sums) => Verdict::Noise,
+            1 if baseline == 0.0 => Verdict::New,
+            -1 if current == 0.0 => Verdict::Gone,
+            1 => Verdict::Up,
+            -1 => Verdict::Down,
+            _ => Verdict::Noise,
+        };
+        let is_shift = self.shifts_below.is_infinite() || factor < self.shifts_below;
+        change.within(interval.map(f64::exp)).judged(verdict, is_shift)
+    }
+
+    /// Drift moves all rows alike. So a row that also moved against the rest, and further than the
+    /// rest did, needs no allowance for it.
+    fn against_the_rest(&self, sums: &[Sum], rests: &[Sum], rate: &Ratio) -> Option<[f64; 2]> {
+        let interval = rate.interval(self.confidence, COUNTING);
+        if direction(interval) == 0 || rests.iter().any(|rest| rest.total <= 0) {
+            return None;
+        }
+        let error = |side: &[Sum]| {
+            let rest: Sum = side.iter().copied().sum();
+            rest.squares / (rest.total as f64).powi(2)
+        };
+        let allowance = Allowance {
+            spread: true,
+            variance: self.sides(rests).map(error).iter().sum(),
+            ..COUNTING
+        };
+        let odds = self.ratio(sums, &rests.iter().map(|rest| rest.total as f64).collect_vec());
+        let agrees = direction(odds.interval(self.confidence, allowance)) == direction(interval);
+        (agrees && rate.log().abs() > self.ratio(rests, &self.divisors).log().abs())
+            .then_some(interval)
+    }
+
+    /// When other work gets dearer and the run longer, a row's rate falls though it costs what it
+    /// did. Its total then shows that.
+    fn is_only_stretched(&self, sums: &[Sum], rests: Option<&[Sum]>, way: i8) -> bool {
+        let of_rest = |rests| {
+            direction(self.ratio(rests, &self.divisors).interval(self.confidence, COUNTING))
+        };
+        let total = || self.ratio(sums, &self.densities).interval(self.confidence, EVERYTHING);
+        let is_in_step = || {
+            let [total, rate] =
+                [&self.densities, &self.divisors].map(|it| self.ratio(sums, it).log());
+            total / rate >= 0.75
+        };
+        (self.is_batch || rests.is_some_and(|rests| of_rest(rests) == -way))
+            && !is_in_step()
+            && direction(total()) != way
+    }
+
+    fn rests(&self, sums: &[Sum]) -> Option<Vec<Sum>> {
+        let wholes = self.wholes.as_ref().filter(|_| !self.is_share)?;
+        Some(zip(wholes, sums).map(|(&whole, &sum)| whole - sum).collect())
+    }
+
+    fn ratio(&self, sums: &[Sum], divisors: &[f64]) -> Ratio {
+        let weight = weight_of_event(sums.iter().copied().sum());
+        let counts = zip(sums, divisors)
+            .map(|(sum, &divisor)| Count { events: sum.total as f64 / weight, divisor });
+        Ratio(self.sides(&counts.collect_vec()).map(<[_]>::to_vec))
+    }
+
+    fn least_difference(&self) -> f64 {
+        mean(self.whole_rates()) * LEAST_SHARE
+    }
+
+    fn sides<'t, T>(&self, by_run: &'t [T]) -> [&'t [T]; 2] {
+        by_run.split_at(self.baseline_runs).into()
+    }
+}
+
+/// Events of unequal weight are as noisy as fewer events of this one weight.
+fn weight_of_event(sum: Sum) -> f64 {
+    finite(sum.squares / sum.total as f64).max(1.0)
+}
+
+fn finite(value: f64) -> f64 {
+    if value.is_finite() { value } else { 0.0 }
+}

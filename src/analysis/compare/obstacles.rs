@@ -1,0 +1,88 @@
+//! Finds settings that make the figures of two runs mean different things.
+
+use itertools::Itertools;
+
+use super::{Comparison, side_name};
+use crate::Result;
+use crate::analysis::Source;
+use crate::analysis::settings::Settings;
+use crate::query::{Query, units};
+
+/// What one counted sample stands for, in nanoseconds.
+pub(super) fn period(query: Query, source: &Source) -> Result<Option<i64>> {
+    Ok((*source == Source::Cpu).then_some(Settings::of(query)?.sampling_period()))
+}
+
+/// Says why the source's figures can have no verdict, if they cannot.
+pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<String>> {
+    let queries = comparison.queries().collect_vec();
+    let settings: Vec<_> = queries.iter().copied().map(Settings::of).try_collect()?;
+    let mut types = source.event_type_names();
+    types.retain(|name| queries.iter().any(|query| query.recording.count(name) > 0));
+    let refuse = |why: String| Ok(Some(format!("{} cannot be compared: {why}.", source.title())));
+
+    // These are estimates of one quantity, from whichever of their event types were recorded.
+    let is_estimate =
+        matches!(source, Source::Allocation | Source::CpuTime | Source::Cpu | Source::Wall);
+    for (run, (query, settings)) in queries.iter().zip(&settings).enumerate() {
+        let is_on = |name: &String| {
+            query.recording.count(name) > 0 || settings.has(name, "enabled", "true")
+        };
+        let side = side_name(usize::from(run >= comparison.baseline_runs));
+        if is_estimate && !types.is_empty() && source.jvms(*query)?.is_empty() {
+            return refuse(format!("{side} has no such samples"));
+        }
+        if let Some(name) = types.iter().find(|name| !is_estimate && !is_on(name)) {
+            return refuse(format!("{name} was not recorded in {side}"));
+        }
+    }
+    let is_profiled = |query: &Query| {
+        let blocks = |name: &String| query.recording.event_type(name).blocks.clone();
+        types
+            .iter()
+            .flat_map(blocks)
+            .map(|block| query.recording.is_from_profiler(block.chunk))
+            .max()
+    };
+    if *source != Source::Allocation && !queries.iter().filter_map(is_profiled).all_equal() {
+        return refuse("async-profiler recorded one side, and the JVM the other".to_owned());
+    }
+
+    let names: &[&str] = match source {
+        Source::Allocation | Source::CpuTime | Source::Wall => &["stackTrace"],
+        Source::Cpu | Source::Native => &[],
+        _ => &["threshold", "throttle", "period", "stackTrace"],
+    };
+    let of_profiler = match source {
+        Source::Cpu => Some(("jdk.ActiveRecording", "event")),
+        Source::Lock => Some(("jdk.JavaMonitorEnter", "lock")),
+        _ => None,
+    };
+    let of_types = types.iter().map(String::as_str).cartesian_product(names.iter().copied());
+    for (event_type, name) in of_types.chain(of_profiler) {
+        let values = settings.iter().filter_map(|it| effective(it, event_type, name));
+        if let [first, second, ..] = &values.unique().collect_vec()[..] {
+            return refuse(format!(
+                "{event_type}#{name} was {first} in one run and {second} in another"
+            ));
+        }
+    }
+    Ok(None)
+}
+
+/// A setting, spelled so that equal ones are equal. `None` if the recording does not say.
+fn effective(settings: &Settings, event_type: &str, name: &str) -> Option<String> {
+    let is_described = !settings.values(event_type, "enabled").is_empty();
+    let spell =
+        |value: &str| units::parse_duration(value).map_or(value.to_owned(), units::duration);
+    match settings.values(event_type, name) {
+        [] if name == "throttle" && is_described => Some("off".to_owned()),
+        [] => None,
+        _ if settings.values(event_type, "enabled").iter().all(|it| &**it == "false")
+            && is_described =>
+        {
+            None
+        }
+        values => Some(values.iter().map(|value| spell(value)).sorted().dedup().join(" or ")),
+    }
+}

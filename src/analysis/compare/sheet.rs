@@ -1,0 +1,308 @@
+//! Joins any view's sheets from several runs into one, with baseline, change and verdict.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use ordered_float::OrderedFloat;
+use rayon::prelude::*;
+
+use super::{Comparison, Judge, mean, obstacles};
+use crate::Result;
+use crate::analysis::{Link, Sheet, Source};
+use crate::query::{Cell, Change, Heading, Nature, Sum, Table, Verdict};
+use crate::store::Unit;
+
+/// A row's cells in each run that has it, under the joined headings.
+struct Row<'a> {
+    by_run: Vec<Option<Vec<Cell>>>,
+    link: &'a Link,
+    is_expandable: bool,
+}
+
+struct Joined<'a> {
+    comparison: &'a Comparison<'a>,
+    headings: Vec<Heading>,
+    rows: Vec<Row<'a>>,
+    source: Option<&'a Source>,
+    /// Its rows are single events, which no other run shares.
+    is_log: bool,
+}
+
+/// `sheets` has one for each run.
+pub fn sheet(comparison: &Comparison, sheets: &[Arc<Sheet>]) -> Result<Sheet> {
+    among(comparison, sheets, 1)
+}
+
+/// The same, for one of `families` sheets whose verdicts are read together.
+pub(super) fn among(
+    comparison: &Comparison,
+    sheets: &[Arc<Sheet>],
+    families: usize,
+) -> Result<Sheet> {
+    let [baseline, current] = comparison.sides(sheets).map(|side| &side[0]);
+    let joined = Joined::new(comparison, sheets);
+    let (refusals, mut notes) = joined.refusals()?;
+    let judged = joined.judged_columns();
+    let mut changes = Vec::new();
+    for &column in &judged {
+        let found = joined.changes(column, families * judged.len())?.into_iter().zip(&refusals);
+        let withdrawn = |change: Change| Change::between(change.values()[0], change.values()[1]);
+        changes.push(
+            found
+                .map(|(it, &is_refused)| if is_refused { withdrawn(it) } else { it })
+                .collect_vec(),
+        );
+    }
+
+    let places = joined.places(&judged);
+    let cell = |row: usize, &(_, column, part): &(Heading, usize, Part)| match part {
+        Part::Side(side) => joined.cell(&joined.rows[row], column, side),
+        Part::Change(index) => changes[index][row].into(),
+    };
+    let mut order = (0..joined.rows.len()).collect_vec();
+    // What has gone must be as easy to see as what has come.
+    if judged.first().is_some_and(|&column| joined.headings[column].nature == Nature::Amount) {
+        order.sort_by_key(|&row| {
+            changes[0][row].values().map(|it| OrderedFloat(-it)).into_iter().min()
+        });
+    }
+    let rows = order
+        .par_iter()
+        .map(|&row| places.iter().map(|place| cell(row, place)).collect())
+        .collect();
+    let link = |row: &Row| Link { is_expandable: row.is_expandable, ..row.link.clone() };
+    let links = order.iter().map(|&row| link(&joined.rows[row])).collect_vec();
+
+    if joined.is_log {
+        notes.push(
+            "Each row is one event, set beside the baseline's at the same place in the list."
+                .to_owned(),
+        );
+    }
+    notes.extend(comparison.notes().into_iter().filter(|_| !links.is_empty()));
+    let of_baseline =
+        baseline.table.notes.first().filter(|&note| Some(note) != current.table.notes.first());
+    notes.extend(current.table.notes.first().cloned());
+    notes.extend(of_baseline.map(|note| format!("Baseline: {note}")));
+    notes.extend(current.table.notes.iter().skip(1).cloned());
+    Ok(Sheet {
+        absence: current.absence.clone().filter(|_| links.is_empty()),
+        table: Table { headings: places.into_iter().map(|place| place.0).collect(), rows, notes },
+        links,
+        source: joined.source.cloned(),
+    })
+}
+
+#[derive(Clone, Copy)]
+enum Part {
+    /// 0 for the baseline.
+    Side(usize),
+    /// A position among the judged columns.
+    Change(usize),
+}
+
+impl<'a> Joined<'a> {
+    fn new(comparison: &'a Comparison<'a>, sheets: &'a [Arc<Sheet>]) -> Self {
+        let widest =
+            sheets.iter().max_by_key(|it| (!it.table.rows.is_empty(), it.table.headings.len()));
+        let headings = widest.map(|sheet| sheet.table.headings.clone()).unwrap_or_default();
+        let is_log = headings.iter().any(|heading| heading.is_key && heading.unit == Unit::Instant);
+        let (mut rows, mut known) = (Vec::<Row>::new(), HashMap::default());
+        let first_current = comparison.baseline_runs;
+        for run in (first_current..sheets.len()).chain(0..first_current) {
+            let Sheet { table, links, .. } = &*sheets[run];
+            let own_column = |wanted: &Heading| {
+                table
+                    .headings
+                    .iter()
+                    .position(|it| (&it.key, it.nature) == (&wanted.key, wanted.nature))
+            };
+            let columns = headings.iter().map(own_column).collect_vec();
+            for (index, (cells, link)) in table.rows.iter().zip(links).enumerate() {
+                let cells =
+                    columns.iter().map(|at| at.map(|at| cells[at].clone()).into()).collect_vec();
+                let key = match is_log {
+                    true if run != first_current && (run != 0 || index >= rows.len()) => break,
+                    true => vec![Cell::Integer(index as i64)],
+                    false => cells
+                        .iter()
+                        .zip(&headings)
+                        .filter(|it| it.1.is_key)
+                        .map(|it| Cell::clone(it.0))
+                        .collect(),
+                };
+                let at = *known.entry(key).or_insert_with(|| {
+                    rows.push(Row { by_run: vec![None; sheets.len()], link, is_expandable: false });
+                    rows.len() - 1
+                });
+                rows[at].is_expandable |= link.is_expandable;
+                match &mut rows[at].by_run[run] {
+                    Some(earlier) => add_amounts(earlier, &cells, &headings),
+                    none => *none = Some(cells),
+                }
+            }
+        }
+        Self { comparison, headings, rows, source: sheets[first_current].source.as_ref(), is_log }
+    }
+
+    /// Whether each row's figures cannot be compared, and the reasons.
+    fn refusals(&self) -> Result<(Vec<bool>, Vec<String>)> {
+        let source_of =
+            |row: &Row<'a>| row.link.topic.as_ref().map(|topic| &topic.source).or(self.source);
+        let mut reasons = Vec::new();
+        for source in self.rows.iter().filter_map(source_of).unique() {
+            reasons.extend(obstacles::find(self.comparison, source)?.map(|why| (source, why)));
+        }
+        let is_refused = |row| reasons.iter().any(|&(source, _)| Some(source) == source_of(row));
+        let notes = reasons.iter().map(|(_, why)| why.clone()).unique().take(3);
+        Ok((self.rows.iter().map(is_refused).collect(), notes.collect()))
+    }
+
+    /// Those that have squares, or else the one that the table is mainly about.
+    fn judged_columns(&self) -> Vec<usize> {
+        let squares = self.headings.iter().filter(|heading| heading.nature == Nature::Squares);
+        let judged = squares.filter_map(|it| self.column(&it.key, false)).collect_vec();
+        let main = || {
+            let figures = self.headings.iter().enumerate().filter(|(_, heading)| !heading.is_key);
+            figures.min_by_key(|(_, heading)| !heading.has_bar).map(|(column, _)| column)
+        };
+        if judged.is_empty() { Vec::from_iter(main()) } else { judged }
+    }
+
+    fn column(&self, key: &str, is_squares: bool) -> Option<usize> {
+        self.headings
+            .iter()
+            .position(|it| it.key == key && (it.nature == Nature::Squares) == is_squares)
+    }
+
+    fn changes(&self, column: usize, families: usize) -> Result<Vec<Change>> {
+        let heading = &self.headings[column];
+        let numbers = |row: &Row, column: Option<usize>| {
+            let number = |cells: &Option<Vec<Cell>>| cells.as_ref()?[column?].as_number();
+            row.by_run.iter().map(number).collect_vec()
+        };
+        let squares = self.column(&heading.key, true);
+        let counts =
+            if let Nature::Mean(key) = heading.nature { self.column(key, false) } else { None };
+        // A figure without squares is taken for one event, which is the least that it can be.
+        let sums = |row: &Row| {
+            let parts = itertools::izip!(
+                numbers(row, Some(column)),
+                numbers(row, squares),
+                numbers(row, counts)
+            );
+            let sum = |(value, squares, count): (Option<f64>, Option<f64>, Option<f64>)| {
+                let alone = Sum::of((value.unwrap_or(0.0) * count.unwrap_or(1.0)).max(0.0) as i64);
+                Sum { squares: squares.unwrap_or(alone.squares), ..alone }
+            };
+            parts.map(sum).collect_vec()
+        };
+        let sums: Vec<_> = self.rows.par_iter().map(sums).collect();
+        let judge = match heading.nature {
+            Nature::Amount => {
+                let source = self
+                    .source
+                    .filter(|source| source.unit() == heading.unit && heading.key != "invocations");
+                let of_rows = || {
+                    (0..self.comparison.runs.len()).map(|run| sums.iter().map(|it| it[run]).sum())
+                };
+                let wholes = source
+                    .map_or_else(|| Ok(of_rows().collect()), |it| self.comparison.wholes(it))?;
+                Judge::of_amounts(self.comparison, source, wholes)?
+            }
+            _ => Judge::of_levels(self.comparison),
+        };
+        let tests = sums.iter().filter(|sums| judge.is_testable(sums)).count();
+        let judge = judge.among(tests.max(1) * families);
+        let change = |(row, sums): (&Row, &Vec<Sum>)| match [0, 1]
+            .map(|side| self.cell(row, column, side))
+        {
+            [Cell::Text(was), Cell::Text(now)] if was == now => {
+                Change::between(0.0, 0.0).judged(Verdict::Noise, false)
+            }
+            [Cell::Text(_), Cell::Null] => Change::between(1.0, 0.0).judged(Verdict::Gone, false),
+            [_, Cell::Text(_)] => Change::between(0.0, 1.0).judged(Verdict::New, false),
+            _ if counts.is_some() => {
+                let known = numbers(row, Some(column)).into_iter().zip(numbers(row, counts));
+                judge.change_of_mean(
+                    sums,
+                    &known.map(|(mean, count)| mean.and(count).unwrap_or(0.0)).collect_vec(),
+                )
+            }
+            _ => judge.change(sums),
+        };
+        Ok(self.rows.par_iter().zip(&sums).map(change).collect())
+    }
+
+    /// Each column of the result, with the joined column that it comes from.
+    fn places(&self, judged: &[usize]) -> Vec<(Heading, usize, Part)> {
+        let (mut places, mut minor) = (Vec::new(), Vec::new());
+        for (column, heading) in
+            self.headings.iter().enumerate().filter(|it| it.1.nature != Nature::Squares)
+        {
+            places.push((heading.clone(), column, Part::Side(1)));
+            let position = judged.iter().position(|&it| it == column);
+            let was = Heading {
+                title: if position.is_some() {
+                    "Baseline".to_owned()
+                } else {
+                    format!("{}, baseline", heading.title)
+                },
+                nature: Nature::Baseline { is_judged: position.is_some() },
+                is_key: false,
+                has_bar: false,
+                ..heading.clone()
+            };
+            match position {
+                None => minor.push((was, column, Part::Side(0))),
+                Some(index) => {
+                    let prefix =
+                        if index == 0 { String::new() } else { format!("{}_", heading.key) };
+                    let change = Heading {
+                        nature: Nature::Change,
+                        ..Heading::figure(&prefix, "Change", Unit::Plain)
+                    };
+                    places.extend([
+                        (was, column, Part::Side(0)),
+                        (change, column, Part::Change(index)),
+                    ]);
+                }
+            }
+        }
+        places.into_iter().chain(minor).collect()
+    }
+
+    /// Numbers are means over the side's runs.
+    fn cell(&self, row: &Row, column: usize, side: usize) -> Cell {
+        let (heading, runs) = (&self.headings[column], self.comparison.sides(&row.by_run)[side]);
+        let cells = |runs: &'_ [Option<Vec<Cell>>]| {
+            runs.iter().flatten().map(|cells| cells[column].clone()).collect_vec()
+        };
+        let own = cells(if heading.is_key && !self.is_log { &row.by_run } else { runs });
+        let mut numbers = own.iter().filter_map(Cell::as_number).collect_vec();
+        if heading.nature == Nature::Amount || (heading.unit == Unit::Fraction && heading.has_bar) {
+            numbers.resize(numbers.len() + runs.iter().filter(|run| run.is_none()).count(), 0.0);
+        }
+        match own.first() {
+            Some(first) if heading.is_key || numbers.len() <= 1 && runs.len() == 1 => first.clone(),
+            first if numbers.is_empty() => first.cloned().unwrap_or_default(),
+            Some(Cell::Float(_)) => mean(numbers).into(),
+            _ if heading.unit == Unit::Fraction => mean(numbers).into(),
+            _ => Cell::Integer(mean(numbers).round() as i64),
+        }
+    }
+}
+
+/// Rows that differ only in what does not match across runs are one row.
+fn add_amounts(sums: &mut [Cell], cells: &[Cell], headings: &[Heading]) {
+    for (sum, cell, heading) in itertools::izip!(sums, cells, headings) {
+        let adds_up = matches!(heading.nature, Nature::Amount | Nature::Squares)
+            || heading.unit == Unit::Fraction;
+        *sum = match (&*sum, cell) {
+            (Cell::Integer(a), Cell::Integer(b)) if adds_up => Cell::Integer(a.saturating_add(*b)),
+            (Cell::Float(a), Cell::Float(b)) if adds_up => Cell::Float(a + b),
+            _ => continue,
+        };
+    }
+}

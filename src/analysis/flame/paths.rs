@@ -1,0 +1,166 @@
+//! A prefix tree, stored as its sorted paths.
+//!
+//! A node is a run of paths, and each path stores only what it does not share with the one before.
+//! No node exists until someone asks for its parent's children.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use itertools::Itertools;
+
+use super::shape::Label;
+use crate::store::Footprint;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Node {
+    pub paths: Range<usize>,
+    /// How many labels lead to it.
+    pub depth: usize,
+    /// A position in the tree's labels.
+    pub label: usize,
+}
+
+struct Path {
+    /// How many labels it shares with the path before.
+    shared: u32,
+    /// The next path that shares fewer with its predecessor.
+    next_shallower: u32,
+    /// Where its other labels are in `suffixes`.
+    suffix_start: usize,
+    length: u32,
+}
+
+pub(super) struct Paths {
+    /// Differs between any two trees.
+    pub serial: u64,
+    /// In order, starting with [`Label::All`], so that their positions sort as they do.
+    pub labels: Vec<Label>,
+    paths: Vec<Path>,
+    suffixes: Vec<u32>,
+}
+
+impl Footprint for Paths {
+    fn bytes(&self) -> usize {
+        size_of_val(self.paths.as_slice()) + self.suffixes.bytes() + self.labels.len() * 48
+    }
+}
+
+/// A number that no earlier call gave.
+pub(super) fn next_serial() -> u64 {
+    static SERIALS: AtomicU64 = AtomicU64::new(0);
+    SERIALS.fetch_add(1, Ordering::Relaxed)
+}
+
+/// Takes paths in sorted order.
+#[derive(Default)]
+pub(super) struct Builder {
+    paths: Vec<Path>,
+    suffixes: Vec<u32>,
+    /// The paths whose `next_shallower` is yet to come.
+    open: Vec<usize>,
+}
+
+impl Builder {
+    /// Adds the path that has the first `shared` labels of the last one, and then `rest`.
+    pub fn push(&mut self, shared: usize, rest: impl ExactSizeIterator<Item = u32>) {
+        let (index, shared, paths) = (self.paths.len(), shared as u32, &mut self.paths);
+        while let Some(earlier) = self.open.pop_if(|&mut earlier| paths[earlier].shared > shared) {
+            paths[earlier].next_shallower = index as u32;
+        }
+        self.open.push(index);
+        let (suffix_start, length) = (self.suffixes.len(), shared + rest.len() as u32);
+        paths.push(Path { shared, next_shallower: 0, suffix_start, length });
+        self.suffixes.extend(rest);
+    }
+
+    pub fn finish(mut self, labels: Vec<Label>) -> Paths {
+        let end = self.paths.len() as u32;
+        self.open.iter().for_each(|&path| self.paths[path].next_shallower = end);
+        Paths { serial: next_serial(), labels, paths: self.paths, suffixes: self.suffixes }
+    }
+}
+
+impl Paths {
+    pub fn root(&self) -> Node {
+        Node { paths: 0..self.paths.len(), depth: 0, label: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.paths.len()
+    }
+
+    /// The paths that end at the node.
+    pub fn own_paths(&self, node: &Node) -> Range<usize> {
+        let ending = self.paths[node.paths.clone()]
+            .partition_point(|path| path.length as usize == node.depth);
+        node.paths.start..node.paths.start + ending
+    }
+
+    /// In order of label.
+    pub fn children(&self, node: &Node) -> impl Iterator<Item = Node> {
+        let (mut start, last, depth) = (self.own_paths(node).end, node.paths.end, node.depth);
+        std::iter::from_fn(move || {
+            let first = self.paths[..last].get(start)?;
+            let mut end = start + 1;
+            while end < last && self.paths[end].shared as usize > depth {
+                end = self.paths[end].next_shallower as usize;
+            }
+            let label = self.suffixes[first.suffix_start + depth - first.shared as usize] as usize;
+            Some(Node { paths: std::mem::replace(&mut start, end)..end, depth: depth + 1, label })
+        })
+    }
+
+    /// The node that the labels lead to.
+    pub fn find(&self, path: &[Label]) -> Option<Node> {
+        let step = |node, label: &Label| {
+            self.children(&node).find(|child| self.labels[child.label] == *label)
+        };
+        path.iter().try_fold(self.root(), step)
+    }
+
+    /// Each path, as how many labels it shares with the one before, and its other labels.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        self.paths.iter().map(|path| {
+            let rest = (path.length - path.shared) as usize;
+            (path.shared as usize, &self.suffixes[path.suffix_start..][..rest])
+        })
+    }
+
+    /// The paths of all the trees, each once, and for each tree where its own have gone.
+    pub fn merge(trees: &[&Self]) -> (Self, Vec<Vec<u32>>) {
+        let labels = trees.iter().map(|tree| &tree.labels).kmerge().dedup().cloned().collect_vec();
+        let cursors = trees.iter().map(|tree| {
+            let mut merged = labels.iter().zip(0..);
+            let renumber = |own| merged.find(|&(label, _)| label == own).map_or(0, |it| it.1);
+            let numbers: Vec<u32> = tree.labels.iter().map(renumber).collect();
+            let mut rest = tree.iter();
+            move |path: &mut Vec<u32>| {
+                let (shared, new) = rest.next()?;
+                path.truncate(shared);
+                path.extend(new.iter().map(|&label| numbers[label as usize]));
+                Some(())
+            }
+        });
+        let mut heads = Vec::new();
+        for (tree, mut advance) in cursors.enumerate() {
+            let mut path = Vec::new();
+            heads.extend(advance(&mut path).map(|()| (path, tree, advance)));
+        }
+        let (mut builder, mut last) = (Builder::default(), Vec::new());
+        let mut places = vec![Vec::new(); trees.len()];
+        while let Some(least) = heads.iter().position_min_by_key(|head| &head.0) {
+            let (path, tree, advance) = &mut heads[least];
+            if *path != last || builder.paths.is_empty() {
+                let shared = last.iter().zip(&*path).take_while(|(a, b)| a == b).count();
+                builder.push(shared, path[shared..].iter().copied());
+                last.clone_from(path);
+            }
+            places[*tree].push(builder.paths.len() as u32 - 1);
+            if advance(path).is_none() {
+                drop(heads.swap_remove(least));
+            }
+        }
+        drop(heads);
+        (builder.finish(labels), places)
+    }
+}

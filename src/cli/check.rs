@@ -1,0 +1,75 @@
+//! `debrief check`: a gate that fails if something got significantly worse.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use itertools::Itertools;
+
+use super::Outcome;
+use super::arguments::ReportFormat;
+use super::inputs::{self, Inputs};
+use crate::Error;
+use crate::analysis::compare::summary::{self, Area};
+use crate::analysis::compare::{self, Comparison};
+use crate::export::report::Report;
+
+pub fn run(
+    inputs: &Inputs,
+    threshold: f64,
+    format: ReportFormat,
+    out: &mut dyn Write,
+) -> Outcome<ExitCode> {
+    inputs.answer(|query, baseline| {
+        let none = || {
+            Error::Invalid(
+                "Give something to check against, as in --baseline before.jfr.".to_owned(),
+            )
+        };
+        let baseline = baseline.ok_or_else(none)?;
+        let comparison = Comparison::new(query, &baseline)?;
+        let sections: Vec<_> = Area::ALL
+            .iter()
+            .map(|&area| summary::section(&comparison, area, threshold))
+            .try_collect()?;
+        if !sections.iter().any(|section| section.is_compared) {
+            let why = sections.iter().flat_map(|section| &section.obstacles).unique().join(" ");
+            let why = if why.is_empty() {
+                "The selection has no samples, pauses or waits."
+            } else {
+                &why
+            };
+            return Err(Error::Invalid(format!("Nothing can be compared. {why}")).into());
+        }
+        let current = [inputs.paths, &inputs.compare.run].concat();
+        let own = if inputs.compare.baseline.is_empty() {
+            inputs.paths
+        } else {
+            &inputs.compare.baseline
+        };
+        let report = Report {
+            names: [own, &current].map(names),
+            per: &baseline.per,
+            sections: sections.iter().collect(),
+            differences: &compare::differences(&comparison)?,
+            notes: [inputs::warnings(query, Some(&baseline)), comparison.notes()].concat(),
+        };
+        let written = match format {
+            ReportFormat::Markdown => report.write_markdown(out),
+            ReportFormat::Json => report.write_json(out),
+        };
+        // A closed pipe must not turn a failed check into a pass.
+        match written.and_then(|()| out.flush()) {
+            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(ExitCode::from(u8::from(report.is_worse()))),
+        }
+    })
+}
+
+/// A report may be published, so it leaves out the folders.
+fn names(paths: &[PathBuf]) -> String {
+    paths
+        .iter()
+        .map(|path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy())
+        .join(", ")
+}
