@@ -31,12 +31,7 @@ impl Header {
         let short = |at: usize| u16::from_be_bytes([bytes[at], bytes[at + 1]]);
         let long = |at: usize| i64::from_be_bytes(std::array::from_fn(|i| bytes[at + i]));
         match (short(4), short(6)) {
-            (2, _) => {}
-            (major @ (0 | 1), minor) => {
-                return Err(format!(
-                    "it has the old format {major}.{minor} of Oracle JDK 7 to 10, and only format 2 is supported"
-                ));
-            }
+            (1 | 2, _) => {}
             (major, minor) => return Err(format!("it has the unknown format {major}.{minor}")),
         }
         let header = Self {

@@ -73,7 +73,7 @@ impl<'a> Classes<'a> {
         });
         Ok(Type {
             id: class.id("id")?,
-            name: name.into(),
+            name: modern_type_name(name).into(),
             label: self.label(class),
             categories: categories.map(str::to_owned).collect(),
             layout: Layout::of(name),
@@ -126,6 +126,17 @@ impl<'a> Classes<'a> {
             _ => Unit::Plain,
         };
         (unit, None)
+    }
+}
+
+/// Format 1.0, of Oracle JDK 9 and 10, differs from format 2 only in its names.
+fn modern_type_name(name: &str) -> Cow<'_, str> {
+    match (name.strip_prefix("com.oracle.jdk."), name.strip_prefix("com.oracle.jfr.types.")) {
+        (Some("GCG1MMU"), _) => "jdk.G1MMU".into(),
+        (Some("AllocationRequiringGc"), _) => "jdk.AllocationRequiringGC".into(),
+        (Some(event), _) => format!("jdk.{event}").into(),
+        (_, Some(other)) => format!("jdk.types.{other}").into(),
+        _ => name.into(),
     }
 }
 

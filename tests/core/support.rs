@@ -46,7 +46,7 @@ fn recordings_in(folder: &Path) -> Vec<PathBuf> {
     let is_format_2 = |path: &PathBuf| {
         let mut start = [0; 6];
         let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
-        read.is_ok() && &start == b"FLR\0\0\x02"
+        read.is_ok() && matches!(&start, b"FLR\0\0\x01" | b"FLR\0\0\x02")
     };
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut paths: Vec<_> = paths.filter(is_format_2).collect();
