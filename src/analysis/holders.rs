@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::profile::{self, Lines};
 use super::source::MONITOR_ENTER;
 use super::tracks::{self, ENTRY_FIELDS, Entries, Entry, Tracks};
 use super::{Activity, Sheet, Source};
@@ -27,7 +28,7 @@ const MOST_FOLLOWED: usize = 20_000;
 pub struct Holding {
     pub class: Cell,
     pub activity: Activity,
-    pub stack: Option<StackId>,
+    pub stack: Lines,
     /// The time that others were blocked meanwhile.
     pub blocked: Sum,
 }
@@ -143,13 +144,11 @@ pub fn infer(query: Query) -> Result<Holders> {
     let holdings = times.into_iter().map(|((class, activity, stack), blocked)| {
         let class =
             if is_text { Cell::from_column(class, Kind::Text, symbols) } else { Cell::Null };
+        let stack = stack.map(|id| profile::lines(symbols.stack(id), symbols)).unwrap_or_default();
         Holding { class, activity, stack, blocked }
     });
     // Stacks that differ only in their frame types are one to the reader.
-    let lines = |holding: &Holding| {
-        let lines = holding.stack.map(|id| super::profile::lines(symbols.stack(id), symbols));
-        (holding.class.clone(), holding.activity, lines.unwrap_or_default())
-    };
+    let lines = |it: &Holding| (it.class.clone(), it.activity, it.stack.clone());
     let merged = holdings
         .chain(parks(query)?)
         .into_grouping_map_by(lines)
@@ -166,13 +165,12 @@ pub fn infer(query: Query) -> Result<Holders> {
 }
 
 pub(super) fn table(query: Query) -> Result<Sheet> {
-    let (Holders { holdings, notes }, symbols) = (infer(query)?, &query.recording.symbols);
+    let Holders { holdings, notes } = infer(query)?;
     let total = holdings.iter().map(|holding| holding.blocked.total).sum();
     let row = |holding: Holding| {
-        let frames =
-            holding.stack.into_iter().flat_map(|id| symbols.visible_frames(symbols.stack(id)));
-        let stack =
-            Cell::List(frames.map(|(_, method)| Cell::Method(query.name_of(method))).collect());
+        let stack = Cell::List(
+            holding.stack.iter().map(|(it, _)| Cell::Method(query.name_of(it))).collect(),
+        );
         let activity = if holding.activity == Activity::Unaccounted {
             "unknown"
         } else {
@@ -291,7 +289,7 @@ fn parks(query: Query) -> Result<Vec<Holding>> {
         },
         class: row[0].clone(),
         activity: Activity::Unaccounted,
-        stack: None,
+        stack: Lines::new(),
     };
     Ok(table.rows.into_iter().map(unknown).collect())
 }

@@ -8,6 +8,7 @@ pub mod compare;
 pub mod events;
 pub mod flame;
 pub mod gc;
+mod histogram;
 pub mod holders;
 pub mod lanes;
 pub mod latencies;

@@ -4,14 +4,16 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 
+use super::Topic;
+use super::compare::{Baseline, Comparison};
+pub use super::histogram::Histogram;
 use super::methods::stack_weights;
 use super::threads::{self, Named};
-use super::{Source, Topic};
 use crate::Result;
-use crate::query::{Condition, Dimension, Filter, Measure, Operator, Query, Subject, units};
-use crate::store::{DURATION, Method, Stack, StackId, Symbols};
+use crate::query::Query;
+use crate::store::{Method, Stack, StackId, Symbols};
 
 const STACKS_KEPT: usize = 5;
 /// Only the heaviest recorded stacks are compared to find the heaviest paths of methods.
@@ -31,6 +33,8 @@ pub struct Profile {
     pub callees: Vec<(Arc<Method>, i64)>,
     pub lines: Vec<(u32, i64)>,
     pub histogram: Option<Histogram>,
+    /// The current side of a comparison has none of it.
+    pub is_of_baseline: bool,
 }
 
 pub fn lines(stack: &Stack, symbols: &Symbols) -> Lines {
@@ -43,7 +47,30 @@ pub fn own_frame(lines: &Lines) -> Option<&(Arc<Method>, Option<u32>)> {
 }
 
 impl Profile {
-    pub fn of(query: Query, topic: &Topic) -> Result<Self> {
+    /// With a baseline, the histogram has both sides.
+    pub fn of(query: Query, topic: &Topic, baseline: Option<&Baseline>) -> Result<Self> {
+        let counts = |query: Query| {
+            Histogram::count(query.with(&query.selection.narrowed(&topic.filters)), &topic.source)
+        };
+        let Some(comparison) = baseline.map(|it| Comparison::new(query, it)).transpose()? else {
+            let histogram = Histogram::new(&topic.source, &counts(query)?, &[]);
+            return Ok(Self { histogram, ..Self::of_run(query, topic)? });
+        };
+        let ([was, now], counts) = (comparison.firsts(), comparison.each(counts)?);
+        let [theirs, own] = comparison.sides(&counts);
+        let scaled =
+            |bar: usize| comparison.as_if_current(theirs.iter().map(|run| run[bar] as f64).sum());
+        let histogram =
+            Histogram::new(&topic.source, &own[0], &(0..own[0].len()).map(scaled).collect_vec());
+        Ok(match Self::of_run(now, topic)? {
+            Self { total: 0, .. } => {
+                Self { histogram, is_of_baseline: true, ..Self::of_run(was, topic)? }
+            }
+            profile => Self { histogram, ..profile },
+        })
+    }
+
+    fn of_run(query: Query, topic: &Topic) -> Result<Self> {
         let selection = query.selection.narrowed(&topic.filters);
         let (query, source, symbols) =
             (query.with(&selection), &topic.source, &query.recording.symbols);
@@ -59,7 +86,7 @@ impl Profile {
             total: total.total,
             stacks: heaviest_first(heaviest).into_iter().take(STACKS_KEPT).collect(),
             threads: threads::by_name(query, source, |_| {})?,
-            histogram: Histogram::of(query, source)?,
+
             ..Self::default()
         };
         if let Some(method) = topic.pattern().and_then(|pattern| pattern.method()) {
@@ -117,76 +144,4 @@ pub(super) fn heaviest_first<K: Ord + std::hash::Hash>(
         *sum = sum.saturating_add(weight);
     }
     sums.into_iter().sorted_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0))).collect()
-}
-
-/// Durations on a logarithmic scale, five bars to each power of ten.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Histogram {
-    /// Each bar's shortest duration, the duration that it stays under, and its count.
-    pub bars: Vec<(i64, i64, i64)>,
-    subject: Subject,
-}
-
-impl Histogram {
-    /// `None` if the source's events have no duration, or none is selected.
-    pub fn of(query: Query, source: &Source) -> Result<Option<Self>> {
-        let field = match source {
-            Source::Timed(name) if name == super::gc::COLLECTION => "longestPause",
-            _ if source.parts().iter().all(|part| part.measure == Measure::Time) => DURATION,
-            _ => return Ok(None),
-        };
-        let decade = |power| [10, 15, 25, 40, 60].map(|digits| digits * 10i64.pow(power));
-        let edges = [0].into_iter().chain((0..17).flat_map(decade)).chain([i64::MAX]).collect_vec();
-        // The search starts from the bar of the power of two below, which is at most two bars away.
-        let from_power = (0..64)
-            .map(|bits| edges.partition_point(|&edge| edge <= (1u64 << bits >> 1) as i64) - 1)
-            .collect_vec();
-        let parts = source.fold(
-            query,
-            (&[field], false),
-            || vec![0; edges.len()],
-            |counts, block| {
-                for (duration, is_counted) in
-                    izip!(block.rows.column(field).values(), block.counted)
-                {
-                    let duration = duration.clamp(0, i64::MAX - 1);
-                    let mut bar = from_power[(64 - duration.leading_zeros()) as usize];
-                    for _ in 0..3 {
-                        bar += usize::from(edges[bar + 1] <= duration);
-                    }
-                    counts[bar] += i64::from(is_counted);
-                }
-            },
-        )?;
-        let bars = (0..edges.len() - 1)
-            .map(|bar| (edges[bar], edges[bar + 1], parts.iter().map(|counts| counts[bar]).sum()))
-            .collect_vec();
-        let used = bars.iter().positions(|bar: &(_, _, i64)| bar.2 > 0).minmax().into_option();
-        let subject = match source {
-            Source::Timed(name) => Subject::field(name, field),
-            _ => Subject::Dimension(Dimension::Wait),
-        };
-        // Empty bars at the sides keep a single one from filling the width.
-        Ok(used.map(|(first, last)| Self {
-            bars: bars[first.saturating_sub(2)..bars.len().min(last + 3)].to_vec(),
-            subject,
-        }))
-    }
-
-    /// The filters that keep the events of some bars.
-    pub fn filters(&self, bars: std::ops::RangeInclusive<usize>) -> Vec<Filter> {
-        let ends = [
-            (Operator::AtLeast, self.bars[*bars.start()].0),
-            (Operator::Less, self.bars[*bars.end()].1),
-        ];
-        let exact = |ns| {
-            Some(units::duration(ns))
-                .filter(|text| units::parse_duration(text) == Some(ns))
-                .unwrap_or(format!("{ns} ns"))
-        };
-        ends.map(|(operator, ns)| {
-            Filter::Field(Condition { subject: self.subject.clone(), operator, value: exact(ns) })
-        })
-        .into()
-    }
 }

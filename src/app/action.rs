@@ -40,6 +40,11 @@ pub enum Action {
     OpenInEditor,
     ExportCsv,
     EditorSettings,
+    Compare,
+    CompareRanges,
+    Swap,
+    SideBySide,
+    StopComparing,
 }
 
 impl Action {
@@ -63,6 +68,8 @@ impl Action {
         Self::ZoomToRange,
         Self::ShowAllTime,
     ];
+    pub const COMPARING: &[Self] =
+        &[Self::Compare, Self::CompareRanges, Self::Swap, Self::SideBySide, Self::StopComparing];
     pub const GRAPH: &[Self] = &[Self::Search, Self::Invert, Self::ZoomToFrame, Self::ResetZoom];
     pub const FILTERS: &[Self] = &[Self::Keep, Self::Exclude];
     pub const STEPS: &[Self] = &[
@@ -81,6 +88,7 @@ impl Action {
         [
             Self::WINDOW,
             Self::SELECTION,
+            Self::COMPARING,
             Self::GRAPH,
             Self::FILTERS,
             Self::STEPS,
@@ -164,11 +172,12 @@ impl Action {
             Self::Step(StepKind::Merge) => ("Merge it into its callers", NONE, Key::M),
             Self::Step(StepKind::CollapseRecursion) => ("Collapse its recursion", NONE, Key::R),
             Self::Step(StepKind::Hide) => ("Hide its stacks", NONE, Key::H),
-            Self::Show(pane) => (
-                pane.title(),
-                NONE,
-                [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5][pane as usize],
-            ),
+            Self::Show(pane) => (pane.title(), NONE, pane.key()),
+            Self::Compare => ("Compare with a baseline…", COMMAND, Key::B),
+            Self::CompareRanges => ("Compare two ranges", SHIFT, Key::R),
+            Self::Swap => ("Swap the sides", NONE, Key::B),
+            Self::SideBySide => ("Side by side, or the difference", NONE, Key::V),
+            Self::StopComparing => ("Stop comparing", SHIFT, Key::B),
             Self::Meanwhile => ("Show what ran meanwhile", SHIFT, Key::M),
             Self::Explain => ("Explain where its time went", SHIFT, Key::E),
             Self::TimeMethod => ("Time this method…", SHIFT, Key::T),

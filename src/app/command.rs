@@ -7,8 +7,9 @@ use std::sync::Arc;
 use egui::{Context, Event, Id, Key, Modifiers, PointerButton};
 
 use super::action::Action;
-use super::document::View;
+use super::loading::Request;
 use super::preferences::Preferences;
+use super::view::{Side, View};
 use crate::analysis::flame::Label;
 use crate::analysis::outline::Outline;
 use crate::query::{Clock, TimeRange};
@@ -16,7 +17,12 @@ use crate::store::Method;
 
 pub enum Command {
     Act(Action),
-    Open(PathBuf),
+    /// In a new tab.
+    Load(Request),
+    /// To the comparison in the active tab.
+    Add(Request),
+    /// Asks for files to add.
+    ChooseRuns(Side),
     Activate(usize),
     Close(usize),
     Prefer(Preferences),
@@ -24,9 +30,9 @@ pub enum Command {
     /// Shows a message for a moment.
     Tell(String),
     /// Makes an entry in the history.
-    Show(View),
+    Show(Box<View>),
     /// Shows a range while it is being dragged, without such an entry.
-    Preview(Option<TimeRange>),
+    Preview(Option<(Side, TimeRange)>),
     /// By the labels that lead to a frame.
     Highlight(Vec<Label>),
     Paste(String),
@@ -35,6 +41,12 @@ pub enum Command {
     Edit(Arc<Method>, Option<u32>),
     /// Asks where to save a table as CSV, suggesting a name.
     Export(&'static str, Arc<Outline>, Clock),
+}
+
+impl Command {
+    pub fn open(path: PathBuf) -> Self {
+        Self::Load(Request::new([(Side::Current, path)]))
+    }
 }
 
 /// Has the keyboard focus when the pane's graph or table does.
@@ -54,7 +66,7 @@ pub fn has_pane_keys(ctx: &Context) -> bool {
     are_keys_free(ctx) && ctx.memory(|memory| memory.focused().is_none_or(|id| id == pane_id()))
 }
 
-/// What keys, extra mouse buttons and dropped files ask for.
+/// What keys and extra mouse buttons ask for.
 pub fn from_input(ctx: &Context) -> Vec<Command> {
     // Escape takes the focus from a field before we see it, and should do nothing else then.
     let was_typing =
@@ -80,9 +92,7 @@ pub fn from_input(ctx: &Context) -> Vec<Command> {
         }),
     };
     ctx.input_mut(|input| {
-        let dropped =
-            input.raw.dropped_files.iter().map(|file| Command::Open(file.path().to_owned()));
-        let (mut commands, shift) = (dropped.collect::<Vec<_>>(), input.modifiers.shift);
+        let (mut commands, shift) = (Vec::new(), input.modifiers.shift);
         input.events.retain(|event| {
             let action = match *event {
                 Event::Key { key, modifiers, pressed: true, .. } => action_for(key, modifiers),

@@ -94,12 +94,30 @@ impl<V> Drop for Pending<V> {
     }
 }
 
-/// The answer to one question, whose selection and other inputs `K` change over time.
+/// Where a job runs, and on what.
+#[derive(Clone, Copy)]
+pub struct Runner<'a> {
+    pub jobs: &'a Jobs,
+    pub recording: &'a Arc<Recording>,
+    /// See [`Query::is_matched`].
+    pub is_matched: bool,
+}
+
+#[derive(Clone, PartialEq)]
+struct Inputs<K> {
+    recording: u64,
+    is_matched: bool,
+    is_draft: bool,
+    selection: Selection,
+    key: K,
+}
+
+/// The answer to one question, whose recording, selection and other inputs `K` change over time.
 pub struct Job<K, V> {
-    shown: Option<((Selection, K), Result<V>)>,
-    running: Option<((Selection, K), Pending<V>)>,
+    shown: Option<(Inputs<K>, Result<V>)>,
+    running: Option<(Inputs<K>, Pending<V>)>,
     stale_since: Option<Instant>,
-    /// Whether the next job may make a [`Task::draft`]. It must then be part of the inputs too.
+    /// Whether the next job may make a [`Task::draft`].
     pub is_draft: bool,
 }
 
@@ -113,10 +131,11 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
     /// Call it every frame. It starts `work` unless that is done or under way for these inputs.
     pub fn want(
         &mut self,
-        (jobs, recording): (&Jobs, &Arc<Recording>),
+        runner: Runner,
         inputs: (Selection, K),
         work: impl FnOnce(Query, &K) -> Result<V> + Send + 'static,
     ) {
+        let (Runner { jobs, recording, .. }, inputs) = (runner, self.inputs(runner, inputs));
         if let Some(result) = self.running.as_ref().and_then(|(_, pending)| pending.take()) {
             self.shown = self.running.take().map(|(inputs, _)| (inputs, result));
             self.stale_since = None;
@@ -136,11 +155,26 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
         {
             return;
         }
-        let (recording, (selection, key)) = (recording.clone(), inputs.clone());
+        let (recording, Inputs { selection, key, is_matched, .. }) =
+            (recording.clone(), inputs.clone());
         let task = if self.is_draft { Task::draft() } else { Task::default() };
-        let pending =
-            jobs.spawn_as(task, move |task| work(Query::new(&recording, &selection, task), &key));
+        let pending = jobs.spawn_as(task, move |task| {
+            work(Query { is_matched, ..Query::new(&recording, &selection, task) }, &key)
+        });
         self.running = Some((inputs, pending));
+    }
+
+    /// For a job that has to wait its turn: drops a result that is for other inputs.
+    pub fn forget_unless(&mut self, runner: Runner, inputs: (Selection, K)) {
+        let inputs = self.inputs(runner, inputs);
+        if self.shown.as_ref().is_none_or(|(shown, _)| *shown != inputs) {
+            *self = Self::default();
+        }
+    }
+
+    fn inputs(&self, runner: Runner, (selection, key): (Selection, K)) -> Inputs<K> {
+        let (recording, is_matched) = (runner.recording.serial, runner.is_matched);
+        Inputs { recording, is_matched, is_draft: self.is_draft, selection, key }
     }
 
     /// The latest result, which may be for earlier inputs.

@@ -23,7 +23,7 @@ pub fn run(launch: &Launch) -> Result<(), String> {
         #[cfg(target_os = "linux")]
         linux::follow_system_theme(creation.egui_ctx.clone());
         let mut app = App::new(&creation.egui_ctx, creation.storage);
-        launch.paths.iter().cloned().for_each(|path| app.open(path));
+        app.open(launch);
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };
     eframe::run_native("debrief", options, Box::new(create)).map_err(|error| match error {

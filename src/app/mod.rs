@@ -8,27 +8,31 @@ mod document;
 mod history;
 mod jobs;
 mod launch;
+mod loading;
 mod panes;
 mod preferences;
+mod scene;
 mod tabs;
 mod theme;
 mod timeline;
+mod view;
 mod welcome;
 mod widgets;
-
-use std::path::PathBuf;
 
 use egui::{CentralPanel, Context, Ui};
 
 use self::action::Action;
 use self::command::Command;
-use self::dialogs::Dialogs;
+use self::dialogs::{Dialogs, Purpose};
 use self::jobs::Jobs;
 pub use self::launch::run;
+use self::loading::Request;
 use self::preferences::Preferences;
-use self::tabs::{Content, Tabs};
+use self::tabs::{Tab, Tabs};
+use self::view::Side;
 use self::welcome::Welcome;
 use self::widgets::Toast;
+use crate::cli::Launch;
 
 pub struct App {
     tabs: Tabs,
@@ -56,8 +60,20 @@ impl App {
         }
     }
 
-    pub fn open(&mut self, path: PathBuf) {
-        self.tabs.open(path, &self.jobs);
+    /// The first of the paths is the one that is compared, and ends up in front.
+    pub fn open(&mut self, Launch { paths, baseline, runs }: &Launch) {
+        let on =
+            |side, paths: &[_]| paths.iter().cloned().map(|path| (side, path)).collect::<Vec<_>>();
+        let first_tab = self.tabs.paths().count();
+        for (index, path) in paths.chunks(1).enumerate() {
+            let others = (index == 0)
+                .then(|| [on(Side::Current, runs), on(Side::Baseline, baseline)].concat());
+            let files = on(Side::Current, path).into_iter().chain(others.into_iter().flatten());
+            self.tabs.open(Request::new(files), &self.jobs);
+        }
+        if paths.len() > 1 {
+            self.tabs.activate(first_tab);
+        }
     }
 
     /// Whether a file is loading or a result is on its way.
@@ -72,7 +88,12 @@ impl App {
 
     fn obey(&mut self, command: Command, ctx: &Context) {
         match command {
-            Command::Open(path) => self.open(path),
+            Command::Load(request) => self.tabs.open(request, &self.jobs),
+            Command::Add(request) => self.tabs.add(request, &self.jobs),
+            Command::ChooseRuns(side) => self.dialogs.files.choose(Purpose::Add(side), &self.jobs),
+            Command::Act(Action::Compare) if self.tabs.document().is_some() => {
+                self.obey(Command::ChooseRuns(Side::Baseline), ctx)
+            }
             Command::Activate(tab) => self.tabs.activate(tab),
             Command::Close(tab) => self.tabs.close(tab),
             Command::Prefer(preferences) => {
@@ -98,12 +119,12 @@ impl App {
                 self.dialogs.editor.open(method, line, &self.preferences, &self.jobs)
             }
             Command::Export(name, outline, clock) => {
-                self.dialogs.files.export(name, outline, clock, &self.jobs)
+                self.dialogs.files.choose(Purpose::Export(name, outline, clock), &self.jobs)
             }
             Command::Act(Action::EditorSettings) => {
                 self.dialogs.editor.configure(&self.preferences)
             }
-            Command::Act(Action::Open) => self.dialogs.files.choose(&self.jobs),
+            Command::Act(Action::Open) => self.dialogs.files.choose(Purpose::Open, &self.jobs),
             Command::Act(Action::OpenPath) => self.dialogs.files.ask_for_path(),
             Command::Act(Action::Keys) => self.dialogs.show_keys(),
             Command::Act(Action::CloseTab) => self.tabs.close(self.tabs.active()),
@@ -143,20 +164,28 @@ impl eframe::App for App {
         let mut commands = command::from_input(ui);
         self.jobs.begin_frame();
         bars::top::show(ui, &self.tabs, &self.preferences, &mut commands);
-        match self.tabs.content_mut() {
-            Some(Content::Open(document)) => {
+        match self.tabs.tab_mut() {
+            Some(Tab { document: Some(document), .. }) => {
                 document.show(ui, &self.preferences, &self.jobs, &mut commands)
             }
-            content => {
+            tab => {
                 let frame = egui::Frame::new().fill(theme::palette(ui).canvas);
-                CentralPanel::default().frame(frame).show(ui, |ui| match content {
-                    Some(Content::Loading(loading)) => {
-                        welcome::show_progress(ui, loading.progress(), &mut commands)
+                CentralPanel::default().frame(frame).show(ui, |ui| {
+                    match tab.and_then(|it| it.loading.as_ref()) {
+                        Some(loading) => {
+                            welcome::show_progress(ui, loading.progress(), &mut commands)
+                        }
+                        None => self.welcome.show(ui, &self.preferences, &mut commands),
                     }
-                    _ => self.welcome.show(ui, &self.preferences, &mut commands),
                 });
             }
         }
+        let open = self
+            .tabs
+            .document()
+            .filter(|it| it.view().against.is_none())
+            .and(self.tabs.names().nth(self.tabs.active()));
+        self.dialogs.drops.show(ui, open.as_deref(), &mut commands);
         self.dialogs.show(ui, &self.preferences, &self.jobs, &mut commands);
         self.toast.paint(ui);
         if !commands.is_empty() {

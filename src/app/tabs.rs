@@ -1,23 +1,39 @@
 //! The recordings that are open or loading.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::sync::Arc;
 
-use super::document::{Document, Opened};
+use itertools::Itertools;
+
+use super::command::Command;
+use super::document::Document;
 use super::jobs::{Jobs, Pending};
+use super::loading::{self, Loaded, Opened, Request, Version};
+use super::view::Side;
 use crate::Result;
-use crate::export::text::printable;
 
-pub enum Content {
-    Loading(Pending<Opened>),
-    Open(Box<Document>),
+pub struct Tab {
+    /// The file that it was opened for.
+    origin: (PathBuf, Version),
+    /// Its first recordings, or some to add.
+    pub loading: Option<Pending<Loaded>>,
+    pub document: Option<Document>,
 }
 
-struct Tab {
-    path: PathBuf,
-    /// The file's size and time when it was opened.
-    version: Option<(u64, SystemTime)>,
-    content: Content,
+impl Tab {
+    /// The first run of its current side, and of its baseline.
+    fn paths(&self) -> (&Path, Option<&Path>) {
+        let first =
+            |side| self.document.as_ref()?.view().runs_of(side).first().map(|run| &*run.path);
+        (first(Side::Current).unwrap_or(&self.origin.0), first(Side::Baseline))
+    }
+
+    fn shows_only(&self, path: &Path, version: Version) -> bool {
+        match self.document.as_ref().map(|document| document.view().all_runs().collect_vec()) {
+            Some(runs) => runs.iter().all(|run| run.path == path && run.version == version),
+            None => self.origin.0 == path && self.origin.1 == version,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -28,33 +44,53 @@ pub struct Tabs {
 
 impl Tabs {
     /// A file that has been overwritten since it was opened gets another tab.
-    pub fn open(&mut self, path: PathBuf, jobs: &Jobs) {
-        let path = std::path::absolute(&path).unwrap_or(path);
-        let version =
-            path.metadata().ok().and_then(|file| Some((file.len(), file.modified().ok()?)));
-        let known = self.tabs.iter().position(|tab| tab.path == path && tab.version == version);
-        self.active = known.unwrap_or_else(|| {
-            let own_path = path.clone();
-            let content = Content::Loading(jobs.spawn(move |task| Opened::read(&own_path, task)));
-            self.tabs.push(Tab { path, version, content });
-            self.tabs.len() - 1
-        });
+    pub fn open(&mut self, request: Request, jobs: &Jobs) {
+        let Some((_, path)) = request.files.first() else { return };
+        let origin = (path.clone(), loading::version_of(path));
+        let is_known = |tab: &Tab| request.files.len() == 1 && tab.shows_only(path, origin.1);
+        self.active = self.tabs.iter().position(is_known).unwrap_or(self.tabs.len());
+        if self.active == self.tabs.len() {
+            self.tabs.push(Tab { origin, loading: Some(self.load(request, jobs)), document: None });
+        }
     }
 
-    /// The path, or the error, of each file that has finished loading.
+    /// Adds runs to the active tab.
+    pub fn add(&mut self, request: Request, jobs: &Jobs) {
+        if self.document().is_some() {
+            self.tabs[self.active].loading = Some(self.load(request, jobs));
+        }
+    }
+
+    fn load(&self, request: Request, jobs: &Jobs) -> Pending<Loaded> {
+        let open = self.recordings().cloned().collect();
+        jobs.spawn(move |task| request.read(open, task))
+    }
+
+    /// The paths of the files that have finished loading, and the errors.
     pub fn finish_loading(&mut self, jobs: &Jobs) -> Vec<Result<PathBuf>> {
         let mut outcomes = Vec::new();
         for index in (0..self.tabs.len()).rev() {
-            let Content::Loading(loading) = &self.tabs[index].content else { continue };
-            match loading.take() {
-                Some(Ok(opened)) => {
-                    self.tabs[index].content = Content::Open(Box::new(Document::new(opened, jobs)));
-                    outcomes.push(Ok(self.tabs[index].path.clone()));
+            let tab = &mut self.tabs[index];
+            if let Some(result) = tab.loading.as_ref().and_then(Pending::take) {
+                tab.loading = None;
+                match result {
+                    Ok(loaded) => {
+                        outcomes.extend(loaded.runs().map(|run| Ok(run.path.clone())));
+                        let view =
+                            loaded.into_view(tab.document.as_ref().map(|it| it.view().clone()));
+                        match (&mut tab.document, view) {
+                            (Some(document), Some(view)) => {
+                                document.obey(Command::Show(view.into()))
+                            }
+                            (document, view) => *document = view.map(Document::new),
+                        }
+                    }
+                    Err(error) => outcomes.push(Err(error)),
                 }
-                Some(Err(error)) => {
-                    self.close(index);
-                    outcomes.push(Err(error));
-                }
+            }
+            match &mut tab.document {
+                Some(document) => document.detach(jobs),
+                None if tab.loading.is_none() => self.close(index),
                 None => {}
             }
         }
@@ -84,40 +120,45 @@ impl Tabs {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.tabs.iter().map(|tab| &*tab.path)
+        self.tabs.iter().map(|tab| tab.paths().0)
+    }
+
+    /// Those that any tab shows.
+    pub fn recordings(&self) -> impl Iterator<Item = &Arc<Opened>> {
+        let views = self.tabs.iter().filter_map(|tab| Some(tab.document.as_ref()?.view()));
+        views.flat_map(|view| view.all_runs()).unique_by(|run| run.recording.serial)
     }
 
     /// File names, with a folder or a number where that is needed to tell them apart.
     pub fn names(&self) -> impl Iterator<Item = String> {
-        self.paths().enumerate().map(|(index, path)| {
-            let is_namesake = |other: &Path| other != path && other.file_name() == path.file_name();
-            let folder =
-                path.parent().and_then(Path::file_name).filter(|_| self.paths().any(is_namesake));
-            let name =
-                Path::new(folder.unwrap_or_default()).join(path.file_name().unwrap_or_default());
-            let name = printable(&name.to_string_lossy()).into_owned();
-            match self.paths().take(index).filter(|&other| other == path).count() {
+        self.tabs.iter().enumerate().map(|(index, tab)| {
+            let name = |path| loading::name_among(path, self.paths().chain(tab.paths().1));
+            let name = match tab.paths() {
+                (path, Some(baseline)) if path != baseline => {
+                    format!("{} vs {}", name(path), name(baseline))
+                }
+                (path, _) => name(path),
+            };
+            match self.tabs[..index].iter().filter(|other| other.paths() == tab.paths()).count() {
                 0 => name,
                 earlier => format!("{name} ({})", earlier + 1),
             }
         })
     }
 
-    pub fn content_mut(&mut self) -> Option<&mut Content> {
-        self.tabs.get_mut(self.active).map(|tab| &mut tab.content)
+    pub fn tab_mut(&mut self) -> Option<&mut Tab> {
+        self.tabs.get_mut(self.active)
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.tabs.get(self.active).is_some_and(|tab| tab.loading.is_some())
     }
 
     pub fn document(&self) -> Option<&Document> {
-        match &self.tabs.get(self.active)?.content {
-            Content::Open(document) => Some(document),
-            Content::Loading(_) => None,
-        }
+        self.tabs.get(self.active)?.document.as_ref()
     }
 
     pub fn document_mut(&mut self) -> Option<&mut Document> {
-        match self.content_mut()? {
-            Content::Open(document) => Some(document),
-            Content::Loading(_) => None,
-        }
+        self.tab_mut()?.document.as_mut()
     }
 }

@@ -43,6 +43,12 @@ pub struct Palette {
     pub pink: Color32,
     pub red: Color32,
     pub teal: Color32,
+    /// Orange and blue, which stay apart under every common colour blindness, and grey.
+    pub rise: Color32,
+    pub fall: Color32,
+    pub noise: Color32,
+    pub rise_text: Color32,
+    pub fall_text: Color32,
 }
 
 impl Palette {
@@ -94,6 +100,11 @@ const DARK: Palette = Palette {
     pink: rgb(0xd494c4),
     red: rgb(0xe8777a),
     teal: rgb(0x5fbfc9),
+    rise: rgb(0xf5913a),
+    fall: rgb(0x52a8f5),
+    noise: rgb(0x868b97),
+    rise_text: rgb(0xf7a55c),
+    fall_text: rgb(0x74bbff),
 };
 
 const LIGHT: Palette = Palette {
@@ -123,6 +134,11 @@ const LIGHT: Palette = Palette {
     pink: rgb(0xecb8df),
     red: rgb(0xf09295),
     teal: rgb(0x8bd5dd),
+    rise: rgb(0xfa9a45),
+    fall: rgb(0x6ab4f7),
+    noise: rgb(0xdcdfe5),
+    rise_text: rgb(0xad4e00),
+    fall_text: rgb(0x1263c4),
 };
 
 pub fn palette(ui: &Ui) -> &'static Palette {

@@ -42,7 +42,7 @@ impl Welcome {
                 commands.extend(
                     self.path
                         .show(ui, "Open", super::command::are_keys_free(ui))
-                        .map(Command::Open),
+                        .map(Command::open),
                 );
             });
             if !recent.is_empty() {
@@ -56,7 +56,7 @@ impl Welcome {
                     let name = RichText::new(name).color(theme::palette(ui).accent);
                     let link = ui.add(Button::new(name).frame(false).truncate());
                     if link.on_hover_cursor(egui::CursorIcon::PointingHand).clicked() {
-                        commands.push(Command::Open(path.clone()));
+                        commands.push(Command::open(path.clone()));
                     }
                     let folder = path.parent().unwrap_or(path).to_string_lossy();
                     ui.add(Label::new(RichText::new(printable(&folder)).weak()).truncate());

@@ -117,6 +117,14 @@ impl Change {
         }
     }
 
+    /// `+12%`, `new` or `noise`
+    pub fn brief_text(&self) -> String {
+        match self.verdict {
+            Some(Verdict::Up | Verdict::Down) => self.size_text(),
+            verdict => verdict.map_or("–", Verdict::name).to_owned(),
+        }
+    }
+
     /// `up +12%`, or `new`
     pub fn text(&self) -> String {
         match self.verdict {

@@ -30,7 +30,7 @@ pub fn ask_everything(recording: &Recording) -> Vec<(&'static str, Result<()>)> 
             if link.is_expandable {
                 view.sheet(query, &Options { parents: vec![topic.clone()], ..Options::default() })?;
             }
-            Profile::of(query, topic).map(drop)
+            Profile::of(query, topic, None).map(drop)
         });
         (view.name, result)
     });

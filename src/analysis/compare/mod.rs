@@ -160,9 +160,29 @@ impl<'a> Comparison<'a> {
         [format!("Changes are {}.", self.per.phrase()), runs].into_iter().chain(pace).collect()
     }
 
-    /// The same, after why the source's figures have no verdict, if they have none.
-    pub fn notes_on(&self, source: &Source) -> Result<Vec<String>> {
-        Ok(obstacles::find(self, source)?.into_iter().chain(self.notes()).collect())
+    /// The same, around the notes of a result. If a `source` cannot be compared, that comes first.
+    pub fn notes_with(
+        &self,
+        source: Option<&Source>,
+        baseline: &[String],
+        current: &[String],
+    ) -> Result<Vec<String>> {
+        let obstacle = source.map(|source| obstacles::find(self, source)).transpose()?.flatten();
+        let theirs = baseline.first().filter(|&note| Some(note) != current.first());
+        let (first, others) = current.split_at(current.len().min(1));
+        let own = first.iter().cloned().chain(theirs.map(|note| format!("Baseline: {note}")));
+        Ok(obstacle
+            .into_iter()
+            .chain(self.notes())
+            .chain(own)
+            .chain(others.iter().cloned())
+            .collect())
+    }
+
+    /// What the baseline's runs would have had, of an amount, in the first current run's time or work.
+    pub fn as_if_current(&self, amount: f64) -> f64 {
+        let [baseline, current] = self.sides(&self.runs);
+        amount * current[0].divisor / baseline.iter().map(|run| run.divisor).sum::<f64>()
     }
 }
 

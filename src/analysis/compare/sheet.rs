@@ -80,12 +80,14 @@ pub(super) fn among(
                 .to_owned(),
         );
     }
-    notes.extend(comparison.notes().into_iter().filter(|_| !links.is_empty()));
-    let of_baseline =
-        baseline.table.notes.first().filter(|&note| Some(note) != current.table.notes.first());
-    notes.extend(current.table.notes.first().cloned());
-    notes.extend(of_baseline.map(|note| format!("Baseline: {note}")));
-    notes.extend(current.table.notes.iter().skip(1).cloned());
+    match links.is_empty() {
+        true => notes.clone_from(&current.table.notes),
+        false => notes.extend(comparison.notes_with(
+            None,
+            &baseline.table.notes,
+            &current.table.notes,
+        )?),
+    }
     Ok(Sheet {
         absence: current.absence.clone().filter(|_| links.is_empty()),
         table: Table { headings: places.into_iter().map(|place| place.0).collect(), rows, notes },

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use ordered_float::OrderedFloat;
+use rayon::prelude::*;
 
-use super::layout::FlameBox;
+use super::layout::{FlameBox, Layout};
 use super::paths::{Node, Paths};
 use super::shape::{Label, Shape};
 use super::tree::Tree;
@@ -151,6 +152,12 @@ impl Contrast {
     /// Of a box in the layout of any of its graphs.
     pub fn change_of(&self, flame_box: &FlameBox) -> Change {
         self.judge.change(&self.sums(&flame_box.node.paths))
+    }
+
+    /// That of each box with enough weight to have changed.
+    pub fn changes(&self, layout: &Layout) -> Vec<Option<Change>> {
+        let sums = layout.boxes.par_iter().map(|flame_box| self.sums(&flame_box.node.paths));
+        sums.map(|sums| self.judge.is_testable(&sums).then(|| self.judge.change(&sums))).collect()
     }
 
     /// The width that the frame at `path` has in one of its graphs.

@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use crate::Result;
-use crate::app::document::Scene;
+use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 use crate::query::{Condition, During, Filter, FramePattern, Selection};
 use crate::store::{EventType, Recording};

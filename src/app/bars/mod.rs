@@ -3,5 +3,6 @@
 mod filter_form;
 pub mod notes;
 pub mod selection;
+pub mod sides;
 mod thread_picker;
 pub mod top;

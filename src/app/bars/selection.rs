@@ -7,10 +7,11 @@ use super::thread_picker::ThreadPicker;
 use crate::analysis::Source;
 use crate::app::action::Action;
 use crate::app::command::Command;
-use crate::app::document::{Scene, View};
 use crate::app::history::History;
 use crate::app::panes::{Pane, flame};
+use crate::app::scene::Scene;
 use crate::app::theme;
+use crate::app::view::View;
 use crate::app::widgets::{self, Chip, Icon};
 use crate::export::text::printable;
 use crate::query::{Filter, TimeRange, units};
@@ -46,7 +47,11 @@ impl SelectionBar {
                     });
                     action.send_if_clicked(button.on_hover_text(action.hint(ui)), scene.commands);
                 }
-                self.show_range(ui, scene);
+                let is_split = scene.view.against.as_ref().is_some_and(|it| it.range.is_some());
+                if is_split {
+                    scene.as_baseline(|scene| self.show_range(ui, scene, "Baseline: "));
+                }
+                self.show_range(ui, scene, if is_split { "Current: " } else { "" });
                 self.threads.show(ui, scene, source);
                 self.filter_form.show(ui, scene);
                 self.show_filters(ui, scene, source);
@@ -64,12 +69,14 @@ impl SelectionBar {
         });
     }
 
-    fn show_range(&mut self, ui: &mut Ui, scene: &mut Scene) {
+    fn show_range(&mut self, ui: &mut Ui, scene: &mut Scene, whose: &str) {
         let range = scene.view.selection.range;
         let button = if range == TimeRange::ALL {
-            ui.add(widgets::dropdown_button("All time")).on_hover_text(Action::TypeRange.hint(ui))
+            ui.add(widgets::dropdown_button(widgets::capitalised(&format!("{whose}all time"))))
+                .on_hover_text(Action::TypeRange.hint(ui))
         } else {
-            let (chip, is_removed) = Chip::new(&scene.clock.range(range)).show(ui);
+            let (chip, is_removed) =
+                Chip::new(&format!("{whose}{}", scene.clock.range(range))).show(ui);
             if is_removed {
                 scene.change(|view| view.selection.range = TimeRange::ALL);
             }

@@ -6,9 +6,13 @@ use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::preferences::Preferences;
 use crate::app::tabs::Tabs;
-use crate::app::widgets::Chip;
-use crate::app::{theme, timeline};
+use crate::app::view::{Side, View};
+use crate::app::widgets::{self, Chip};
+use crate::app::{loading, theme, timeline};
 use crate::export::text::printable;
+use egui::scroll_area::ScrollBarVisibility;
+
+const COMPARE_WIDTH: f32 = 104.0;
 
 pub fn show(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut Vec<Command>) {
     let mut frame = theme::bar(theme::palette(ui).panel, 6);
@@ -25,21 +29,61 @@ pub fn show(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut 
             });
             ui.add_space(14.0);
             ui.spacing_mut().item_spacing.x = 6.0;
-            let scroll = ScrollArea::horizontal()
-                .scroll_bar_visibility(egui::scroll_area::ScrollBarVisibility::AlwaysHidden);
-            scroll.show(ui, |ui| show_tabs(ui, tabs, commands));
-            if let Some(document) = tabs.document().filter(|_| ui.available_width() > 80.0) {
-                let headline = RichText::new(printable(&document.opened.headline)).small().weak();
-                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    ui.add(Label::new(headline).truncate())
-                });
-            }
+            let Some(document) = tabs.document() else { return show_tabs(ui, tabs, 0.0, commands) };
+            show_tabs(ui, tabs, COMPARE_WIDTH, commands);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                let view = document.view();
+                ui.style_mut().visuals = ui.global_style().visuals.clone();
+                widgets::dropdown(ui, "Compare", |ui| compare_menu(ui, tabs, view, commands));
+                let headline =
+                    if tabs.is_loading() { "Reading…" } else { &view.runs[0].headline };
+                if ui.available_width() > 80.0 {
+                    ui.add(
+                        Label::new(RichText::new(printable(headline)).small().weak()).truncate(),
+                    );
+                }
+            });
         });
     });
 }
 
-fn show_tabs(ui: &mut Ui, tabs: &Tabs, commands: &mut Vec<Command>) {
-    let max_width = (ui.available_width() / tabs.paths().count() as f32 - 6.0).clamp(110.0, 260.0);
+fn compare_menu(ui: &mut Ui, tabs: &Tabs, view: &View, commands: &mut Vec<Command>) {
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    if view.against.is_some() {
+        for action in [Action::Swap, Action::SideBySide, Action::StopComparing] {
+            action.menu_item(ui, true, commands);
+        }
+        ui.separator();
+        for (side, label) in [
+            (Side::Baseline, "Add runs to the baseline…"),
+            (Side::Current, "Add runs to the current side…"),
+        ] {
+            commands.extend(ui.button(label).clicked().then_some(Command::ChooseRuns(side)));
+        }
+        return;
+    }
+    for other in tabs.recordings().filter(|&run| *run != view.runs[0]) {
+        let name = loading::name_among(&other.path, tabs.recordings().map(|run| &*run.path));
+        if ui.button(format!("With {name} as the baseline")).clicked() {
+            let mut view = view.clone();
+            view.add_run(Side::Baseline, other.clone());
+            commands.push(Command::Show(view.into()));
+        }
+    }
+    Action::Compare.menu_item(ui, true, commands);
+    Action::CompareRanges.menu_item(ui, true, commands);
+}
+
+/// They leave `spared` of the width free.
+fn show_tabs(ui: &mut Ui, tabs: &Tabs, spared: f32, commands: &mut Vec<Command>) {
+    let scroll = ScrollArea::horizontal().max_width(ui.available_width() - spared);
+    scroll
+        .scroll_bar_visibility(ScrollBarVisibility::AlwaysHidden)
+        .show(ui, |ui| show_chips(ui, tabs, commands));
+}
+
+fn show_chips(ui: &mut Ui, tabs: &Tabs, commands: &mut Vec<Command>) {
+    let max_width = (ui.available_width() / tabs.paths().count() as f32 - 6.0).clamp(110.0, 340.0);
     let last_active = ui.data_mut(|data| {
         std::mem::replace(data.get_temp_mut_or_default(ui.scope_id().with("active")), tabs.active())
     });
@@ -66,7 +110,7 @@ fn file_menu(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             for path in &preferences.recent {
                 if ui.button(printable(&path.to_string_lossy())).clicked() {
-                    commands.push(Command::Open(path.clone()));
+                    commands.push(Command::open(path.clone()));
                 }
             }
             ui.separator();

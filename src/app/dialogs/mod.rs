@@ -1,14 +1,17 @@
 //! What appears over the window.
 
+mod drops;
 mod editor;
 mod files;
 
 use std::sync::Arc;
 
-use egui::{Align, Align2, Grid, Id, Key, Layout, Modal, RichText, ScrollArea, Ui};
+use egui::{Align, Grid, Id, Key, Layout, Modal, RichText, ScrollArea, Ui};
 
+use self::drops::Drops;
 use self::editor::Editor;
 use self::files::Files;
+pub use self::files::Purpose;
 use super::action::Action;
 use super::command::Command;
 use super::jobs::Jobs;
@@ -45,6 +48,7 @@ const TABLE_GESTURES: &[(&str, &str)] = &[
 pub struct Dialogs {
     pub files: Files,
     pub editor: Editor,
+    pub drops: Drops,
     /// For timing and for tracing.
     plans: Option<[Plan; 2]>,
     errors: Vec<String>,
@@ -88,7 +92,6 @@ impl Dialogs {
         if self.shows_keys {
             self.shows_keys = !modal(ui, Action::Keys.label(), 760.0, show_keys);
         }
-        paint_drop_target(ui);
     }
 }
 
@@ -160,6 +163,7 @@ fn show_keys(ui: &mut Ui) -> bool {
             group(left, "Timeline and selection", &[Action::SELECTION], TIMELINE_GESTURES);
             group(left, "Window", &[Action::WINDOW], &[]);
             group(left, "Tables", &[Action::ROW], TABLE_GESTURES);
+            group(right, "Comparing", &[Action::COMPARING], &[("The summary of changes", "0")]);
             group(right, "Flame graph", &[Action::GRAPH], GRAPH_GESTURES);
             group(
                 right,
@@ -170,22 +174,4 @@ fn show_keys(ui: &mut Ui) -> bool {
         });
     });
     close_button(ui)
-}
-
-fn paint_drop_target(ui: &Ui) {
-    if ui.input(|input| input.raw.hovered_files.is_empty()) {
-        return;
-    }
-    let (palette, area) = (theme::palette(ui), ui.content_rect());
-    let painter =
-        ui.layer_painter(egui::LayerId::new(egui::Order::Foreground, Id::unique("drop target")));
-    painter.rect_filled(area, 0, palette.canvas.gamma_multiply(0.88));
-    painter.rect_stroke(area.shrink(16.0), 12, (2.0, palette.accent), egui::StrokeKind::Inside);
-    painter.text(
-        area.center(),
-        Align2::CENTER_CENTER,
-        "Drop to open",
-        theme::bold(24.0),
-        palette.text,
-    );
 }

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use egui::{Align2, Id, Panel, Rect, RichText, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use super::sheet::SheetView;
+use crate::analysis::compare::Baseline;
 use crate::analysis::gc::{self, Chart};
 use crate::analysis::timeline::{Bins, Point};
+use crate::analysis::views::Options;
 use crate::analysis::{Sheet, views};
-use crate::app::document::Scene;
 use crate::app::jobs::Job;
+use crate::app::scene::Scene;
 use crate::app::timeline::plot::{self, Series};
 use crate::app::timeline::{self, Axis, Gestures, Wheel};
+use crate::app::view::Side;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
 use crate::query::{Cell, Query, Table, units};
@@ -33,8 +36,9 @@ const AXIS_HEIGHT: f32 = 22.0;
 
 #[derive(Default)]
 pub struct GcPane {
-    summary: Job<(), Arc<Sheet>>,
+    summary: Job<Option<Baseline>, Arc<Sheet>>,
     chart: Job<Bins, Chart>,
+    baseline: Job<Bins, Chart>,
     parts: Job<(), Vec<Arc<Sheet>>>,
 }
 
@@ -51,9 +55,14 @@ impl GcPane {
         gestures: &mut Gestures,
     ) {
         let colour = theme::palette(ui).pause;
-        self.summary.want(scene.runner(), (scene.selection(), ()), |query, ()| {
-            sheet_of(query, "gc-pauses")
-        });
+        self.summary.want(
+            scene.runner(),
+            (scene.selection(), scene.view.baseline()),
+            |query, baseline| {
+                views::find("gc-pauses")?
+                    .sheet(query, &Options { baseline: baseline.clone(), ..Options::default() })
+            },
+        );
         if sheet.is_ready_for_more(scene) {
             let selection =
                 scene.view.selection.narrowed(sheet.topic().map_or(&[], |topic| &topic.filters));
@@ -93,6 +102,9 @@ impl GcPane {
                 ] {
                     widgets::legend_entry(ui, name, colour);
                 }
+                if self.baseline.value().is_some() {
+                    widgets::legend_entry(ui, "baseline", palette.text);
+                }
                 if let Some([from, to]) = self.chart.value().and_then(|chart| chart.trend) {
                     let rate = (to.1 - from.1) * 1e9 / to.0.abs_diff(from.0) as f64;
                     widgets::legend_entry(
@@ -117,7 +129,20 @@ impl GcPane {
         let bins = Bins::covering(axis.visible, area.width() as usize);
         self.chart
             .want(scene.runner(), (scene.selection(), bins), |query, &bins| gc::chart(query, bins));
-        super::show_result(ui, &self.chart, |ui, chart| paint_chart(ui, scene, chart, area, axis));
+        match scene.view.runs_of(Side::Baseline).first().is_some_and(|run| **run != *scene.opened())
+        {
+            true => drop(scene.as_baseline(|scene| {
+                self.baseline.want(scene.runner(), (scene.selection(), bins), |query, &bins| {
+                    gc::chart(query, bins)
+                })
+            })),
+            false => self.baseline = Job::default(),
+        }
+        let none = Chart::default();
+        let baseline = self.baseline.value().unwrap_or(&none);
+        super::show_result(ui, &self.chart, |ui, chart| {
+            paint_chart(ui, scene, [baseline, chart], area, axis)
+        });
         axis.paint_labels(ui, scene.clock, whole.bottom() - AXIS_HEIGHT / 2.0);
         timeline::paint_range(ui, axis, area, scene.view.selection.range);
         let response = ui.interact(area, Id::unique("heap"), Sense::CLICK | Sense::DRAG);
@@ -130,7 +155,7 @@ impl GcPane {
     }
 }
 
-fn paint_chart(ui: &mut Ui, scene: &Scene, chart: &Chart, area: Rect, axis: Axis) {
+fn paint_chart(ui: &mut Ui, scene: &Scene, [baseline, chart]: [&Chart; 2], area: Rect, axis: Axis) {
     let palette = theme::palette(ui);
     // From the bottom up. In a low chart the thinner tracks give way to the heap.
     let mut bottom = area.bottom();
@@ -141,8 +166,9 @@ fn paint_chart(ui: &mut Ui, scene: &Scene, chart: &Chart, area: Rect, axis: Axis
     let thin = if area.height() > 130.0 { (area.height() * 0.16).min(40.0) } else { 0.0 };
     let unless = |is_empty: bool, height: f32| if is_empty { 0.0 } else { height };
     let strip = if chart.used.is_empty() { area.height() / 2.0 } else { 16.0 };
-    let [concurrent, pauses, metaspace, rate] = [
+    let [concurrent, earlier_pauses, pauses, metaspace, rate] = [
         unless(chart.concurrent.is_empty(), strip),
+        unless(baseline.pauses.is_empty(), strip),
         strip,
         unless(chart.metaspace.is_empty(), thin),
         unless(chart.allocation_rate.is_empty(), thin),
@@ -153,10 +179,11 @@ fn paint_chart(ui: &mut Ui, scene: &Scene, chart: &Chart, area: Rect, axis: Axis
         lines.iter().copied().flatten().map(|point| point.1).fold(0.0, f64::max)
     };
     let peaks = [
-        peak(&[&chart.used, &chart.committed]),
-        peak(&[&chart.allocation_rate]),
-        peak(&[&chart.metaspace]),
+        peak(&[&chart.used, &chart.committed, &baseline.used]),
+        peak(&[&chart.allocation_rate, &baseline.allocation_rate]),
+        peak(&[&chart.metaspace, &baseline.metaspace]),
     ];
+    let faint = palette.text.gamma_multiply(0.75);
     let trend = chart.trend.as_ref().map_or(&[][..], |trend| trend);
     let series = [
         (&chart.used[..], heap, 0, palette.green, true),
@@ -165,6 +192,9 @@ fn paint_chart(ui: &mut Ui, scene: &Scene, chart: &Chart, area: Rect, axis: Axis
         (&chart.after_gc, heap, 0, palette.lit, false),
         (&chart.allocation_rate, rate, 1, palette.teal, true),
         (&chart.metaspace, metaspace, 2, palette.blue, true),
+        (&baseline.used, heap, 0, faint, false),
+        (&baseline.allocation_rate, rate, 1, faint, false),
+        (&baseline.metaspace, metaspace, 2, faint, false),
     ];
     let series = series.into_iter().filter(|it| it.1.is_positive());
     let series = series.map(|(points, track, peak, colour, is_filled)| Series {
@@ -176,6 +206,7 @@ fn paint_chart(ui: &mut Ui, scene: &Scene, chart: &Chart, area: Rect, axis: Axis
     });
     plot::lines(ui, area, axis, scene.clock, series.collect());
     plot::spans(ui, pauses, axis, chart.pauses.iter().copied(), palette.pause);
+    plot::spans(ui, earlier_pauses, axis, baseline.pauses.iter().copied(), faint);
     plot::spans(ui, concurrent, axis, chart.concurrent.iter().copied(), palette.density);
     let top = |index: usize, unit| {
         if peaks[index] > 0.0 {
@@ -189,6 +220,7 @@ fn paint_chart(ui: &mut Ui, scene: &Scene, chart: &Chart, area: Rect, axis: Axis
         (rate, "Allocation", top(1, Unit::BytesPerSecond)),
         (metaspace, "Metaspace", top(2, Unit::Bytes)),
         (pauses, "Pauses", String::new()),
+        (earlier_pauses, "Baseline pauses", String::new()),
         (concurrent, "Concurrent", String::new()),
     ];
     for (track, name, scale) in tracks.into_iter().filter(|it| it.0.is_positive()) {
@@ -229,10 +261,10 @@ fn show_summary(ui: &mut Ui, scene: &Scene, table: &Table) {
     let has_stalls = table
         .column("stalls")
         .is_some_and(|at| table.rows.iter().any(|row| row[at] != Cell::Integer(0)));
-    for (heading, cell) in table.headings.iter().zip(table.rows.iter().flatten()) {
-        if has_stalls || !heading.key.starts_with("stall") {
-            widgets::figure_row(ui, &heading.title, &cell.display(heading.unit, scene.clock));
-        }
+    for row in &table.rows {
+        widgets::figures(ui, &table.headings, row, scene.clock, |it, _| {
+            has_stalls || !it.key.starts_with("stall")
+        });
     }
     ui.label(RichText::new(printable(&table.notes.join(" "))).small().weak());
 }

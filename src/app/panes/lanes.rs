@@ -11,8 +11,8 @@ use itertools::Itertools;
 use crate::analysis::lanes::{self, Lane, Lanes, Moment, Request};
 use crate::analysis::timeline::Bins;
 use crate::analysis::{Activity, Source, profile};
-use crate::app::document::Scene;
 use crate::app::jobs::Job;
+use crate::app::scene::Scene;
 use crate::app::theme;
 use crate::app::timeline::{self, Axis, Gestures, Wheel, plot};
 use crate::app::widgets::{self, Icon};
@@ -51,7 +51,8 @@ impl LanesView {
         (selection, source): (&Selection, Source),
         may_start: bool,
     ) {
-        self.show_legend(ui, title);
+        let whose = if scene.is_comparing() { ", current side" } else { "" };
+        self.show_legend(ui, &format!("{title}{whose}"));
         let whole = ui.available_rect_before_wrap();
         let body = whole.with_max_y(whole.bottom() - AXIS_HEIGHT);
         let (names, area) =
@@ -119,8 +120,9 @@ impl LanesView {
         });
         axis.paint_labels(ui, scene.clock, whole.bottom() - AXIS_HEIGHT / 2.0);
         timeline::paint_range(ui, axis, area, scene.view.selection.range);
-        if let Some((threads, at)) =
-            pointed.zip(response.hover_pos()).filter(|_| !response.dragged())
+        if let Some((threads, at)) = pointed
+            .zip(response.hover_pos())
+            .filter(|_| !response.dragged() && self.lanes.is_fresh())
         {
             let around = TimeRange {
                 start: axis.time(at.x - 1.5),

@@ -9,7 +9,7 @@ use super::Pane;
 use super::lanes::LanesView;
 use super::sheet::SheetView;
 use crate::analysis::{Source, budget, latencies};
-use crate::app::document::Scene;
+use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;

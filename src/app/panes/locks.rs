@@ -6,8 +6,8 @@ use super::lanes::LanesView;
 use super::sheet::SheetView;
 use crate::analysis::holders::{self, Holders};
 use crate::analysis::{Activity, Source, latencies, profile};
-use crate::app::document::Scene;
 use crate::app::jobs::Job;
+use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
 use crate::app::{theme, widgets};
 
@@ -75,20 +75,17 @@ impl LocksPane {
 }
 
 fn show_holders(ui: &mut Ui, scene: &mut Scene, Holders { holdings, notes }: &Holders) {
-    let (palette, symbols) = (theme::palette(ui), &scene.recording().symbols);
+    let palette = theme::palette(ui);
     let total = holdings.iter().map(|holding| holding.blocked.total).sum();
     widgets::list(
         ui,
         "What the holder was doing",
         &holdings[..holdings.len().min(HOLDINGS_SHOWN)],
         |ui, holding| {
-            let lines = holding
-                .stack
-                .map(|id| profile::lines(symbols.stack(id), symbols))
-                .unwrap_or_default();
+            let lines = &holding.stack;
             // A method of the lock's own class says more than the helper that it waits in.
             let of_lock = lines.iter().find(|(method, _)| holding.class == method.class().into());
-            let site = of_lock.or(profile::own_frame(&lines));
+            let site = of_lock.or(profile::own_frame(lines));
             let name = site.map_or(holding.activity.doing().to_owned(), |(it, _)| {
                 format!("{} in {}", holding.activity.doing(), it.short_name())
             });
@@ -105,7 +102,7 @@ fn show_holders(ui: &mut Ui, scene: &mut Scene, Holders { holdings, notes }: &Ho
                 Sense::hover(),
             );
             if holdings.iter().find(|it| it.activity != Activity::Unaccounted) == Some(holding) {
-                widgets::stack(ui, &lines, scene.commands);
+                widgets::stack(ui, lines, scene.commands);
             }
         },
     );

@@ -6,7 +6,7 @@ use super::sheet::SheetView;
 use crate::analysis::methods::Grain;
 use crate::analysis::views::Options;
 use crate::analysis::{Source, timing};
-use crate::app::document::Scene;
+use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 
 pub const TABLES: &[(&str, &str)] = &[

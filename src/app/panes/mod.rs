@@ -1,5 +1,6 @@
 //! The panes, each of which answers one kind of question under the shared selection.
 
+mod changes;
 pub mod flame;
 mod gc;
 mod lanes;
@@ -10,22 +11,26 @@ mod row_details;
 mod sheet;
 
 use egui::{
-    Align2, CentralPanel, Frame, Margin, Panel, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
+    Align2, CentralPanel, Frame, Key, Margin, Panel, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo,
+    vec2,
 };
 
 use super::action::Action;
-use super::document::Scene;
 use super::jobs::Job;
+use super::scene::Scene;
 use super::timeline::Gestures;
+use super::view::View;
 use super::{theme, widgets};
+use crate::analysis::flame::{Shape, Step, StepKind};
 use crate::analysis::notes::Absence;
 use crate::analysis::threads::Named;
 use crate::analysis::{Source, Topic};
 use crate::export::text::printable;
-use crate::query::{Filter, ThreadPattern};
+use crate::query::{Filter, FramePattern, ThreadPattern};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pane {
+    Changes,
     Flame,
     Methods,
     Gc,
@@ -33,20 +38,42 @@ pub enum Pane {
     Latencies,
 }
 
-impl Pane {
-    pub const ALL: [Self; 5] = [Self::Flame, Self::Methods, Self::Gc, Self::Locks, Self::Latencies];
+/// Views by name, with their titles.
+type Tables = &'static [(&'static str, &'static str)];
 
-    pub fn title(self) -> &'static str {
-        ["Flame graph", "Methods", "GC", "Locks", "Latencies"][self as usize]
+impl Pane {
+    pub const ALL: [Self; 6] =
+        [Self::Changes, Self::Flame, Self::Methods, Self::Gc, Self::Locks, Self::Latencies];
+
+    fn definition(self) -> (&'static str, Key, Tables) {
+        match self {
+            Self::Changes => ("Changes", Key::Num0, &[]),
+            Self::Flame => ("Flame graph", Key::Num1, &[]),
+            Self::Methods => ("Methods", Key::Num2, methods::TABLES),
+            Self::Gc => ("GC", Key::Num3, gc::TABLES),
+            Self::Locks => ("Locks", Key::Num4, locks::TABLES),
+            Self::Latencies => ("Latencies", Key::Num5, latencies::TABLES),
+        }
     }
 
-    /// The views that it offers, with their titles.
-    fn tables(self) -> &'static [(&'static str, &'static str)] {
-        [&[("", "")], methods::TABLES, gc::TABLES, locks::TABLES, latencies::TABLES][self as usize]
+    pub fn title(self) -> &'static str {
+        self.definition().0
+    }
+
+    pub fn key(self) -> Key {
+        self.definition().1
+    }
+
+    fn tables(self) -> Tables {
+        self.definition().2
+    }
+
+    pub fn is_offered(self, view: &View) -> bool {
+        self != Self::Changes || view.against.is_some()
     }
 
     pub fn first_table(self) -> &'static str {
-        self.tables()[0].0
+        self.tables().first().map_or("", |table| table.0)
     }
 }
 
@@ -61,8 +88,9 @@ pub struct Focus {
 
 #[derive(Default)]
 pub struct Panes {
+    changes: changes::ChangesPane,
     flame: flame::FlamePane,
-    /// One for each pane; the flame graph's is not used.
+    /// One for each pane; those without a table leave theirs unused.
     sheets: [sheet::SheetView; Pane::ALL.len()],
     methods: methods::MethodsPane,
     gc: gc::GcPane,
@@ -72,22 +100,24 @@ pub struct Panes {
 
 impl Panes {
     pub fn is_fresh(&self, pane: Pane) -> bool {
-        if pane == Pane::Flame {
-            self.flame.is_fresh()
-        } else {
-            self.sheets[pane as usize].is_fresh()
+        match pane {
+            Pane::Changes => self.changes.is_fresh(),
+            Pane::Flame => self.flame.is_fresh(),
+            _ => self.sheets[pane as usize].is_fresh(),
         }
     }
 
     pub fn start_jobs(&mut self, ui: &Ui, scene: &Scene) -> Focus {
+        let plain =
+            |is_loading| Focus { source: scene.view.source.clone(), topic: None, is_loading };
         let (source, options) = match scene.view.pane {
+            Pane::Changes => {
+                self.changes.start_jobs(scene);
+                return plain(self.changes.is_loading());
+            }
             Pane::Flame => {
                 self.flame.start_jobs(ui, scene);
-                return Focus {
-                    source: scene.view.source.clone(),
-                    topic: None,
-                    is_loading: self.flame.is_loading(),
-                };
+                return plain(self.flame.is_loading());
             }
             Pane::Methods => (methods::source(scene), self.methods.options(scene)),
             Pane::Gc => (crate::analysis::gc::pause_source(scene.recording()), Default::default()),
@@ -100,11 +130,41 @@ impl Panes {
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, gestures: &mut Gestures) {
         let sheet = &mut self.sheets[scene.view.pane as usize];
         match scene.view.pane {
+            Pane::Changes => self.changes.show(ui, scene),
             Pane::Flame => self.flame.show(ui, scene),
             Pane::Methods => self.methods.show(ui, scene, sheet),
             Pane::Gc => self.gc.show(ui, scene, sheet, gestures),
             Pane::Locks => self.locks.show(ui, scene, sheet, gestures),
             Pane::Latencies => self.latencies.show(ui, scene, sheet, gestures),
+        }
+    }
+}
+
+/// Turns to the pane that shows a topic best.
+fn reveal(view: &mut View, topic: &Topic) {
+    match &topic.source {
+        Source::Lock => view.show_table(Pane::Locks, "locks"),
+        Source::Waits { activity: Some(_), .. } => {
+            view.show_table(Pane::Latencies, "latencies-by-site")
+        }
+        Source::Waits { .. } => view.show_table(Pane::Latencies, "latencies-by-kind"),
+        Source::Timed(name) if name == crate::analysis::timing::TRACE => {
+            view.show_table(Pane::Methods, "method-calls")
+        }
+        Source::Timed(_) if topic.is_worth_explaining() => {
+            view.selection = view.selection.narrowed(topic.during(false).as_slice());
+            view.show_table(Pane::Latencies, "time-budget");
+        }
+        Source::Timed(_) => view.pane = Pane::Gc,
+        source => {
+            let focus = topic.filters.iter().find_map(|filter| match filter {
+                Filter::Frame { pattern: FramePattern::Overload(it), .. } => {
+                    Some(Step { kind: StepKind::Focus, method: it.clone() })
+                }
+                _ => None,
+            });
+            view.shape = Shape { steps: Vec::from_iter(focus), ..Shape::default() };
+            (view.pane, view.source, view.zoom) = (Pane::Flame, source.clone(), Vec::new());
         }
     }
 }
@@ -116,7 +176,7 @@ pub fn show_tabs(ui: &mut Ui, scene: &mut Scene) {
     Panel::top("tabs").frame(frame).show(ui, |ui| {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            for pane in Pane::ALL {
+            for pane in Pane::ALL.into_iter().filter(|pane| pane.is_offered(scene.view)) {
                 let (is_current, action) = (pane == scene.view.pane, Action::Show(pane));
                 let width =
                     widgets::one_line(ui, pane.title(), theme::bold(13.0), f32::INFINITY).size().x;
@@ -273,4 +333,13 @@ fn show_threads(ui: &mut Ui, scene: &mut Scene, threads: &[Named], source: &Sour
             scene.change(|view| view.selection = view.selection.narrowed(&[filter]));
         }
     });
+}
+
+/// In a comparison, says which side the lists that follow are of.
+fn say_whose(ui: &mut Ui, scene: &Scene, is_of_baseline: bool) {
+    if scene.is_comparing() {
+        ui.separator();
+        let side = if is_of_baseline { "the baseline" } else { "the current side" };
+        ui.label(egui::RichText::new(format!("From here on, one run of {side}")).small().weak());
+    }
 }

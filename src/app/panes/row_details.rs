@@ -7,9 +7,9 @@ use super::sheet::SheetView;
 use crate::analysis::profile::{self, Profile};
 use crate::analysis::{Source, Topic};
 use crate::app::action::Action;
-use crate::app::document::Scene;
+use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
-use crate::query::{Cell, Clock, Filter, FramePattern, Heading};
+use crate::query::{Cell, Clock, Filter, FramePattern, Heading, Nature};
 use crate::store::simple_name;
 
 pub fn show(
@@ -26,16 +26,14 @@ pub fn show(
         Some(row) => {
             let (title, subtitle) = titles(row.cells(), &outline.sheet.table.headings, scene.clock);
             widgets::titles(ui, &title, &subtitle);
-            // Their columns come last, and may be out of sight.
-            let table = &outline.sheet.table;
-            let timed = row
-                .cells()
-                .iter()
-                .zip(&table.headings)
-                .skip(table.column("invocations").unwrap_or(usize::MAX));
-            for (cell, heading) in timed.filter(|(cell, _)| **cell != Cell::Null) {
-                widgets::figure_row(ui, &heading.title, &cell.display(heading.unit, scene.clock));
-            }
+            // The columns of timed calls come last, and most of the baseline's are hidden.
+            let (table, is_comparing) = (&outline.sheet.table, scene.is_comparing());
+            let timed =
+                &table.headings[table.column("invocations").unwrap_or(table.headings.len())..];
+            widgets::figures(ui, &table.headings, row.cells(), scene.clock, |heading, cell| {
+                !heading.is_key
+                    && (is_comparing || (timed.contains(heading) && *cell != Cell::Null))
+            });
             ui.add_space(2.0);
             show_buttons(ui, scene, sheet);
         }
@@ -50,7 +48,9 @@ pub fn show(
 /// The row's first name, and all its others.
 fn titles(cells: &[Cell], headings: &[Heading], clock: &Clock) -> (String, String) {
     let mut names = Vec::new();
-    for (cell, heading) in cells.iter().zip(headings) {
+    for (cell, heading) in
+        cells.iter().zip(headings).filter(|it| !matches!(it.1.nature, Nature::Baseline { .. }))
+    {
         match cell {
             Cell::Method(it) if names.is_empty() => names
                 .extend([format!("{}{}", it.bare_name(), it.signature()), it.class().to_owned()]),
@@ -105,9 +105,7 @@ fn show_profile(ui: &mut Ui, scene: &mut Scene, topic: &Topic, profile: &Profile
             Sense::hover(),
         );
     };
-    if let Some(histogram) =
-        profile.histogram.as_ref().filter(|it| it.bars.iter().map(|bar| bar.2).sum::<i64>() > 1)
-    {
+    if let Some(histogram) = profile.histogram.as_ref().filter(|it| it.has_several()) {
         widgets::section(ui, "Durations", 12.0);
         if let Some(bars) = widgets::histogram(ui, histogram, colour) {
             scene.change(|view| view.selection = view.selection.narrowed(&histogram.filters(bars)));
@@ -116,6 +114,7 @@ fn show_profile(ui: &mut Ui, scene: &mut Scene, topic: &Topic, profile: &Profile
     if scene.view.pane == Pane::Gc {
         return;
     }
+    super::say_whose(ui, scene, profile.is_of_baseline);
     if scene.view.pane == Pane::Methods {
         for (title, methods) in [("Callers", &profile.callers), ("Callees", &profile.callees)] {
             widgets::list(ui, title, methods, |ui, (method, weight)| {

@@ -7,6 +7,7 @@ use egui::{Color32, Ui};
 use itertools::Itertools;
 
 use super::{Focus, Pane};
+use crate::analysis::compare::Baseline;
 use crate::analysis::outline::{Arrangement, Outline, Row};
 use crate::analysis::profile::Profile;
 use crate::analysis::views::{self, Options};
@@ -14,22 +15,22 @@ use crate::analysis::{Source, Topic};
 use crate::app::action::Action;
 use crate::app::bars::notes::NotesBar;
 use crate::app::command::Command;
-use crate::app::document::Scene;
 use crate::app::jobs::Job;
+use crate::app::scene::Scene;
 use crate::app::widgets::{self, table::TableState};
 use crate::export::text::{csv_text, printable};
 use crate::query::{Cell, Filter, TimeRange};
 use crate::store::Method;
 
-/// A view's name, its options, how its rows are arranged, and whether a draft will do.
-type Request = (&'static str, Options, Arrangement, bool);
+/// A view's name, its options, and how its rows are arranged.
+type Request = (&'static str, Options, Arrangement);
 
 #[derive(Default)]
 pub struct SheetView {
     /// With the name of its view.
     outline: Job<Request, (&'static str, Arc<Outline>)>,
     /// Of the highlighted row, or else of the whole source.
-    profile: Job<Topic, (Topic, Profile)>,
+    profile: Job<(Topic, Option<Baseline>), (Topic, Profile)>,
     tables: HashMap<&'static str, TableState>,
     notes: NotesBar,
     whole: Option<Topic>,
@@ -67,25 +68,25 @@ impl SheetView {
 
     pub fn start_jobs(&mut self, scene: &Scene, source: Source, options: Options) -> Focus {
         let name = scene.view.table();
-        let inputs = (
-            name,
-            options,
-            self.tables.entry(name).or_default().arrangement.clone(),
-            scene.is_previewing,
-        );
+        let options = Options { baseline: scene.view.baseline(), ..options };
+        let inputs = (name, options, self.tables.entry(name).or_default().arrangement.clone());
         self.outline.is_draft = scene.is_previewing;
         self.outline.want(
             scene.runner(),
             (scene.selection(), inputs),
-            |query, (name, options, arrangement, _)| {
+            |query, (name, options, arrangement)| {
                 Ok((*name, Arc::new(Outline::of(query, views::find(name)?, options, arrangement)?)))
             },
         );
         self.whole = Some(Topic { source: source.clone(), filters: Vec::new() });
         if let Some(topic) = self.topic().filter(|_| self.is_ready_for_more(scene)).cloned() {
-            self.profile.want(scene.runner(), (scene.selection(), topic), |query, topic| {
-                Ok((topic.clone(), Profile::of(query, topic)?))
-            });
+            self.profile.want(
+                scene.runner(),
+                (scene.selection(), (topic, scene.view.baseline())),
+                |query, (topic, baseline)| {
+                    Ok((topic.clone(), Profile::of(query, topic, baseline.as_ref())?))
+                },
+            );
         }
         let topic = self.row().and_then(|row| row.link().topic.clone());
         // The row can only be lit within a source that has its unit.
@@ -271,7 +272,7 @@ impl SheetView {
             .unwrap_or(topic.filters.clone());
         let topic = Topic { filters, ..topic.clone() };
         // A row that is one event also brings its own stretch of time into view.
-        let time = |key| row.cells().get(self.outline()?.sheet.table.column(key)?)?.as_integer();
+        let time = |key| row.cell(key)?.as_integer();
         let (pane, span) = (
             scene.view.pane,
             time("start").zip(time("duration_ns")).filter(|_| action == Action::Explain),

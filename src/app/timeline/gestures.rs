@@ -5,7 +5,7 @@ use egui::{CursorIcon, Key, PointerButton, Pos2, Response, Ui};
 use super::axis::Axis;
 use crate::app::action::Action;
 use crate::app::command::Command;
-use crate::app::document::Scene;
+use crate::app::scene::Scene;
 use crate::query::TimeRange;
 
 const GRAB_POINTS: f32 = 6.0;
@@ -18,8 +18,10 @@ pub enum Wheel {
     Scrolls,
 }
 
+/// The sides of a comparison share a scale.
 pub fn extent(scene: &Scene) -> TimeRange {
-    TimeRange::of(0, scene.recording().duration_ns.max(1_000_000))
+    let lengths = scene.view.all_runs().map(|run| run.recording.duration_ns);
+    TimeRange::of(0, lengths.fold(1_000_000, i64::max))
 }
 
 #[derive(Clone, Copy)]
@@ -142,7 +144,7 @@ impl Gestures {
             scene.change(|view| view.selection.range = range);
             self.drag = None;
         } else if !range.is_empty() && range != scene.view.selection.range {
-            scene.commands.push(Command::Preview(Some(range)));
+            scene.commands.push(Command::Preview(Some((scene.side, range))));
         }
     }
 

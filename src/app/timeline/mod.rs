@@ -8,17 +8,19 @@ mod tracks;
 use std::sync::Arc;
 
 use egui::{
-    Align2, Id, Panel, Rect, Response, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2,
-    vec2,
+    Align2, Id, Panel, Rect, Response, RichText, Role, Sense, StrokeKind, Ui, UiBuilder,
+    WidgetInfo, pos2, vec2,
 };
 
 pub use self::axis::Axis;
 pub use self::gestures::{Gestures, Wheel};
-use self::tracks::{TRACKS_HEIGHT, Tracks};
+use self::tracks::{Peaks, TRACKS_HEIGHT, Tracks};
 use super::action::Action;
-use super::document::Scene;
+use super::bars::sides::SidesBar;
 use super::jobs::Job;
 use super::panes::Focus;
+use super::scene::Scene;
+use super::view::Side;
 use super::{theme, widgets};
 use crate::analysis::Source;
 use crate::analysis::flame::{Graph, Highlight, Label, Shape};
@@ -32,68 +34,119 @@ const BAR_WIDTH: f32 = 5.0;
 /// A frame of the flame graph.
 type GraphFrame = (Shape, Vec<Label>);
 
+/// That of the recording, and beside it that of the baseline.
 #[derive(Default)]
-pub struct Timeline {
+pub struct Timelines {
     /// Shared with every other time axis.
     pub gestures: Gestures,
+    /// By [`Side`].
+    timelines: [Timeline; 2],
+    sides_bar: SidesBar,
+}
+
+impl Timelines {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, focus: &Focus) {
+        let frame = theme::bar(theme::palette(ui).canvas, 4);
+        Panel::top("timeline").frame(frame).show(ui, |ui| {
+            let heading = if scene.is_comparing() { theme::CONTROL_HEIGHT + 6.0 } else { 0.0 };
+            let (_, whole) = ui.allocate_space(vec2(
+                ui.available_width(),
+                heading + AXIS_HEIGHT + TRACKS_HEIGHT + 4.0,
+            ));
+            let ([baseline, current], gestures) = (&mut self.timelines, &mut self.gestures);
+            if !scene.is_comparing() {
+                *baseline = Timeline::default();
+                return current.show(ui, scene, focus, gestures, whole, Peaks::default());
+            }
+            let (left, right) = whole.split_left_right_at_fraction(0.5);
+            ui.painter().vline(left.right(), whole.y_range(), (1.0, theme::palette(ui).line));
+            let margin = f32::from(theme::MARGIN);
+            let (left, right) =
+                (left.with_max_x(left.right() - margin), right.with_min_x(right.left() + margin));
+            let peaks = [baseline.peaks, current.peaks];
+            for (side, half) in [(Side::Baseline, left), (Side::Current, right)] {
+                let (bar, place) = half.split_top_bottom_at_y(half.top() + heading);
+                let ui = &mut ui.new_child(UiBuilder::new().id_salt(side).max_rect(half));
+                self.sides_bar.show(&mut ui.new_child(UiBuilder::new().max_rect(bar)), scene, side);
+                match side {
+                    Side::Baseline => drop(scene.as_baseline(|scene| {
+                        baseline.show(ui, scene, focus, gestures, place, peaks[1])
+                    })),
+                    Side::Current => current.show(ui, scene, focus, gestures, place, peaks[0]),
+                }
+            }
+            if peaks != [baseline.peaks, current.peaks] {
+                ui.request_repaint();
+            }
+        });
+    }
+}
+
+#[derive(Default)]
+struct Timeline {
     vitals: Job<Bins, Vec<Vitals>>,
     /// With the source that it is of.
     density: Job<(Source, Bins), (Source, Arc<Density>)>,
     lit: Job<(Source, Bins, Option<GraphFrame>), Option<Arc<Density>>>,
+    peaks: Peaks,
     /// The time at which the context menu was opened.
     menu_time: i64,
 }
 
 impl Timeline {
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, focus: &Focus) {
-        let frame = theme::bar(theme::palette(ui).canvas, 4);
-        Panel::top("timeline").frame(frame).show(ui, |ui| {
-            let (_, whole) =
-                ui.allocate_space(vec2(ui.available_width(), AXIS_HEIGHT + TRACKS_HEIGHT + 4.0));
-            let (gutter, area) = whole.split_left_right_at_x(whole.left() + GUTTER_WIDTH);
-            let tracks_area = Rect::from_min_size(
-                area.min + vec2(0.0, AXIS_HEIGHT),
-                vec2(area.width(), TRACKS_HEIGHT),
-            );
-            let axis = self.gestures.axis(scene, area.x_range());
-            self.start_jobs(scene, axis, focus);
-            let tracks = Tracks {
-                area: tracks_area,
-                source: &focus.source,
-                axis,
-                vitals: self.vitals.value().map(Vec::as_slice),
-                density: self.density.value().filter(|it| it.0 == focus.source).map(|it| &*it.1),
-                lit: self.lit.value().and_then(Option::as_deref),
-            };
-            let mut plot_ui = ui.new_child(egui::UiBuilder::new().max_rect(tracks_area));
-            tracks.paint(&mut plot_ui, scene, gutter.left());
-            axis.paint_labels(ui, scene.clock, area.top() + AXIS_HEIGHT / 2.0);
-            paint_range(ui, axis, tracks_area, scene.view.selection.range);
-            paint_zoom(ui, axis, gestures::extent(scene), area.bottom());
-            show_time_mode(
-                ui,
-                scene,
-                Rect::from_min_size(gutter.min - vec2(5.0, 0.0), vec2(GUTTER_WIDTH, AXIS_HEIGHT)),
-            );
+    /// Its scales reach at least the peaks of the timeline `beside` it.
+    fn show(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        focus: &Focus,
+        gestures: &mut Gestures,
+        whole: Rect,
+        beside: Peaks,
+    ) {
+        let (gutter, area) = whole.split_left_right_at_x(whole.left() + GUTTER_WIDTH);
+        let tracks_area = Rect::from_min_size(
+            area.min + vec2(0.0, AXIS_HEIGHT),
+            vec2(area.width(), TRACKS_HEIGHT),
+        );
+        let axis = gestures.axis(scene, area.x_range());
+        self.start_jobs(scene, axis, focus);
+        let tracks = Tracks {
+            area: tracks_area,
+            source: &focus.source,
+            axis,
+            vitals: self.vitals.value().map(Vec::as_slice),
+            density: self.density.value().filter(|it| it.0 == focus.source).map(|it| &*it.1),
+            lit: self.lit.value().and_then(Option::as_deref),
+            beside,
+        };
+        self.peaks = tracks.own_peaks();
+        tracks.paint(
+            &mut ui.new_child(UiBuilder::new().max_rect(tracks_area)),
+            scene,
+            gutter.left(),
+        );
+        axis.paint_labels(ui, scene.clock, area.top() + AXIS_HEIGHT / 2.0);
+        paint_range(ui, axis, tracks_area, scene.view.selection.range);
+        paint_zoom(ui, axis, gestures::extent(scene), area.bottom());
+        show_time_mode(
+            ui,
+            scene,
+            Rect::from_min_size(gutter.min - vec2(5.0, 0.0), vec2(GUTTER_WIDTH, AXIS_HEIGHT)),
+        );
 
-            let response = ui.interact(area, Id::unique("timeline"), Sense::CLICK | Sense::DRAG);
-            response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Timeline"));
-            if let Some(pointer) = response
-                .hover_pos()
-                .filter(|_| !response.dragged() && !response.context_menu_opened())
-            {
-                ui.painter().vline(
-                    pointer.x,
-                    tracks_area.y_range(),
-                    (1.0, theme::palette(ui).weak),
-                );
-                response.clone().on_hover_ui_at_pointer(|ui| tracks.describe(ui, scene, pointer.x));
-                self.menu_time = axis.time(pointer.x);
-            }
-            let pause = tracks.pause_near(self.menu_time);
-            self.show_menu(&response, scene, pause);
-            self.gestures.handle(ui, &response, scene, axis, (Wheel::Zooms, tracks_area.top()));
-        });
+        let name = if scene.side == Side::Baseline { "Baseline timeline" } else { "Timeline" };
+        let response = ui.interact(area, Id::unique(name), Sense::CLICK | Sense::DRAG);
+        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name));
+        if let Some(pointer) =
+            response.hover_pos().filter(|_| !response.dragged() && !response.context_menu_opened())
+        {
+            ui.painter().vline(pointer.x, tracks_area.y_range(), (1.0, theme::palette(ui).weak));
+            response.clone().on_hover_ui_at_pointer(|ui| tracks.describe(ui, scene, pointer.x));
+            self.menu_time = axis.time(pointer.x);
+        }
+        show_menu(&response, scene, gestures, tracks.pause_near(self.menu_time));
+        gestures.handle(ui, &response, scene, axis, (Wheel::Zooms, tracks_area.top()));
     }
 
     fn start_jobs(&mut self, scene: &Scene, axis: Axis, focus: &Focus) {
@@ -142,24 +195,29 @@ impl Timeline {
             },
         );
     }
+}
 
-    fn show_menu(&self, response: &Response, scene: &mut Scene, pause: Option<TimeRange>) {
-        response.context_menu(|ui| {
-            ui.spacing_mut().item_spacing.y = 2.0;
-            if let Some(pause) = pause
-                && ui.button("Select this GC pause").clicked()
-            {
-                scene.change(|view| view.selection.range = pause);
-            }
-            Action::ZoomToRange.menu_item(
-                ui,
-                scene.view.selection.range != TimeRange::ALL,
-                scene.commands,
-            );
-            Action::ShowAllTime.menu_item(ui, self.gestures.is_zoomed(), scene.commands);
-            Action::TypeRange.menu_item(ui, true, scene.commands);
-        });
-    }
+fn show_menu(
+    response: &Response,
+    scene: &mut Scene,
+    gestures: &Gestures,
+    pause: Option<TimeRange>,
+) {
+    response.context_menu(|ui| {
+        ui.spacing_mut().item_spacing.y = 2.0;
+        if let Some(pause) = pause
+            && ui.button("Select this GC pause").clicked()
+        {
+            scene.change(|view| view.selection.range = pause);
+        }
+        Action::ZoomToRange.menu_item(
+            ui,
+            scene.view.selection.range != TimeRange::ALL,
+            scene.commands,
+        );
+        Action::ShowAllTime.menu_item(ui, gestures.is_zoomed(), scene.commands);
+        Action::TypeRange.menu_item(ui, true, scene.commands);
+    });
 }
 
 pub fn time_mode_menu(ui: &mut Ui, mode: &mut TimeMode) {
@@ -169,7 +227,7 @@ pub fn time_mode_menu(ui: &mut Ui, mode: &mut TimeMode) {
 }
 
 fn show_time_mode(ui: &mut Ui, scene: &mut Scene, place: Rect) {
-    let mut ui = ui.new_child(egui::UiBuilder::new().max_rect(place));
+    let mut ui = ui.new_child(UiBuilder::new().max_rect(place));
     ui.spacing_mut().button_padding = vec2(5.0, 2.0);
     ui.spacing_mut().interact_size.y = 20.0;
     let mut mode = scene.clock.mode;

@@ -6,7 +6,7 @@ use super::axis::Axis;
 use super::plot::{self, Series};
 use crate::analysis::Source;
 use crate::analysis::timeline::{Density, Point, Vitals};
-use crate::app::document::Scene;
+use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 use crate::query::{TimeRange, units};
 use crate::store::Unit;
@@ -25,9 +25,24 @@ pub struct Tracks<'a> {
     pub vitals: Option<&'a [Vitals]>,
     pub density: Option<&'a Density>,
     pub lit: Option<&'a Density>,
+    pub beside: Peaks,
+}
+
+/// What the tops of the tracks stand for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Peaks {
+    heap: f64,
+    density: f64,
 }
 
 impl Tracks<'_> {
+    pub fn own_peaks(&self) -> Peaks {
+        Peaks {
+            heap: self.all_vitals().map(|vitals| vitals.heap_peak).fold(1.0, f64::max),
+            density: self.density.iter().flat_map(|it| &it.weights).copied().fold(0.0, f64::max),
+        }
+    }
+
     pub fn paint(&self, ui: &mut Ui, scene: &Scene, labels_x: f32) {
         let palette = theme::palette(ui);
         for (track, title) in
@@ -42,7 +57,7 @@ impl Tracks<'_> {
         let pauses = self.all_vitals().flat_map(|vitals| vitals.pauses.iter().copied());
         plot::spans(ui, self.rect(HEAP), self.axis, pauses, palette.pause);
         if let Some(density) = self.density {
-            let peak = density.weights.iter().copied().fold(0.0, f64::max);
+            let peak = self.own_peaks().density.max(self.beside.density);
             painter.add(self.bars(density, peak, palette.density));
             if let Some(lit) = self.lit.filter(|lit| lit.bins == density.bins) {
                 painter.add(self.bars(lit, peak, palette.lit));
@@ -135,7 +150,7 @@ impl Tracks<'_> {
 
     fn plot_lines(&self, ui: &mut Ui, scene: &Scene) {
         let palette = theme::palette(ui);
-        let heap_peak = self.all_vitals().map(|vitals| vitals.heap_peak).fold(1.0, f64::max);
+        let heap_peak = self.own_peaks().heap.max(self.beside.heap);
         let series = self.all_vitals().flat_map(|vitals| {
             [
                 Series {

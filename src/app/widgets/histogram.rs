@@ -36,17 +36,19 @@ pub fn histogram(
         first.unwrap_or(last).min(last)..=first.unwrap_or(last).max(last).min(bars.len() - 1)
     });
 
-    let (peak, mut free_from) = (bars.iter().map(|bar| bar.2).max().unwrap_or(1), area.left());
+    let counts = bars.iter().map(|bar| bar.2 as f64).chain(histogram.baseline.iter().copied());
+    let (peak, mut free_from) = (counts.fold(f64::MIN_POSITIVE, f64::max), area.left());
+    // The rare slow events are the interesting ones, so no bar vanishes.
+    let top = |count: f64| {
+        floor - if count > 0.0 { (BARS_HEIGHT * (count / peak) as f32).max(2.0) } else { 0.0 }
+    };
     for (index, &(from, _, count)) in bars.iter().enumerate() {
         let left = area.left() + width * index as f32;
         let column = Rect::from_x_y_ranges(left..=left + width - 1.0, area.top()..=floor);
         if chosen.as_ref().is_some_and(|chosen| chosen.contains(&index)) {
             ui.painter().rect_filled(column, 0, palette.accent_fill);
         }
-        // The rare slow events are the interesting ones, so no bar vanishes.
-        let height =
-            if count == 0 { 0.0 } else { (BARS_HEIGHT * count as f32 / peak as f32).max(2.0) };
-        ui.painter().rect_filled(column.with_min_y(floor - height), 1, colour);
+        ui.painter().rect_filled(column.with_min_y(top(count as f64)), 1, colour);
         let is_round = bars.len() < 10 || (from > 0 && 10i64.pow(from.ilog10()) == from);
         if is_round && left >= free_from && left + 44.0 <= area.right() {
             ui.painter().vline(left, floor..=floor + 4.0, (1.0, palette.weak));
@@ -59,11 +61,21 @@ pub fn histogram(
         }
     }
     ui.painter().hline(area.x_range(), floor, (1.0, palette.line));
+    let steps = histogram.baseline.iter().enumerate().flat_map(|(index, &count)| {
+        [index, index + 1].map(|edge| pos2(area.left() + width * edge as f32 - 0.5, top(count)))
+    });
+    ui.painter().line(steps.collect(), (1.3, palette.text));
+    if !histogram.baseline.is_empty() {
+        ui.label(egui::RichText::new("The outline is the baseline.").small().weak());
+    }
     let chosen = chosen?;
     let count = bars[chosen.clone()].iter().map(|bar| bar.2).sum();
     let [from, to] = [bars[*chosen.start()].0, bars[*chosen.end()].1].map(units::duration);
+    let was =
+        histogram.baseline.get(chosen.clone()).map(|bars| bars.iter().sum::<f64>().round() as i64);
+    let was = was.map(|count| format!(", against {}", units::count(count))).unwrap_or_default();
     let response = response.on_hover_text_at_pointer(format!(
-        "{} from {from} to {to}\nClick or drag to filter",
+        "{} from {from} to {to}{was}\nClick or drag to filter",
         units::count(count)
     ));
     ((response.clicked() || response.drag_stopped()) && count > 0).then_some(chosen)

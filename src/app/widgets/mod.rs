@@ -1,5 +1,6 @@
 //! Small pieces that several parts of the window use.
 
+mod change;
 mod chip;
 mod histogram;
 mod icon;
@@ -15,6 +16,7 @@ use egui::text::{LayoutJob, TextWrapping};
 use egui::{Button, Color32, FontId, Galley, Popup, PopupCloseBehavior, Rect, Response};
 use egui::{RichText, Role, Sense, TextEdit, Ui, WidgetInfo, pos2, vec2};
 
+pub use self::change::{change_colour, change_rows, figures};
 pub use self::chip::Chip;
 pub use self::histogram::histogram;
 pub use self::icon::Icon;
@@ -36,6 +38,11 @@ pub fn one_line(ui: &Ui, text: &str, font: FontId, width: f32) -> Arc<Galley> {
 /// Paints a line with its left end at `x`, halfway down `row`.
 pub fn paint_line(ui: &Ui, galley: Arc<Galley>, x: f32, row: Rect, colour: Color32) {
     ui.painter().galley(pos2(x, row.center().y - galley.size().y / 2.0), galley, colour);
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 pub fn section(ui: &mut Ui, title: &str, space_above: f32) {

@@ -6,7 +6,8 @@ use crate::analysis::Source;
 use crate::analysis::flame::{Details, Label, Step, StepKind};
 use crate::app::action::Action;
 use crate::app::command::Command;
-use crate::app::document::{Scene, View};
+use crate::app::scene::Scene;
+use crate::app::view::View;
 use crate::query::{Condition, Dimension, Filter, FramePattern, Operator, Subject, ThreadPattern};
 
 pub fn perform(action: Action, scene: &mut Scene) {
@@ -20,7 +21,7 @@ pub fn perform(action: Action, scene: &mut Scene) {
         Action::ResetZoom => scene.change(|view| view.zoom.clear()),
         Action::Keep | Action::Exclude => {
             if let Some(filter) =
-                label.and_then(|label| filter(label, action == Action::Exclude, &scene.view.source))
+                label.and_then(|label| filter(label, action == Action::Exclude, scene))
             {
                 scene.change(|view| view.selection.add(filter));
             }
@@ -90,9 +91,7 @@ pub fn menu_items(ui: &mut Ui, scene: &mut Scene, actions: &[Action]) {
 
 pub fn is_possible(action: Action, scene: &Scene) -> bool {
     scene.highlight.last().is_some_and(|label| match action {
-        Action::Keep | Action::Exclude => {
-            filter(label, action == Action::Exclude, &scene.view.source).is_some()
-        }
+        Action::Keep | Action::Exclude => filter(label, action == Action::Exclude, scene).is_some(),
         Action::Step(_) | Action::CopyStack => label.method().is_some(),
         Action::CopyMethodFilter | Action::TimeMethod | Action::OpenInEditor => {
             label.method().is_some_and(|method| method.is_java())
@@ -101,13 +100,16 @@ pub fn is_possible(action: Action, scene: &Scene) -> bool {
     })
 }
 
-fn filter(label: &Label, is_excluded: bool, source: &Source) -> Option<Filter> {
+fn filter(label: &Label, is_excluded: bool, scene: &Scene) -> Option<Filter> {
+    let source = &scene.view.source;
     match label {
         Label::Method { method, .. } => {
             Some(Filter::Frame { pattern: FramePattern::Method(method.name.clone()), is_excluded })
         }
         Label::Thread(name) if !is_excluded => {
-            Some(Filter::Thread(ThreadPattern::Name(name.to_string())))
+            let pattern =
+                if scene.is_comparing() { ThreadPattern::Pool } else { ThreadPattern::Name };
+            Some(Filter::Thread(pattern(name.to_string())))
         }
         Label::Class(name) => {
             let is_lock = matches!(source, Source::Lock | Source::Latency)

@@ -5,8 +5,9 @@ use std::ops::Range;
 use egui::{Rangef, Rect, Ui};
 use ordered_float::OrderedFloat;
 
-use crate::analysis::flame::{FlameBox, Layout};
-use crate::app::document::View;
+use crate::analysis::Source;
+use crate::analysis::flame::{FlameBox, Label, Layout, Shape};
+use crate::app::view::View;
 
 pub const ROW_HEIGHT: f32 = 20.0;
 const GLIDE_SECONDS: f64 = 0.16;
@@ -21,27 +22,33 @@ pub struct Camera {
     shown: Range<f64>,
     /// What was shown when a zoom began, and when that was. The time is unset until the next frame.
     glide: Option<(Range<f64>, Option<f64>)>,
-    view: Option<View>,
+    /// The graph and the frame that it last followed.
+    followed: Option<(Source, Shape, Vec<Label>)>,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { window: 0.0..1.0, scroll: 0.0, shown: 0.0..1.0, glide: None, view: None }
+        Self { window: 0.0..1.0, scroll: 0.0, shown: 0.0..1.0, glide: None, followed: None }
     }
 }
 
 impl Camera {
     /// Starts afresh for another graph, and glides to another frame of the same one.
     pub fn follow(&mut self, view: &View) {
-        match &self.view {
-            Some(last) if (&last.source, &last.shape) != (&view.source, &view.shape) => {
+        match &self.followed {
+            Some(last) if (&last.0, &last.1) != (&view.source, &view.shape) => {
                 *self = Self::default()
             }
-            Some(last) if last.zoom != view.zoom => self.glide_to(0.0..1.0),
+            Some(last) if last.2 != view.zoom => self.glide_to(0.0..1.0),
             Some(_) => return,
             None => {}
         }
-        self.view = Some(view.clone());
+        self.followed = Some((view.source.clone(), view.shape.clone(), view.zoom.clone()));
+    }
+
+    /// Shows the same part of its own graph.
+    pub fn move_with(&mut self, other: &Self) {
+        (self.window, self.scroll) = (other.window.clone(), other.scroll);
     }
 
     /// Returns whether it was narrower than the frame that was zoomed to.
@@ -78,7 +85,7 @@ impl Camera {
         ui: &Ui,
         layout: &Layout,
         view: &View,
-        area: Rect,
+        (area, least_rows): (Rect, usize),
         root_at_bottom: bool,
     ) -> Projection {
         let zoomed = layout.find(&view.zoom).unwrap_or(layout.zoomed);
@@ -97,7 +104,7 @@ impl Camera {
         let weights = self.shown.start * total..self.shown.end * total;
         let rows = (0..layout.rows.len())
             .take_while(|&depth| !layout.overlapping(depth, weights.clone()).is_empty());
-        let height = (rows.count() as f32 + 0.5) * ROW_HEIGHT;
+        let height = (rows.count().max(least_rows) as f32 + 0.5) * ROW_HEIGHT;
         self.scroll = self.scroll.clamp(0.0, (height - area.height()).max(0.0));
         Projection { area, weights, scroll: self.scroll.round(), height, root_at_bottom, zoomed }
     }

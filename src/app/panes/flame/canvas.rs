@@ -2,15 +2,17 @@
 
 use std::cmp::Reverse;
 
-use egui::{Key, PointerButton, Response, RichText, Role, Sense, Tooltip, Ui, WidgetInfo};
+use egui::{Id, Key, PointerButton, Response, RichText, Role, Sense, Tooltip, Ui, WidgetInfo};
 
 use super::camera::{Camera, Projection, ROW_HEIGHT};
 use super::colours::Colours;
+use super::picture::Picture;
 use super::{actions, details, paint};
 use crate::analysis::flame::{Label, Layout};
 use crate::app::action::Action;
 use crate::app::command::{self, Command};
-use crate::app::document::Scene;
+use crate::app::scene::Scene;
+use crate::app::view::Side;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
 
@@ -23,17 +25,37 @@ pub struct Canvas {
     pub camera: Camera,
     /// The highlight that was last brought into sight.
     revealed: Vec<Label>,
+    /// The labels that lead to the box under the pointer.
+    hovered: Option<Vec<Label>>,
+}
+
+/// One graph of a picture.
+pub struct Sight<'a> {
+    pub layout: &'a Layout,
+    pub picture: &'a Picture,
+    pub colours: &'a Colours<'a>,
+    pub side: Side,
+    /// It scrolls as far as if it had this many, to stay level with the graph beside it.
+    pub least_rows: usize,
+    pub peer: Option<&'a Canvas>,
 }
 
 impl Canvas {
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, layout: &Layout, colours: &Colours) {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, sight: Sight) {
+        let (layout, has_keys) = (sight.layout, sight.side == Side::Current);
+        let (id, name) = if has_keys {
+            (command::pane_id(), "Flame graph")
+        } else {
+            (Id::unique("beside"), "Baseline flame graph")
+        };
         let (_, area) = ui.allocate_space(ui.available_size());
-        let response = ui.interact(area, command::pane_id(), Sense::click_and_drag());
-        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Flame graph"));
+        let response = ui.interact(area, id, Sense::click_and_drag());
+        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name));
         widgets::claim_arrow_keys(&response);
         let root_at_bottom = scene.preferences.root_at_bottom;
-        self.move_camera(ui, &response, root_at_bottom);
-        let projection = self.camera.project(ui, layout, scene.view, area, root_at_bottom);
+        self.move_camera(ui, &response, root_at_bottom, has_keys);
+        let projection =
+            self.camera.project(ui, layout, scene.view, (area, sight.least_rows), root_at_bottom);
 
         let highlighted = layout.find(scene.highlight);
         if self.revealed != scene.highlight {
@@ -48,12 +70,16 @@ impl Canvas {
             .or(response.interact_pointer_pos())
             .and_then(|at| projection.box_at(layout, at));
         let hovered = pointed.filter(|_| !response.dragged() && !egui::Popup::is_any_open(ui));
+        let now_hovered = hovered.map(|index| layout.path(index));
+        if sight.peer.is_some() && now_hovered != self.hovered {
+            ui.request_repaint();
+        }
+        self.hovered = now_hovered;
         paint::boxes(
             ui,
-            layout,
+            &sight,
             &projection,
-            colours,
-            hovered,
+            hovered.or_else(|| layout.find(sight.peer?.hovered.as_ref()?)),
             highlighted.filter(|&index| index != 0),
         );
         self.show_scroll_bar(ui, &projection);
@@ -64,7 +90,7 @@ impl Canvas {
                 response.id,
                 egui::PopupAnchor::Pointer,
             );
-            tooltip.gap(14.0).show(|ui| describe(ui, layout, index));
+            tooltip.gap(14.0).show(|ui| describe(ui, &sight, index));
         }
 
         let path = || pointed.map(|index| layout.path(index)).unwrap_or_default();
@@ -72,7 +98,7 @@ impl Canvas {
             // It is in sight, and must stay under the pointer for a second click.
             self.revealed = path();
             scene.commands.push(Command::Highlight(path()));
-            response.request_focus();
+            ui.memory_mut(|memory| memory.request_focus(command::pane_id()));
         }
         if response.double_clicked() {
             self.camera.reset_window();
@@ -91,33 +117,15 @@ impl Canvas {
                 actions::menu_items(ui, scene, group);
             }
         });
-        if command::has_pane_keys(ui)
+        if has_keys
+            && command::has_pane_keys(ui)
             && let Some(next) = step_by_arrows(ui, layout, &projection, highlighted.unwrap_or(0))
         {
             scene.commands.push(Command::Highlight(layout.path(next)));
         }
     }
 
-    /// Goes through the matching boxes of the zoomed frame, heaviest first.
-    pub fn highlight_next_match(&self, scene: &mut Scene, layout: &Layout) {
-        let Some(matches) = &layout.matches else { return };
-        let zoomed = &layout.boxes[layout.zoomed];
-        let is_match = |&index: &usize| {
-            let candidate = &layout.boxes[index];
-            matches.by_label[candidate.label_index()]
-                && (zoomed.offset..zoomed.offset + zoomed.total).contains(&candidate.offset)
-        };
-        let mut found: Vec<_> = (0..layout.boxes.len()).filter(is_match).collect();
-        found.sort_by_key(|&index| Reverse(layout.boxes[index].total));
-        let current = layout
-            .find(scene.highlight)
-            .and_then(|current| found.iter().position(|&index| index == current));
-        if let Some(&next) = found.get(current.map_or(0, |position| (position + 1) % found.len())) {
-            scene.commands.push(Command::Highlight(layout.path(next)));
-        }
-    }
-
-    fn move_camera(&mut self, ui: &Ui, response: &Response, root_at_bottom: bool) {
+    fn move_camera(&mut self, ui: &Ui, response: &Response, root_at_bottom: bool, has_keys: bool) {
         let area = response.rect;
         let (mut shift, mut factor) = (response.drag_delta(), 1.0);
         if response.hovered() {
@@ -127,7 +135,7 @@ impl Canvas {
             });
         }
         let mut pan = -f64::from(shift.x / area.width());
-        if command::are_keys_free(ui) {
+        if has_keys && command::are_keys_free(ui) {
             let (zoom, sideways) = ui.input(|input| {
                 let seconds =
                     if input.modifiers.any() { 0.0 } else { f64::from(input.stable_dt.min(0.05)) };
@@ -180,17 +188,23 @@ fn step_by_arrows(ui: &Ui, layout: &Layout, projection: &Projection, from: usize
     }
 }
 
-fn describe(ui: &mut Ui, layout: &Layout, index: usize) {
+fn describe(ui: &mut Ui, &Sight { layout, picture, .. }: &Sight, index: usize) {
     let (flame_box, graph) = (&layout.boxes[index], &layout.graph);
     let (title, subtitle) = details::titles(layout.label(flame_box), graph);
     let width = |text, font| widgets::one_line(ui, text, font, 460.0).size().x;
     ui.set_width(
-        width(&title, theme::bold(13.0)).max(width(&subtitle, theme::small())).max(230.0) + 2.0,
+        width(&title, theme::bold(13.0))
+            .max(width(&subtitle, theme::small()))
+            .max(if picture.contrast.is_some() { 290.0 } else { 230.0 })
+            + 2.0,
     );
     ui.spacing_mut().item_spacing.y = 3.0;
     ui.label(RichText::new(printable(&title)).font(theme::bold(13.0)));
     ui.label(RichText::new(printable(&subtitle)).small().weak());
     ui.add_space(2.0);
+    if let Some(contrast) = &picture.contrast {
+        return details::show_change(ui, "Total", contrast, &contrast.change_of(flame_box));
+    }
     if let Some(activity) = flame_box.activity {
         widgets::figure_row(ui, "Mostly", activity.name());
     }
@@ -202,5 +216,24 @@ fn describe(ui: &mut Ui, layout: &Layout, index: usize) {
         graph.self_weight(&layout.path(index), flame_box.total, layout.own(flame_box))
     {
         widgets::figure_row(ui, "Self", &details::figure(own, graph));
+    }
+}
+
+/// Goes through the matching boxes of the zoomed frame, heaviest first.
+pub fn highlight_next_match(scene: &mut Scene, layout: &Layout) {
+    let Some(matches) = &layout.matches else { return };
+    let zoomed = &layout.boxes[layout.zoomed];
+    let is_match = |&index: &usize| {
+        let candidate = &layout.boxes[index];
+        matches.by_label[candidate.label_index()]
+            && (zoomed.offset..zoomed.offset + zoomed.total).contains(&candidate.offset)
+    };
+    let mut found: Vec<_> = (0..layout.boxes.len()).filter(is_match).collect();
+    found.sort_by_key(|&index| Reverse(layout.boxes[index].total));
+    let current = layout
+        .find(scene.highlight)
+        .and_then(|current| found.iter().position(|&index| index == current));
+    if let Some(&next) = found.get(current.map_or(0, |position| (position + 1) % found.len())) {
+        scene.commands.push(Command::Highlight(layout.path(next)));
     }
 }

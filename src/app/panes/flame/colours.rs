@@ -7,8 +7,10 @@ use egui::Color32;
 use crate::analysis::flame::{FlameBox, Label};
 use crate::analysis::origin::Origin;
 use crate::analysis::{Activity, Source};
-use crate::app::preferences::{Colouring, Preferences};
+use crate::app::preferences::Colouring;
+use crate::app::scene::Scene;
 use crate::app::theme::Palette;
+use crate::query::Change;
 use crate::store::FrameKind;
 
 pub struct Colours<'a> {
@@ -18,9 +20,25 @@ pub struct Colours<'a> {
 }
 
 impl<'a> Colours<'a> {
-    pub fn new(palette: &'a Palette, preferences: &'a Preferences, guess: &'a [String]) -> Self {
-        let your_packages = preferences.your_packages.as_deref().unwrap_or(guess);
-        Self { palette, colouring: preferences.colouring, your_packages }
+    pub fn new(palette: &'a Palette, scene: &Scene<'a>, guess: &'a [String]) -> Self {
+        let your_packages = scene.preferences.your_packages.as_deref().unwrap_or(guess);
+        // A graph that joins runs knows nothing of its frames but their names.
+        let colouring =
+            if scene.is_comparing() { Colouring::Origin } else { scene.preferences.colouring };
+        Self { palette, colouring, your_packages }
+    }
+
+    /// The larger a part of the frame the change is, the stronger the colour.
+    pub fn of_change(&self, change: Option<&Change>) -> Color32 {
+        let Some(change) = change.filter(|it| it.direction() != 0) else {
+            return self.palette.noise;
+        };
+        let ([baseline, current], palette) = (change.values(), self.palette);
+        let strength = 0.45 + 0.55 * (change.difference().abs() / baseline.max(current)) as f32;
+        palette.noise.lerp_to_gamma(
+            if change.direction() > 0 { palette.rise } else { palette.fall },
+            strength,
+        )
     }
 
     pub fn of(&self, label: &Label, kind: Option<FrameKind>) -> Color32 {
@@ -39,8 +57,12 @@ impl<'a> Colours<'a> {
         by_activity.map_or_else(|| self.of(label, flame_box.kind), |it| self.palette.activity(it))
     }
 
-    pub fn legend(&self, source: &Source, has_foreign_code: bool) -> Vec<(&'static str, Color32)> {
-        if *source == Source::Elapsed {
+    pub fn legend(&self, scene: &Scene) -> Vec<(&'static str, Color32)> {
+        if scene.view.against.as_ref().is_some_and(|against| !against.is_side_by_side) {
+            let Palette { rise, fall, noise, .. } = *self.palette;
+            return vec![("More", rise), ("Less", fall), ("Noise", noise)];
+        }
+        if scene.view.source == Source::Elapsed && !scene.is_comparing() {
             let activities = [Activity::Running]
                 .into_iter()
                 .chain(Activity::WAITS)
@@ -55,7 +77,8 @@ impl<'a> Colours<'a> {
                 FrameKind::ALL[..4].iter().map(|&kind| self.kind(kind)).collect()
             }
         };
-        entries.extend(has_foreign_code.then(|| self.origin(Origin::Foreign)));
+        entries
+            .extend(scene.recording().has_profiler_chunks().then(|| self.origin(Origin::Foreign)));
         entries
     }
 

@@ -4,13 +4,14 @@ use egui::{Sense, Ui};
 
 use super::actions;
 use super::colours::Colours;
-use crate::analysis::flame::{Details, Graph, Label, StepKind};
+use super::picture::Described;
+use crate::analysis::flame::{Contrast, Details, Graph, Label, StepKind};
 use crate::app::action::Action;
 use crate::app::command::Command;
-use crate::app::document::Scene;
+use crate::app::scene::Scene;
 use crate::app::widgets::list;
 use crate::app::{theme, widgets};
-use crate::query::units;
+use crate::query::{Change, units};
 use crate::store::simple_name;
 
 /// A heading, and what goes under it.
@@ -42,16 +43,38 @@ pub fn figure(weight: i64, graph: &Graph) -> String {
     )
 }
 
-pub fn show(ui: &mut Ui, scene: &mut Scene, graph: &Graph, details: &Details, colours: &Colours) {
+pub fn show_change(ui: &mut Ui, name: &str, contrast: &Contrast, change: &Change) {
+    widgets::figure_row(
+        ui,
+        name,
+        &change.values().map(|value| contrast.describe(value)).join(" → "),
+    );
+    widgets::change_rows(ui, change);
+}
+
+pub fn show(ui: &mut Ui, scene: &mut Scene, described: &Described, colours: &Colours) {
+    let Described { graph, details, change, is_of_baseline } = described;
     let (title, subtitle) = titles(&details.label, graph);
     widgets::titles(ui, &title, &subtitle);
-    show_figures(ui, graph, details);
+    match change {
+        Some((contrast, frame)) => {
+            show_change(ui, "Total", contrast, &frame.total);
+            if details.label.method().is_some() && !graph.shape.shows_callers() {
+                show_change(ui, "Self", contrast, &frame.own);
+            }
+            let [was, now] = frame.weights.map(|weight| graph.source.describe(weight));
+            widgets::figure_row(ui, "As recorded", &format!("{was} → {now}"));
+        }
+        None => show_figures(ui, graph, details),
+    }
     ui.add_space(8.0);
     if details.label != Label::All {
         show_buttons(ui, scene);
     } else if details.total > 0 {
         ui.weak("Click a frame for its details, double-click to zoom, right-click for more.");
     }
+    show_children(ui, scene, described, colours);
+    crate::app::panes::say_whose(ui, scene, *is_of_baseline);
     show_lists(ui, scene, graph, details, colours);
 }
 
@@ -97,29 +120,56 @@ fn show_buttons(ui: &mut Ui, scene: &mut Scene) {
     });
 }
 
+fn show_children(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    Described { graph, details, change, .. }: &Described,
+    colours: &Colours,
+) {
+    let title = match (&details.label, graph.shape.shows_callers()) {
+        (Label::All, _) if graph.shape.by_thread && change.is_none() => return,
+        (Label::All, _) if graph.shape.by_thread => "Pools",
+        (Label::All | Label::Thread(_), true) => "Innermost frames",
+        (Label::All | Label::Thread(_) | Label::Truncated, false) => "Outermost frames",
+        (_, true) => "Callers",
+        (_, false) => "Callees",
+    };
+    let mut follow = |row: egui::Response, label: &Label| {
+        let path = || Command::Highlight([scene.highlight, std::slice::from_ref(label)].concat());
+        scene.commands.extend(row.clicked().then(path));
+    };
+    let Some((_, frame)) = change else {
+        return list(ui, title, &details.children, |ui, (label, weight)| {
+            let part = (*weight, details.total, &graph.source);
+            follow(
+                widgets::share_row(
+                    ui,
+                    &label.short_names()[0],
+                    part,
+                    colours.of(label, None),
+                    Sense::click(),
+                ),
+                label,
+            );
+        });
+    };
+    let width = |change: &Change| change.values().iter().sum::<f64>();
+    list(ui, title, &frame.children, |ui, (label, change)| {
+        let figure = change.brief_text();
+        let (share, colour) =
+            (width(change) / width(&frame.total), colours.of_change(Some(change)));
+        follow(
+            widgets::bar_row(ui, &label.short_names()[0], share, &figure, colour, Sense::click()),
+            label,
+        );
+    });
+}
+
 fn show_lists(ui: &mut Ui, scene: &mut Scene, graph: &Graph, details: &Details, colours: &Colours) {
     let palette = theme::palette(ui);
     let bar = |ui: &mut Ui, name: &str, weight, colour, sense| {
         widgets::share_row(ui, name, (weight, details.total, &graph.source), colour, sense)
     };
-    let title = match (&details.label, graph.shape.shows_callers()) {
-        (Label::All, _) if graph.shape.by_thread => None,
-        (Label::All | Label::Thread(_), true) => Some("Innermost frames"),
-        (Label::All | Label::Thread(_) | Label::Truncated, false) => Some("Outermost frames"),
-        (_, true) => Some("Callers"),
-        (_, false) => Some("Callees"),
-    };
-    if let Some(title) = title {
-        list(ui, title, &details.children, |ui, (label, weight)| {
-            if bar(ui, &label.short_names()[0], *weight, colours.of(label, None), Sense::click())
-                .clicked()
-            {
-                scene.commands.push(Command::Highlight(
-                    [scene.highlight, std::slice::from_ref(label)].concat(),
-                ));
-            }
-        });
-    }
     list(ui, "Lines", &details.lines, |ui, &(line, weight)| {
         bar(ui, &format!("Line {line}"), weight, palette.neutral, Sense::hover());
     });

@@ -6,40 +6,38 @@ mod canvas;
 mod colours;
 mod details;
 mod paint;
+mod picture;
 mod toolbar;
 
-use egui::Ui;
+use egui::{Rect, RichText, Ui, UiBuilder};
 
-use self::canvas::Canvas;
+use self::canvas::{Canvas, Sight};
 use self::colours::Colours;
+use self::picture::{Described, Picture, Subject};
 use self::toolbar::Toolbar;
 pub use self::toolbar::{show_steps, source_menu};
-use crate::Result;
-use crate::analysis::flame::{Details, Graph, Highlight, Label, Layout, LayoutOptions, Shape};
-use crate::analysis::notes::{self, Notes};
-use crate::analysis::{Source, origin};
+use crate::analysis::flame::{Label, Layout, LayoutOptions};
+use crate::analysis::notes::Notes;
 use crate::app::action::Action;
 use crate::app::bars::notes::NotesBar;
-use crate::app::document::Scene;
 use crate::app::jobs::Job;
 use crate::app::preferences::Colouring;
+use crate::app::scene::Scene;
 use crate::app::theme;
-use crate::query::Query;
+use crate::app::view::Side;
 
-/// A layout, and the packages that are guessed to be the user's own.
-type Picture = (Layout, Vec<String>);
-
-/// Details with the graph that they are of, which the picture may have moved on from.
-type Described = (Graph, Details);
+/// However light a side is, its graph keeps this part of its room.
+const NARROWEST_SIDE: f32 = 0.25;
 
 #[derive(Default)]
 pub struct FlamePane {
-    picture: Job<(Source, Shape, LayoutOptions), Picture>,
-    details: Job<(Source, Shape, Vec<Label>), Option<Described>>,
-    notes: Job<Source, Notes>,
+    picture: Job<(Subject, LayoutOptions), Picture>,
+    details: Job<(Subject, Vec<Label>), Option<Described>>,
+    notes: Job<Subject, Notes>,
     notes_bar: NotesBar,
     toolbar: Toolbar,
-    canvas: Canvas,
+    /// By [`Side`]. A single graph is the current side's.
+    canvases: [Canvas; 2],
     /// Waits for the details of the highlighted frame.
     waiting: Option<Action>,
 }
@@ -55,69 +53,55 @@ impl FlamePane {
 
     pub fn start_jobs(&mut self, ui: &Ui, scene: &Scene) {
         let (view, preferences) = (scene.view, scene.preferences);
-        self.canvas.camera.follow(view);
+        self.canvases.iter_mut().for_each(|canvas| canvas.camera.follow(view));
         let options = LayoutOptions {
             order: preferences.order,
             zoom: view.zoom.clone(),
-            window: self.canvas.camera.window_to_lay_out(),
+            window: self.canvases[Side::Current as usize].camera.window_to_lay_out(),
             // Three times the pixels, since the window to lay out is that much wider than the visible one.
             detail: (ui.content_rect().width() * ui.pixels_per_point()) as u32 / 512 * 512 * 3
                 + 1536,
             search: self.toolbar.search.clone(),
             with_frame_kinds: preferences.colouring == Colouring::FrameKind,
         };
-        self.picture.want(
-            scene.runner(),
-            (scene.selection(), (view.source.clone(), view.shape.clone(), options)),
-            draw,
-        );
+        let inputs = (scene.selection(), (Subject::of(view), options));
+        self.picture
+            .want(scene.runner(), inputs, |query, (subject, options)| subject.draw(query, options));
         // Details can wait until the graph has caught up.
         if self.picture.is_fresh() && (preferences.shows_details || self.waiting.is_some()) {
-            let inputs = (view.source.clone(), view.shape.clone(), scene.highlight.to_vec());
-            self.details.want(
-                scene.runner(),
-                (scene.selection(), inputs),
-                |query, (source, shape, path)| {
-                    let graph = Graph::of(query, source, shape)?;
-                    Highlight::new(graph.clone(), path)
-                        .map(|it| Ok((graph, it.details(query)?)))
-                        .transpose()
-                },
-            );
+            let inputs = (scene.selection(), (Subject::of(view), scene.highlight.to_vec()));
+            self.details.want(scene.runner(), inputs, |query, (subject, path)| {
+                subject.describe(query, path)
+            });
         }
     }
 
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
-        self.notes.want(
-            scene.runner(),
-            (scene.selection(), scene.view.source.clone()),
-            notes::of_source,
-        );
+        let inputs = (scene.selection(), Subject::of(scene.view));
+        self.notes.want(scene.runner(), inputs, |query, subject| subject.notes(query));
         let notes = self.notes.value();
-        self.notes_bar.show(
-            ui,
-            notes.map_or(&[], |notes| &notes.sentences),
-            self.notes.is_noticeably_stale(),
-        );
+        let sentences = notes.map_or(&[][..], |notes| &notes.sentences);
+        self.notes_bar.show(ui, sentences, self.notes.is_noticeably_stale());
         let absence = notes.and_then(|notes| notes.absence.as_ref());
-        let (palette, picture) = (theme::palette(ui), self.picture.value());
-        let layout = picture.map(|(layout, _)| layout);
-        let guess = picture.map_or(&[][..], |(_, guess)| guess);
-        let colours = Colours::new(palette, scene.preferences, guess);
-        let details = self.details.value().and_then(Option::as_ref);
+        let picture = self.picture.value();
+        let layout = picture.map(|picture| &picture.layout);
+        let colours =
+            Colours::new(theme::palette(ui), scene, picture.map_or(&[], |it| &it.packages));
+        let described = self.details.value().and_then(Option::as_ref);
 
         if self.picture.is_fresh()
             && self.details.is_fresh()
             && let Some(action) = self.waiting.take()
         {
-            actions::use_details(action, details.map(|it| &it.1), scene);
+            actions::use_details(action, described.map(|it| &it.details), scene);
         }
         for &action in scene.actions {
             match action {
                 _ if Action::COPIES.contains(&action) || Action::METHOD.contains(&action) => {
                     self.waiting = Some(action)
                 }
-                Action::ResetZoom if self.canvas.camera.reset_window() => {}
+                Action::ResetZoom
+                    if self.canvases.each_mut().map(|it| it.camera.reset_window())[1] => {}
                 _ => actions::perform(action, scene),
             }
             ui.request_repaint();
@@ -125,41 +109,79 @@ impl FlamePane {
 
         let is_stale = self.details.is_noticeably_stale() || self.picture.is_noticeably_stale();
         super::details_panel(ui, scene, is_stale, |ui, scene| {
-            if let Some((graph, details)) = details {
-                details::show(ui, scene, graph, details, &colours);
-            }
+            described.inspect(|described| details::show(ui, scene, described, &colours));
         });
         super::central_panel(ui, |ui| {
-            if self.toolbar.show(ui, scene, layout, &colours)
+            if self.toolbar.show(ui, scene, picture, &colours)
                 && let Some(layout) = layout
             {
-                self.canvas.highlight_next_match(scene, layout);
+                canvas::highlight_next_match(scene, layout);
             }
             ui.add_space(2.0);
-            super::show_result(ui, &self.picture, |ui, (layout, _)| match absence {
-                _ if layout.graph.total() > 0 => self.canvas.show(ui, scene, layout, &colours),
-                Some(absence) => super::explain_absence(
-                    ui,
-                    scene,
-                    layout.graph.source.title(),
-                    absence,
-                    notes.map_or(&[], |it| &it.sentences),
-                ),
-                None if layout.graph.selected() > 0 => super::centred(ui, |ui| {
-                    ui.heading("The steps leave no stacks");
-                    Action::Back.button(ui, "Go back", scene.commands);
-                }),
-                None => {}
+            super::show_result(ui, &self.picture, |ui, picture| {
+                match (&picture.layout.graph, absence) {
+                    (graph, _)
+                        if graph.total() > 0
+                            || picture.beside.as_ref().is_some_and(|it| it.0.graph.total() > 0) =>
+                    {
+                        show_graphs(ui, scene, &mut self.canvases, picture, &colours)
+                    }
+                    (graph, Some(absence)) => {
+                        super::explain_absence(ui, scene, graph.source.title(), absence, sentences)
+                    }
+                    (graph, None) if graph.selected() > 0 => super::centred(ui, |ui| {
+                        ui.heading("The steps leave no stacks");
+                        Action::Back.button(ui, "Go back", scene.commands);
+                    }),
+                    _ => {}
+                }
             });
         });
     }
 }
 
-fn draw(
-    query: Query,
-    (source, shape, options): &(Source, Shape, LayoutOptions),
-) -> Result<Picture> {
-    let graph = Graph::of(query, source, shape)?;
-    let guess = origin::guess_packages(query, &graph)?;
-    Ok((Layout::new(query, graph, options)?, guess))
+fn show_graphs(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    canvases: &mut [Canvas; 2],
+    picture: &Picture,
+    colours: &Colours,
+) {
+    let sight = |layout, side| Sight { layout, picture, colours, side, least_rows: 0, peer: None };
+    let Some((beside, widths)) = &picture.beside else {
+        return canvases[Side::Current as usize].show(
+            ui,
+            scene,
+            sight(&picture.layout, Side::Current),
+        );
+    };
+    let halves = ui.available_rect_before_wrap().split_left_right_at_fraction(0.5);
+    let halves =
+        [halves.0.with_max_x(halves.0.right() - 12.0), halves.1.with_min_x(halves.1.left() + 6.0)];
+    let sides: [(Side, &Layout); 2] = [(Side::Baseline, beside), (Side::Current, &picture.layout)];
+    let least_rows = beside.rows.len().max(picture.layout.rows.len());
+    for (index, (side, layout)) in sides.into_iter().enumerate() {
+        // The lighter side is narrower, so that equal widths are equal costs.
+        let share = (widths[index] / widths[0].max(widths[1])).max(NARROWEST_SIDE);
+        let area =
+            Rect::from_min_size(halves[index].min, halves[index].size() * egui::vec2(share, 1.0));
+        let ui = &mut ui.new_child(UiBuilder::new().id_salt(side).max_rect(area));
+        let scale = if widths[index] > 0.0 && share == NARROWEST_SIDE {
+            ", drawn wider than it is"
+        } else {
+            ""
+        };
+        ui.add(
+            egui::Label::new(RichText::new(format!("{}{scale}", side.title())).small().weak())
+                .extend(),
+        );
+        if widths[index] == 0.0 {
+            ui.add(egui::Label::new("It has none of this.").extend());
+            continue;
+        }
+        let [first, second] = canvases;
+        let (canvas, other) = if index == 0 { (first, second) } else { (second, first) };
+        canvas.show(ui, scene, Sight { least_rows, peer: Some(other), ..sight(layout, side) });
+        other.camera.move_with(&canvas.camera);
+    }
 }

@@ -4,21 +4,21 @@ use egui::emath::GuiRounding;
 use egui::{Mesh, Rect, Shape, StrokeKind, Ui};
 
 use super::camera::Projection;
-use super::colours::Colours;
-use crate::analysis::flame::{Label, Layout};
+use super::canvas::Sight;
+use crate::analysis::flame::Label;
 use crate::app::{theme, widgets};
-use crate::query::units;
+use crate::query::{Change, units};
 
 const PADDING: f32 = 5.0;
 const NARROWEST_LABELLED: f32 = 30.0;
+const NARROWEST_WITH_CHANGE: f32 = 130.0;
 /// Narrower boxes are plain quads, which are much cheaper than round corners.
 const NARROWEST_ROUNDED: f32 = 12.0;
 
 pub fn boxes(
     ui: &mut Ui,
-    layout: &Layout,
+    &Sight { layout, picture, colours, peer, .. }: &Sight,
     projection: &Projection,
-    colours: &Colours,
     hovered: Option<usize>,
     highlighted: Option<usize>,
 ) {
@@ -44,7 +44,12 @@ pub fn boxes(
                 rect.set_width(pixel);
             }
             let label = layout.label(flame_box);
-            let (mut fill, mut text) = (colours.of_box(label, flame_box), palette.box_text);
+            let change = picture.changes.get(index);
+            let fill = change.map_or_else(
+                || colours.of_box(label, flame_box),
+                |it| colours.of_change(it.as_ref()),
+            );
+            let (mut fill, mut text) = (fill, palette.box_text);
             if is_match == Some(false)
                 || (is_match.is_none() && depth < layout.boxes[projection.zoomed].depth())
             {
@@ -73,17 +78,34 @@ pub fn boxes(
                 narrow.add_colored_rect(line, palette.accent);
             }
             if rect.width() >= NARROWEST_LABELLED {
-                labels.push((label, rect, text));
+                labels.push((label, rect, text, change.copied().flatten()));
             }
         }
     }
     ui.painter().add(Shape::mesh(narrow));
-    for (label, rect, colour) in labels {
+    for (label, rect, colour, change) in labels {
+        let rect = change
+            .filter(|it| it.direction() != 0)
+            .map_or(rect, |it| paint_change(&ui, &it, rect, colour));
         paint_label(&ui, label, rect, colour);
+    }
+    if let Some(rect) = hovered.map(place).filter(|rect| peer.is_some() && !rect.is_negative()) {
+        ui.painter().rect_stroke(rect.expand(1.0), 3, (1.5, palette.accent), StrokeKind::Inside);
     }
     if let Some(rect) = highlighted.map(place).filter(|rect| !rect.is_negative()) {
         ui.painter().rect_stroke(rect.expand(1.0), 3, (2.0, palette.text), StrokeKind::Inside);
     }
+}
+
+/// Says in words what the colour says, if there is room. Returns the room that is left.
+fn paint_change(ui: &Ui, change: &Change, rect: Rect, colour: egui::Color32) -> Rect {
+    if rect.width() < NARROWEST_WITH_CHANGE {
+        return rect;
+    }
+    let galley = widgets::one_line(ui, &change.brief_text(), theme::bold(12.0), f32::INFINITY);
+    let left = rect.right() - PADDING - galley.size().x;
+    widgets::paint_line(ui, galley, left, rect, colour);
+    rect.with_max_x(left)
 }
 
 /// With its class if there is room.

@@ -4,12 +4,14 @@ use egui::{Align, Button, Color32, Layout as UiLayout, ScrollArea, Ui, vec2};
 
 use super::actions::reshape;
 use super::colours::Colours;
+use super::picture::Picture;
 use crate::analysis::Source;
 use crate::analysis::flame::{Graph, Layout, Order, StepKind};
 use crate::analysis::origin::DEFAULT_PACKAGE;
 use crate::app::action::Action;
-use crate::app::document::Scene;
+use crate::app::command::Command;
 use crate::app::preferences::Colouring;
+use crate::app::scene::Scene;
 use crate::app::theme;
 use crate::app::widgets::{self, Chip};
 use crate::export::text::printable;
@@ -29,15 +31,16 @@ impl Toolbar {
         &mut self,
         ui: &mut Ui,
         scene: &mut Scene,
-        layout: Option<&Layout>,
+        picture: Option<&Picture>,
         colours: &Colours,
     ) -> bool {
-        let legend = colours.legend(&scene.view.source, scene.recording().has_profiler_chunks());
+        let legend = colours.legend(scene);
         let width =
             |name| widgets::one_line(ui, name, theme::small(), f32::INFINITY).size().x + 28.0;
         let legend_width: f32 = legend.iter().map(|(name, _)| width(name)).sum();
         let row = ui.horizontal(|ui| {
             source_menu(ui, scene);
+            arrangement_menu(ui, scene);
             let direction = if scene.view.shape.shows_callers() { "Inverted" } else { "Top down" };
             widgets::dropdown(ui, direction, |ui| direction_menu(ui, scene));
             widgets::dropdown(ui, &split_title(scene), |ui| split_menu(ui, scene));
@@ -50,7 +53,7 @@ impl Toolbar {
             // The legend takes a line of its own rather than crowd the search.
             let is_roomy = ui.available_width() > legend_width + 280.0;
             let room = ui.available_width() - if is_roomy { legend_width } else { 0.0 };
-            let wants_next = self.show_search(ui, scene, layout, room);
+            let wants_next = self.show_search(ui, scene, picture, room);
             if is_roomy {
                 ui.add_space(ui.available_width() - legend_width);
                 self.show_legend(ui, &legend, colours);
@@ -71,7 +74,7 @@ impl Toolbar {
         &mut self,
         ui: &mut Ui,
         scene: &Scene,
-        layout: Option<&Layout>,
+        picture: Option<&Picture>,
         room: f32,
     ) -> bool {
         let width = (room - 120.0).clamp(70.0, 230.0);
@@ -87,17 +90,24 @@ impl Toolbar {
             &mut self.search,
             wants_next || scene.is_asked(Action::Search),
         );
-        if let Some((matches, graph)) =
-            layout.and_then(|layout| Some((layout.matches.as_ref()?, &layout.graph)))
-        {
-            let share = units::percent(units::share(matches.weight, graph.selected()));
-            let text = match matches.weight {
-                0 if matches.is_valid_regex => "No match".to_owned(),
-                0 => "Not a valid regex".to_owned(),
-                _ => format!("{share} matched"),
+        let layouts =
+            picture.iter().flat_map(|it| it.beside.iter().map(|it| &it.0).chain([&it.layout]));
+        let found = layouts
+            .filter_map(|it: &Layout| Some((it.matches.as_ref()?, &it.graph)))
+            .collect::<Vec<_>>();
+        if let Some((matches, graph)) = found.last() {
+            let shares = found
+                .iter()
+                .map(|(it, graph)| units::percent(units::share(it.weight, graph.selected())));
+            let text = match found.iter().all(|it| it.0.weight == 0) {
+                true if matches.is_valid_regex => "No match".to_owned(),
+                true => "Not a valid regex".to_owned(),
+                false => format!("{} matched", shares.collect::<Vec<_>>().join(" → ")),
             };
-            ui.add(egui::Label::new(text).truncate())
-                .on_hover_text(graph.source.describe(matches.weight));
+            let label = ui.add(egui::Label::new(text).truncate());
+            if !scene.is_comparing() {
+                label.on_hover_text(graph.source.describe(matches.weight));
+            }
         }
         wants_next
     }
@@ -193,7 +203,7 @@ fn source_items(ui: &mut Ui, scene: &mut Scene) {
     };
     ui.set_min_width(220.0);
     for source in Source::NAMED {
-        let note = if scene.opened.sources.contains(&source) { "" } else { "no events" };
+        let note = if scene.opened().sources.contains(&source) { "" } else { "no events" };
         item(ui, scene, source, note.to_owned());
     }
     ui.separator();
@@ -207,6 +217,22 @@ fn source_items(ui: &mut Ui, scene: &mut Scene) {
             }
         });
     });
+}
+
+fn arrangement_menu(ui: &mut Ui, scene: &mut Scene) {
+    const TITLES: [&str; 2] = ["Difference", "Side by side"];
+    let Some(shown) = scene.view.against.as_ref().map(|it| TITLES[usize::from(it.is_side_by_side)])
+    else {
+        return;
+    };
+    let menu = widgets::dropdown(ui, shown, |ui| {
+        for title in TITLES {
+            if ui.radio(title == shown, title).clicked() && title != shown {
+                scene.commands.push(Command::Act(Action::SideBySide));
+            }
+        }
+    });
+    menu.on_hover_text(Action::SideBySide.hint(ui));
 }
 
 fn direction_menu(ui: &mut Ui, scene: &mut Scene) {
@@ -234,7 +260,9 @@ fn split_title(scene: &Scene) -> String {
 fn split_menu(ui: &mut Ui, scene: &mut Scene) {
     let mut shape = scene.view.shape.clone();
     ui.checkbox(&mut shape.by_thread, "Thread");
-    ui.checkbox(&mut shape.by_line, "Line");
+    let line = egui::Checkbox::new(&mut shape.by_line, "Line");
+    ui.add_enabled(!scene.is_comparing(), line)
+        .on_disabled_hover_text("Lines move between versions");
     let class = egui::Checkbox::new(&mut shape.by_class, "Class allocated, thrown or locked");
     ui.add_enabled(Graph::has_classes(scene.recording(), &scene.view.source), class);
     if shape != scene.view.shape {

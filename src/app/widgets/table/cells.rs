@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::columns::Column;
 use crate::analysis::outline::{Outline, Row};
 use crate::app::{theme, widgets};
-use crate::query::{Cell, Clock, Heading};
+use crate::query::{Cell, Clock, Heading, Nature};
 use crate::store::Unit;
 
 pub const PADDING: f32 = 7.0;
@@ -37,6 +37,7 @@ pub fn texts(cell: &Cell, heading: &Heading, clock: &Clock) -> (String, String) 
 /// Fixed, so that columns stand still while a range is dragged.
 pub fn figure_width(heading: &Heading) -> f32 {
     match heading.unit {
+        _ if heading.nature == Nature::Change => 84.0,
         Unit::Plain | Unit::Fraction if !heading.has_bar || heading.unit == Unit::Fraction => 42.0,
         _ => 56.0,
     }
@@ -94,13 +95,15 @@ pub fn paint(
                 palette.weak,
             );
         }
-        let is_quiet = heading.key == "kind" && column.index > 0;
+        let is_quiet = (heading.key == "kind" && column.index > 0)
+            || matches!(heading.nature, Nature::Baseline { .. });
+        let colour = if is_quiet { palette.weak } else { palette.text };
         widgets::paint_line(
             ui,
             galley,
             x,
             rect,
-            if is_quiet { palette.weak } else { palette.text },
+            cell.as_change().map_or(colour, |it| widgets::change_colour(palette, it)),
         );
         if let Some(value) = cell.as_number().filter(|&value| heading.has_bar && value > 0.0) {
             let peak =

@@ -7,7 +7,7 @@ use egui::{CursorIcon, Rect, Role, Sense, Ui, WidgetInfo};
 use super::cells::{self, BAR_WIDTH, PADDING};
 use crate::analysis::outline::{Arrangement, Outline};
 use crate::app::{theme, widgets};
-use crate::query::{Cell, Clock};
+use crate::query::{Cell, Clock, Heading};
 
 const MEASURED_ROWS: usize = 40;
 const NARROWEST: f32 = 40.0;
@@ -20,25 +20,32 @@ pub struct Column {
     pub is_figure: bool,
 }
 
-/// What the user has done to them, by key.
+/// What the user has done to them, by [id](Heading::id).
 #[derive(Default)]
 pub struct Columns {
     widths: HashMap<String, f32>,
-    hidden: HashSet<String>,
+    /// Hidden though shown at first, or the other way round.
+    toggled: HashSet<String>,
 }
 
 impl Columns {
+    fn is_shown(&self, heading: &Heading) -> bool {
+        heading.is_shown_at_first() != self.toggled.contains(&heading.id())
+    }
+
     /// Never empty. The first column, or else the widest with text, takes any room that is left.
     pub fn lay_out(&self, ui: &Ui, outline: &Outline, clock: &Clock, room: f32) -> Vec<Column> {
         let headings = &outline.sheet.table.headings;
-        let shown = (0..headings.len())
-            .filter(|&index| index == 0 || !self.hidden.contains(&headings[index].key));
+        let shown =
+            (0..headings.len()).filter(|&index| index == 0 || self.is_shown(&headings[index]));
         let columns = shown.map(|index| {
             let (heading, cells) = (&headings[index], || {
                 outline.rows.iter().take(MEASURED_ROWS).map(|row| &row.cells()[index])
             });
             let is_figure = heading.unit != Default::default()
-                || cells().any(|cell| matches!(cell, Cell::Integer(_) | Cell::Float(_)));
+                || cells().any(|cell| {
+                    matches!(cell, Cell::Integer(_) | Cell::Float(_) | Cell::Change(_))
+                });
             let title =
                 widgets::one_line(ui, &heading.title, theme::small(), f32::INFINITY).size().x
                     + 14.0;
@@ -56,14 +63,14 @@ impl Columns {
             Column {
                 index,
                 is_figure,
-                width: self.widths.get(&heading.key).copied().unwrap_or(fitted),
+                width: self.widths.get(&heading.id()).copied().unwrap_or(fitted),
             }
         });
         let mut columns: Vec<_> = columns.collect();
         let spare = room - columns.iter().map(|column| column.width).sum::<f32>() - 1.0;
         let flexible = columns
             .iter_mut()
-            .filter(|it| !it.is_figure && !self.widths.contains_key(&headings[it.index].key));
+            .filter(|it| !it.is_figure && !self.widths.contains_key(&headings[it.index].id()));
         let flexible =
             flexible.max_by_key(|it| if it.index == 0 { u32::MAX } else { it.width as u32 });
         if let Some(column) = flexible {
@@ -88,12 +95,12 @@ impl Columns {
             let (heading, rect) =
                 (&headings[column.index], header.with_min_x(left).with_max_x(left + column.width));
             left = rect.right();
-            let response = ui.interact(rect, ui.scope_id().with(&heading.key), Sense::click());
+            let response = ui.interact(rect, ui.scope_id().with(&heading.id()), Sense::click());
             response.widget_info(|| WidgetInfo::labeled(Role::ColumnHeader, true, &heading.title));
             let order = arrangement
                 .sort
                 .as_ref()
-                .filter(|(key, _)| *key == heading.key)
+                .filter(|(key, _)| *key == heading.id())
                 .map(|&(_, is_descending)| is_descending);
             let title = format!(
                 "{}{}",
@@ -116,18 +123,21 @@ impl Columns {
             );
             if response.clicked() {
                 arrangement.sort = Some((
-                    heading.key.clone(),
+                    heading.id(),
                     order.map_or(column.is_figure, |is_descending| !is_descending),
                 ));
                 ui.request_repaint();
             }
             response.context_menu(|ui| {
-                for heading in &headings[1..] {
-                    let mut is_shown = !self.hidden.contains(&heading.key);
+                for heading in headings[1..].iter().filter(|it| {
+                    it.is_shown_at_first()
+                        || headings.iter().all(|own| own.key != it.key || !own.is_key)
+                }) {
+                    let mut is_shown = self.is_shown(heading);
                     if ui.checkbox(&mut is_shown, &heading.title).changed()
-                        && !self.hidden.remove(&heading.key)
+                        && !self.toggled.remove(&heading.id())
                     {
-                        self.hidden.insert(heading.key.clone());
+                        self.toggled.insert(heading.id());
                     }
                 }
                 ui.separator();
@@ -135,12 +145,12 @@ impl Columns {
                     (*self, arrangement.sort) = (Self::default(), None);
                 }
             });
-            edges.push((&heading.key, rect));
+            edges.push((heading.id(), rect));
         }
         for (key, rect) in edges {
             let edge = rect.with_min_x(rect.right() - 4.0).with_max_x(rect.right() + 4.0);
             let edge = ui
-                .interact(edge, ui.scope_id().with((key, "edge")), Sense::DRAG)
+                .interact(edge, ui.scope_id().with((&key, "edge")), Sense::DRAG)
                 .on_hover_and_drag_cursor(CursorIcon::ResizeColumn);
             edge.widget_info(|| WidgetInfo::labeled(Role::Splitter, true, format!("Resize {key}")));
             if edge.hovered() || edge.dragged() {
@@ -151,7 +161,7 @@ impl Columns {
                 self.widths.extend(
                     layout
                         .iter()
-                        .map(|it| (headings[it.index].key.clone(), it.width))
+                        .map(|it| (headings[it.index].id(), it.width))
                         .filter(|(other, _)| !self.widths.contains_key(other))
                         .collect::<Vec<_>>(),
                 );

@@ -1,0 +1,109 @@
+//! Reads the recordings that a tab is to show.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::view::{Side, View};
+use crate::analysis::{Source, summary};
+use crate::export::text::printable;
+use crate::query::{Query, Selection, WAIT_TYPES};
+use crate::store::{Access, Recording};
+use crate::{Result, Task};
+
+/// A file's size and time, which tell it from what later takes its place.
+pub type Version = Option<(u64, SystemTime)>;
+
+pub fn version_of(path: &Path) -> Version {
+    path.metadata().ok().and_then(|file| Some((file.len(), file.modified().ok()?)))
+}
+
+/// A recording, and what is worked out about it once.
+pub struct Opened {
+    pub recording: Arc<Recording>,
+    pub path: PathBuf,
+    pub version: Version,
+    pub headline: String,
+    /// The named sources that have events, in order of preference.
+    pub sources: Vec<Source>,
+    pub first_source: Source,
+}
+
+impl PartialEq for Opened {
+    fn eq(&self, other: &Self) -> bool {
+        self.recording == other.recording
+    }
+}
+
+impl Opened {
+    fn read(path: &Path, task: &Task) -> Result<Self> {
+        let version = version_of(path);
+        let recording = Recording::open_expecting(&[path], Access::Lasting, &WAIT_TYPES, task)?;
+        let everything = Selection::default();
+        let query = Query::new(&recording, &everything, task);
+        let (headline, sources) = (summary::headline(query)?, Source::recorded(query)?);
+        let (first_source, recording) = (Source::first_to_show(query)?, Arc::new(recording));
+        Ok(Self { recording, path: path.to_owned(), version, headline, sources, first_source })
+    }
+}
+
+/// A file's name, with its folder if one of the `others` has the same.
+pub fn name_among<'a>(path: &Path, mut others: impl Iterator<Item = &'a Path>) -> String {
+    let has_namesake = others.any(|other| other != path && other.file_name() == path.file_name());
+    let mut parts = path.iter().rev().take(if has_namesake { 2 } else { 1 }).collect::<Vec<_>>();
+    parts.reverse();
+    printable(&PathBuf::from_iter(parts).to_string_lossy()).into_owned()
+}
+
+/// Files, and the part that each is to play.
+#[derive(Clone, Default)]
+pub struct Request {
+    pub files: Vec<(Side, PathBuf)>,
+    /// Of the two sides, the one that was recorded first becomes the baseline.
+    pub goes_by_age: bool,
+}
+
+pub struct Loaded {
+    runs: Vec<(Side, Arc<Opened>)>,
+    goes_by_age: bool,
+}
+
+impl Request {
+    pub fn new(files: impl IntoIterator<Item = (Side, PathBuf)>) -> Self {
+        let absolute = |(side, path)| (side, std::path::absolute(&path).unwrap_or(path));
+        Self { files: files.into_iter().map(absolute).collect(), goes_by_age: false }
+    }
+
+    pub fn by_age(self) -> Self {
+        Self { goes_by_age: true, ..self }
+    }
+
+    /// Those that are `open` already are shared.
+    pub fn read(&self, mut open: Vec<Arc<Opened>>, task: &Task) -> Result<Loaded> {
+        let mut runs = Vec::new();
+        for (side, path) in &self.files {
+            let known = open.iter().find(|it| it.path == *path && it.version == version_of(path));
+            let run = known.cloned().map_or_else(|| Opened::read(path, task).map(Arc::new), Ok)?;
+            open.push(run.clone());
+            runs.push((*side, run));
+        }
+        Ok(Loaded { runs, goes_by_age: self.goes_by_age })
+    }
+}
+
+impl Loaded {
+    pub fn runs(&self) -> impl Iterator<Item = &Arc<Opened>> {
+        self.runs.iter().map(|(_, run)| run)
+    }
+
+    /// Adds them to a view, or else makes one that shows the first.
+    pub fn into_view(self, view: Option<View>) -> Option<View> {
+        let mut view = view.or_else(|| Some(View::new(self.runs().next()?.clone())))?;
+        self.runs.into_iter().for_each(|(side, run)| view.add_run(side, run));
+        let start = |side| view.runs_of(side).first().map(|run| run.recording.start_ns);
+        if self.goes_by_age && start(Side::Baseline) > start(Side::Current) {
+            view.swap();
+        }
+        Some(view)
+    }
+}

@@ -1,0 +1,219 @@
+//! The Changes pane: what differs from the baseline, most important first.
+
+use std::sync::Arc;
+
+use egui::{Rect, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use itertools::Itertools;
+
+use crate::analysis::compare::summary::{self, Area, DEFAULT_THRESHOLD, Item, Section};
+use crate::analysis::compare::{self, Baseline, Comparison, Difference};
+use crate::app::bars::notes::NotesBar;
+use crate::app::command::Command;
+use crate::app::jobs::Job;
+use crate::app::scene::Scene;
+use crate::app::view::Side;
+use crate::app::{theme, widgets};
+use crate::export::report::Report;
+use crate::export::text::printable;
+
+const ROW_HEIGHT: f32 = 44.0;
+const AREA_WIDTH: f32 = 96.0;
+const CHANGE_WIDTH: f32 = 150.0;
+/// In a narrower pane, the figures give way to the names.
+const FIGURES_WIDTH: f32 = 230.0;
+
+/// What else differs, and the notes.
+type Context = Arc<(Vec<Difference>, Vec<String>)>;
+
+#[derive(Default)]
+pub struct ChangesPane {
+    sections: [Job<Baseline, Section>; Area::ALL.len()],
+    context: Job<Baseline, Context>,
+    notes_bar: NotesBar,
+}
+
+impl ChangesPane {
+    pub fn is_fresh(&self) -> bool {
+        self.sections[0].is_fresh()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.sections[0].result().is_none()
+    }
+
+    /// One area at a time, so that the first shows as soon as it can.
+    pub fn start_jobs(&mut self, scene: &Scene) {
+        let Some(baseline) = scene.view.baseline() else { return };
+        let mut may_start = true;
+        for (job, area) in self.sections.iter_mut().zip(Area::ALL) {
+            let inputs = (scene.selection(), baseline.clone());
+            if may_start {
+                job.want(scene.runner(), inputs, move |query, baseline| {
+                    summary::section(&Comparison::new(query, baseline)?, area, DEFAULT_THRESHOLD)
+                });
+            } else {
+                job.forget_unless(scene.runner(), inputs);
+            }
+            may_start &= job.is_fresh();
+        }
+        if self.is_fresh() {
+            self.context.want(scene.runner(), (scene.selection(), baseline), |query, baseline| {
+                let comparison = Comparison::new(query, baseline)?;
+                Ok(Arc::new((compare::differences(&comparison)?, comparison.notes())))
+            });
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let context = self.context.value();
+        self.notes_bar.show(
+            ui,
+            context.map_or(&[], |it| &it.1),
+            self.context.is_noticeably_stale(),
+        );
+        super::details_panel(ui, scene, self.context.is_noticeably_stale(), |ui, _| {
+            context.inspect(|context| show_differences(ui, &context.0));
+        });
+        super::central_panel(ui, |ui| {
+            super::show_result(ui, &self.sections[0], |ui, _| {
+                ScrollArea::vertical()
+                    .auto_shrink(false)
+                    .show(ui, |ui| self.show_sections(ui, scene));
+            });
+        });
+    }
+
+    fn show_sections(&self, ui: &mut Ui, scene: &mut Scene) {
+        let sections = self.sections.iter().filter_map(Job::value).collect_vec();
+        let (items, palette) = (summary::ranked(sections.iter().copied()), theme::palette(ui));
+        let pending = Area::ALL.iter().zip(&self.sections).find(|(_, job)| !job.is_fresh());
+        let headline = match pending {
+            Some((area, _)) if items.is_empty() => format!("Comparing {}…", area.title()),
+            None if !sections.iter().any(|it| it.is_compared) => {
+                "Nothing can be compared.".to_owned()
+            }
+            _ => summary::headline(&items),
+        };
+        ui.add_space(4.0);
+        egui::Sides::new().show(
+            ui,
+            |ui| ui.label(RichText::new(headline).font(theme::bold(18.0))),
+            |ui| match pending {
+                Some((area, _)) => drop(ui.weak(format!("Looking at {}…", area.title()))),
+                None if ui.button("Copy report").on_hover_text("As Markdown").clicked() => {
+                    self.copy(scene, &sections)
+                }
+                None => {}
+            },
+        );
+        for remark in sections.iter().filter_map(|section| section.remark.as_ref()) {
+            ui.label(printable(remark));
+        }
+        let failures =
+            self.sections.iter().filter_map(|job| Some(job.result()?.as_ref().err()?.to_string()));
+        for obstacle in
+            sections.iter().flat_map(|section| section.obstacles.clone()).chain(failures).unique()
+        {
+            ui.colored_label(palette.warning, printable(&obstacle));
+        }
+        ui.add_space(4.0);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        items.iter().for_each(|item| show_item(ui, scene, item, ROW_HEIGHT));
+        let wholes = sections.iter().filter_map(|section| section.whole.as_ref()).collect_vec();
+        if !wholes.is_empty() {
+            widgets::section(ui, "Each kind of cost as a whole", 20.0);
+            ui.add_space(6.0);
+            wholes.iter().for_each(|item| show_item(ui, scene, item, ROW_HEIGHT * 0.6));
+        }
+    }
+
+    fn copy(&self, scene: &mut Scene, sections: &[&Section]) {
+        let Some((context, against)) = self.context.value().zip(scene.view.against.as_ref()) else {
+            return;
+        };
+        let names = |side| scene.view.runs_of(side).iter().map(|run| scene.name_of(run)).join(", ");
+        let report = Report {
+            names: [Side::Baseline, Side::Current].map(names),
+            per: &against.per,
+            sections: sections.to_vec(),
+            differences: &context.0,
+            notes: context.1.clone(),
+        };
+        let mut text = Vec::new();
+        if report.write_markdown(&mut text).is_ok() {
+            scene.commands.push(Command::Copy(String::from_utf8_lossy(&text).into_owned()));
+        }
+    }
+}
+
+/// A row of full height has a second line, with the place and the interval.
+fn show_item(ui: &mut Ui, scene: &mut Scene, item: &Item, height: f32) {
+    let (palette, figures) = (theme::palette(ui), item.figures.join(" → "));
+    let (rect, response) =
+        ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click());
+    let spoken = [item.area.title(), &item.name(), &figures, &item.change.text()].join(" | ");
+    response.widget_info(|| WidgetInfo::labeled(Role::Row, true, &spoken));
+    if response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(rect, 4, palette.panel);
+    }
+    ui.painter().hline(rect.x_range(), rect.top(), (1.0, palette.line));
+    let has_two_lines = height == ROW_HEIGHT;
+    let (first, second) = match has_two_lines {
+        true => rect.shrink2(vec2(0.0, 4.0)).split_top_bottom_at_fraction(0.52),
+        false => (rect, Rect::NOTHING),
+    };
+    let write =
+        |text: &str, font, (left, right): (f32, f32), line: Rect, colour, is_right: bool| {
+            let galley = widgets::one_line(ui, text, font, right - left);
+            let x = if is_right { right - galley.size().x } else { left };
+            line.is_positive().then(|| widgets::paint_line(ui, galley, x, line, colour));
+        };
+    let (start, end) = (rect.left() + 6.0 + AREA_WIDTH, rect.right() - 6.0);
+    let has_room = !has_two_lines || end - start > CHANGE_WIDTH + FIGURES_WIDTH + 260.0;
+    let names_end = end - CHANGE_WIDTH - if has_room { FIGURES_WIDTH } else { 0.0 };
+    let strong = || if has_two_lines { theme::bold(13.0) } else { theme::body() };
+    let place = if has_room { item.place.clone() } else { format!("{}   {figures}", item.place) };
+    write(
+        item.area.title(),
+        theme::small(),
+        (rect.left() + 6.0, start),
+        first,
+        palette.weak,
+        false,
+    );
+    write(&item.subject, strong(), (start, names_end), first, palette.text, false);
+    write(place.trim(), theme::small(), (start, names_end), second, palette.weak, false);
+    if has_room {
+        write(&figures, theme::body(), (names_end, end - CHANGE_WIDTH), first, palette.text, true);
+    }
+    let colour = widgets::change_colour(palette, &item.change);
+    write(&item.change.text(), strong(), (end - CHANGE_WIDTH, end), first, colour, true);
+    write(
+        &item.change.interval_text(),
+        theme::small(),
+        (end - CHANGE_WIDTH, end),
+        second,
+        palette.weak,
+        true,
+    );
+    if let Some(topic) = &item.topic
+        && response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked()
+    {
+        scene.change(|view| super::reveal(view, topic));
+    }
+}
+
+fn show_differences(ui: &mut Ui, differences: &[Difference]) {
+    let subtitle = match differences {
+        [] => "Nothing that was recorded about the JVM, its flags, the machine or the settings",
+        _ => "The baseline's value, and then the current one",
+    };
+    widgets::titles(ui, "What else differs", subtitle);
+    for group in differences.chunk_by(|a, b| a.group == b.group) {
+        widgets::section(ui, group[0].group, 4.0);
+        for Difference { name, values, .. } in group {
+            ui.label(RichText::new(printable(name)).small().weak());
+            ui.add(egui::Label::new(printable(&values.join("  →  "))).wrap().selectable(true));
+        }
+    }
+}

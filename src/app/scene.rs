@@ -1,0 +1,96 @@
+//! What a part of the window may read, and where it sends its commands.
+
+use super::action::Action;
+use super::command::Command;
+use super::jobs::{Jobs, Runner};
+use super::loading::{self, Opened};
+use super::preferences::Preferences;
+use super::view::{Side, View};
+use crate::analysis::flame::Label;
+use crate::query::{Clock, Selection};
+use crate::store::Recording;
+
+pub struct Scene<'a> {
+    pub view: &'a View,
+    /// The labels that lead to the highlighted frame. The root has none.
+    pub highlight: &'a [Label],
+    pub clock: &'a Clock,
+    pub preferences: &'a Preferences,
+    /// What this part has been asked to do since the last frame.
+    pub actions: &'a [Action],
+    pub commands: &'a mut Vec<Command>,
+    /// The range is being dragged.
+    pub is_previewing: bool,
+    /// Which side's recording is on show.
+    pub side: Side,
+    pub jobs: &'a Jobs,
+}
+
+impl<'a> Scene<'a> {
+    pub fn opened(&self) -> &'a Opened {
+        &self.view.runs[0]
+    }
+
+    pub fn recording(&self) -> &'a Recording {
+        &self.opened().recording
+    }
+
+    pub fn is_comparing(&self) -> bool {
+        self.view.against.is_some()
+    }
+
+    pub fn runner(&self) -> Runner<'a> {
+        Runner {
+            jobs: self.jobs,
+            recording: &self.opened().recording,
+            is_matched: self.is_comparing(),
+        }
+    }
+
+    pub fn selection(&self) -> Selection {
+        self.view.selection.clone()
+    }
+
+    pub fn is_asked(&self, action: Action) -> bool {
+        self.actions.contains(&action)
+    }
+
+    pub fn change(&mut self, change: impl FnOnce(&mut View)) {
+        let mut view = self.view.clone();
+        change(&mut view);
+        self.commands.push(Command::Show(Box::new(view)));
+    }
+
+    pub fn prefer(&mut self, change: impl FnOnce(&mut Preferences)) {
+        let mut preferences = self.preferences.clone();
+        change(&mut preferences);
+        self.commands.push(Command::Prefer(preferences));
+    }
+
+    pub fn name_of(&self, run: &Opened) -> String {
+        let name = loading::name_among(&run.path, self.view.all_runs().map(|it| &*it.path));
+        let is_replaced = self.view.all_runs().any(|it| {
+            it.path == run.path && it.version.map(|it| it.1) > run.version.map(|it| it.1)
+        });
+        if is_replaced { format!("{name} (earlier)") } else { name }
+    }
+
+    /// Shows a part that knows nothing of comparing with the baseline as its recording, if there is
+    /// one. Of its changes to the view, that of the range is kept.
+    pub fn as_baseline<R>(&mut self, show: impl FnOnce(&mut Scene) -> R) -> Option<R> {
+        self.view.against.as_ref()?;
+        let (mut view, mut commands) = (self.view.clone(), Vec::new());
+        view.swap();
+        let clock = Clock::new(&view.runs[0].recording, self.clock.mode);
+        let (view, clock, side) = (&view, &clock, Side::Baseline);
+        let shown =
+            show(&mut Scene { view, clock, side, actions: &[], commands: &mut commands, ..*self });
+        for command in commands {
+            match command {
+                Command::Show(its) => self.change(|view| view.set_range(side, its.selection.range)),
+                other => self.commands.push(other),
+            }
+        }
+        Some(shown)
+    }
+}
