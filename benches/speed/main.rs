@@ -4,6 +4,7 @@ mod commands;
 #[path = "../../tests/window/driver.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod driver;
+mod verdicts;
 mod window;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,9 @@ fn main() {
     // Cargo passes `--bench`; any other argument picks a part, or names a recording of your own.
     let arguments: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
     let (own, parts): (Vec<_>, Vec<_>) = arguments.iter().partition(|it| it.ends_with(".jfr"));
+    if parts.first().is_some_and(|it| *it == "verdicts") {
+        return verdicts::report(parts.get(1).map(|it| it.as_str()));
+    }
     let recordings: Vec<_> = match own.as_slice() {
         [] => WORKLOADS.map(recording).into(),
         own => own.iter().map(PathBuf::from).collect(),
@@ -35,11 +39,15 @@ fn recording(workload: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{workload}.jfr"));
     if !path.exists() {
         eprintln!("Recording {workload}, which takes a few minutes");
-        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/workloads/record");
-        let status = Command::new(script).arg(workload).arg(&path).status();
-        assert!(status.is_ok_and(|status| status.success()), "could not record {workload}");
+        record(workload, &path);
     }
     path
+}
+
+fn record(workload: &str, path: &Path) {
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/workloads/record");
+    let output = Command::new(script).arg(workload).arg(path).output().expect("the script starts");
+    assert!(output.status.success(), "could not record {workload}: {output:?}");
 }
 
 fn name_and_size(recording: &Path) -> String {

@@ -152,8 +152,13 @@ impl Outline {
 /// A view with every row expanded that is not negligible.
 pub fn unfolded(query: Query, view: &View, options: &Options) -> Result<Table> {
     let sheet = view.sheet(query, options)?;
-    let column = sheet.table.headings.iter().position(|heading| heading.has_bar).unwrap_or(0);
-    let weight = |cells: &[Cell]| cells[column].as_number().unwrap_or(0.0);
+    let headings = &sheet.table.headings;
+    let key = headings.iter().find(|heading| heading.has_bar).map(|heading| &heading.key);
+    // The baseline's column has the same key.
+    let weight = |cells: &[Cell]| {
+        let weights = cells.iter().zip(headings).filter(|(_, heading)| Some(&heading.key) == key);
+        weights.filter_map(|(cell, _)| cell.as_number()).fold(0.0, f64::max)
+    };
     let least = sheet.table.rows.first().map_or(0.0, |row| weight(row) * LEAST_UNFOLDED_SHARE);
     let outline = Outline::build(query, view, options, &Arrangement::default(), &|row, _| {
         weight(row.cells()) >= least

@@ -138,7 +138,8 @@ impl Change {
 fn signed(relative: f64) -> String {
     let percent = (relative * 100.0).round();
     match percent {
-        900.0.. => format!("×{}", super::units::count((relative + 1.0).round() as i64)),
+        99_900.0.. => ">×1,000".to_owned(),
+        900.0.. => format!("×{:.0}", relative + 1.0),
         0.0 => "0%".to_owned(),
         // Only what is gone has lost all.
         -100.0 if relative > -1.0 => "-99%".to_owned(),

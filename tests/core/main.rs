@@ -1,6 +1,7 @@
 //! Tests of everything but the window, through the command line and the library.
 
 mod commands;
+mod comparing;
 mod damage;
 mod expected;
 mod failures;

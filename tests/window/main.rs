@@ -1,5 +1,6 @@
 //! The window, used as a person would use it.
 
+mod comparing;
 mod driver;
 mod flame;
 mod opening;

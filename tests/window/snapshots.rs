@@ -72,3 +72,21 @@ fn panes_with_a_row_highlighted() {
         results.extend_harness(&mut window.harness);
     }
 }
+
+#[test]
+#[ignore = "needs a renderer"]
+fn a_comparison() {
+    let mut results = egui_kittest::SnapshotResults::new();
+    for (name, keys, size, theme) in [
+        ("changes", &[][..], [900.0, 600.0], Theme::Light),
+        ("difference", &[Key::Num1], [1360.0, 840.0], Theme::Light),
+        ("side-by-side", &[Key::Num1, Key::V], [900.0, 600.0], Theme::Dark),
+        ("gc-compared", &[Key::Num3], [1360.0, 840.0], Theme::Dark),
+        ("locks-compared", &[Key::Num4, Key::ArrowDown], [1360.0, 840.0], Theme::Light),
+    ] {
+        let mut window = crate::comparing::compare(Window::sized(size, theme));
+        keys.iter().for_each(|&key| window.key(Modifiers::NONE, key));
+        snapshot(&mut window, name);
+        results.extend_harness(&mut window.harness);
+    }
+}

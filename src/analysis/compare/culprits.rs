@@ -23,6 +23,8 @@ pub(super) struct Culprit {
     /// The nearest caller outside the JDK, if most of the change comes through one.
     pub under: Option<Arc<Method>>,
     pub change: Change,
+    /// It is new or gone, or the change is in its own frame rather than spread over its callees.
+    pub is_pinpointed: bool,
 }
 
 /// A stack with weight, down to the first of the JDK's frames that it ends in.
@@ -146,7 +148,18 @@ impl<'a> Stacks<'a> {
             let (method, members) = self.narrow(&judges[1], method, members);
             let change = judges[usize::from(method != NO_METHOD)].change(&self.sums(&members));
             let under = self.caller(&judges[1], method, &members, change.difference());
-            culprits.push(Culprit { method: self.methods[method].clone(), under, change });
+            let ends_here =
+                |(stack, at): &&Member<'a>| self.methods_in(stack, *at).next().is_none();
+            let [was, now] = judges[1]
+                .rates(&self.sums(&members.iter().filter(ends_here).copied().collect_vec()));
+            let is_pinpointed =
+                (now - was) / change.difference() >= 0.5 || change.values().contains(&0.0);
+            culprits.push(Culprit {
+                method: self.methods[method].clone(),
+                under,
+                change,
+                is_pinpointed,
+            });
 
             let taken = members.iter().map(|member| member.0).collect_vec();
             totals.iter_mut().zip(self.totals(&taken).0).for_each(|(sum, less)| *sum = *sum - less);

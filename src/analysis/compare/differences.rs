@@ -113,7 +113,7 @@ fn facts(query: Query) -> Result<Facts> {
             let (name, origin) =
                 (text(query, rows, "name", row)?, text(query, rows, "origin", row)?);
             let is_notable = &*origin != "Default"
-                && !name.ends_with("Address")
+                && !["Address", "CodeHeapSize"].iter().any(|it| name.ends_with(it))
                 && !name.contains("FlightRecord");
             Some((
                 (FLAGS, name.to_string()),

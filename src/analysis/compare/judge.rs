@@ -260,3 +260,65 @@ fn weight_of_event(sum: Sum) -> f64 {
 fn finite(value: f64) -> f64 {
     if value.is_finite() { value } else { 0.0 }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn samples(count: i64) -> Sum {
+        Sum { total: count, squares: count as f64 }
+    }
+
+    /// Each run as its seconds, a row's samples, and the other rows' samples.
+    fn judge(baseline: &[(f64, i64, i64)], current: &[(f64, i64, i64)]) -> Change {
+        let runs = [baseline, current].concat();
+        let judge = Judge {
+            baseline_runs: baseline.len(),
+            divisors: runs.iter().map(|run| run.0).collect(),
+            densities: vec![1.0; runs.len()],
+            wholes: Some(runs.iter().map(|run| samples(run.1 + run.2)).collect()),
+            confidence: Confidence::new(20, runs.len()),
+            shifts_below: 1.0,
+            is_share: false,
+            is_batch: false,
+            is_refused: false,
+        };
+        judge.change(&runs.iter().map(|run| samples(run.1)).collect_vec())
+    }
+
+    #[test]
+    fn a_small_rise_counts_only_if_the_rest_stood_still() {
+        assert_eq!(judge(&[(10.0, 5_000, 20_000)], &[(10.0, 6_500, 20_000)]).direction(), 1);
+        assert_eq!(judge(&[(10.0, 5_000, 20_000)], &[(10.0, 6_500, 26_000)]).direction(), 0);
+    }
+
+    #[test]
+    fn a_row_does_not_improve_because_other_work_stretched_the_run() {
+        assert_eq!(judge(&[(10.0, 5_000, 1_000)], &[(25.0, 5_000, 20_000)]).direction(), 0);
+        assert_eq!(judge(&[(10.0, 5_000, 1_000)], &[(25.0, 5_000, 2_500)]).direction(), -1);
+    }
+
+    #[test]
+    fn one_odd_run_among_three_is_not_a_change() {
+        let quiet = (10.0, 0, 1_000);
+        assert_eq!(judge(&[quiet; 3], &[quiet, (10.0, 600, 1_000), quiet]).direction(), 0);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+        #[test]
+        fn swapping_mirrors_and_a_side_equals_itself(
+            [a, b] in prop::array::uniform2(prop::collection::vec((1.0..9.0, 0..400i64, 0..900i64), 1..4))
+        ) {
+            prop_assert_eq!(judge(&a, &b).direction(), -judge(&b, &a).direction());
+            prop_assert_eq!(judge(&a, &a).verdict(), Some(Verdict::Noise));
+        }
+    }
+}

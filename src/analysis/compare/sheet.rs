@@ -7,7 +7,7 @@ use itertools::Itertools;
 use ordered_float::OrderedFloat;
 use rayon::prelude::*;
 
-use super::{Comparison, Judge, mean, obstacles};
+use super::{Comparison, Judge, Per, mean, obstacles};
 use crate::Result;
 use crate::analysis::{Link, Sheet, Source};
 use crate::query::{Cell, Change, Heading, Nature, Sum, Table, Verdict};
@@ -261,9 +261,16 @@ impl<'a> Joined<'a> {
                 Some(index) => {
                     let prefix =
                         if index == 0 { String::new() } else { format!("{}_", heading.key) };
+                    let title = match self.comparison.per {
+                        _ if heading.nature != Nature::Amount => "Change",
+                        Per::Total => "Change",
+                        Per::Second => "Change per s",
+                        Per::Share => "Change in share",
+                        Per::Event(_) | Per::Operations(_) => "Change per op",
+                    };
                     let change = Heading {
                         nature: Nature::Change,
-                        ..Heading::figure(&prefix, "Change", Unit::Plain)
+                        ..Heading::figure(&prefix, title, Unit::Plain)
                     };
                     places.extend([
                         (was, column, Part::Side(0)),

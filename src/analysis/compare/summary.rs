@@ -238,9 +238,11 @@ impl Survey<'_> {
         let (comparison, whole) = (self.comparison, measured.whole(self.comparison));
         let stacks = Stacks::of(comparison, source)?;
         let hot_spots = stacks.hot_spots(comparison);
-        let culprits =
+        let mut culprits =
             stacks.culprits(measured.judge.clone(), Area::ALL.len(), measured.least_difference);
-        for Culprit { method, under, change } in culprits {
+        let cancel_out =
+            self.section.area == Area::Methods && cancel_out(&mut culprits, &whole.change);
+        for Culprit { method, under, change, .. } in culprits {
             let Some(method) = method else {
                 let subject =
                     if self.section.items.is_empty() { "Everything" } else { "Everything else" };
@@ -261,11 +263,6 @@ impl Survey<'_> {
             };
             let filters = under.into_iter().chain([method]).map(filter).collect();
             self.section.items.push(measured.item(comparison, names, change, filters));
-        }
-        let cancel_out =
-            self.section.area == Area::Methods && cancel_out(&self.section.items, &whole);
-        for item in self.section.items.iter_mut().filter(|_| cancel_out) {
-            item.change = item.change.shifted();
         }
         if let [Some((was, share)), Some((now, new_share))] = hot_spots
             && self.section.area == Area::Methods
@@ -388,16 +385,18 @@ impl Survey<'_> {
 }
 
 /// The JIT can pin a hot loop's samples on another method in the next run of the very same code.
-fn cancel_out(items: &[Item], whole: &Item) -> bool {
-    let moved = |way: i8| {
-        items
-            .iter()
-            .filter(|it| it.change.direction() == way)
-            .map(|it| it.change.difference().abs())
-            .sum::<f64>()
-    };
-    let is_open = whole.change.direction() == 0 && items.iter().any(|it| !it.change.is_shift());
-    is_open && moved(1).min(moved(-1)) >= 0.5 * moved(1).max(moved(-1))
+/// So pinpointed rises and falls that cancel out are marked as shifts. Returns whether any were.
+fn cancel_out(culprits: &mut [Culprit], whole: &Change) -> bool {
+    let is_open = |culprit: &Culprit| culprit.is_pinpointed && !culprit.change.is_shift();
+    let [fall, rise] = [-1, 1].map(|way| {
+        let moved = culprits.iter().filter(|it| is_open(it) && it.change.direction() == way);
+        moved.map(|it| it.change.difference().abs()).sum::<f64>()
+    });
+    let cancels = whole.direction() == 0 && fall.min(rise) > 0.5 * fall.max(rise);
+    for culprit in culprits.iter_mut().filter(|it| cancels && is_open(it)) {
+        culprit.change = culprit.change.shifted();
+    }
+    cancels
 }
 
 /// One of a compared sheet.

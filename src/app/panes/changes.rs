@@ -17,10 +17,8 @@ use crate::export::report::Report;
 use crate::export::text::printable;
 
 const ROW_HEIGHT: f32 = 44.0;
-const AREA_WIDTH: f32 = 96.0;
-const CHANGE_WIDTH: f32 = 150.0;
-/// In a narrower pane, the figures give way to the names.
-const FIGURES_WIDTH: f32 = 230.0;
+const AREA_WIDTH: f32 = 80.0;
+const CHANGE_WIDTH: f32 = 132.0;
 
 /// What else differs, and the notes.
 type Context = Arc<(Vec<Difference>, Vec<String>)>;
@@ -169,10 +167,9 @@ fn show_item(ui: &mut Ui, scene: &mut Scene, item: &Item, height: f32) {
             line.is_positive().then(|| widgets::paint_line(ui, galley, x, line, colour));
         };
     let (start, end) = (rect.left() + 6.0 + AREA_WIDTH, rect.right() - 6.0);
-    let has_room = !has_two_lines || end - start > CHANGE_WIDTH + FIGURES_WIDTH + 260.0;
-    let names_end = end - CHANGE_WIDTH - if has_room { FIGURES_WIDTH } else { 0.0 };
+    let names_end =
+        end - CHANGE_WIDTH - widgets::one_line(ui, &figures, theme::body(), f32::INFINITY).size().x;
     let strong = || if has_two_lines { theme::bold(13.0) } else { theme::body() };
-    let place = if has_room { item.place.clone() } else { format!("{}   {figures}", item.place) };
     write(
         item.area.title(),
         theme::small(),
@@ -181,11 +178,9 @@ fn show_item(ui: &mut Ui, scene: &mut Scene, item: &Item, height: f32) {
         palette.weak,
         false,
     );
-    write(&item.subject, strong(), (start, names_end), first, palette.text, false);
-    write(place.trim(), theme::small(), (start, names_end), second, palette.weak, false);
-    if has_room {
-        write(&figures, theme::body(), (names_end, end - CHANGE_WIDTH), first, palette.text, true);
-    }
+    write(&item.subject, strong(), (start, names_end - 8.0), first, palette.text, false);
+    write(&item.place, theme::small(), (start, end - CHANGE_WIDTH), second, palette.weak, false);
+    write(&figures, theme::body(), (start, end - CHANGE_WIDTH), first, palette.text, true);
     let colour = widgets::change_colour(palette, &item.change);
     write(&item.change.text(), strong(), (end - CHANGE_WIDTH, end), first, colour, true);
     write(
