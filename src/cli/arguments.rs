@@ -68,22 +68,8 @@ pub enum Command {
         #[command(flatten)]
         selection: SelectionOptions,
     },
-    /// Write the selected stacks for another tool
-    Export {
-        format: ExportFormat,
-        /// Files that together form one recording
-        #[arg(value_name = "PATH", required = true)]
-        paths: Vec<PathBuf>,
-        /// Write to a file instead of standard output
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-        #[command(flatten)]
-        stacks: StackOptions,
-        #[command(flatten)]
-        selection: SelectionOptions,
-        #[command(flatten)]
-        compare: CompareOptions,
-    },
+    /// Write the selected stacks as a flame graph, or for another tool
+    Export(super::stacks::ExportOptions),
     /// Exit with 1 if something got significantly worse than in a baseline
     Check {
         /// Files that together form one recording
@@ -138,12 +124,6 @@ pub struct CompareOptions {
     /// The same for the baseline
     #[arg(long, value_name = "N", requires = "operations")]
     pub baseline_operations: Option<Operations>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum ExportFormat {
-    /// One line for each stack: root;caller;leaf weight
-    Collapsed,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -67,7 +67,7 @@ pub fn run(
 }
 
 /// A report may be published, so it leaves out the folders.
-fn names(paths: &[PathBuf]) -> String {
+pub(super) fn names(paths: &[PathBuf]) -> String {
     paths
         .iter()
         .map(|path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy())

@@ -3,25 +3,24 @@
 mod arguments;
 mod check;
 mod inputs;
+mod stacks;
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 use itertools::Itertools;
 
 use self::arguments::{
-    Arguments, Command, CompareOptions, ExportFormat, Format, OutputOptions, ReportFormat,
-    SelectionOptions,
+    Arguments, Command, CompareOptions, Format, OutputOptions, ReportFormat, SelectionOptions,
 };
 use self::inputs::Inputs;
 use crate::analysis::compare::summary::DEFAULT_THRESHOLD;
-use crate::analysis::flame::{Contrast, Graph, Shape};
 use crate::analysis::views::{self, View};
-use crate::analysis::{events, notes, outline, summary};
+use crate::analysis::{events, outline, summary};
+use crate::export;
 use crate::export::text::{printable, printable_lines};
-use crate::export::{self, write_atomically};
 use crate::query::{Clock, Query, TimeMode, WAIT_TYPES, units};
 
 #[derive(Debug, thiserror::Error)]
@@ -122,65 +121,13 @@ fn run(command: &Command, out: &mut dyn Write) -> Outcome<ExitCode> {
                 Inputs { paths, expected: &[], selection, compare: &CompareOptions::default() };
             inputs.answer(|query, _| print_events(query, events, *stack_depth, output, out))?;
         }
-        Command::Export {
-            format: ExportFormat::Collapsed,
-            paths,
-            output,
-            stacks,
-            selection,
-            compare,
-        } => {
-            Inputs { paths, expected: &[], selection, compare }.answer(|query, baseline| {
-                export_stacks(
-                    query,
-                    &stacks.resolve(query.recording, baseline)?,
-                    output.as_deref(),
-                    out,
-                )
-            })?;
-        }
+        Command::Export(options) => stacks::run(options, out)?,
         Command::Check { paths, threshold, format, selection, compare } => {
             let inputs = Inputs { paths, expected: &WAIT_TYPES, selection, compare };
             return check::run(&inputs, threshold.unwrap_or(DEFAULT_THRESHOLD), *format, out);
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn export_stacks(
-    query: Query,
-    options: &views::Options,
-    file: Option<&Path>,
-    out: &mut dyn Write,
-) -> Outcome {
-    let (source, keeps_hidden_frames) = (options.source(query)?, options.keeps_hidden_frames);
-    let shape = Shape { keeps_hidden_frames, joins_overloads: true, ..Shape::default() };
-    let mut deliver = |write: &dyn Fn(&mut dyn Write) -> io::Result<()>| match file {
-        Some(path) => {
-            write_atomically(path, write).map_err(|error| Failure::File(path.into(), error))
-        }
-        None => Ok(write(out)?),
-    };
-    let notes = notes::of_source(query, &source)?;
-    match notes.absence {
-        Some(_) => say(&notes.sentences.join(" ")),
-        None => {
-            let warnings = notes::left_alone(query, &source)
-                .into_iter()
-                .chain(notes::unjudged(query, &source)?);
-            warnings.for_each(|warning| say(&warning));
-        }
-    }
-    match &options.baseline {
-        Some(baseline) => {
-            let contrast = Contrast::of(query, baseline, &source, &shape)?;
-            deliver(&|out| export::collapsed::write_both(out, &contrast))
-        }
-        None => {
-            let graph = Graph::of(query, &source, &shape)?;
-            deliver(&|out| export::collapsed::write(out, &graph))
-        }
-    }
 }
 
 fn print_view(

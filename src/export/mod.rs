@@ -1,9 +1,9 @@
 //! Writes results for terminals and for other tools.
 
-pub mod collapsed;
 pub mod events;
 mod file;
 pub mod report;
+pub mod stacks;
 pub mod table;
 pub mod text;
 

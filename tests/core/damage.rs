@@ -38,7 +38,10 @@ fn explore(path: &Path) -> Vec<Error> {
         export::table::write_text(&mut io::sink(), &table, &clock).unwrap();
         let shape = Shape { by_thread: true, by_class: true, by_line: true, ..Shape::default() };
         let graph = Graph::of(query, source, &shape)?;
-        export::collapsed::write(&mut io::sink(), &graph).unwrap();
+        for format in export::stacks::Format::ALL {
+            let request = crate::exports::request(format, source, &shape);
+            export::stacks::prepare(query, request)?.write(&mut io::sink()).unwrap();
+        }
         let options = LayoutOptions { with_frame_kinds: true, ..LayoutOptions::default() };
         let layout = Layout::new(query, graph.clone(), &options)?;
         let highlight = Highlight::new(graph, &layout.path(layout.boxes.len() - 1)).unwrap();

@@ -1,8 +1,13 @@
 //! Tests of everything but the window, through the command line and the library.
 
+#[cfg(target_os = "linux")]
+mod browser;
 mod commands;
+#[cfg(target_os = "linux")]
+mod consumers;
 mod damage;
 mod expected;
+mod exports;
 mod failures;
 mod flame;
 mod gc;

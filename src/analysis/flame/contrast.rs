@@ -160,6 +160,11 @@ impl Contrast {
         sums.map(|sums| self.judge.is_testable(&sums).then(|| self.judge.change(&sums))).collect()
     }
 
+    /// The mean total of each side's runs in such a box, as recorded.
+    pub fn weights_of(&self, flame_box: &FlameBox) -> [i64; 2] {
+        self.means(&flame_box.node.paths)
+    }
+
     /// The width that the frame at `path` has in one of its graphs.
     pub fn width(&self, showing: Showing, path: &[Label]) -> i64 {
         let graph = self.graph(showing);

@@ -62,6 +62,19 @@ pub enum Label {
     NoStack,
 }
 
+impl std::fmt::Display for Step {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let verb = match self.kind {
+            StepKind::Focus => "Focus on",
+            StepKind::Callers => "Callers of",
+            StepKind::Merge => "Merged",
+            StepKind::CollapseRecursion => "Collapsed",
+            StepKind::Hide => "Hidden:",
+        };
+        write!(out, "{verb} {}", self.method.short_name())
+    }
+}
+
 impl Shape {
     /// Turns the graph round. A view of callers has no other direction, so those steps go.
     pub fn invert(&mut self) {

@@ -134,7 +134,7 @@ impl Files {
 }
 
 fn save(path: &std::path::Path, outline: &Outline, clock: &Clock) -> String {
-    match export::write_atomically(path, |out| {
+    match export::write_atomically(path, &[], |out| {
         export::table::write_csv(out, &outline.table(|_| true), clock)
     }) {
         Ok(()) => format!("Saved {}", path.display()),

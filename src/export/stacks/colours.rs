@@ -1,0 +1,82 @@
+//! The colours of an exported flame graph, which are those of the window, and what they mean.
+
+use std::hash::BuildHasher;
+
+use crate::analysis::Activity;
+use crate::analysis::flame::Label;
+use crate::analysis::origin::Origin;
+use crate::query::Change;
+
+/// Each one's name in style sheets, and its light and dark values.
+pub const PALETTE: [(&str, [u32; 2]); 16] = [
+    ("canvas", [0xffffff, 0x17181c]),
+    ("panel", [0xf4f5f7, 0x1e2027]),
+    ("control", [0xffffff, 0x23262e]),
+    ("line", [0xd6d9e0, 0x33363f]),
+    ("text", [0x1c1e24, 0xe2e4e9]),
+    ("weak", [0x5e6472, 0x9a9fac]),
+    ("accent", [0x1f6fd6, 0x5c9ff2]),
+    ("box-text", [0x16181d, 0x121317]),
+    ("grey", [0xc9cdd6, 0x9096a5]),
+    ("orange", [0xf7bd7e, 0xe8a25a]),
+    ("blue", [0xb4c0f5, 0x94a3e8]),
+    ("green", [0x9bd3b1, 0x6db289]),
+    ("yellow", [0xe9df8e, 0xd2c66a]),
+    ("pink", [0xecb8df, 0xd494c4]),
+    ("red", [0xf09295, 0xe8777a]),
+    ("teal", [0x8bd5dd, 0x5fbfc9]),
+];
+
+/// Tones are ordered as a legend lists them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Tone {
+    rank: u8,
+    /// A name in [`PALETTE`].
+    pub colour: &'static str,
+    /// Empty for what is not a method.
+    pub meaning: &'static str,
+}
+
+impl Tone {
+    pub const PLAIN: Self = Self::new(0, "grey", "");
+
+    const fn new(rank: u8, colour: &'static str, meaning: &'static str) -> Self {
+        Self { rank, colour, meaning }
+    }
+
+    pub fn of_origin(origin: Origin) -> Self {
+        match origin {
+            Origin::Yours => Self::new(0, "orange", "Your code"),
+            Origin::Library => Self::new(1, "blue", "Libraries"),
+            Origin::Jdk => Self::new(2, "green", "JDK"),
+            Origin::Foreign => Self::new(3, "pink", "C, C++, kernel"),
+        }
+    }
+
+    pub fn of_activity(activity: Activity) -> Self {
+        let colour = match activity {
+            Activity::Running => "green",
+            Activity::Lock => "red",
+            Activity::Wait => "pink",
+            Activity::Park => "yellow",
+            Activity::Socket => "blue",
+            Activity::File => "teal",
+            _ => "grey",
+        };
+        Self::new(activity as u8, colour, activity.doing())
+    }
+
+    pub fn of_change(change: &Change) -> Self {
+        match (change.verdict(), change.direction()) {
+            (None, _) => Self::new(3, "grey", "Not comparable"),
+            (_, 1) => Self::new(0, "orange", "Up"),
+            (_, -1) => Self::new(1, "blue", "Down"),
+            _ => Self::new(2, "grey", "Noise"),
+        }
+    }
+}
+
+/// A slight shade by name tells neighbours apart, and stays the same wherever a method is.
+pub fn opacity_percent(label: &Label) -> u64 {
+    100 - foldhash::quality::FixedState::default().hash_one(label.name().as_bytes()) % 4 * 5
+}

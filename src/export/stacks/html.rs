@@ -1,0 +1,109 @@
+//! An interactive flame graph in one file. `page/script.js` draws what is put together here.
+
+use std::convert::Infallible;
+use std::hash::Hash;
+use std::io::{self, Write};
+use std::iter::zip;
+
+use foldhash::HashMap;
+use html_escape::encode_text;
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::caption::Caption;
+use super::colours::{PALETTE, opacity_percent};
+use super::picture::{Limits, Picture};
+use super::sides::{Numbering, Sides};
+use crate::export::text::printable;
+
+/// This many boxes take a few megabytes.
+pub const LIMITS: Limits = Limits { boxes: 200_000, detail: u32::MAX };
+
+pub fn write(
+    out: &mut dyn Write,
+    sides: &Sides,
+    picture: &Picture,
+    caption: &Caption,
+) -> io::Result<()> {
+    let variables = |theme: usize| {
+        PALETTE.iter().map(|(name, values)| format!("--{name}:#{:06x}", values[theme])).join(";")
+    };
+    let legend = picture.legend().into_iter().map(|tone| {
+        format!(r#"<span><i style="background:var(--{})"></i>{}</span>"#, tone.colour, tone.meaning)
+    });
+    write!(
+        out,
+        include_str!("page/page.html"),
+        title = encode_text(&caption.title),
+        scope = encode_text(&caption.scope),
+        legend = legend.format(""),
+        notes = encode_text(&caption.notes.iter().chain(&picture.notes).join(" ")),
+        light = variables(0),
+        dark = variables(1),
+        style = include_str!("page/style.css"),
+        data = encode_text(&data(sides, picture).to_string()),
+        script = include_str!("page/script.js"),
+    )
+}
+
+/// Boxes are columns of positions in the other lists, since most repeat their caller's figures.
+fn data(sides: &Sides, picture: &Picture) -> Value {
+    let (boxes, mut frames) = (&picture.boxes, Numbering::new(sides.graph()));
+    let frame_of_box = boxes.iter().map(|it| frames.number(it.label)).collect_vec();
+    // A search must also find what is too thin to have a box.
+    let totals = (!picture.is_complete).then(|| frame_totals(sides, &mut frames));
+    let (figures_of_box, figures) = deduplicate(boxes.iter().map(|it| (&it.figures, it.tone)));
+    let figures =
+        figures.iter().map(|(it, tone)| json!([it.width, it.weights, tone.colour, it.rows]));
+    let frames = frames.met.iter().map(|label| {
+        let [short, bare] = label.short_names();
+        json!([
+            picture.full_name(label),
+            printable(&short),
+            printable(&bare),
+            opacity_percent(label)
+        ])
+    });
+    json!({
+        "frames": frames.collect_vec(),
+        "frameTotals": totals,
+        "figures": figures.collect_vec(),
+        "boxes": {
+            "frame": frame_of_box,
+            "depth": boxes.iter().map(|it| it.depth).collect_vec(),
+            "figures": figures_of_box,
+        },
+    })
+}
+
+/// For each frame and side, the weight of the stacks that have it.
+fn frame_totals(sides: &Sides, frames: &mut Numbering) -> Vec<Vec<i64>> {
+    let count = sides.graph().labels().len();
+    let (mut totals, mut last_path) = (vec![vec![0i64; sides.count()]; count], vec![0; count]);
+    let mut paths = 0;
+    let Ok(()) = sides.try_for_each_path::<Infallible>(|path, weights| {
+        paths += 1;
+        for &label in path {
+            let frame = frames.number(label as usize) as usize;
+            if std::mem::replace(&mut last_path[frame], paths) != paths {
+                zip(&mut totals[frame], weights)
+                    .for_each(|(sum, &it)| *sum = sum.saturating_add(it));
+            }
+        }
+        Ok(())
+    });
+    totals.truncate(frames.met.len());
+    totals
+}
+
+/// Each item's position among the distinct ones, and those.
+fn deduplicate<T: Copy + Eq + Hash>(items: impl Iterator<Item = T>) -> (Vec<usize>, Vec<T>) {
+    let (mut known, mut distinct) = (HashMap::default(), Vec::new());
+    let position = |item| {
+        *known.entry(item).or_insert_with(|| {
+            distinct.push(item);
+            distinct.len() - 1
+        })
+    };
+    (items.map(position).collect(), distinct)
+}

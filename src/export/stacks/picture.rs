@@ -1,0 +1,172 @@
+//! The boxes of an exported flame graph, with their colours and figures.
+
+use itertools::Itertools;
+
+use super::colours::Tone;
+use super::sides::{Sides, frame_name};
+use crate::Result;
+use crate::analysis::flame::{Contrast, FlameBox, Graph, Label, Layout, LayoutOptions};
+use crate::analysis::origin::{Origin, guess_packages};
+use crate::query::{Query, units};
+
+/// Boxes of this part of the whole are kept however many there are.
+const LEAST_DETAIL: u32 = 500;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub boxes: usize,
+    /// How many of the narrowest boxes may fill the width.
+    pub detail: u32,
+}
+
+pub struct Picture {
+    graph: Graph,
+    /// The root comes first, and each box before its callees.
+    pub boxes: Vec<PlacedBox>,
+    /// Says how to read the widths, and what is too thin to be there.
+    pub notes: Vec<String>,
+    pub is_complete: bool,
+}
+
+pub struct PlacedBox {
+    /// A position in the graph's labels.
+    pub label: usize,
+    pub depth: usize,
+    /// The width to its left.
+    pub offset: i64,
+    pub tone: Tone,
+    pub figures: Figures,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Figures {
+    pub width: i64,
+    /// Of each side, as recorded.
+    pub weights: Vec<i64>,
+    /// The terms and values of its tooltip.
+    pub rows: Vec<(&'static str, String)>,
+}
+
+impl Picture {
+    pub fn of(
+        query: Query,
+        sides: &Sides,
+        your_packages: Option<&[String]>,
+        limits: Limits,
+    ) -> Result<Self> {
+        let graph = sides.graph();
+        let (layout, detail) = finest_layout(query, graph, limits)?;
+        let yours = match (your_packages, sides) {
+            (None, Sides::One(graph)) => guess_packages(query, graph)?,
+            (given, _) => given.unwrap_or_default().to_vec(),
+        };
+        let (mut boxes, mut open, mut path) = (Vec::<PlacedBox>::new(), vec![0], Vec::new());
+        while let Some(index) = open.pop() {
+            query.task.check()?;
+            let flame_box = &layout.boxes[index];
+            let (label, depth) = (flame_box.label_index(), flame_box.depth());
+            open.extend(flame_box.children.clone().rev());
+            path.truncate(depth);
+            path.push(layout.label(flame_box).clone());
+            let (tone, mut figures) = match sides {
+                Sides::One(_) => plain(&layout, flame_box, &path, &yours),
+                Sides::Two(contrast) => compared(contrast, flame_box),
+            };
+            let thin = units::share(thin_callees(&layout, flame_box), flame_box.total);
+            let thin = (thin > 0.0).then(|| format!("{} of this box", units::percent(thin)));
+            figures.rows.extend(thin.map(|text| ("Too thin to show", text)));
+            boxes.push(PlacedBox { label, depth, offset: flame_box.offset, tone, figures });
+        }
+        let is_complete = is_complete(&layout);
+        let notes = [
+            (sides.count() == 2).then(|| "Widths add up both sides, normalised.".to_owned()),
+            (!is_complete).then(|| {
+                format!(
+                    "Frames under 1/{} of the width are left out; their callers keep their weight.",
+                    units::count(detail.into())
+                )
+            }),
+        ];
+        let notes = notes.into_iter().flatten().collect();
+        Ok(Self { graph: graph.clone(), boxes, notes, is_complete })
+    }
+
+    pub fn label(&self, placed: &PlacedBox) -> &Label {
+        &self.graph.labels()[placed.label]
+    }
+
+    /// With its parameters, unless it stands for all overloads.
+    pub fn full_name(&self, label: &Label) -> String {
+        let method = label.method().filter(|_| !self.graph.shape.joins_overloads);
+        frame_name(label, &method.map(|method| method.signature()).unwrap_or_default())
+    }
+
+    pub fn legend(&self) -> Vec<Tone> {
+        let tones = self.boxes.iter().filter(|it| it.figures.width > 0).map(|it| it.tone);
+        tones.filter(|&tone| tone != Tone::PLAIN).unique().sorted().collect()
+    }
+}
+
+/// The most detailed one within the limits, and its detail.
+fn finest_layout(query: Query, graph: &Graph, limits: Limits) -> Result<(Layout, u32)> {
+    let lay_out = |detail| {
+        let options = LayoutOptions { detail, ..LayoutOptions::default() };
+        Layout::new(query, graph.clone(), &options).map(|layout| (layout, detail))
+    };
+    let mut finest = lay_out(LEAST_DETAIL)?;
+    while finest.1 < limits.detail && !is_complete(&finest.0) {
+        let finer = lay_out(finest.1.saturating_mul(2).min(limits.detail))?;
+        if finer.0.boxes.len() > limits.boxes {
+            break;
+        }
+        finest = finer;
+    }
+    Ok(finest)
+}
+
+fn is_complete(layout: &Layout) -> bool {
+    layout.boxes.iter().all(|flame_box| thin_callees(layout, flame_box) == 0)
+}
+
+/// The width of those that have no box.
+fn thin_callees(layout: &Layout, flame_box: &FlameBox) -> i64 {
+    let shown: i64 = layout.boxes[flame_box.children.clone()].iter().map(|it| it.total).sum();
+    flame_box.total - layout.own(flame_box) - shown
+}
+
+fn plain(
+    layout: &Layout,
+    flame_box: &FlameBox,
+    path: &[Label],
+    yours: &[String],
+) -> (Tone, Figures) {
+    let (graph, total) = (&layout.graph, flame_box.total);
+    let tone = match (layout.label(flame_box).method(), flame_box.activity) {
+        (None, _) => Tone::PLAIN,
+        (_, Some(activity)) => Tone::of_activity(activity),
+        (Some(method), None) => Tone::of_origin(Origin::of(method, yours)),
+    };
+    let figure = |weight| {
+        let share = units::percent(units::share(weight, graph.selected()));
+        format!("{} · {share}", graph.source.describe(weight))
+    };
+    let own = graph.self_weight(path, total, layout.own(flame_box));
+    let mut rows = vec![("Total", figure(total))];
+    rows.extend(own.map(|own| ("Self", figure(own))));
+    rows.extend(flame_box.activity.map(|activity| ("Mostly", activity.name().to_owned())));
+    (tone, Figures { width: total, weights: vec![total], rows })
+}
+
+fn compared(contrast: &Contrast, flame_box: &FlameBox) -> (Tone, Figures) {
+    let change = contrast.change_of(flame_box);
+    let [baseline, now] = change.values().map(|value| contrast.describe(value));
+    let rows = [
+        ("Baseline", baseline),
+        ("Now", now),
+        ("Change", change.text()),
+        ("Interval", change.interval_text()),
+    ];
+    let rows = rows.into_iter().filter(|(_, text)| !text.is_empty()).collect();
+    let weights = contrast.weights_of(flame_box).to_vec();
+    (Tone::of_change(&change), Figures { width: flame_box.total, weights, rows })
+}
