@@ -29,6 +29,9 @@ pub struct ExportOptions {
     /// Colour this package as your own code. It can be repeated [default: a guess]
     #[arg(long, value_name = "NAME")]
     package: Vec<String>,
+    /// Leave out the thinnest boxes to stay under this many [default: 200000 in html, 20000 in svg]
+    #[arg(long, value_name = "N")]
+    boxes: Option<usize>,
     /// Go from the innermost frames towards their callers
     #[arg(long)]
     invert: bool,
@@ -76,6 +79,7 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
             baseline: stacks.baseline.as_ref(),
             title: &options.title(),
             your_packages: (!options.package.is_empty()).then_some(&options.package),
+            most_boxes: options.boxes,
         };
         let export = prepare(query, request)?;
         export.warnings.iter().for_each(|warning| say(warning));

@@ -100,7 +100,7 @@ fn the_page_zooms_and_searches_in_chromium() {
 fn a_differential_page_gives_the_verdict_and_both_shares() {
     let folder = tempfile::tempdir().unwrap();
     let page = &mut Browser::open(&export(folder.path(), "html", COMPARISON));
-    assert_has(&tooltip_at(page, 0.5, 0), "Change\nup");
+    assert_has(&tooltip_at(page, 0.5, 0), "Change\nnoise");
     let frame = "Shop$Database.query";
     let shares = collapsed(COMPARISON).iter().map(|side| share_with(side, frame)).collect_vec();
     assert_eq!(
@@ -108,6 +108,28 @@ fn a_differential_page_gives_the_verdict_and_both_shares() {
         format!("{} matched, {} in the baseline", shares[1], shares[0])
     );
     assert!(page.errors().is_empty(), "{:?}", page.errors());
+}
+
+#[test]
+#[ignore = "needs chromium-headless-shell"]
+fn a_search_counts_the_frames_that_are_too_thin_to_show() {
+    let (folder, options) =
+        (tempfile::tempdir().unwrap(), "shop.jfr --source alloc --threads --boxes 1");
+    let stacks = collapsed(options).remove(0);
+    let page = &mut Browser::open(&export(folder.path(), "html", options));
+    assert_has(&page.text("#notes"), "under 1/500 of the width are left out");
+    let one = "java.util.Formatter.parse";
+    let exact = share_with(
+        &sums(stacks.iter().map(|(it, &weight)| (format!("{it};"), weight))),
+        &format!("{one};"),
+    );
+    assert_eq!(search(page, &format!("{one}$")), format!("{exact} matched"));
+
+    let number = |text: &str| text.split('%').next().unwrap().parse::<f64>().unwrap();
+    let range = search(page, "StringBuilder");
+    let (least, most) = range.split_once(" to ").unwrap();
+    let exact = number(&share_with(&stacks, "StringBuilder"));
+    assert!((number(least)..=number(most)).contains(&exact), "{exact} is not within {range}");
 }
 
 #[test]

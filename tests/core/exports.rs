@@ -43,7 +43,15 @@ pub fn markup_recording(folder: &Path) -> PathBuf {
 }
 
 pub fn request<'a>(format: Format, source: &'a Source, shape: &'a Shape) -> Request<'a> {
-    Request { format, source, shape, baseline: None, title: "Test", your_packages: None }
+    Request {
+        format,
+        source,
+        shape,
+        baseline: None,
+        title: "Test",
+        your_packages: None,
+        most_boxes: None,
+    }
 }
 
 /// The stacks of each side.
@@ -71,8 +79,7 @@ fn at<'a>(list: &'a Value, index: &Value) -> &'a Value {
 fn speedscope_stacks(file: &Value) -> Vec<Sums> {
     let name = |frame: &Value| at(&file["shared"]["frames"], frame)["name"].as_str().unwrap();
     let side = |profile: &Value| {
-        let stacks =
-            list(&profile["samples"]).map(|it| list(it).map(name).join(";"));
+        let stacks = list(&profile["samples"]).map(|it| list(it).map(name).join(";"));
         let stacks = sums(zip(stacks, list(&profile["weights"]).map(|it| it.as_i64().unwrap())));
         assert_eq!(profile["endValue"], stacks.values().sum::<i64>());
         stacks
@@ -178,7 +185,7 @@ fn a_differential_graph_is_coloured_by_verdict() {
     for (now, baseline, change, colour) in
         [(long, short, "up", "orange"), (short, long, "down", "blue"), (long, long, "same", "grey")]
     {
-        let options = format!("{now} --baseline {baseline} --source io --per total");
+        let options = format!("{now} --baseline {baseline} --source shop.Request --per total");
         let (tooltip, fill) = svg_box(&options, "All");
         assert_has(&tooltip, &format!("Change: {change}"));
         assert_eq!(fill, colour);

@@ -52,9 +52,15 @@ fn data(sides: &Sides, picture: &Picture) -> Value {
     let frame_of_box = boxes.iter().map(|it| frames.number(it.label)).collect_vec();
     // A search must also find what is too thin to have a box.
     let totals = (!picture.is_complete).then(|| frame_totals(sides, &mut frames));
-    let (figures_of_box, figures) = deduplicate(boxes.iter().map(|it| (&it.figures, it.tone)));
-    let figures =
-        figures.iter().map(|(it, tone)| json!([it.width, it.weights, tone.colour, it.rows]));
+    let mut figures = Distinct::new();
+    let figures_of_box =
+        boxes.iter().map(|it| figures.position((&it.figures, it.tone))).collect_vec();
+    let mut rows = Distinct::new();
+    let figures = figures.items.into_iter().map(|(it, tone)| {
+        let rows = it.rows.iter().map(|row| rows.position(row)).collect_vec();
+        json!([it.width, it.weights, tone.colour, u8::from(it.has_thin_callees), rows])
+    });
+    let figures = figures.collect_vec();
     let frames = frames.met.iter().map(|label| {
         let [short, bare] = label.short_names();
         json!([
@@ -67,7 +73,8 @@ fn data(sides: &Sides, picture: &Picture) -> Value {
     json!({
         "frames": frames.collect_vec(),
         "frameTotals": totals,
-        "figures": figures.collect_vec(),
+        "figures": figures,
+        "rows": rows.items,
         "boxes": {
             "frame": frame_of_box,
             "depth": boxes.iter().map(|it| it.depth).collect_vec(),
@@ -96,14 +103,21 @@ fn frame_totals(sides: &Sides, frames: &mut Numbering) -> Vec<Vec<i64>> {
     totals
 }
 
-/// Each item's position among the distinct ones, and those.
-fn deduplicate<T: Copy + Eq + Hash>(items: impl Iterator<Item = T>) -> (Vec<usize>, Vec<T>) {
-    let (mut known, mut distinct) = (HashMap::default(), Vec::new());
-    let position = |item| {
-        *known.entry(item).or_insert_with(|| {
-            distinct.push(item);
-            distinct.len() - 1
+/// In the order in which they were met.
+struct Distinct<T> {
+    items: Vec<T>,
+    positions: HashMap<T, usize>,
+}
+
+impl<T: Copy + Eq + Hash> Distinct<T> {
+    fn new() -> Self {
+        Self { items: Vec::new(), positions: HashMap::default() }
+    }
+
+    fn position(&mut self, item: T) -> usize {
+        *self.positions.entry(item).or_insert_with(|| {
+            self.items.push(item);
+            self.items.len() - 1
         })
-    };
-    (items.map(position).collect(), distinct)
+    }
 }

@@ -13,7 +13,7 @@ mod svg;
 use std::io::{self, Write};
 
 use self::caption::Caption;
-use self::picture::Picture;
+use self::picture::{Limits, Picture};
 use self::sides::Sides;
 use crate::Result;
 use crate::analysis::Source;
@@ -76,6 +76,8 @@ pub struct Request<'a> {
     pub title: &'a str,
     /// The packages to colour as the user's own. With `None` they are guessed.
     pub your_packages: Option<&'a [String]>,
+    /// Where a picture stops adding thinner boxes. With `None` the format decides.
+    pub most_boxes: Option<usize>,
 }
 
 type Writer = dyn Fn(&mut dyn Write) -> io::Result<()> + Send + Sync;
@@ -94,7 +96,7 @@ impl Export {
 }
 
 pub fn prepare(query: Query, request: Request) -> Result<Export> {
-    let Request { format, source, shape, baseline, your_packages, .. } = request;
+    let Request { format, source, shape, baseline, your_packages, most_boxes, .. } = request;
     // Other tools know a frame by its name alone.
     let joins_overloads = shape.joins_overloads || !format.is_picture();
     let shape = Shape { joins_overloads, ..shape.clone() };
@@ -104,7 +106,10 @@ pub fn prepare(query: Query, request: Request) -> Result<Export> {
     };
     let mut caption = Caption::of(query, request)?;
     let warnings = std::mem::take(&mut caption.warnings);
-    let picture = |limits| Picture::of(query, &sides, your_packages, limits);
+    let picture = |usual: Limits| {
+        let limits = Limits { boxes: most_boxes.unwrap_or(usual.boxes), ..usual };
+        Picture::of(query, &sides, your_packages, limits)
+    };
     let writer: Box<Writer> = match format {
         Format::Html => {
             let picture = picture(html::LIMITS)?;

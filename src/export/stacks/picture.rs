@@ -43,9 +43,12 @@ pub struct Figures {
     pub width: i64,
     /// Of each side, as recorded.
     pub weights: Vec<i64>,
+    pub has_thin_callees: bool,
     /// The terms and values of its tooltip.
-    pub rows: Vec<(&'static str, String)>,
+    pub rows: Rows,
 }
+
+type Rows = Vec<(&'static str, String)>;
 
 impl Picture {
     pub fn of(
@@ -68,13 +71,16 @@ impl Picture {
             open.extend(flame_box.children.clone().rev());
             path.truncate(depth);
             path.push(layout.label(flame_box).clone());
-            let (tone, mut figures) = match sides {
+            let (tone, weights, mut rows) = match sides {
                 Sides::One(_) => plain(&layout, flame_box, &path, &yours),
                 Sides::Two(contrast) => compared(contrast, flame_box),
             };
             let thin = units::share(thin_callees(&layout, flame_box), flame_box.total);
-            let thin = (thin > 0.0).then(|| format!("{} of this box", units::percent(thin)));
-            figures.rows.extend(thin.map(|text| ("Too thin to show", text)));
+            let has_thin_callees = thin > 0.0;
+            if has_thin_callees {
+                rows.push(("Too thin to show", format!("{} of this box", units::percent(thin))));
+            }
+            let figures = Figures { width: flame_box.total, weights, has_thin_callees, rows };
             boxes.push(PlacedBox { label, depth, offset: flame_box.offset, tone, figures });
         }
         let is_complete = is_complete(&layout);
@@ -139,7 +145,7 @@ fn plain(
     flame_box: &FlameBox,
     path: &[Label],
     yours: &[String],
-) -> (Tone, Figures) {
+) -> (Tone, Vec<i64>, Rows) {
     let (graph, total) = (&layout.graph, flame_box.total);
     let tone = match (layout.label(flame_box).method(), flame_box.activity) {
         (None, _) => Tone::PLAIN,
@@ -154,10 +160,10 @@ fn plain(
     let mut rows = vec![("Total", figure(total))];
     rows.extend(own.map(|own| ("Self", figure(own))));
     rows.extend(flame_box.activity.map(|activity| ("Mostly", activity.name().to_owned())));
-    (tone, Figures { width: total, weights: vec![total], rows })
+    (tone, vec![total], rows)
 }
 
-fn compared(contrast: &Contrast, flame_box: &FlameBox) -> (Tone, Figures) {
+fn compared(contrast: &Contrast, flame_box: &FlameBox) -> (Tone, Vec<i64>, Rows) {
     let change = contrast.change_of(flame_box);
     let [baseline, now] = change.values().map(|value| contrast.describe(value));
     let rows = [
@@ -168,5 +174,5 @@ fn compared(contrast: &Contrast, flame_box: &FlameBox) -> (Tone, Figures) {
     ];
     let rows = rows.into_iter().filter(|(_, text)| !text.is_empty()).collect();
     let weights = contrast.weights_of(flame_box).to_vec();
-    (Tone::of_change(&change), Figures { width: flame_box.total, weights, rows })
+    (Tone::of_change(&change), weights, rows)
 }

@@ -21,12 +21,14 @@ function readBoxes() {
     ({ index, name, short, bare, opacity: opacity / 100 }));
   const path = [];
   return data.boxes.depth.map((depth, index) => {
-    const [width, weights, colour, figures] = data.figures[data.boxes.figures[index]];
+    const [width, weights, colour, hasThinCallees, tooltipRows] = data.figures[data.boxes.figures[index]];
     const parent = path[depth - 1];
     const before = parent?.children.at(-1);
     const offset = before ? before.offset + before.width : parent?.offset ?? 0;
     const frame = frames[data.boxes.frame[index]];
-    path[depth] = { frame, depth, offset, width, weights, colour, figures, parent, children: [], matched: 0 };
+    path[depth] = {
+      frame, depth, offset, width, weights, colour, hasThinCallees, tooltipRows, parent, children: [], matched: 0,
+    };
     parent?.children.push(path[depth]);
     return path[depth];
   });
@@ -69,8 +71,8 @@ function draw() {
     Object.assign(pen, { globalAlpha: 1, lineWidth: 2, strokeStyle: colour("text") });
     pen.strokeRect(snap(x) + 1, box.depth * ROW_HEIGHT + 1, Math.max(snap(width) - 3, 1), ROW_HEIGHT - 3);
   }
-  const { frame, figures } = state.hovered ?? state.chosen;
-  element("status").textContent = [frame.name, ...figures.map((row) => row.join(": "))].join("\u2003");
+  const { frame, tooltipRows } = state.hovered ?? state.chosen;
+  element("status").textContent = [frame.name, ...tooltipRows.map((row) => data.rows[row].join(": "))].join("\u2003");
 }
 
 function drawBox(pen, colour, { box, x, width }) {
@@ -85,7 +87,7 @@ function drawBox(pen, colour, { box, x, width }) {
     pen.fill();
   };
   fill(box.colour, isDimmed ? 0.24 : box.frame.opacity);
-  if (box.frame === state.hovered?.frame) fill("text", isDimmed ? 0.08 : 0.22);
+  if (box.frame === state.hovered?.frame) fill("text", isDimmed ? 0.08 : 0.14);
   pen.globalAlpha = 1;
   // Matches may be too deep or thin to see, so their callers are underlined in proportion.
   if (state.isMatch && isDimmed) {
@@ -137,7 +139,7 @@ function hover(box, pointer) {
     return made;
   };
   const { name, short } = box.frame;
-  const figures = box.figures.flatMap(([term, value]) => [make("dt", term), make("dd", value)]);
+  const figures = box.tooltipRows.flatMap((row) => [make("dt", data.rows[row][0]), make("dd", data.rows[row][1])]);
   tooltip.replaceChildren(make("b", short), make("p", name === short ? "" : name), make("dl", ...figures));
   const beside = (at, size, room) => `${Math.max(0, at + 14 + size > room ? at - 14 - size : at + 14)}px`;
   tooltip.style.left = beside(pointer.clientX, tooltip.offsetWidth, innerWidth);
@@ -202,18 +204,20 @@ function search() {
 
 function describeMatches() {
   if (!state.isMatch.includes(true)) return "No match";
-  const outermost = [];
+  const [outermost, unmatched] = [[], []];
   for (const open = [root]; open.length; ) {
     const box = open.pop();
-    if (state.isMatch[box.frame.index]) outermost.push(box);
-    else box.children.forEach((child) => open.push(child));
+    const isMatch = state.isMatch[box.frame.index];
+    (isMatch ? outermost : unmatched).push(box);
+    if (!isMatch) box.children.forEach((child) => open.push(child));
   }
   const shares = root.weights.map((whole, side) => {
-    const inBoxes = sum(outermost.map((box) => box.weights[side]));
+    const weigh = (some) => sum(some.map((box) => box.weights[side]));
     // Where boxes are left out, each frame's total is known, but not how far the totals overlap.
     const totals = (data.frameTotals ?? []).filter((_, frame) => state.isMatch[frame]).map((it) => it[side]);
-    const least = totals.reduce((a, b) => Math.max(a, b), inBoxes);
-    const most = Math.max(least, Math.min(sum(totals), whole));
+    const unseen = unmatched.filter((box) => box.hasThinCallees).map((box) => weigh([box]) - weigh(box.children));
+    const least = totals.reduce((a, b) => Math.max(a, b), weigh(outermost));
+    const most = Math.max(least, Math.min(sum(totals), weigh(outermost) + sum(unseen)));
     return [...new Set([least, most].map((weight) => percent(weight / (whole || 1))))].join(" to ");
   });
   return shares.length === 1 ? `${shares[0]} matched` : `${shares[1]} matched, ${shares[0]} in the baseline`;
