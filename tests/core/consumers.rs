@@ -243,6 +243,6 @@ fn speedscope_opens_both_sides_of_a_comparison() {
     let find = json!({ "expression": "document.querySelector('input[type=file]')" });
     let input = page.call("Runtime.evaluate", find)["result"]["objectId"].take();
     page.call("DOM.setFileInputFiles", json!({ "objectId": input, "files": [file] }));
-    page.wait_for("document.title.startsWith('shop.jfr against shop-jdk21.jfr')");
+    page.wait_for("document.title.startsWith('shop.jfr against shop-chunks.jfr')");
     page.wait_for("/Now: I.O time\\s*\\(2.2\\)/.test(document.body.innerText)");
 }

@@ -116,12 +116,13 @@ fn page_data(html: &str) -> Value {
 /// What each box has beyond its callees, by its path without parameters.
 fn page_stacks(data: &Value, side: usize) -> Sums {
     let (boxes, mut path, mut weights) = (&data["boxes"], Vec::new(), Vec::new());
+    let parameters = regex::Regex::new(r"\(.*\)").unwrap();
     for (index, depth) in list(&boxes["depth"]).enumerate().skip(1) {
         let name = at(&data["frames"], &boxes["frame"][index])[0].as_str().unwrap();
         let weight = at(&data["figures"], &boxes["figures"][index])[1][side].as_i64().unwrap();
         path.truncate(depth.as_u64().unwrap() as usize - 1);
         weights.extend((!path.is_empty()).then(|| (path.join(";"), -weight)));
-        path.push(regex::Regex::new(r"\(.*\)").unwrap().replace(name, "").into_owned());
+        path.push(parameters.replace(name, "").into_owned());
         weights.push((path.join(";"), weight));
     }
     sums(sums(weights))
@@ -183,7 +184,7 @@ fn a_differential_graph_is_coloured_by_verdict() {
     // The first ran over three times the requests of the second.
     let [long, short] = ["shop.jfr", "shop-chunks.jfr"];
     for (now, baseline, change, colour) in
-        [(long, short, "up", "orange"), (short, long, "down", "blue"), (long, long, "same", "grey")]
+        [(long, short, "up", "rise"), (short, long, "down", "fall"), (long, long, "same", "noise")]
     {
         let options = format!("{now} --baseline {baseline} --source shop.Request --per total");
         let (tooltip, fill) = svg_box(&options, "All");

@@ -37,10 +37,12 @@ impl Caption {
         match request.baseline {
             Some(baseline) => {
                 let comparison = Comparison::new(query, baseline)?;
-                notes.extend(match request.format.is_picture() {
-                    true => comparison.notes_on(source)?,
-                    false => vec!["Each side's weights are as recorded, not normalised.".into()],
-                });
+                if request.format.is_picture() {
+                    let theirs = notes::of_source(comparison.firsts()[0], source)?.sentences;
+                    notes = comparison.notes_with(Some(source), &theirs, &notes)?;
+                } else {
+                    notes.push("Each side's weights are as recorded, not normalised.".to_owned());
+                }
                 notes.extend(comparison.queries().flat_map(|run| run.recording.warnings()));
             }
             None => notes.extend(recording.warnings()),

@@ -8,7 +8,7 @@ use crate::analysis::origin::Origin;
 use crate::query::Change;
 
 /// Each one's name in style sheets, and its light and dark values.
-pub const PALETTE: [(&str, [u32; 2]); 16] = [
+pub const PALETTE: [(&str, [u32; 2]); 19] = [
     ("canvas", [0xffffff, 0x17181c]),
     ("panel", [0xf4f5f7, 0x1e2027]),
     ("control", [0xffffff, 0x23262e]),
@@ -25,6 +25,9 @@ pub const PALETTE: [(&str, [u32; 2]); 16] = [
     ("pink", [0xecb8df, 0xd494c4]),
     ("red", [0xf09295, 0xe8777a]),
     ("teal", [0x8bd5dd, 0x5fbfc9]),
+    ("rise", [0xfa9a45, 0xf5913a]),
+    ("fall", [0x6ab4f7, 0x52a8f5]),
+    ("noise", [0xdcdfe5, 0x868b97]),
 ];
 
 /// Tones are ordered as a legend lists them.
@@ -68,11 +71,20 @@ impl Tone {
 
     pub fn of_change(change: &Change) -> Self {
         match (change.verdict(), change.direction()) {
-            (None, _) => Self::new(3, "grey", "Not comparable"),
-            (_, 1) => Self::new(0, "orange", "Up"),
-            (_, -1) => Self::new(1, "blue", "Down"),
-            _ => Self::new(2, "grey", "Noise"),
+            (None, _) => Self::new(3, "noise", "Not comparable"),
+            (_, 1) => Self::new(0, "rise", "More"),
+            (_, -1) => Self::new(1, "fall", "Less"),
+            _ => Self::new(2, "noise", "Noise"),
         }
+    }
+}
+
+/// How much of the colour of noise lies over a change's: less, the more of its frame it is.
+pub fn veil_percent(change: &Change) -> u8 {
+    let [baseline, current] = change.values();
+    match change.direction() {
+        0 => 0,
+        _ => (55.0 * (1.0 - change.difference().abs() / baseline.max(current))) as u8,
     }
 }
 

@@ -53,12 +53,18 @@ fn data(sides: &Sides, picture: &Picture) -> Value {
     // A search must also find what is too thin to have a box.
     let totals = (!picture.is_complete).then(|| frame_totals(sides, &mut frames));
     let mut figures = Distinct::new();
-    let figures_of_box =
-        boxes.iter().map(|it| figures.position((&it.figures, it.tone))).collect_vec();
+    let figures_of_box = boxes.iter().map(|it| figures.position(&it.figures)).collect_vec();
     let mut rows = Distinct::new();
-    let figures = figures.items.into_iter().map(|(it, tone)| {
+    let figures = figures.items.into_iter().map(|it| {
         let rows = it.rows.iter().map(|row| rows.position(row)).collect_vec();
-        json!([it.width, it.weights, tone.colour, u8::from(it.has_thin_callees), rows])
+        json!([
+            it.width,
+            it.weights,
+            it.tone.colour,
+            it.veil_percent,
+            u8::from(it.has_thin_callees),
+            rows
+        ])
     });
     let figures = figures.collect_vec();
     let frames = frames.met.iter().map(|label| {

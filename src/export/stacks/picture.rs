@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::colours::Tone;
+use super::colours::{Tone, veil_percent};
 use super::sides::{Sides, frame_name};
 use crate::Result;
 use crate::analysis::flame::{Contrast, FlameBox, Graph, Label, Layout, LayoutOptions};
@@ -34,21 +34,20 @@ pub struct PlacedBox {
     pub depth: usize,
     /// The width to its left.
     pub offset: i64,
-    pub tone: Tone,
     pub figures: Figures,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Figures {
     pub width: i64,
+    pub tone: Tone,
+    pub veil_percent: u8,
     /// Of each side, as recorded.
     pub weights: Vec<i64>,
     pub has_thin_callees: bool,
     /// The terms and values of its tooltip.
-    pub rows: Rows,
+    pub rows: Vec<(&'static str, String)>,
 }
-
-type Rows = Vec<(&'static str, String)>;
 
 impl Picture {
     pub fn of(
@@ -71,17 +70,16 @@ impl Picture {
             open.extend(flame_box.children.clone().rev());
             path.truncate(depth);
             path.push(layout.label(flame_box).clone());
-            let (tone, weights, mut rows) = match sides {
+            let mut figures = match sides {
                 Sides::One(_) => plain(&layout, flame_box, &path, &yours),
                 Sides::Two(contrast) => compared(contrast, flame_box),
             };
             let thin = units::share(thin_callees(&layout, flame_box), flame_box.total);
-            let has_thin_callees = thin > 0.0;
-            if has_thin_callees {
-                rows.push(("Too thin to show", format!("{} of this box", units::percent(thin))));
+            if thin > 0.0 {
+                figures.has_thin_callees = true;
+                figures.rows.push(("Too thin to show", units::percent(thin) + " of this box"));
             }
-            let figures = Figures { width: flame_box.total, weights, has_thin_callees, rows };
-            boxes.push(PlacedBox { label, depth, offset: flame_box.offset, tone, figures });
+            boxes.push(PlacedBox { label, depth, offset: flame_box.offset, figures });
         }
         let is_complete = is_complete(&layout);
         let notes = [
@@ -108,7 +106,7 @@ impl Picture {
     }
 
     pub fn legend(&self) -> Vec<Tone> {
-        let tones = self.boxes.iter().filter(|it| it.figures.width > 0).map(|it| it.tone);
+        let tones = self.boxes.iter().filter(|it| it.figures.width > 0).map(|it| it.figures.tone);
         tones.filter(|&tone| tone != Tone::PLAIN).unique().sorted().collect()
     }
 }
@@ -140,12 +138,7 @@ fn thin_callees(layout: &Layout, flame_box: &FlameBox) -> i64 {
     flame_box.total - layout.own(flame_box) - shown
 }
 
-fn plain(
-    layout: &Layout,
-    flame_box: &FlameBox,
-    path: &[Label],
-    yours: &[String],
-) -> (Tone, Vec<i64>, Rows) {
+fn plain(layout: &Layout, flame_box: &FlameBox, path: &[Label], yours: &[String]) -> Figures {
     let (graph, total) = (&layout.graph, flame_box.total);
     let tone = match (layout.label(flame_box).method(), flame_box.activity) {
         (None, _) => Tone::PLAIN,
@@ -160,10 +153,11 @@ fn plain(
     let mut rows = vec![("Total", figure(total))];
     rows.extend(own.map(|own| ("Self", figure(own))));
     rows.extend(flame_box.activity.map(|activity| ("Mostly", activity.name().to_owned())));
-    (tone, vec![total], rows)
+    let weights = vec![total];
+    Figures { width: total, tone, veil_percent: 0, weights, has_thin_callees: false, rows }
 }
 
-fn compared(contrast: &Contrast, flame_box: &FlameBox) -> (Tone, Vec<i64>, Rows) {
+fn compared(contrast: &Contrast, flame_box: &FlameBox) -> Figures {
     let change = contrast.change_of(flame_box);
     let [baseline, now] = change.values().map(|value| contrast.describe(value));
     let rows = [
@@ -172,7 +166,12 @@ fn compared(contrast: &Contrast, flame_box: &FlameBox) -> (Tone, Vec<i64>, Rows)
         ("Change", change.text()),
         ("Interval", change.interval_text()),
     ];
-    let rows = rows.into_iter().filter(|(_, text)| !text.is_empty()).collect();
-    let weights = contrast.weights_of(flame_box).to_vec();
-    (Tone::of_change(&change), weights, rows)
+    Figures {
+        width: flame_box.total,
+        tone: Tone::of_change(&change),
+        veil_percent: veil_percent(&change),
+        weights: contrast.weights_of(flame_box).to_vec(),
+        has_thin_callees: false,
+        rows: rows.into_iter().filter(|(_, text)| !text.is_empty()).collect(),
+    }
 }

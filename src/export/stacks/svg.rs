@@ -102,10 +102,17 @@ fn write_box(
         if width >= 3.0 { width - 1.0 } else { width },
         ROW_HEIGHT - 1.0,
         xml(&format!("{}{}", picture.full_name(label), rows.format(""))),
-        placed.tone.colour,
+        placed.figures.tone.colour,
         opacity_percent(label) as f64 / 100.0,
         if width >= 12.0 { r#" rx="2""# } else { "" },
     )?;
+    if let veil @ 1.. = placed.figures.veil_percent {
+        let opacity = f64::from(veil) / 100.0;
+        write!(
+            out,
+            r#"<rect class="noise" width="100%" height="100%" fill-opacity="{opacity}" rx="2"/>"#
+        )?;
+    }
     let letters = ((width - PADDING - 2.0) / LETTER_WIDTH) as usize;
     if letters >= FEWEST_LETTERS {
         let name = xml(&fitted(label, letters));

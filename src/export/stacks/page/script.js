@@ -21,13 +21,14 @@ function readBoxes() {
     ({ index, name, short, bare, opacity: opacity / 100 }));
   const path = [];
   return data.boxes.depth.map((depth, index) => {
-    const [width, weights, colour, hasThinCallees, tooltipRows] = data.figures[data.boxes.figures[index]];
+    const [width, weights, colour, veil, hasThinCallees, tooltipRows] = data.figures[data.boxes.figures[index]];
     const parent = path[depth - 1];
     const before = parent?.children.at(-1);
     const offset = before ? before.offset + before.width : parent?.offset ?? 0;
     const frame = frames[data.boxes.frame[index]];
     path[depth] = {
-      frame, depth, offset, width, weights, colour, hasThinCallees, tooltipRows, parent, children: [], matched: 0,
+      frame, depth, offset, width, weights, colour, hasThinCallees, tooltipRows, parent,
+      veil: veil / 100, children: [], matched: 0,
     };
     parent?.children.push(path[depth]);
     return path[depth];
@@ -87,6 +88,7 @@ function drawBox(pen, colour, { box, x, width }) {
     pen.fill();
   };
   fill(box.colour, isDimmed ? 0.24 : box.frame.opacity);
+  if (box.veil && !isDimmed) fill("noise", box.veil);
   if (box.frame === state.hovered?.frame) fill("text", isDimmed ? 0.08 : 0.14);
   pen.globalAlpha = 1;
   // Matches may be too deep or thin to see, so their callers are underlined in proportion.
