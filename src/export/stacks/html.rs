@@ -11,7 +11,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::caption::Caption;
-use super::colours::{PALETTE, opacity_percent};
+use super::colours::PALETTE;
 use super::picture::{Limits, Picture};
 use super::sides::{Numbering, Sides};
 use crate::export::text::printable;
@@ -73,7 +73,7 @@ fn data(sides: &Sides, picture: &Picture) -> Value {
             picture.full_name(label),
             printable(&short),
             printable(&bare),
-            opacity_percent(label)
+            picture.opacity_percent(label)
         ])
     });
     json!({

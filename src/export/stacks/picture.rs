@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::colours::{Tone, veil_percent};
+use super::colours::{self, Tone, veil_percent};
 use super::sides::{Sides, frame_name};
 use crate::Result;
 use crate::analysis::flame::{Contrast, FlameBox, Graph, Label, Layout, LayoutOptions};
@@ -21,6 +21,7 @@ pub struct Limits {
 
 pub struct Picture {
     graph: Graph,
+    is_differential: bool,
     /// The root comes first, and each box before its callees.
     pub boxes: Vec<PlacedBox>,
     /// Says how to read the widths, and what is too thin to be there.
@@ -81,9 +82,9 @@ impl Picture {
             }
             boxes.push(PlacedBox { label, depth, offset: flame_box.offset, figures });
         }
-        let is_complete = is_complete(&layout);
+        let (is_complete, is_differential) = (is_complete(&layout), sides.count() == 2);
         let notes = [
-            (sides.count() == 2).then(|| "Widths add up both sides, normalised.".to_owned()),
+            is_differential.then(|| "Widths add up both sides, normalised.".to_owned()),
             (!is_complete).then(|| {
                 format!(
                     "Frames under 1/{} of the width are left out; their callers keep their weight.",
@@ -92,7 +93,7 @@ impl Picture {
             }),
         ];
         let notes = notes.into_iter().flatten().collect();
-        Ok(Self { graph: graph.clone(), boxes, notes, is_complete })
+        Ok(Self { graph: graph.clone(), is_differential, boxes, notes, is_complete })
     }
 
     pub fn label(&self, placed: &PlacedBox) -> &Label {
@@ -103,6 +104,11 @@ impl Picture {
     pub fn full_name(&self, label: &Label) -> String {
         let method = label.method().filter(|_| !self.graph.shape.joins_overloads);
         frame_name(label, &method.map(|method| method.signature()).unwrap_or_default())
+    }
+
+    /// In a differential graph, a shade would pass for the size of a change.
+    pub fn opacity_percent(&self, label: &Label) -> u64 {
+        if self.is_differential { 100 } else { colours::opacity_percent(label) }
     }
 
     pub fn legend(&self) -> Vec<Tone> {

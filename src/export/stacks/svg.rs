@@ -6,7 +6,7 @@ use itertools::Itertools;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::caption::Caption;
-use super::colours::{PALETTE, opacity_percent};
+use super::colours::PALETTE;
 use super::picture::{Limits, Picture, PlacedBox};
 use crate::analysis::flame::Label;
 use crate::export::text::printable;
@@ -23,7 +23,7 @@ const LINE_HEIGHT: f64 = 17.0;
 const PADDING: f64 = 5.0;
 /// The reader's font is unknown, so this is a generous mean.
 const LETTER_WIDTH: f64 = 6.6;
-const FEWEST_LETTERS: usize = 4;
+const FEWEST_LETTERS: usize = 5;
 
 pub fn write(out: &mut dyn Write, picture: &Picture, caption: &Caption) -> io::Result<()> {
     let mut heading = Vec::new();
@@ -103,7 +103,7 @@ fn write_box(
         ROW_HEIGHT - 1.0,
         xml(&format!("{}{}", picture.full_name(label), rows.format(""))),
         placed.figures.tone.colour,
-        opacity_percent(label) as f64 / 100.0,
+        picture.opacity_percent(label) as f64 / 100.0,
         if width >= 12.0 { r#" rx="2""# } else { "" },
     )?;
     if let veil @ 1.. = placed.figures.veil_percent {
@@ -125,10 +125,11 @@ fn write_box(
 fn fitted(label: &Label, letters: usize) -> String {
     let names = label.short_names().map(|name| printable(&name).into_owned());
     let cut = || {
-        let mut used = 0;
+        // The ellipsis is as wide as two letters.
+        let mut used = 2;
         let fits = |letter: &char| {
             used += letter.width().unwrap_or(0);
-            used < letters
+            used <= letters
         };
         names[1].chars().take_while(fits).chain(['…']).collect()
     };
