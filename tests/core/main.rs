@@ -1,9 +1,14 @@
 //! Tests of everything but the window, through the command line and the library.
 
+#[cfg(target_os = "linux")]
+mod browser;
 mod commands;
 mod comparing;
+#[cfg(target_os = "linux")]
+mod consumers;
 mod damage;
 mod expected;
+mod exports;
 mod failures;
 mod flame;
 mod gc;
