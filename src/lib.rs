@@ -1,7 +1,7 @@
 //! Debrief, a viewer for Java Flight Recorder files.
 //!
-//! The layers are `format`, `store`, `query`, `analysis`, `export`, `cli` and `app`. Each uses only
-//! those before it. See `docs/architecture.md`.
+//! The layers are `format`, `store`, `query`, `analysis`, `export`, `record` and `investigation`,
+//! and then `cli` and `app`. Each uses only those before it. See `docs/architecture.md`.
 
 pub mod analysis;
 #[cfg(feature = "gui")]
@@ -10,7 +10,9 @@ pub mod cli;
 mod error;
 pub mod export;
 mod format;
+pub mod investigation;
 pub mod query;
+pub mod record;
 pub mod store;
 mod task;
 

@@ -20,6 +20,7 @@ pub mod outline;
 pub mod profile;
 mod secrets;
 mod settings;
+pub mod setup;
 mod sheet;
 mod source;
 pub mod source_files;
@@ -32,6 +33,7 @@ mod tracks;
 pub mod views;
 mod waits;
 
+pub use secrets::mask_options;
 pub use sheet::{Link, Sheet, Topic};
 pub use source::Source;
 pub use waits::Activity;

@@ -60,7 +60,12 @@ impl Footprint for Guess {
 pub fn guess_packages(query: Query, graph: &Graph) -> Result<Vec<String>> {
     let methods = graph.labels().iter().filter_map(Label::method).map(|method| &**method);
     let guess = || guess_from(query, methods).map(Guess);
-    Ok(query.recording.cache.get_or_compute(graph.source.clone(), guess)?.0.clone())
+    Ok(query
+        .recording
+        .cache
+        .get_or_compute((graph.source.clone(), graph.labels().len()), guess)?
+        .0
+        .clone())
 }
 
 fn guess_from<'a>(query: Query, methods: impl Iterator<Item = &'a Method>) -> Result<Vec<String>> {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::views::{Options, View};
 use super::{Link, Sheet};
 use crate::Result;
-use crate::query::{Cell, Filter, FramePattern, Heading, Query, Table};
+use crate::query::{Cell, Filter, FramePattern, Heading, Nature, Query, Table};
 use crate::store::{Method, Unit};
 
 /// On the command line, rows under this share of the heaviest are not expanded.
@@ -153,7 +153,10 @@ impl Outline {
 pub fn unfolded(query: Query, view: &View, options: &Options) -> Result<Table> {
     let sheet = view.sheet(query, options)?;
     let headings = &sheet.table.headings;
-    let key = headings.iter().find(|heading| heading.has_bar).map(|heading| &heading.key);
+    let key = headings
+        .iter()
+        .find(|it| it.has_bar || it.nature == Nature::Baseline { is_judged: true })
+        .map(|heading| &heading.key);
     // The baseline's column has the same key.
     let weight = |cells: &[Cell]| {
         let weights = cells.iter().zip(headings).filter(|(_, heading)| Some(&heading.key) == key);

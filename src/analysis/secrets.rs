@@ -42,7 +42,7 @@ pub(super) fn mask(event: &mut Record) {
 }
 
 /// The JVM joins arguments with spaces and no quotes, so a value lasts until the next option.
-pub(super) fn mask_options(text: &str) -> String {
+pub fn mask_options(text: &str) -> String {
     static OPTION: LazyLock<Regex> = LazyLock::new(|| {
         let name = format!(r"[\w.-]*(?:{SECRET_NAME})[\w.-]*");
         compile(&format!(r"(?i)({name}=|(?:^|\s)-{name}\s+)\S*(?:\s+[^\s-]\S*)*"))

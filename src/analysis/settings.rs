@@ -88,3 +88,9 @@ pub(super) fn texts(query: Query, event_type: &str, field: &str) -> Result<Vec<A
         .unique()
         .collect())
 }
+
+/// A setting's value, spelled so that equal ones are equal.
+pub(super) fn spelled(value: &str) -> String {
+    use crate::query::units;
+    units::parse_duration(value).map_or(value.to_owned(), units::duration)
+}

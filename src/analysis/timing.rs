@@ -253,22 +253,23 @@ pub struct Plan {
     pub warnings: Vec<String>,
 }
 
+/// What JDK 25 takes for those of the methods that it can measure, if it can any.
+pub fn filter(methods: &[Arc<Method>]) -> Option<String> {
+    let possible = methods.iter().filter(|method| obstacle(method).is_none());
+    let filter =
+        possible.map(|it| format!("{}::{}", it.class(), it.bare_name())).unique().join(";");
+    Some(filter).filter(|filter| !filter.is_empty())
+}
+
 pub fn plan(event_type: &str, methods: &[Arc<Method>]) -> Plan {
-    let (mut targets, mut warnings) = (Vec::new(), Vec::new());
-    for method in methods {
-        match obstacle(method) {
-            Some(why) => warnings.push(format!("{} is left out: {why}.", method.short_name())),
-            None => targets.push(format!("{}::{}", method.class(), method.bare_name())),
-        }
-    }
-    if !targets.is_empty() {
+    let left_out =
+        |it: &Arc<Method>| Some(format!("{} is left out: {}.", it.short_name(), obstacle(it)?));
+    let (mut warnings, filter) =
+        (methods.iter().filter_map(left_out).collect_vec(), filter(methods));
+    if filter.is_some() {
         warnings.push("This needs JDK 25. Timing a tiny, hot method distorts it, and native and abstract methods are skipped.".to_owned());
     }
-    Plan {
-        option: (!targets.is_empty())
-            .then(|| option(event_type, &targets.iter().unique().join(";"))),
-        warnings,
-    }
+    Plan { option: filter.map(|filter| option(event_type, &filter)), warnings }
 }
 
 /// Why JDK 25 would not instrument a method.

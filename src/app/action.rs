@@ -5,6 +5,7 @@ use egui::{Button, Key, KeyboardShortcut, Modifiers, Response, Ui};
 use super::command::Command;
 use super::panes::Pane;
 use crate::analysis::flame::StepKind;
+use crate::export::stacks::Format;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -45,12 +46,29 @@ pub enum Action {
     Swap,
     SideBySide,
     StopComparing,
+    Export(Format),
+    ExportJson,
+    CopyPicture,
+    SavePicture,
+    SaveInvestigation,
+    Bookmark,
+    Record,
+    RecordAgain,
+    Reload,
+    Palette,
+    OpenFolder,
 }
 
 impl Action {
     pub const WINDOW: &[Self] = &[
         Self::Open,
         Self::OpenPath,
+        Self::OpenFolder,
+        Self::Reload,
+        Self::Record,
+        Self::RecordAgain,
+        Self::SaveInvestigation,
+        Self::Palette,
         Self::CloseTab,
         Self::NextTab,
         Self::PreviousTab,
@@ -65,6 +83,7 @@ impl Action {
         Self::TypeRange,
         Self::PickThreads,
         Self::ClearSelection,
+        Self::Bookmark,
         Self::ZoomToRange,
         Self::ShowAllTime,
     ];
@@ -82,7 +101,9 @@ impl Action {
     pub const COPIES: &[Self] = &[Self::CopyName, Self::CopyStack, Self::CopyMethodFilter];
 
     pub const METHOD: &[Self] = &[Self::TimeMethod, Self::OpenInEditor];
-    pub const ROW: &[Self] = &[Self::Meanwhile, Self::Explain, Self::ExportCsv];
+    pub const ROW: &[Self] = &[Self::Meanwhile, Self::Explain];
+    pub const EXPORTS: &[Self] =
+        &[Self::ExportCsv, Self::ExportJson, Self::CopyPicture, Self::SavePicture];
 
     pub fn all() -> impl Iterator<Item = Self> {
         [
@@ -95,24 +116,26 @@ impl Action {
             Self::COPIES,
             Self::METHOD,
             Self::ROW,
+            Self::EXPORTS,
         ]
         .into_iter()
         .flatten()
         .copied()
         .chain(Pane::ALL.map(Self::Show))
+        .chain(Format::ALL.map(Self::Export))
     }
 
     pub fn label(self) -> &'static str {
         self.definition().0
     }
 
-    pub fn shortcut(self) -> KeyboardShortcut {
-        let (_, modifiers, key) = self.definition();
-        KeyboardShortcut::new(modifiers, key)
+    /// Those that have none are reached through the menus and the palette.
+    pub fn shortcut(self) -> Option<KeyboardShortcut> {
+        self.definition().1.map(|(modifiers, key)| KeyboardShortcut::new(modifiers, key))
     }
 
     pub fn shortcut_text(self, ui: &Ui) -> String {
-        let text = ui.format_shortcut(&self.shortcut());
+        let text = self.shortcut().map(|keys| ui.format_shortcut(&keys)).unwrap_or_default();
         text.replace("Questionmark", "?")
             .replace("Left", "←")
             .replace("Right", "→")
@@ -141,11 +164,22 @@ impl Action {
         response
     }
 
-    fn definition(self) -> (&'static str, Modifiers, Key) {
+    fn definition(self) -> (&'static str, Option<(Modifiers, Key)>) {
         const NONE: Modifiers = Modifiers::NONE;
         const SHIFT: Modifiers = Modifiers::SHIFT;
         const COMMAND: Modifiers = Modifiers::COMMAND;
-        match self {
+        let (label, modifiers, key) = match self {
+            Self::Export(format) => return (format.title(), None),
+            Self::ExportJson => return ("Export the table as JSON…", None),
+            Self::SavePicture => return ("Save the pane as PNG…", None),
+            Self::CopyPicture => ("Copy a picture of the pane", COMMAND, Key::P),
+            Self::SaveInvestigation => ("Save the investigation…", COMMAND | SHIFT, Key::S),
+            Self::Bookmark => ("Bookmark this view…", NONE, Key::K),
+            Self::Record => ("Record…", COMMAND, Key::R),
+            Self::RecordAgain => ("Record again and compare", COMMAND | SHIFT, Key::R),
+            Self::Reload => ("Reload", NONE, Key::F5),
+            Self::Palette => ("Find anything…", COMMAND, Key::K),
+            Self::OpenFolder => ("Open a folder…", COMMAND | SHIFT, Key::O),
             Self::Open => ("Open…", COMMAND, Key::O),
             Self::OpenPath => ("Open by path…", COMMAND, Key::L),
             Self::CloseTab => ("Close recording", COMMAND, Key::W),
@@ -187,6 +221,7 @@ impl Action {
             Self::CopyName => ("Copy name", COMMAND, Key::C),
             Self::CopyStack => ("Copy stack trace", COMMAND | SHIFT, Key::C),
             Self::CopyMethodFilter => ("Copy JDK method filter", SHIFT, Key::C),
-        }
+        };
+        (label, Some((modifiers, key)))
     }
 }

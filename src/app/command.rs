@@ -4,15 +4,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use egui::{Context, Event, Id, Key, Modifiers, PointerButton};
+use egui::{Context, Event, Id, Key, KeyboardShortcut, Modifiers, PointerButton};
 
 use super::action::Action;
 use super::loading::Request;
 use super::preferences::Preferences;
+use super::recorder::Errand;
+use super::saving::Saving;
 use super::view::{Side, View};
+use crate::Error;
 use crate::analysis::flame::Label;
-use crate::analysis::outline::Outline;
-use crate::query::{Clock, TimeRange};
+use crate::query::TimeRange;
 use crate::store::Method;
 
 pub enum Command {
@@ -39,8 +41,17 @@ pub enum Command {
     /// Offers the JVM options that measure these methods.
     Measure(Vec<Arc<Method>>),
     Edit(Arc<Method>, Option<u32>),
-    /// Asks where to save a table as CSV, suggesting a name.
-    Export(&'static str, Arc<Outline>, Clock),
+    /// Asks where.
+    Save(Saving),
+    /// With what to compare the result with.
+    Record(Errand, Option<PathBuf>),
+    /// Opens the form for recording, set to time these methods.
+    RecordTiming(Vec<Arc<Method>>),
+    /// Asks for a recording that has moved.
+    Locate,
+    Located(PathBuf),
+    /// With a title.
+    Report(&'static str, Error),
 }
 
 impl Command {
@@ -74,7 +85,7 @@ pub fn from_input(ctx: &Context) -> Vec<Command> {
     let is_typing = ctx.text_edit_focused();
     ctx.data_mut(|data| data.insert_temp(Id::unique("was typing"), is_typing));
     let (is_free, has_pane_keys) = (are_keys_free(ctx), has_pane_keys(ctx));
-    let is_available = |action: &Action| match action.shortcut() {
+    let is_available = |shortcut: KeyboardShortcut| match shortcut {
         shortcut if shortcut.modifiers.command && shortcut.logical_key != Key::C => true,
         shortcut if shortcut.logical_key == Key::Escape => is_free && !was_typing,
         shortcut if matches!(shortcut.logical_key, Key::Enter | Key::Space) => has_pane_keys,
@@ -86,9 +97,10 @@ pub fn from_input(ctx: &Context) -> Vec<Command> {
         }
         // Which modifiers it takes depends on the keyboard's layout.
         Key::Questionmark => is_free.then_some(Action::Keys),
-        _ => Action::all().filter(is_available).find(|action| {
-            action.shortcut().logical_key == key
-                && modifiers.matches_exact(action.shortcut().modifiers)
+        _ => Action::all().find(|action| {
+            action.shortcut().is_some_and(|it| {
+                it.logical_key == key && modifiers.matches_exact(it.modifiers) && is_available(it)
+            })
         }),
     };
     ctx.input_mut(|input| {

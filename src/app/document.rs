@@ -1,5 +1,6 @@
 //! One tab: what the user is looking at in it, and the parts that show that.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use egui::Ui;
@@ -7,16 +8,19 @@ use itertools::Itertools;
 
 use super::action::Action;
 use super::bars::selection::SelectionBar;
+use super::capture::Capture;
 use super::command::Command;
 use super::history::History;
 use super::jobs::{Jobs, Pending};
 use super::panes::{self, Pane, Panes};
 use super::preferences::Preferences;
+use super::saving::Saving;
 use super::scene::Scene;
 use super::timeline::Timelines;
 use super::view::{Side, View};
 use crate::analysis::flame::Label;
 use crate::query::{Clock, TimeRange};
+use crate::store::Method;
 
 /// Copying a large file takes a core, so the first results go ahead of it.
 const COPY_DELAY: Duration = Duration::from_millis(400);
@@ -28,7 +32,9 @@ pub struct Document {
     highlight: Vec<Label>,
     actions: Vec<Action>,
     pasted: Option<String>,
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
+    pub bookmarks: Vec<(String, View)>,
+    capture: Capture,
     /// By the serial of each recording that has been shown.
     detaching: Vec<(u64, Pending<()>)>,
     timelines: Timelines,
@@ -39,6 +45,8 @@ impl Document {
     pub fn new(view: View) -> Self {
         Self {
             warnings: Vec::new(),
+            bookmarks: Vec::new(),
+            capture: Capture::default(),
             history: History::new(view),
             panes: Panes::default(),
             dragged_range: None,
@@ -53,6 +61,13 @@ impl Document {
 
     pub fn view(&self) -> &View {
         self.history.current()
+    }
+
+    pub fn highlighted_methods(&self) -> Vec<Arc<Method>> {
+        match self.view().pane {
+            Pane::Flame => Vec::from_iter(self.highlight.last().and_then(Label::method).cloned()),
+            pane => self.panes.chosen_methods(pane),
+        }
     }
 
     pub fn is_fresh(&self) -> bool {
@@ -158,8 +173,15 @@ impl Document {
         let warnings = view.all_runs().flat_map(|run| run.recording.warnings()).unique();
         super::bars::notes::show_warnings(ui, &warnings.chain(self.warnings.clone()).collect_vec());
         self.timelines.show(ui, scene, &focus);
-        self.selection_bar.show(ui, scene, &self.history, &focus.source);
+        self.selection_bar.show(ui, scene, &self.history, &mut self.bookmarks, &focus.source);
         panes::show_tabs(ui, scene);
+        self.capture.show(ui, ui.available_rect_before_wrap(), &actions, scene.commands);
+        for &action in &actions {
+            if let Action::Export(format) = action {
+                let saving = Saving::stacks(format, scene, focus.source.clone());
+                scene.commands.push(Command::Save(saving));
+            }
+        }
         self.panes.show(ui, scene, &mut self.timelines.gestures);
     }
 }

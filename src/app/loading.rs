@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use super::view::{Side, View};
 use crate::analysis::{Source, summary};
 use crate::export::text::printable;
+use crate::investigation::{Entry, Investigation};
 use crate::query::{Query, Selection, WAIT_TYPES};
 use crate::store::{Access, Recording};
 use crate::{Result, Task};
@@ -36,6 +37,12 @@ impl PartialEq for Opened {
 }
 
 impl Opened {
+    /// For naming the files that are made from it.
+    pub fn stem(&self) -> String {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        name.split(".jfr").next().unwrap_or_default().to_owned()
+    }
+
     fn read(path: &Path, task: &Task) -> Result<Self> {
         let version = version_of(path);
         let recording = Recording::open_expecting(&[path], Access::Lasting, &WAIT_TYPES, task)?;
@@ -61,17 +68,32 @@ pub struct Request {
     pub files: Vec<(Side, PathBuf)>,
     /// Of the two sides, the one that was recorded first becomes the baseline.
     pub goes_by_age: bool,
+    /// With its file. Those of its recordings that exist are read too.
+    pub investigation: Option<(PathBuf, Arc<Investigation>)>,
 }
 
 pub struct Loaded {
     runs: Vec<(Side, Arc<Opened>)>,
     goes_by_age: bool,
+    /// With an item for each of its recordings.
+    pub investigation: Option<Restored>,
 }
+
+type Restored = (Arc<Investigation>, Vec<Option<Arc<Opened>>>);
 
 impl Request {
     pub fn new(files: impl IntoIterator<Item = (Side, PathBuf)>) -> Self {
         let absolute = |(side, path)| (side, std::path::absolute(&path).unwrap_or(path));
-        Self { files: files.into_iter().map(absolute).collect(), goes_by_age: false }
+        Self { files: files.into_iter().map(absolute).collect(), ..Self::default() }
+    }
+
+    pub fn restoring(file: PathBuf, investigation: Investigation) -> Self {
+        Self { investigation: Some((file, investigation.into())), ..Self::default() }
+    }
+
+    /// What its tab is called while it loads.
+    pub fn first_path(&self) -> Option<&PathBuf> {
+        self.files.first().map(|it| &it.1).or(self.investigation.as_ref().map(|it| &it.0))
     }
 
     pub fn by_age(self) -> Self {
@@ -80,14 +102,29 @@ impl Request {
 
     /// Those that are `open` already are shared.
     pub fn read(&self, mut open: Vec<Arc<Opened>>, task: &Task) -> Result<Loaded> {
-        let mut runs = Vec::new();
-        for (side, path) in &self.files {
-            let known = open.iter().find(|it| it.path == *path && it.version == version_of(path));
+        let mut read = |path: &Path| {
+            let known = open.iter().find(|it| it.path == path && it.version == version_of(path));
             let run = known.cloned().map_or_else(|| Opened::read(path, task).map(Arc::new), Ok)?;
             open.push(run.clone());
-            runs.push((*side, run));
-        }
-        Ok(Loaded { runs, goes_by_age: self.goes_by_age })
+            Ok(run)
+        };
+        let runs = self
+            .files
+            .iter()
+            .map(|(side, path)| Ok((*side, read(path)?)))
+            .collect::<Result<_>>()?;
+        let investigation = self.investigation.as_ref().map(|(_, saved)| {
+            let runs = saved
+                .recordings
+                .iter()
+                .map(|Entry { path, .. }| path.exists().then(|| read(path)).transpose());
+            Ok((saved.clone(), runs.collect::<Result<_>>()?))
+        });
+        Ok(Loaded {
+            runs,
+            goes_by_age: self.goes_by_age,
+            investigation: investigation.transpose()?,
+        })
     }
 }
 

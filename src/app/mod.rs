@@ -2,15 +2,19 @@
 
 mod action;
 mod bars;
+mod capture;
 mod command;
 mod dialogs;
 mod document;
 mod history;
+mod investigations;
 mod jobs;
 mod launch;
 mod loading;
 mod panes;
 mod preferences;
+mod recorder;
+mod saving;
 mod scene;
 mod tabs;
 mod theme;
@@ -19,20 +23,26 @@ mod view;
 mod welcome;
 mod widgets;
 
+use std::sync::Arc;
+
 use egui::{CentralPanel, Context, Ui};
 
 use self::action::Action;
 use self::command::Command;
-use self::dialogs::{Dialogs, Purpose};
+use self::dialogs::{Dialogs, Missing, Purpose, RecordForm};
 use self::jobs::Jobs;
 pub use self::launch::run;
 use self::loading::Request;
 use self::preferences::Preferences;
+use self::recorder::Recorder;
+use self::saving::Saving;
 use self::tabs::{Tab, Tabs};
 use self::view::Side;
 use self::welcome::Welcome;
 use self::widgets::Toast;
 use crate::cli::Launch;
+use crate::investigation::{Investigation, is_investigation};
+use crate::store::Method;
 
 pub struct App {
     tabs: Tabs,
@@ -40,6 +50,7 @@ pub struct App {
     jobs: Jobs,
     dialogs: Dialogs,
     welcome: Welcome,
+    recorder: Recorder,
     toast: Toast,
     title: String,
 }
@@ -54,6 +65,7 @@ impl App {
             jobs: Jobs::new(ctx),
             dialogs: Dialogs::default(),
             welcome: Welcome::default(),
+            recorder: Recorder::default(),
             toast: Toast::default(),
             title: String::new(),
             preferences,
@@ -69,7 +81,7 @@ impl App {
             let others = (index == 0)
                 .then(|| [on(Side::Current, runs), on(Side::Baseline, baseline)].concat());
             let files = on(Side::Current, path).into_iter().chain(others.into_iter().flatten());
-            self.tabs.open(Request::new(files), &self.jobs);
+            self.load(Request::new(files));
         }
         if paths.len() > 1 {
             self.tabs.activate(first_tab);
@@ -86,9 +98,30 @@ impl App {
         self.tabs.document().is_some_and(document::Document::is_fresh)
     }
 
+    fn load(&mut self, request: Request) {
+        match request.files.iter().find(|(_, path)| is_investigation(path)) {
+            None => self.tabs.open(request, &self.jobs),
+            Some((_, file)) => match Investigation::read(file) {
+                Ok(read) => self.dialogs.missing = Some(Missing::new(file.clone(), read)),
+                Err(error) => self.dialogs.report("Could not open", &error),
+            },
+        }
+    }
+
+    fn record_form(&self, methods: Option<Vec<Arc<Method>>>) -> RecordForm {
+        let document = self.tabs.document();
+        let methods = methods.or_else(|| Some(document?.highlighted_methods())).unwrap_or_default();
+        RecordForm::new(
+            document.map(|it| it.view().runs[0].clone()),
+            methods,
+            &self.preferences,
+            &self.jobs,
+        )
+    }
+
     fn obey(&mut self, command: Command, ctx: &Context) {
         match command {
-            Command::Load(request) => self.tabs.open(request, &self.jobs),
+            Command::Load(request) => self.load(request),
             Command::Add(request) => self.tabs.add(request, &self.jobs),
             Command::ChooseRuns(side) => self.dialogs.files.choose(Purpose::Add(side), &self.jobs),
             Command::Act(Action::Compare) if self.tabs.document().is_some() => {
@@ -118,8 +151,35 @@ impl App {
             Command::Edit(method, line) => {
                 self.dialogs.editor.open(method, line, &self.preferences, &self.jobs)
             }
-            Command::Export(name, outline, clock) => {
-                self.dialogs.files.choose(Purpose::Export(name, outline, clock), &self.jobs)
+            Command::Save(saving) => {
+                let inputs = self.tabs.recordings().map(|run| run.path.clone()).collect();
+                self.dialogs.files.choose(Purpose::Save(saving, inputs), &self.jobs);
+            }
+            Command::Act(Action::SaveInvestigation) => {
+                if let Some(stem) =
+                    self.tabs.document().map(|document| document.view().runs[0].stem())
+                {
+                    self.obey(
+                        Command::Save(Saving::investigation(&stem, self.tabs.investigation())),
+                        ctx,
+                    );
+                }
+            }
+            Command::Locate => self.dialogs.files.choose(Purpose::Locate, &self.jobs),
+            Command::Located(path) => {
+                self.dialogs.missing.iter_mut().for_each(|it| it.found(path.clone()))
+            }
+            Command::Report(title, error) => self.dialogs.report(title, &error),
+            Command::Record(errand, baseline) => self.recorder.run(errand, baseline, &self.jobs),
+            Command::RecordTiming(methods) => {
+                self.dialogs.record = Some(self.record_form(Some(methods)).timing())
+            }
+            Command::Act(Action::Record) => self.dialogs.record = Some(self.record_form(None)),
+            Command::Act(Action::RecordAgain) => {
+                self.dialogs.record = Some(self.record_form(None).repeating())
+            }
+            Command::Act(Action::OpenFolder) => {
+                self.dialogs.files.choose(Purpose::OpenFolder, &self.jobs)
             }
             Command::Act(Action::EditorSettings) => {
                 self.dialogs.editor.configure(&self.preferences)
@@ -155,7 +215,7 @@ impl eframe::App for App {
         for outcome in self.tabs.finish_loading(&self.jobs) {
             match outcome {
                 Ok(path) => self.preferences.remember(path),
-                Err(error) => self.dialogs.report(&error),
+                Err(error) => self.dialogs.report("Could not open", &error),
             }
         }
     }
@@ -164,6 +224,7 @@ impl eframe::App for App {
         let mut commands = command::from_input(ui);
         self.jobs.begin_frame();
         bars::top::show(ui, &self.tabs, &self.preferences, &mut commands);
+        self.recorder.show(ui, &self.jobs, &mut commands);
         match self.tabs.tab_mut() {
             Some(Tab { document: Some(document), .. }) => {
                 document.show(ui, &self.preferences, &self.jobs, &mut commands)

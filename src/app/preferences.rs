@@ -1,10 +1,12 @@
 //! What is remembered from one run to the next.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use egui::ThemePreference;
 use serde::{Deserialize, Serialize};
 
+use super::widgets::table::Columns;
 use crate::analysis::flame::Order;
 use crate::query::TimeMode;
 
@@ -36,6 +38,11 @@ pub struct Preferences {
     pub source_folders: Vec<String>,
     /// A command line with `{file}` and `{line}` in it.
     pub editor: String,
+    /// By view.
+    pub columns: BTreeMap<String, Columns>,
+    /// Where `jcmd` is, and where new recordings go. Each is empty for the usual place.
+    pub jdk: String,
+    pub recordings_folder: String,
 }
 
 impl Default for Preferences {
@@ -51,6 +58,9 @@ impl Default for Preferences {
             shows_details: true,
             source_folders: Vec::new(),
             editor: String::new(),
+            columns: BTreeMap::new(),
+            jdk: String::new(),
+            recordings_folder: String::new(),
         }
     }
 }

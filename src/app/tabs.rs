@@ -7,10 +7,12 @@ use itertools::Itertools;
 
 use super::command::Command;
 use super::document::Document;
+use super::investigations;
 use super::jobs::{Jobs, Pending};
 use super::loading::{self, Loaded, Opened, Request, Version};
 use super::view::Side;
 use crate::Result;
+use crate::investigation::Investigation;
 
 pub struct Tab {
     /// The file that it was opened for.
@@ -45,7 +47,7 @@ pub struct Tabs {
 impl Tabs {
     /// A file that has been overwritten since it was opened gets another tab.
     pub fn open(&mut self, request: Request, jobs: &Jobs) {
-        let Some((_, path)) = request.files.first() else { return };
+        let Some(path) = request.first_path() else { return };
         let origin = (path.clone(), loading::version_of(path));
         let is_known = |tab: &Tab| request.files.len() == 1 && tab.shows_only(path, origin.1);
         self.active = self.tabs.iter().position(is_known).unwrap_or(self.tabs.len());
@@ -74,6 +76,19 @@ impl Tabs {
             if let Some(result) = tab.loading.as_ref().and_then(Pending::take) {
                 tab.loading = None;
                 match result {
+                    Ok(Loaded { investigation: Some((saved, runs)), .. }) => {
+                        outcomes.push(Ok(tab.origin.0.clone()));
+                        let (origin, documents) =
+                            (tab.origin.clone(), investigations::documents(&saved, &runs));
+                        let restored = documents.into_iter().map(|it| Tab {
+                            origin: origin.clone(),
+                            loading: None,
+                            document: Some(it),
+                        });
+                        self.tabs.splice(index..=index, restored);
+                        self.activate(index + saved.active_tab);
+                        continue;
+                    }
                     Ok(loaded) => {
                         outcomes.extend(loaded.runs().map(|run| Ok(run.path.clone())));
                         let view =
@@ -144,6 +159,11 @@ impl Tabs {
                 earlier => format!("{name} ({})", earlier + 1),
             }
         })
+    }
+
+    pub fn investigation(&self) -> Investigation {
+        let before = self.tabs[..self.active].iter().filter(|tab| tab.document.is_some()).count();
+        investigations::of(self.tabs.iter().filter_map(|tab| tab.document.as_ref()), before)
     }
 
     pub fn tab_mut(&mut self) -> Option<&mut Tab> {

@@ -1,11 +1,12 @@
-//! Colours by role, fonts and sizes. No other module spells out a colour.
+//! Colours by role, fonts and sizes. Their values are shared with the exports.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use egui::{Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId};
 use egui::{Frame, Margin, Shadow, Stroke, Style, TextStyle, Theme, Ui, vec2};
 
 use crate::analysis::Activity;
+use crate::export::colours::{PALETTE, Tone};
 
 pub const RADIUS: u8 = 5;
 /// Between the window's edge and its content.
@@ -13,6 +14,7 @@ pub const MARGIN: i8 = 14;
 pub const CONTROL_HEIGHT: f32 = 24.0;
 
 pub struct Palette {
+    is_dark: bool,
     /// Behind data.
     pub canvas: Color32,
     /// Behind bars and details.
@@ -43,106 +45,68 @@ pub struct Palette {
     pub pink: Color32,
     pub red: Color32,
     pub teal: Color32,
-    /// Orange and blue, which stay apart under every common colour blindness, and grey.
-    pub rise: Color32,
-    pub fall: Color32,
     pub noise: Color32,
     pub rise_text: Color32,
     pub fall_text: Color32,
 }
 
+static PALETTES: LazyLock<[Palette; 2]> = LazyLock::new(|| [false, true].map(Palette::new));
+
 impl Palette {
-    pub fn activity(&self, activity: Activity) -> Color32 {
-        match activity {
-            Activity::Running => self.green,
-            Activity::Holding => self.orange,
-            Activity::Lock => self.red,
-            Activity::Wait => self.pink,
-            Activity::Park => self.yellow,
-            Activity::Sleep => self.neutral,
-            Activity::Socket => self.blue,
-            Activity::File => self.teal,
-            Activity::Pinned => self.lit,
-            Activity::Gc => self.pause,
-            Activity::Safepoint | Activity::Idle | Activity::Unaccounted => self.weak,
+    fn new(is_dark: bool) -> Self {
+        let named = |name| named(name, is_dark);
+        Self {
+            is_dark,
+            canvas: named("canvas"),
+            panel: named("panel"),
+            control: named("control"),
+            hovered: named("hovered"),
+            line: named("line"),
+            text: named("text"),
+            weak: named("weak"),
+            accent: named("accent"),
+            accent_fill: named("accent-fill"),
+            warning: named("warning"),
+            warning_fill: named("warning-fill"),
+            error: named("error"),
+            cpu: named("cpu"),
+            heap: named("heap"),
+            pause: named("pause"),
+            density: named("density"),
+            lit: named("lit"),
+            box_text: named("box-text"),
+            neutral: named("grey"),
+            orange: named("orange"),
+            blue: named("blue"),
+            green: named("green"),
+            yellow: named("yellow"),
+            pink: named("pink"),
+            red: named("red"),
+            teal: named("teal"),
+            noise: named("noise"),
+            rise_text: named("rise-text"),
+            fall_text: named("fall-text"),
         }
+    }
+
+    pub fn tone(&self, tone: Tone) -> Color32 {
+        named(tone.colour, self.is_dark)
+    }
+
+    pub fn activity(&self, activity: Activity) -> Color32 {
+        self.tone(Tone::of_activity(activity))
     }
 }
 
-const fn rgb(hex: u32) -> Color32 {
-    Color32::from_rgb((hex >> 16) as u8, (hex >> 8) as u8, hex as u8)
+fn named(name: &str, is_dark: bool) -> Color32 {
+    let (_, values) =
+        PALETTE.iter().find(|known| known.0 == name).expect("the palette has the colour");
+    let [_, red, green, blue] = values[usize::from(is_dark)].to_be_bytes();
+    Color32::from_rgb(red, green, blue)
 }
 
-const DARK: Palette = Palette {
-    canvas: rgb(0x17181c),
-    panel: rgb(0x1e2027),
-    control: rgb(0x23262e),
-    hovered: rgb(0x2f333d),
-    line: rgb(0x33363f),
-    text: rgb(0xe2e4e9),
-    weak: rgb(0x9a9fac),
-    accent: rgb(0x5c9ff2),
-    accent_fill: rgb(0x24364f),
-    warning: rgb(0xf0c674),
-    warning_fill: rgb(0x3a301a),
-    error: rgb(0xf28b82),
-    cpu: rgb(0x5fae85),
-    heap: rgb(0x9a9fac),
-    pause: rgb(0xb08ae6),
-    density: rgb(0x56678a),
-    lit: rgb(0xeba55c),
-    box_text: rgb(0x121317),
-    neutral: rgb(0x9096a5),
-    orange: rgb(0xe8a25a),
-    blue: rgb(0x94a3e8),
-    green: rgb(0x6db289),
-    yellow: rgb(0xd2c66a),
-    pink: rgb(0xd494c4),
-    red: rgb(0xe8777a),
-    teal: rgb(0x5fbfc9),
-    rise: rgb(0xf5913a),
-    fall: rgb(0x52a8f5),
-    noise: rgb(0x868b97),
-    rise_text: rgb(0xf7a55c),
-    fall_text: rgb(0x74bbff),
-};
-
-const LIGHT: Palette = Palette {
-    canvas: rgb(0xffffff),
-    panel: rgb(0xf4f5f7),
-    control: rgb(0xffffff),
-    hovered: rgb(0xe6e8ed),
-    line: rgb(0xd6d9e0),
-    text: rgb(0x1c1e24),
-    weak: rgb(0x5e6472),
-    accent: rgb(0x1f6fd6),
-    accent_fill: rgb(0xdce9fb),
-    warning: rgb(0x6f4b00),
-    warning_fill: rgb(0xfdf1d2),
-    error: rgb(0xb3261e),
-    cpu: rgb(0x3c9467),
-    heap: rgb(0x737989),
-    pause: rgb(0x8a56d1),
-    density: rgb(0x9fb0cf),
-    lit: rgb(0xe0832a),
-    box_text: rgb(0x16181d),
-    neutral: rgb(0xc9cdd6),
-    orange: rgb(0xf7bd7e),
-    blue: rgb(0xb4c0f5),
-    green: rgb(0x9bd3b1),
-    yellow: rgb(0xe9df8e),
-    pink: rgb(0xecb8df),
-    red: rgb(0xf09295),
-    teal: rgb(0x8bd5dd),
-    rise: rgb(0xfa9a45),
-    fall: rgb(0x6ab4f7),
-    noise: rgb(0xdcdfe5),
-    rise_text: rgb(0xad4e00),
-    fall_text: rgb(0x1263c4),
-};
-
 pub fn palette(ui: &Ui) -> &'static Palette {
-    if ui.visuals().dark_mode { &DARK } else { &LIGHT }
+    &PALETTES[usize::from(ui.visuals().dark_mode)]
 }
 
 pub fn small() -> FontId {
@@ -178,8 +142,8 @@ pub fn install(ctx: &Context) {
         fonts.families.insert(family, [&[name.to_owned()], &fallbacks[..]].concat());
     }
     ctx.set_fonts(fonts);
-    ctx.style_mut_of(Theme::Dark, |style| apply(style, &DARK));
-    ctx.style_mut_of(Theme::Light, |style| apply(style, &LIGHT));
+    ctx.style_mut_of(Theme::Dark, |style| apply(style, &PALETTES[1]));
+    ctx.style_mut_of(Theme::Light, |style| apply(style, &PALETTES[0]));
 }
 
 fn apply(style: &mut Style, palette: &Palette) {

@@ -31,7 +31,7 @@ impl Welcome {
     pub fn show(&mut self, ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
         let recent = &preferences.recent[..preferences.recent.len().min(RECENT_SHOWN)];
         let height =
-            330.0 + if recent.is_empty() { 0.0 } else { 50.0 + 28.0 * recent.len() as f32 };
+            364.0 + if recent.is_empty() { 0.0 } else { 50.0 + 28.0 * recent.len() as f32 };
         column(ui, height, |ui| {
             ui.label(RichText::new("Open a flight recording").font(theme::bold(24.0)));
             ui.weak("Drop a .jfr file on this window, choose one, or type its path.");
@@ -63,6 +63,8 @@ impl Welcome {
                 });
             }
             widgets::section(ui, "To make one", 18.0);
+            Action::Record.button(ui, "Record a JVM on this computer…", commands);
+            ui.add_space(4.0);
             for (when, command) in RECIPES {
                 ui.weak(when);
                 widgets::copyable(ui, command, commands);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::Result;
-use crate::analysis::compare::{Baseline, Operations};
+use crate::analysis::compare::Operations;
 use crate::analysis::methods::Grain;
 use crate::analysis::{Source, views};
 use crate::query::{
@@ -168,18 +168,13 @@ pub struct StackOptions {
 }
 
 impl StackOptions {
-    pub fn resolve(
-        &self,
-        recording: &Recording,
-        baseline: Option<Baseline>,
-    ) -> Result<views::Options> {
+    pub fn resolve(&self, recording: &Recording, given: views::Options) -> Result<views::Options> {
         let source = self.source.as_ref().map(|name| Source::parse(name, recording)).transpose()?;
         Ok(views::Options {
-            source,
+            source: source.or(given.source),
             keeps_hidden_frames: self.hidden_frames,
             grain: self.by,
-            parents: Vec::new(),
-            baseline,
+            ..given
         })
     }
 }

@@ -20,25 +20,23 @@ pub fn run(
     format: ReportFormat,
     out: &mut dyn Write,
 ) -> Outcome<ExitCode> {
-    inputs.answer(|query, baseline| {
+    inputs.answer(|query, options| {
         let none = || {
             Error::Invalid(
                 "Give something to check against, as in --baseline before.jfr.".to_owned(),
             )
         };
-        let baseline = baseline.ok_or_else(none)?;
+        let baseline = options.baseline.ok_or_else(none)?;
         let comparison = Comparison::new(query, &baseline)?;
         let sections: Vec<_> = Area::ALL
             .iter()
             .map(|&area| summary::section(&comparison, area, threshold))
             .try_collect()?;
-        if !sections.iter().any(|section| section.is_compared) {
+        // Pauses pass every filter, so they alone would let a mistyped one turn the gate off.
+        let is_filtered = !query.selection.timeless(|_| true).is_everything();
+        if !sections.iter().any(|it| it.is_compared && !(is_filtered && it.area == Area::Gc)) {
             let why = sections.iter().flat_map(|section| &section.obstacles).unique().join(" ");
-            let why = if why.is_empty() {
-                "The selection has no samples, pauses or waits."
-            } else {
-                &why
-            };
+            let why = if why.is_empty() { "The selection has no samples or waits." } else { &why };
             return Err(Error::Invalid(format!("Nothing can be compared. {why}")).into());
         }
         let current = [inputs.paths, &inputs.compare.run].concat();
@@ -50,6 +48,11 @@ pub fn run(
         let report = Report {
             names: [own, &current].map(names),
             per: &baseline.per,
+            headline: summary::headline(
+                &summary::ranked(&sections),
+                threshold,
+                comparison.only_shifts(),
+            ),
             sections: sections.iter().collect(),
             differences: &compare::differences(&comparison)?,
             notes: [inputs::warnings(query, Some(&baseline)), comparison.notes()].concat(),

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::arguments::{CompareOptions, SelectionOptions};
+use super::saved::Saved;
 use super::{Outcome, say};
 use crate::analysis::compare::{Baseline, Per};
+use crate::analysis::views::Options;
 use crate::query::Query;
 use crate::store::{Access, Recording};
 use crate::{Error, Result, Task};
@@ -21,22 +23,45 @@ pub struct Inputs<'a> {
 }
 
 impl Inputs<'_> {
-    /// Calls `answer` with the baseline, if there is one, and all that could not be read.
-    pub fn answer<T>(
-        &self,
-        answer: impl FnOnce(Query, Option<Baseline>) -> Outcome<T>,
-    ) -> Outcome<T> {
+    /// Calls `answer` with the baseline, if there is one, and with an investigation's source.
+    pub fn answer<T>(&self, answer: impl FnOnce(Query, Options) -> Outcome<T>) -> Outcome<T> {
         let task = Task::default();
         let open = |paths: &[PathBuf]| {
             Recording::open_expecting(paths, Access::Brief, self.expected, &task).map(Arc::new)
         };
         let each = |paths: &[PathBuf]| paths.chunks(1).map(open).collect::<Result<Vec<_>>>();
-        let (recording, runs, more_runs) =
-            (open(self.paths)?, each(&self.compare.baseline)?, each(&self.compare.run)?);
-        let selection = self.selection.resolve(&recording)?;
+        let (saved, compare) = (Saved::among(self.paths)?, self.compare);
+        let paths = saved.as_ref().map_or(self.paths, |saved| &saved.runs[..1]);
+        let of_saved =
+            |pick: fn(&Saved) -> &[PathBuf]| saved.iter().flat_map(pick).cloned().collect_vec();
+        // A baseline on the command line takes the place of the investigation's.
+        let (runs, more_runs) = match compare.baseline.is_empty() {
+            true => (
+                of_saved(|it| &it.baseline),
+                [of_saved(|it| &it.runs[1..]), compare.run.clone()].concat(),
+            ),
+            false => (compare.baseline.clone(), compare.run.clone()),
+        };
+        let (recording, runs, more_runs) = (open(paths)?, each(&runs)?, each(&more_runs)?);
+        let mut selection = self.selection.resolve(&recording)?;
+        let mut known = Baseline { runs, more_runs, ..Baseline::default() };
+        if let Some(saved) = &saved {
+            saved.apply(
+                &recording,
+                &mut selection,
+                compare.baseline.is_empty().then_some(&mut known),
+            );
+        }
         let query = Query::new(&recording, &selection, &task);
-        let baseline = self.baseline(query, Baseline { runs, more_runs, ..Baseline::default() })?;
-        let outcome = answer(query, baseline.clone());
+        let baseline = self.baseline(query, known)?;
+        let outcome = answer(
+            query,
+            Options {
+                source: saved.and_then(|it| it.place.source),
+                baseline: baseline.clone(),
+                ..Options::default()
+            },
+        );
         warnings(query, baseline.as_ref()).iter().for_each(|warning| say(warning));
         // The process is about to end, which frees millions of stacks faster than dropping them would.
         std::mem::forget((recording, baseline));
@@ -60,9 +85,9 @@ impl Inputs<'_> {
         let per = match (baseline_operations.clone().zip(operations.clone()), per) {
             (Some(sides), _) => Per::Operations(sides.into()),
             (None, Some(name)) => Per::parse(name, query)?,
-            (None, None) => Per::default(),
+            (None, None) => runs.per.clone(),
         };
-        Ok(Some(Baseline { range, per, ..runs }))
+        Ok(Some(Baseline { range: range.or(runs.range), per, ..runs }))
     }
 }
 

@@ -3,6 +3,7 @@
 mod arguments;
 mod check;
 mod inputs;
+mod saved;
 mod stacks;
 
 use std::io::{self, BufWriter, Write};
@@ -105,14 +106,8 @@ fn run(command: &Command, out: &mut dyn Write) -> Outcome<ExitCode> {
         Command::View { name: Some(name), paths, output, stacks, selection, compare, .. } => {
             let view = views::find(name)?;
             Inputs { paths, expected: view.expected_types(), selection, compare }.answer(
-                |query, baseline| {
-                    print_view(
-                        query,
-                        view,
-                        &stacks.resolve(query.recording, baseline)?,
-                        output,
-                        out,
-                    )
+                |query, given| {
+                    print_view(query, view, &stacks.resolve(query.recording, given)?, output, out)
                 },
             )?;
         }

@@ -62,8 +62,8 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
         ))
         .into());
     }
-    Inputs { paths, expected: &[], selection, compare }.answer(|query, baseline| {
-        let stacks = options.stacks.resolve(query.recording, baseline)?;
+    Inputs { paths, expected: &[], selection, compare }.answer(|query, given| {
+        let stacks = options.stacks.resolve(query.recording, given)?;
         let shape = Shape {
             is_inverted: options.invert,
             by_thread: options.threads,

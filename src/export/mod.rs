@@ -1,5 +1,6 @@
 //! Writes results for terminals and for other tools.
 
+pub mod colours;
 pub mod events;
 mod file;
 pub mod report;

@@ -9,6 +9,7 @@ use super::table::change_fields;
 use super::text::{json_line, markdown_code, printable};
 use crate::analysis::compare::summary::{self, Item, Section};
 use crate::analysis::compare::{Difference, Per};
+use crate::store::Unit;
 
 /// A report is meant to be read at a glance.
 const MOST_ROWS: usize = 10;
@@ -17,6 +18,7 @@ pub struct Report<'a> {
     /// The names of the baseline's files, and of the others.
     pub names: [String; 2],
     pub per: &'a Per,
+    pub headline: String,
     pub sections: Vec<&'a Section>,
     pub differences: &'a [Difference],
     pub notes: Vec<String>,
@@ -31,6 +33,10 @@ impl Report<'_> {
         summary::ranked(self.sections.iter().copied())
     }
 
+    fn wholes(&self) -> impl Iterator<Item = &Item> {
+        self.sections.iter().filter_map(|section| section.whole.as_ref())
+    }
+
     fn obstacles(&self) -> impl Iterator<Item = &String> {
         self.sections.iter().flat_map(|section| &section.obstacles).unique()
     }
@@ -38,7 +44,8 @@ impl Report<'_> {
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         let (items, [baseline, current]) =
             (self.items(), self.names.each_ref().map(|it| markdown_code(it)));
-        writeln!(out, "**{}** {current} against {baseline}", summary::headline(&items))?;
+        let outcome = if self.is_worse() { "Failed" } else { "Passed" };
+        writeln!(out, "**{outcome}: {}** {current} against {baseline}", self.headline)?;
         // What fails the check is never left out for what does not.
         let shown = items
             .iter()
@@ -64,6 +71,20 @@ impl Report<'_> {
         for remark in self.sections.iter().filter_map(|section| section.remark.as_ref()) {
             writeln!(out, "\n{}", super::text::markdown_text(remark))?;
         }
+        let rows = self.wholes().map(|item| {
+            [
+                vec![item.subject.clone()],
+                item.figures.to_vec(),
+                vec![item.change.text(), item.change.interval_text()],
+            ]
+            .concat()
+        });
+        write_table(
+            out,
+            &["As a whole", "Baseline", "Now", "Change", "Interval"],
+            rows.collect(),
+            0,
+        )?;
         let rows = self.differences.iter().take(MOST_ROWS).map(|it| {
             [&it.name, &it.values[0], &it.values[1]].map(|text| markdown_code(text)).to_vec()
         });
@@ -83,9 +104,19 @@ impl Report<'_> {
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let row = |item: &&Item| {
             let [baseline, value] = item.change.values();
+            let unit = match item.unit {
+                Unit::Nanoseconds => "ns",
+                Unit::Bytes => "bytes",
+                _ => "samples",
+            };
             let mut row = Map::from_iter(
-                [("area", item.area.title()), ("subject", &item.subject), ("place", &item.place)]
-                    .map(|(key, text)| (key.to_owned(), Value::from(text))),
+                [
+                    ("area", item.area.title()),
+                    ("subject", &item.subject),
+                    ("place", &item.place),
+                    ("unit", unit),
+                ]
+                .map(|(key, text)| (key.to_owned(), Value::from(text))),
             );
             row.extend([
                 ("value".to_owned(), value.into()),
@@ -99,6 +130,7 @@ impl Report<'_> {
         let report = json!({
             "passed": !self.is_worse(),
             "rows": self.items().iter().map(row).collect_vec(),
+            "wholes": self.wholes().collect_vec().iter().map(row).collect_vec(),
             "differences": self.differences.iter().map(difference).collect_vec(),
             "notes": remarks.chain(&self.notes).chain(self.obstacles()).collect_vec(),
         });

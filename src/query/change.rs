@@ -9,6 +9,8 @@ pub enum Verdict {
     Noise,
     Up,
     New,
+    /// For a setting or the like, which is no cost and has no noise.
+    Changed,
 }
 
 /// Changes are ordered from the largest fall, through noise, to the largest rise.
@@ -24,12 +26,12 @@ pub struct Change {
 
 impl Verdict {
     pub fn name(self) -> &'static str {
-        ["gone", "down", "noise", "up", "new"][self as usize]
+        ["gone", "down", "noise", "up", "new", "changed"][self as usize]
     }
 
     /// 1 for a rise, and -1 for a fall.
     pub fn direction(self) -> i8 {
-        (self as i8 - Self::Noise as i8).signum()
+        [-1, -1, 0, 1, 1, 0][self as usize]
     }
 }
 
@@ -101,9 +103,8 @@ impl Change {
     /// `+4% to +21%`
     pub fn interval_text(&self) -> String {
         match self.interval() {
-            None => String::new(),
-            Some([-1.0, f64::INFINITY]) => "anything".to_owned(),
-            Some([low, f64::INFINITY]) => format!("{} or more", signed(low)),
+            // A ratio to nothing tells a reader nothing.
+            None | Some([_, f64::INFINITY]) => String::new(),
             Some([low, high]) => format!("{} to {}", signed(low), signed(high)),
         }
     }
@@ -113,6 +114,11 @@ impl Change {
             (None, _) => "not comparable",
             (Some(_), true) if self.direction > 0 => "shifted up",
             (Some(_), true) => "shifted down",
+            (Some(Verdict::Noise), _)
+                if self.interval().is_some_and(|[low, high]| low > 0.0 || high < 0.0) =>
+            {
+                "too small"
+            }
             (Some(verdict), false) => verdict.name(),
         }
     }
@@ -138,6 +144,7 @@ impl Change {
 fn signed(relative: f64) -> String {
     let percent = (relative * 100.0).round();
     match percent {
+        200.0..900.0 => format!("×{:.1}", relative + 1.0),
         99_900.0.. => ">×1,000".to_owned(),
         900.0.. => format!("×{:.0}", relative + 1.0),
         0.0 => "0%".to_owned(),

@@ -13,6 +13,7 @@ use crate::store::{EventType, Jvm, Recording, Thread, simple_name};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Selection {
     pub range: TimeRange,
     /// JVMs combine with OR, as do threads and the values of one field. The rest combine with AND.

@@ -12,9 +12,16 @@ const SECOND: i64 = 1_000_000_000;
 
 /// Nanoseconds since the recording's start. It holds `start` but not `end`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TimeRange {
+    #[serde(rename = "from_ns", skip_serializing_if = "is_unbounded")]
     pub start: i64,
+    #[serde(rename = "to_ns", skip_serializing_if = "is_unbounded")]
     pub end: i64,
+}
+
+fn is_unbounded(time: &i64) -> bool {
+    matches!(*time, i64::MIN | i64::MAX)
 }
 
 impl Default for TimeRange {

@@ -123,7 +123,7 @@ fn a_batch_that_takes_twice_as_long_fails() {
     let (status, report) = check(&indexer("batch-slowed", "batch"));
     assert_eq!(
         (status, names(&report)),
-        (1, vec!["Timed calls|The run|from start to exit|up".to_owned()])
+        (1, vec!["Timed calls|The run|until its exit|up".to_owned()])
     );
 }
 
@@ -238,13 +238,13 @@ fn names_match_across_runs_and_jdks() {
 fn figures_under_different_thresholds_get_no_verdict() {
     let locks = view("contention-by-class shop-default.jfr --baseline shop.jfr");
     assert!(!rows(&locks).is_empty() && rows(&locks).iter().all(|row| row["verdict"].is_null()));
-    assert_has(&notes(&locks), "#threshold was 10.0 ms in one run and 20.0 ms in another");
+    assert_has(&notes(&locks), "#threshold is 20.0 ms, and was 10.0 ms in the baseline");
 }
 
 #[test]
 fn a_check_that_can_compare_nothing_says_why() {
     assert_has(
-        &debrief("check shop.jfr --baseline shop.jfr --thread nobody --from 0s --to 1ms").failure(),
+        &debrief("check shop.jfr --baseline shop.jfr --thread nobody").failure(),
         "Nothing can be compared",
     );
     assert_has(&debrief("check shop.jfr").failure(), "--baseline");
@@ -256,4 +256,51 @@ fn a_check_that_can_compare_nothing_says_why() {
         &debrief("check shop.jfr --baseline virtual.jfr --per shop.Request").failure(),
         "no shop.Request",
     );
+}
+
+#[test]
+fn a_score_settles_it_and_cutting_off_warm_up_hides_nothing() {
+    let scored = |score| {
+        check(&format!(
+            "{} --operations {score} --baseline-operations 1000/s",
+            indexer("timed", "timed")
+        ))
+    };
+    assert_eq!(["700/s", "990/s", "1400/s"].map(|score| scored(score).0), [1, 0, 0]);
+    assert!(names(&scored("700/s").1).iter().any(|name| name.contains("Each operation")));
+    assert_eq!(check(&format!("{} --from 1s", indexer("batch-slowed", "batch"))).0, 1);
+}
+
+#[test]
+fn a_file_that_is_given_twice_is_one_run() {
+    let twice = format!("{REGRESSED} --baseline shop.jfr --run runs/shop-regressed.jfr");
+    assert_eq!(check(&twice).1["rows"], check(REGRESSED).1["rows"]);
+}
+
+#[test]
+fn stacks_of_different_depths_get_no_verdict() {
+    let methods = view("hot-methods shop-truncated.jfr --baseline shop.jfr");
+    assert!(rows(&methods).iter().all(|row| row["verdict"].is_null()));
+    assert_has(&notes(&methods), "cut at 4 frames");
+}
+
+#[test]
+fn what_was_not_timed_is_not_zero_and_a_setting_just_differs() {
+    let quote = row(
+        &view("method-timing shop-timing.jfr --baseline shop.jfr"),
+        "method",
+        "Shop$Pricing.quote",
+    )
+    .clone();
+    assert!(quote["verdict"].is_null() && quote["baseline"]["invocations"].is_null());
+    let settings = view("gc-configuration gc-z.jfr --baseline gc-serial.jfr");
+    assert!(rows(&settings).iter().any(|row| row["verdict"] == "changed"));
+}
+
+#[test]
+fn a_report_gives_away_no_property() {
+    let output = debrief("check fields.jfr --baseline shop.jfr --per total").output().unwrap();
+    let report = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert_has(&report, "-Dshop.region=…");
+    assert!(!report.contains("north") && !report.contains("not-a-real-secret"));
 }

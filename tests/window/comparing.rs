@@ -28,7 +28,7 @@ fn two_dropped_files_are_compared_and_one_key_swaps_them() {
     assert!(
         window
             .clipboard
-            .starts_with("**2 things got worse.** `shop-regressed.jfr` against `shop.jfr`")
+            .starts_with("**Failed: 2 things got worse.** `shop-regressed.jfr` against `shop.jfr`")
     );
 
     window.key(Modifiers::NONE, Key::B);
@@ -66,7 +66,7 @@ fn a_change_leads_to_its_frame_even_if_that_has_gone() {
     window.click_at(window.on_graph(0.7, 2), PointerButton::Primary, 1);
     window.expect("compile(String)");
     window.expect("gone");
-    window.expect("one run of the baseline");
+    window.expect("In the baseline only");
 }
 
 #[test]

@@ -13,7 +13,8 @@ use crate::analysis::methods::stack_weights;
 use crate::query::{Change, Sum};
 use crate::store::{FrameId, Method, StackId};
 
-const MOST_CULPRITS: usize = 8;
+/// In each direction.
+const MOST_CULPRITS: usize = 6;
 /// Stands for the whole source, and for frames that are hidden.
 const NO_METHOD: usize = 0;
 
@@ -124,11 +125,17 @@ impl<'a> Stacks<'a> {
         let tests = totals.chunks(runs).filter(|sums| judge.is_testable(sums)).count();
         // Whether everything slowed down is one question, however many methods there are.
         let judges = [judge.clone().among(families), judge.among(tests * families)];
-        let mut culprits = Vec::new();
-        while culprits.len() < MOST_CULPRITS {
+        let (mut culprits, of_whole) =
+            (Vec::<Culprit>::new(), judges[0].change(&totals[..runs]).direction());
+        loop {
             let is_changed = |&(method, sums): &(usize, &[Sum])| {
                 let [baseline, current] = judges[1].rates(sums);
+                let way = (current - baseline).signum() as i8;
+                // What is left over names no cause, and counts only if the whole went the same way.
                 (current - baseline).abs() >= least_difference
+                    && (method != NO_METHOD || way == of_whole)
+                    && culprits.iter().filter(|it| it.change.direction() == way).count()
+                        < MOST_CULPRITS
                     && judges[usize::from(method != NO_METHOD)].change(sums).direction() != 0
             };
             let rank = |&(method, sums): &(usize, &[Sum])| {
@@ -183,12 +190,12 @@ impl<'a> Stacks<'a> {
             let step = |&(stack, at): &Member<'a>| {
                 self.methods_in(&stack, at).next().map(|(at, it)| (it, (stack, at + 1)))
             };
-            let Some((callee, own, part)) =
-                self.largest_part(judge, members.iter().filter_map(step), whole.difference())
+            let Some((callee, sums, part)) =
+                self.largest_part(judge, &members, |it| Some(step(it)?.0), whole.difference())
             else {
                 return (method, members);
             };
-            let change = judge.change(&self.sums(&own));
+            let change = judge.change(&sums);
             let (less, more) = if whole.difference() > 0.0 { (0, 1) } else { (1, 0) };
             let share = |side: usize| change.values()[side] / whole.values()[side];
             let has_grown_in_it = share(more) > share(less) + 0.05 && part >= 1.0 / 3.0;
@@ -200,7 +207,13 @@ impl<'a> Stacks<'a> {
             if change.direction() == 0 || !(has_grown_in_it || is_trunk || is_costly_call) {
                 return (method, members);
             }
-            (method, members) = (callee, own);
+            members = members
+                .par_iter()
+                .filter_map(step)
+                .filter(|it| it.0 == callee)
+                .map(|it| it.1)
+                .collect();
+            method = callee;
         }
     }
 
@@ -213,28 +226,42 @@ impl<'a> Stacks<'a> {
     ) -> Option<Arc<Method>> {
         let nearest = |&(stack, at): &Member<'a>| {
             let callers = Stack { frames: &stack.frames[..at.checked_sub(1)?], ..stack };
-            Some((
+            Some(
                 self.methods_in(&callers, 0)
                     .rfind(|it| !self.is_platform[it.1] && it.1 != method)?
                     .1,
-                (stack, at),
-            ))
+            )
         };
-        let (caller, _, part) =
-            self.largest_part(judge, members.iter().filter_map(nearest), difference)?;
+        let (caller, _, part) = self.largest_part(judge, members, nearest, difference)?;
         self.methods[caller].clone().filter(|_| part >= 0.5)
     }
 
-    /// The method whose members make up most of a difference, those members, and their part of it.
+    /// Of the methods that `group` puts members under, the one with most of a difference, its sums,
+    /// and its part of that difference.
     fn largest_part(
         &self,
         judge: &Judge,
-        members: impl Iterator<Item = (usize, Member<'a>)>,
+        members: &[Member<'a>],
+        group: impl Fn(&Member<'a>) -> Option<usize> + Sync,
         difference: f64,
-    ) -> Option<(usize, Vec<Member<'a>>, f64)> {
-        let parts = members.into_group_map().into_iter().map(|(method, members)| {
-            let [baseline, current] = judge.rates(&self.sums(&members));
-            (method, members, (current - baseline) / difference)
+    ) -> Option<(usize, Vec<Sum>, f64)> {
+        let add = |mut sums: HashMap<_, Sum>, member: &Member<'a>| {
+            group(member).inspect(|&method| {
+                *sums.entry((method, member.0.run)).or_default() += member.0.sum
+            });
+            sums
+        };
+        let mut by_method = HashMap::default();
+        for ((method, run), sum) in
+            members.par_iter().fold(HashMap::default, add).collect::<Vec<_>>().into_iter().flatten()
+        {
+            by_method
+                .entry(method)
+                .or_insert_with(|| vec![Sum::default(); self.method_of.len()])[run] += sum;
+        }
+        let parts = by_method.into_iter().map(|(method, sums)| {
+            let [baseline, current] = judge.rates(&sums);
+            (method, sums, (current - baseline) / difference)
         });
         parts.max_by(|a, b| {
             a.2.total_cmp(&b.2).then_with(|| self.methods[b.0].cmp(&self.methods[a.0]))

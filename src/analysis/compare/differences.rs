@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Comparison;
 use crate::Result;
 use crate::analysis::secrets::mask_options;
-use crate::analysis::settings::{Settings, text, texts};
+use crate::analysis::settings::{Settings, spelled, text, texts};
 use crate::query::{Cell, Input, Query, units};
 use crate::store::Kind;
 
@@ -73,17 +73,35 @@ fn options(comparison: &Comparison) -> Result<Option<Difference>> {
             .unique()
             .collect_vec()
     });
-    let only =
-        |side: usize| sides[side].iter().filter(|word| !sides[1 - side].contains(word)).join(" ");
+    let only = |side: usize| {
+        sides[side]
+            .iter()
+            .filter(|word| !sides[1 - side].contains(word))
+            .map(|word| withheld(word))
+            .join(" ")
+    };
     let values =
         [0, 1].map(|side| Some(only(side)).filter(|it| !it.is_empty()).unwrap_or("–".to_owned()));
+    let differ = (0..2).any(|side| !only(side).is_empty());
     let is_known =
         comparison.queries().all(|query| query.recording.count("jdk.JVMInformation") > 0);
-    Ok((is_known && values[0] != values[1]).then(|| Difference {
+    Ok((is_known && differ).then(|| Difference {
         group: FLAGS,
         name: "Options".to_owned(),
         values,
     }))
+}
+
+/// A report may be published, and a property of any name may hold a secret.
+fn withheld(word: &str) -> String {
+    let is_plain = |value: &str| {
+        value.len() < 8 && (value.parse::<f64>().is_ok() || value.parse::<bool>().is_ok())
+    };
+    match word.split_once('=') {
+        Some((name, value)) if !word.starts_with("-X") && !is_plain(value) => format!("{name}=…"),
+        None if !word.starts_with('-') => "…".to_owned(),
+        _ => word.to_owned(),
+    }
 }
 
 fn facts(query: Query) -> Result<Facts> {
@@ -123,9 +141,7 @@ fn facts(query: Query) -> Result<Facts> {
         facts.extend(flags.into_iter().flatten());
     }
     for ((event_type, name), values) in Settings::of(query)?.iter() {
-        let spell =
-            |value: &str| units::parse_duration(value).map_or(value.to_owned(), units::duration);
-        let values = values.iter().map(|value| spell(value)).join(", then ");
+        let values = values.iter().map(|value| spelled(value)).join(", then ");
         facts.insert(
             (SETTINGS, format!("{event_type}#{name}")),
             (values, recording.count(event_type) > 0),

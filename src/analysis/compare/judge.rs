@@ -35,6 +35,7 @@ pub struct Judge {
     /// A change by less than this factor says only where weight moved.
     shifts_below: f64,
     is_share: bool,
+    has_drift: bool,
     is_batch: bool,
     is_refused: bool,
 }
@@ -62,7 +63,7 @@ impl Judge {
             source,
             Some(Source::CpuTime | Source::Cpu | Source::Wall | Source::Native | Source::Elapsed)
         );
-        let shifts_below = match comparison.pace.only_shifts(comparison.per) {
+        let shifts_below = match comparison.only_shifts() {
             true if is_time || is_share => f64::INFINITY,
             true => BEYOND_THROUGHPUT,
             false => 1.0,
@@ -75,6 +76,7 @@ impl Judge {
             wholes,
             shifts_below,
             is_share,
+            has_drift: comparison.has_drift(),
             is_batch,
             ..Self::of_levels(comparison)
         })
@@ -100,6 +102,7 @@ impl Judge {
             confidence: Confidence::new(1, runs),
             shifts_below: 1.0,
             is_share: false,
+            has_drift: true,
             is_batch: false,
             is_refused: false,
         }
@@ -108,6 +111,11 @@ impl Judge {
     /// Corrects for the number of figures that are tested together.
     pub fn among(self, tests: usize) -> Self {
         Self { confidence: Confidence::new(tests, self.divisors.len()), ..self }
+    }
+
+    /// Whether even the largest change says only where weight moved.
+    pub fn only_shifts(&self) -> bool {
+        self.shifts_below.is_infinite()
     }
 
     /// Whether a figure could get any verdict but noise.
@@ -163,7 +171,7 @@ impl Judge {
             return change.judged(Verdict::Noise, false);
         }
         let (rate, rests) = (self.ratio(sums, &self.divisors), self.rests(sums));
-        let allowance = Allowance { drift: !self.is_share, ..EVERYTHING };
+        let allowance = Allowance { drift: self.has_drift, ..EVERYTHING };
         let mut interval = rate.interval(self.confidence, allowance);
         if direction(interval) == 0
             && let Some(rests) = &rests
@@ -188,7 +196,7 @@ impl Judge {
             -1 => Verdict::Down,
             _ => Verdict::Noise,
         };
-        let is_shift = self.shifts_below.is_infinite() || factor < self.shifts_below;
+        let is_shift = self.only_shifts() || factor < self.shifts_below;
         change.within(interval.map(f64::exp)).judged(verdict, is_shift)
     }
 
@@ -248,7 +256,7 @@ impl Judge {
     }
 
     fn sides<'t, T>(&self, by_run: &'t [T]) -> [&'t [T]; 2] {
-        by_run.split_at(self.baseline_runs).into()
+        super::sides(by_run, self.baseline_runs)
     }
 }
 
@@ -283,6 +291,7 @@ mod tests {
             confidence: Confidence::new(20, runs.len()),
             shifts_below: 1.0,
             is_share: false,
+            has_drift: true,
             is_batch: false,
             is_refused: false,
         };

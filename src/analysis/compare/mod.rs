@@ -75,19 +75,20 @@ impl<'a> Comparison<'a> {
                 .collect(),
         ];
         let ranges = [baseline.range.unwrap_or(query.selection.range), query.selection.range];
-        let mut runs = Vec::new();
+        let (mut runs, mut baseline_runs) = (Vec::new(), 0);
         for (side, recordings) in sides.iter().enumerate() {
-            for &recording in recordings {
+            // A file that is given twice is still one run.
+            for &recording in recordings.iter().unique_by(|it| (it.start_ns, it.duration_ns)) {
                 let selection = Selection { range: ranges[side], ..fitted(query, recording) };
                 let query = Query::new(recording, &selection, query.task);
                 let seconds = recorded_seconds(query, side)?;
                 let divisor = baseline.per.divisor(query, seconds, side)?;
                 runs.push(Run { recording, selection, seconds, divisor });
+                baseline_runs += 1 - side;
             }
         }
         let (per, task) = (&baseline.per, query.task);
-        let mut comparison =
-            Self { runs, baseline_runs: sides[0].len(), per, pace: Pace::Set, task };
+        let mut comparison = Self { runs, baseline_runs, per, pace: Pace::Set, task };
         comparison.pace = Pace::of(&comparison)?;
         Ok(comparison)
     }
@@ -117,7 +118,7 @@ impl<'a> Comparison<'a> {
 
     /// The baseline's items, and the others.
     pub fn sides<'t, T>(&self, by_run: &'t [T]) -> [&'t [T]; 2] {
-        by_run.split_at(self.baseline_runs).into()
+        sides(by_run, self.baseline_runs)
     }
 
     /// The first kind of sample that every run has.
@@ -143,9 +144,26 @@ impl<'a> Comparison<'a> {
         })
     }
 
+    /// Shares cancel it, and the score of a benchmark has it in it.
+    fn has_drift(&self) -> bool {
+        *self.per != Per::Share && !self.is_scored()
+    }
+
+    fn is_scored(&self) -> bool {
+        matches!(self.per, Per::Operations(_)) && self.pace != Pace::Set
+    }
+
+    /// Whether it can tell only where weight moved, and not whether things got worse.
+    pub fn only_shifts(&self) -> bool {
+        self.pace.only_shifts(self.per)
+    }
+
     /// What the changes mean, and how far to trust them.
     pub fn notes(&self) -> Vec<String> {
         let runs = match self.sides(&self.runs).map(<[_]>::len) {
+            [1, 1] if !self.has_drift() => {
+                "With one run a side, run-to-run variation is unknown.".to_owned()
+            }
             [1, 1] => format!(
                 "With one run a side, run-to-run variation is unknown, and is taken to be {:.0}%.",
                 ratio::DRIFT * 100.0
@@ -157,7 +175,18 @@ impl<'a> Comparison<'a> {
             ),
         };
         let pace = self.pace.note(self.per).map(str::to_owned);
-        [format!("Changes are {}.", self.per.phrase()), runs].into_iter().chain(pace).collect()
+        let [was, now] = self.firsts();
+        let (was_range, range) = (was.selection.range, now.selection.range);
+        let overlap = was.recording == now.recording
+            && was_range != range
+            && !was_range.intersection(range).is_empty();
+        let overlap = overlap
+            .then(|| "The two ranges overlap, which hides some of their difference.".to_owned());
+        [format!("Changes are {}.", self.per.phrase()), runs]
+            .into_iter()
+            .chain(overlap)
+            .chain(pace)
+            .collect()
     }
 
     /// The same, around the notes of a result. If a `source` cannot be compared, that comes first.
@@ -168,12 +197,34 @@ impl<'a> Comparison<'a> {
         current: &[String],
     ) -> Result<Vec<String>> {
         let obstacle = source.map(|source| obstacles::find(self, source)).transpose()?.flatten();
+        let periods = self.queries().filter_map(|query| obstacles::period(query, source?).ok()?);
+        let scaled = (!periods.into_iter().all_equal())
+            .then(|| "Changes allow for the different sampling periods.".to_owned());
         let theirs = baseline.first().filter(|&note| Some(note) != current.first());
+        // What the two sentences end in alike is said once.
+        let shared = |note: &str| {
+            note.rsplit(' ')
+                .zip(current.first().into_iter().flat_map(|it| it.rsplit(' ')))
+                .take_while(|it| it.0 == it.1)
+                .count()
+        };
+        let theirs = theirs.map(|note| match shared(note) {
+            words @ 3.. => {
+                note.split(' ')
+                    .dropping_back(words - 1)
+                    .join(" ")
+                    .trim_end_matches([',', '.'])
+                    .to_owned()
+                    + "."
+            }
+            _ => note.clone(),
+        });
         let (first, others) = current.split_at(current.len().min(1));
         let own = first.iter().cloned().chain(theirs.map(|note| format!("Baseline: {note}")));
         Ok(obstacle
             .into_iter()
             .chain(self.notes())
+            .chain(scaled)
             .chain(own)
             .chain(others.iter().cloned())
             .collect())
@@ -201,6 +252,10 @@ fn recorded_seconds(query: Query, side: usize) -> Result<f64> {
         ))),
         nanoseconds => Ok(nanoseconds as f64 / 1e9),
     }
+}
+
+fn sides<T>(by_run: &[T], baseline_runs: usize) -> [&[T]; 2] {
+    by_run.split_at(baseline_runs).into()
 }
 
 fn side_name(side: usize) -> &'static str {

@@ -5,8 +5,11 @@ use itertools::Itertools;
 use super::{Comparison, side_name};
 use crate::Result;
 use crate::analysis::Source;
+use crate::analysis::methods::stack_weights;
 use crate::analysis::settings::Settings;
-use crate::query::{Query, units};
+use crate::analysis::settings::spelled;
+use crate::query::Query;
+use crate::store::StackId;
 
 /// What one counted sample stands for, in nanoseconds.
 pub(super) fn period(query: Query, source: &Source) -> Result<Option<i64>> {
@@ -44,8 +47,14 @@ pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<St
             .map(|block| query.recording.is_from_profiler(block.chunk))
             .max()
     };
-    if *source != Source::Allocation && !queries.iter().filter_map(is_profiled).all_equal() {
+    if !queries.iter().filter_map(is_profiled).all_equal() {
         return refuse("async-profiler recorded one side, and the JVM the other".to_owned());
+    }
+
+    let depths: Vec<_> = queries.iter().map(|&query| depths(query, source)).try_collect()?;
+    let deepest = depths.iter().map(|it| it.deepest).max().unwrap_or(0);
+    if let Some(cut) = depths.iter().filter_map(|it| it.often_cut_at).find(|&cut| cut < deepest) {
+        return refuse(format!("one run's stacks are cut at {cut} frames, and another's are not"));
     }
 
     let names: &[&str] = match source {
@@ -60,21 +69,45 @@ pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<St
     };
     let of_types = types.iter().map(String::as_str).cartesian_product(names.iter().copied());
     for (event_type, name) in of_types.chain(of_profiler) {
-        let values = settings.iter().filter_map(|it| effective(it, event_type, name));
-        if let [first, second, ..] = &values.unique().collect_vec()[..] {
-            return refuse(format!(
-                "{event_type}#{name} was {first} in one run and {second} in another"
-            ));
+        let values = settings.iter().map(|it| effective(it, event_type, name)).collect_vec();
+        if !values.iter().flatten().all_equal() {
+            let [was, now] =
+                comparison.sides(&values).map(|side| side.iter().flatten().unique().join(" or "));
+            return refuse(format!("{event_type}#{name} is {now}, and was {was} in the baseline"));
         }
     }
     Ok(None)
 }
 
+#[derive(Clone, Copy)]
+struct Depths {
+    deepest: usize,
+    /// If a tenth of the weight or more is in stacks that were cut.
+    often_cut_at: Option<usize>,
+}
+
+fn depths(query: Query, source: &Source) -> Result<Depths> {
+    let measure = || {
+        let (weights, whole) = stack_weights(query.unfiltered(), source)?;
+        let stacks = (0..).map(StackId).zip(weights).filter(|it| it.1.total > 0);
+        let (mut deepest, mut cut_at, mut cut) = (0, 0, 0.0);
+        for (stack, sum) in stacks.map(|(id, sum)| (query.recording.symbols.stack(id), sum)) {
+            deepest = deepest.max(stack.frames.len());
+            if stack.is_truncated {
+                (cut_at, cut) = (cut_at.max(stack.frames.len()), cut + sum.total as f64);
+            }
+        }
+        Ok(vec![Depths {
+            deepest,
+            often_cut_at: (cut > whole.total as f64 / 10.0).then_some(cut_at),
+        }])
+    };
+    Ok(query.recording.cache.get_or_compute(source.clone(), measure)?[0])
+}
+
 /// A setting, spelled so that equal ones are equal. `None` if the recording does not say.
 fn effective(settings: &Settings, event_type: &str, name: &str) -> Option<String> {
     let is_described = !settings.values(event_type, "enabled").is_empty();
-    let spell =
-        |value: &str| units::parse_duration(value).map_or(value.to_owned(), units::duration);
     match settings.values(event_type, name) {
         [] if name == "throttle" && is_described => Some("off".to_owned()),
         [] => None,
@@ -83,6 +116,6 @@ fn effective(settings: &Settings, event_type: &str, name: &str) -> Option<String
         {
             None
         }
-        values => Some(values.iter().map(|value| spell(value)).sorted().dedup().join(" or ")),
+        values => Some(values.iter().map(|value| spelled(value)).sorted().dedup().join(" or ")),
     }
 }

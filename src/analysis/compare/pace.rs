@@ -4,7 +4,7 @@ use super::{Comparison, Per, mean, obstacles};
 use crate::Result;
 use crate::analysis::timeline::readings;
 use crate::analysis::{Source, summary, threads};
-use crate::query::{Filter, Query, TimeRange};
+use crate::query::{Filter, Query};
 
 /// Runs of a fixed time differ in length by less than this, start-up included.
 const SAME_LENGTH: f64 = 1.03;
@@ -96,5 +96,7 @@ fn is_whole_life(query: Query) -> bool {
         }
         _ => false,
     };
-    starts_with_it && recording.count("jdk.Shutdown") > 0 && query.selection.range == TimeRange::ALL
+    starts_with_it
+        && recording.count("jdk.Shutdown") > 0
+        && query.selection.range.end >= recording.duration_ns
 }

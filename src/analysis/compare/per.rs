@@ -106,6 +106,16 @@ impl Per {
         }
     }
 
+    /// For a column of changes.
+    pub(super) fn title(&self) -> &'static str {
+        match self {
+            Self::Total => "Change",
+            Self::Second => "Change per s",
+            Self::Share => "Change in share",
+            Self::Event(_) | Self::Operations(_) => "Change per op",
+        }
+    }
+
     /// A normalised value, such as `12.0 MiB/s`. A plain one is a number of `noun`s.
     pub fn describe(&self, value: f64, unit: Unit, noun: &str) -> String {
         let amount = match unit {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use ordered_float::OrderedFloat;
 use rayon::prelude::*;
 
-use super::{Comparison, Judge, Per, mean, obstacles};
+use super::{Comparison, Judge, mean, obstacles};
 use crate::Result;
 use crate::analysis::{Link, Sheet, Source};
 use crate::query::{Cell, Change, Heading, Nature, Sum, Table, Verdict};
@@ -18,6 +18,8 @@ struct Row<'a> {
     by_run: Vec<Option<Vec<Cell>>>,
     link: &'a Link,
     is_expandable: bool,
+    /// Those that any run links it to.
+    sources: Vec<&'a Source>,
 }
 
 struct Joined<'a> {
@@ -42,8 +44,8 @@ pub(super) fn among(
 ) -> Result<Sheet> {
     let [baseline, current] = comparison.sides(sheets).map(|side| &side[0]);
     let joined = Joined::new(comparison, sheets);
-    let (refusals, mut notes) = joined.refusals()?;
     let judged = joined.judged_columns();
+    let (refusals, mut notes) = joined.refusals()?;
     let mut changes = Vec::new();
     for &column in &judged {
         let found = joined.changes(column, families * judged.len())?.into_iter().zip(&refusals);
@@ -83,7 +85,7 @@ pub(super) fn among(
     match links.is_empty() {
         true => notes.clone_from(&current.table.notes),
         false => notes.extend(comparison.notes_with(
-            None,
+            joined.source.filter(|_| !refusals.contains(&true)),
             &baseline.table.notes,
             &current.table.notes,
         )?),
@@ -135,10 +137,18 @@ impl<'a> Joined<'a> {
                         .collect(),
                 };
                 let at = *known.entry(key).or_insert_with(|| {
-                    rows.push(Row { by_run: vec![None; sheets.len()], link, is_expandable: false });
+                    rows.push(Row {
+                        by_run: vec![None; sheets.len()],
+                        link,
+                        is_expandable: false,
+                        sources: Vec::new(),
+                    });
                     rows.len() - 1
                 });
                 rows[at].is_expandable |= link.is_expandable;
+                rows[at].sources.extend(
+                    link.topic.as_ref().map(|it| &it.source).or(sheets[run].source.as_ref()),
+                );
                 match &mut rows[at].by_run[run] {
                     Some(earlier) => add_amounts(earlier, &cells, &headings),
                     none => *none = Some(cells),
@@ -150,15 +160,25 @@ impl<'a> Joined<'a> {
 
     /// Whether each row's figures cannot be compared, and the reasons.
     fn refusals(&self) -> Result<(Vec<bool>, Vec<String>)> {
-        let source_of =
-            |row: &Row<'a>| row.link.topic.as_ref().map(|topic| &topic.source).or(self.source);
+        // The link of a counter's row leads to samples, which are not what it counts.
+        let rows = || {
+            self.rows.iter().map(|row| if self.is_of_counters() { &[][..] } else { &row.sources })
+        };
         let mut reasons = Vec::new();
-        for source in self.rows.iter().filter_map(source_of).unique() {
+        for &source in rows().flatten().unique() {
             reasons.extend(obstacles::find(self.comparison, source)?.map(|why| (source, why)));
         }
-        let is_refused = |row| reasons.iter().any(|&(source, _)| Some(source) == source_of(row));
+        let is_refused =
+            |sources: &[&Source]| reasons.iter().any(|reason| sources.contains(&reason.0));
         let notes = reasons.iter().map(|(_, why)| why.clone()).unique().take(3);
-        Ok((self.rows.iter().map(is_refused).collect(), notes.collect()))
+        Ok((rows().map(is_refused).collect(), notes.collect()))
+    }
+
+    /// Its verdicts are on averages. A row that is missing was then not measured, rather than zero.
+    fn is_of_counters(&self) -> bool {
+        let first = self.headings.iter().find(|heading| heading.nature == Nature::Squares);
+        let first = first.and_then(|squares| self.column(&squares.key, false));
+        first.is_some_and(|column| matches!(self.headings[column].nature, Nature::Mean(_)))
     }
 
     /// Those that have squares, or else the one that the table is mainly about.
@@ -185,9 +205,11 @@ impl<'a> Joined<'a> {
             row.by_run.iter().map(number).collect_vec()
         };
         let squares = self.column(&heading.key, true);
+        if squares.is_none() {
+            return Ok(self.rows.iter().map(|row| self.plain_change(row, column)).collect());
+        }
         let counts =
             if let Nature::Mean(key) = heading.nature { self.column(key, false) } else { None };
-        // A figure without squares is taken for one event, which is the least that it can be.
         let sums = |row: &Row| {
             let parts = itertools::izip!(
                 numbers(row, Some(column)),
@@ -203,9 +225,7 @@ impl<'a> Joined<'a> {
         let sums: Vec<_> = self.rows.par_iter().map(sums).collect();
         let judge = match heading.nature {
             Nature::Amount => {
-                let source = self
-                    .source
-                    .filter(|source| source.unit() == heading.unit && heading.key != "invocations");
+                let source = self.source.filter(|source| source.unit() == heading.unit);
                 let of_rows = || {
                     (0..self.comparison.runs.len()).map(|run| sums.iter().map(|it| it[run]).sum())
                 };
@@ -217,69 +237,69 @@ impl<'a> Joined<'a> {
         };
         let tests = sums.iter().filter(|sums| judge.is_testable(sums)).count();
         let judge = judge.among(tests.max(1) * families);
-        let change = |(row, sums): (&Row, &Vec<Sum>)| match [0, 1]
-            .map(|side| self.cell(row, column, side))
-        {
-            [Cell::Text(was), Cell::Text(now)] if was == now => {
-                Change::between(0.0, 0.0).judged(Verdict::Noise, false)
-            }
-            [Cell::Text(_), Cell::Null] => Change::between(1.0, 0.0).judged(Verdict::Gone, false),
-            [_, Cell::Text(_)] => Change::between(0.0, 1.0).judged(Verdict::New, false),
-            _ if counts.is_some() => {
+        let is_of_counters = self.is_of_counters();
+        let change = |(row, sums): (&Row, &Vec<Sum>)| match counts {
+            _ if is_of_counters && row.by_run.contains(&None) => Change::between(0.0, 0.0),
+            Some(_) => {
                 let known = numbers(row, Some(column)).into_iter().zip(numbers(row, counts));
                 judge.change_of_mean(
                     sums,
                     &known.map(|(mean, count)| mean.and(count).unwrap_or(0.0)).collect_vec(),
                 )
             }
-            _ => judge.change(sums),
+            None => judge.change(sums),
         };
         Ok(self.rows.par_iter().zip(&sums).map(change).collect())
     }
 
+    /// Of a figure with no count behind it. A single event proves nothing, and a setting just differs.
+    fn plain_change(&self, row: &Row, column: usize) -> Change {
+        let [was, now] = [0, 1].map(|side| self.cell(row, column, side));
+        let change = was
+            .as_number()
+            .zip(now.as_number())
+            .map_or(Change::between(0.0, 1.0), |it| Change::between(it.0, it.1));
+        match (&was, &now) {
+            _ if was == now => Change::between(0.0, 0.0).judged(Verdict::Noise, false),
+            (Cell::Null, _) if self.is_log => change,
+            _ if self.is_log => change.judged(Verdict::Noise, false),
+            (Cell::Null, _) => change.judged(Verdict::New, false),
+            (_, Cell::Null) => Change::between(1.0, 0.0).judged(Verdict::Gone, false),
+            _ => change.judged(Verdict::Changed, false),
+        }
+    }
+
     /// Each column of the result, with the joined column that it comes from.
     fn places(&self, judged: &[usize]) -> Vec<(Heading, usize, Part)> {
-        let (mut places, mut minor) = (Vec::new(), Vec::new());
-        for (column, heading) in
-            self.headings.iter().enumerate().filter(|it| it.1.nature != Nature::Squares)
-        {
-            places.push((heading.clone(), column, Part::Side(1)));
+        // The verdicts come straight after the names, where a narrow window shows them.
+        let [mut names, mut verdicts, mut others, mut minor] = [const { Vec::new() }; 4];
+        let own = self.headings.iter().enumerate().filter(|it| it.1.nature != Nature::Squares);
+        for (column, heading) in own {
             let position = judged.iter().position(|&it| it == column);
-            let was = Heading {
-                title: if position.is_some() {
-                    "Baseline".to_owned()
-                } else {
-                    format!("{}, baseline", heading.title)
-                },
-                nature: Nature::Baseline { is_judged: position.is_some() },
-                is_key: false,
-                has_bar: false,
-                ..heading.clone()
+            let now = Heading { has_bar: false, ..heading.clone() };
+            let title =
+                position.map_or(format!("{}, baseline", now.title), |_| "Baseline".to_owned());
+            let nature = Nature::Baseline { is_judged: position.is_some() };
+            let was =
+                (Heading { title, nature, is_key: false, ..now.clone() }, column, Part::Side(0));
+            let now = (now, column, Part::Side(1));
+            let Some(index) = position else {
+                (if heading.is_key { &mut names } else { &mut others }).push(now);
+                minor.push(was);
+                continue;
             };
-            match position {
-                None => minor.push((was, column, Part::Side(0))),
-                Some(index) => {
-                    let prefix =
-                        if index == 0 { String::new() } else { format!("{}_", heading.key) };
-                    let title = match self.comparison.per {
-                        _ if heading.nature != Nature::Amount => "Change",
-                        Per::Total => "Change",
-                        Per::Second => "Change per s",
-                        Per::Share => "Change in share",
-                        Per::Event(_) | Per::Operations(_) => "Change per op",
-                    };
-                    let change = Heading {
-                        nature: Nature::Change,
-                        ..Heading::figure(&prefix, title, Unit::Plain)
-                    };
-                    places.extend([
-                        (was, column, Part::Side(0)),
-                        (change, column, Part::Change(index)),
-                    ]);
-                }
-            }
+            let prefix = if index == 0 { String::new() } else { format!("{}_", heading.key) };
+            let title = if heading.nature == Nature::Amount {
+                self.comparison.per.title()
+            } else {
+                "Change"
+            };
+            let change =
+                Heading { nature: Nature::Change, ..Heading::figure(&prefix, title, Unit::Plain) };
+            let at = if index == 0 { 0 } else { verdicts.len() };
+            verdicts.splice(at..at, [was, now, (change, column, Part::Change(index))]);
         }
-        places.into_iter().chain(minor).collect()
+        [names, verdicts, others, minor].concat()
     }
 
     /// Numbers are means over the side's runs.
@@ -290,7 +310,9 @@ impl<'a> Joined<'a> {
         };
         let own = cells(if heading.is_key && !self.is_log { &row.by_run } else { runs });
         let mut numbers = own.iter().filter_map(Cell::as_number).collect_vec();
-        if heading.nature == Nature::Amount || (heading.unit == Unit::Fraction && heading.has_bar) {
+        let is_amount =
+            heading.nature == Nature::Amount || (heading.unit == Unit::Fraction && heading.has_bar);
+        if is_amount && !self.is_of_counters() {
             numbers.resize(numbers.len() + runs.iter().filter(|run| run.is_none()).count(), 0.0);
         }
         match own.first() {

@@ -11,13 +11,13 @@ use crate::Result;
 use crate::analysis::latencies::{self, Split};
 use crate::analysis::settings::texts;
 use crate::analysis::{Activity, Sheet, Source, Topic, gc, locks, timing};
-use crate::query::{Cell, Change, Filter, FramePattern, Nature, Query, Sum, units};
+use crate::query::{Cell, Change, Filter, FramePattern, Nature, Query, Sum, Verdict, units};
 use crate::store::{Unit, simple_name};
 
 /// The part of its area's whole that a change must reach to be listed, unless the user says.
 pub const DEFAULT_THRESHOLD: f64 = 0.05;
 /// Less than this in a second is not worth a word, however much it grew.
-const LEAST_WAIT_NS: f64 = 1e7;
+const LEAST_WAIT_NS: f64 = 5e6;
 const LEAST_BYTES: f64 = 102_400.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,6 +40,8 @@ pub struct Item {
     /// The baseline's and the current figure, with their units.
     pub figures: [String; 2],
     pub change: Change,
+    /// That of the change's values, before they were normalised.
+    pub unit: Unit,
     pub topic: Option<Topic>,
     /// Orders the items of all areas.
     importance: f64,
@@ -93,8 +95,8 @@ pub fn ranked<'a>(sections: impl IntoIterator<Item = &'a Section>) -> Vec<&'a It
     items.sorted_by(order).collect()
 }
 
-/// `2 got worse, and 1 got better.`
-pub fn headline(items: &[&Item]) -> String {
+/// Such as `2 things got worse, 1 shifted.` Where it `only_shifts`, silence is no good news.
+pub fn headline(items: &[&Item], threshold: f64, only_shifts: bool) -> String {
     let count = |way: i8| {
         items
             .iter()
@@ -105,7 +107,13 @@ pub fn headline(items: &[&Item]) -> String {
         .map(|(way, verb)| (count(way), verb));
     let mut parts = parts.iter().filter(|part| part.0 > 0);
     match parts.next() {
-        None => "Nothing changed by more than noise.".to_owned(),
+        None if only_shifts => {
+            "Nothing shifted, but this cannot show a change of speed.".to_owned()
+        }
+        None => format!(
+            "No change stands out from the noise and reaches {}%.",
+            (threshold * 1e4).round() / 100.0
+        ),
         Some(&(count, verb)) => {
             let others = parts.map(|(count, verb)| format!(", {count} {verb}")).join("");
             format!("{} {verb}{others}.", units::counted(count as i64, "thing"))
@@ -127,7 +135,11 @@ pub fn section(comparison: &Comparison, area: Area, threshold: f64) -> Result<Se
     match area {
         Area::Methods => survey.stacks(&comparison.default_source()?)?,
         Area::Allocation => survey.stacks(&Source::Allocation)?,
-        Area::Gc => survey.rows(&gc::pause_source(comparison.firsts()[1].recording), None)?,
+        Area::Gc => {
+            survey.rows(&Source::Timed(gc::STALL.to_owned()), None)?;
+            survey.section.obstacles.clear();
+            survey.rows(&gc::pause_source(comparison.firsts()[1].recording), None)?;
+        }
         Area::Locks => survey.rows(&Source::Lock, Some(&locks::by_class_and_site))?,
         Area::Latencies => {
             for activity in Activity::WAITS.into_iter().filter(|&it| it != Activity::Lock) {
@@ -135,13 +147,15 @@ pub fn section(comparison: &Comparison, area: Area, threshold: f64) -> Result<Se
                 survey
                     .rows(&source, Some(&|query| latencies::split(query, &source, Split::Site)))?;
             }
+            survey.section.obstacles.truncate(1);
             survey.section.whole =
                 survey.measure(&latencies::BUSY, false)?.map(|it| it.whole(comparison));
         }
         Area::Calls => {
             survey.run_time()?;
-            survey.means(timing::timed)?;
-            survey.means(timing::averages)?;
+            survey.score();
+            survey.means(timing::timed, false)?;
+            survey.means(timing::averages, true)?;
         }
     }
     Ok(survey.section)
@@ -184,6 +198,7 @@ impl Measured {
             subject: names.0,
             place: names.1,
             figures: change.values().map(describe),
+            unit: self.source.unit(),
             topic: Some(Topic { source: self.source.clone(), filters }),
             importance: self.area.priority() * gravity * size / baseline.max(current),
             change,
@@ -240,8 +255,9 @@ impl Survey<'_> {
         let hot_spots = stacks.hot_spots(comparison);
         let mut culprits =
             stacks.culprits(measured.judge.clone(), Area::ALL.len(), measured.least_difference);
-        let cancel_out =
-            self.section.area == Area::Methods && cancel_out(&mut culprits, &whole.change);
+        let cancel_out = self.section.area == Area::Methods
+            && measured.judge.surprise(&measured.wholes).abs() < 3.0
+            && cancel_out(&mut culprits);
         for Culprit { method, under, change, .. } in culprits {
             let Some(method) = method else {
                 let subject =
@@ -272,7 +288,7 @@ impl Survey<'_> {
                 ([&was, &now].map(|it| it.short_name()), [share, new_share].map(units::percent));
             self.section.remark = Some(match was == now {
                 true => format!(
-                    "The hot spot is still {name}, with {new_share} of the samples against {share}."
+                    "The hot spot is still {name}, with {new_share} of the samples ({share} in the baseline)."
                 ),
                 false => format!(
                     "The hot spot moved from {was_name} ({share} of the samples) to {name} ({new_share})."
@@ -321,8 +337,34 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn means(&mut self, view: fn(Query) -> Result<Sheet>) -> Result<()> {
+    /// Flat out, the time that an operation takes is the user's own measurement, and is taken as true.
+    fn score(&mut self) {
+        if self.comparison.is_scored() {
+            let time =
+                |runs: &[super::Run]| mean(runs.iter().map(|run| run.seconds * 1e9 / run.divisor));
+            let [was, now] = self.comparison.sides(&self.comparison.runs).map(time);
+            let verdict = [Verdict::Down, Verdict::Noise, Verdict::Up]
+                [(now.total_cmp(&was) as i8 + 1) as usize];
+            self.add_duration(
+                "Each operation".to_owned(),
+                "as you gave it",
+                Change::between(was, now).judged(verdict, false),
+                None,
+            );
+            self.section.is_compared = true;
+        }
+    }
+
+    /// A threshold bends an average of events, but not one of counters.
+    fn means(&mut self, view: fn(Query) -> Result<Sheet>, is_of_events: bool) -> Result<()> {
         for row in self.compared(&view)? {
+            let topic = row.topic.as_ref().filter(|_| is_of_events);
+            if let Some(obstacle) =
+                topic.map(|it| obstacles::find(self.comparison, &it.source)).transpose()?.flatten()
+            {
+                self.section.obstacles.push(obstacle);
+                continue;
+            }
             self.section.is_compared |= row.change.interval().is_some();
             self.add_duration(row.names.join(" "), "on average", row.change, row.topic);
         }
@@ -341,7 +383,7 @@ impl Survey<'_> {
             let exact = |seconds: f64| Sum { total: (seconds * 1e9) as i64, squares: 0.0 };
             let lengths = comparison.runs.iter().map(|run| exact(run.seconds)).collect_vec();
             let change = Judge::of_levels(comparison).among(Area::ALL.len()).change(&lengths);
-            self.add_duration("The run".to_owned(), "from start to exit", change, None);
+            self.add_duration("The run".to_owned(), "until its exit", change, None);
         }
         Ok(())
     }
@@ -353,6 +395,7 @@ impl Survey<'_> {
             let importance = Area::Calls.priority() * size / baseline.max(current);
             self.section.items.push(Item {
                 area: Area::Calls,
+                unit: Unit::Nanoseconds,
                 subject,
                 place: place.to_owned(),
                 figures,
@@ -385,14 +428,15 @@ impl Survey<'_> {
 }
 
 /// The JIT can pin a hot loop's samples on another method in the next run of the very same code.
-/// So pinpointed rises and falls that cancel out are marked as shifts. Returns whether any were.
-fn cancel_out(culprits: &mut [Culprit], whole: &Change) -> bool {
+/// So where counting noise explains the whole's change, pinpointed rises and falls that cancel out
+/// are marked as shifts. Returns whether any were.
+fn cancel_out(culprits: &mut [Culprit]) -> bool {
     let is_open = |culprit: &Culprit| culprit.is_pinpointed && !culprit.change.is_shift();
     let [fall, rise] = [-1, 1].map(|way| {
         let moved = culprits.iter().filter(|it| is_open(it) && it.change.direction() == way);
         moved.map(|it| it.change.difference().abs()).sum::<f64>()
     });
-    let cancels = whole.direction() == 0 && fall.min(rise) > 0.5 * fall.max(rise);
+    let cancels = fall.min(rise) > 0.5 * fall.max(rise);
     for culprit in culprits.iter_mut().filter(|it| cancels && is_open(it)) {
         culprit.change = culprit.change.shifted();
     }

@@ -149,6 +149,10 @@ impl Contrast {
         &self.graphs[showing as usize]
     }
 
+    pub fn only_shifts(&self) -> bool {
+        self.judge.only_shifts()
+    }
+
     /// Of a box in the layout of any of its graphs.
     pub fn change_of(&self, flame_box: &FlameBox) -> Change {
         self.judge.change(&self.sums(&flame_box.node.paths))

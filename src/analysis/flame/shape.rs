@@ -12,6 +12,7 @@ use crate::query::Query;
 use crate::store::{Frame, Method, StackId, Symbols, TextId, Thread, ThreadId, simple_name};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Shape {
     /// From the innermost frames towards their callers.
     pub is_inverted: bool,

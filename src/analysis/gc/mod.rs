@@ -21,6 +21,7 @@ use crate::store::{DURATION, JvmId, START, Unit};
 
 pub(super) const COLLECTION: &str = "jdk.GarbageCollection";
 pub const PAUSE: &str = "jdk.GCPhasePause";
+pub(super) const STALL: &str = "jdk.ZAllocationStall";
 const HEAP_SUMMARY: &str = "jdk.GCHeapSummary";
 
 /// The heap in use before or after a collection.

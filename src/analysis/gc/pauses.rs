@@ -89,10 +89,17 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
             .max()
     });
     let worst = windows.max();
-    let stalls = Grouping::of([Input::new("jdk.ZAllocationStall")])
-        .with("count", "", Aggregate::Count)
-        .with("time", "", Aggregate::Time);
+    let stalls = Grouping::of([Input::new(super::STALL)]).with("count", "", Aggregate::Count).with(
+        "time",
+        "",
+        Aggregate::Time,
+    );
     let stalls = stalls.run(query)?.rows.pop().unwrap_or(vec![Cell::Integer(0); 2]);
+    let squares = [
+        ("total_ns", paused.squares_cell()),
+        ("count", (lengths.len() as i64).into()),
+        ("stalls", stalls[0].clone()),
+    ];
     let columns = [
         ("count", "Pauses", Unit::Plain, Cell::from(lengths.len() as i64)),
         ("total_ns", "Paused", Unit::Nanoseconds, total.into()),
@@ -112,7 +119,7 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
     let (headings, row) = columns
         .into_iter()
         .map(|(key, title, unit, cell)| (heading(key, title, unit), cell))
-        .chain([(Heading::squares("total_ns"), paused.squares_cell())])
+        .chain(squares.map(|(key, cell)| (Heading::squares(key), cell)))
         .unzip();
     let mut notes = vec![
         "Concurrent work is not a pause. A stall is one thread waiting for ZGC to free memory."

@@ -1,5 +1,6 @@
 //! The bars above and below every pane.
 
+mod bookmarks;
 mod filter_form;
 pub mod notes;
 pub mod selection;

@@ -2,6 +2,7 @@
 
 use egui::{Button, Panel, RichText, Ui};
 
+use super::bookmarks::BookmarkMenu;
 use super::filter_form::FilterForm;
 use super::thread_picker::ThreadPicker;
 use crate::analysis::Source;
@@ -25,6 +26,7 @@ pub struct SelectionBar {
     range_error: Option<String>,
     threads: ThreadPicker,
     filter_form: FilterForm,
+    bookmarks: BookmarkMenu,
 }
 
 impl SelectionBar {
@@ -33,6 +35,7 @@ impl SelectionBar {
         ui: &mut Ui,
         scene: &mut Scene,
         history: &History<View>,
+        bookmarks: &mut Vec<(String, View)>,
         source: &Source,
     ) {
         let mut frame = theme::bar(theme::palette(ui).canvas, 6);
@@ -54,6 +57,7 @@ impl SelectionBar {
                 self.show_range(ui, scene, if is_split { "Current: " } else { "" });
                 self.threads.show(ui, scene, source);
                 self.filter_form.show(ui, scene);
+                self.bookmarks.show(ui, scene, bookmarks);
                 self.show_filters(ui, scene, source);
                 if !scene.view.selection.is_everything() {
                     let clear =

@@ -9,6 +9,7 @@ use crate::app::tabs::Tabs;
 use crate::app::view::{Side, View};
 use crate::app::widgets::{self, Chip};
 use crate::app::{loading, theme, timeline};
+use crate::export::stacks::Format;
 use crate::export::text::printable;
 use egui::scroll_area::ScrollBarVisibility;
 
@@ -72,6 +73,7 @@ fn compare_menu(ui: &mut Ui, tabs: &Tabs, view: &View, commands: &mut Vec<Comman
     }
     Action::Compare.menu_item(ui, true, commands);
     Action::CompareRanges.menu_item(ui, true, commands);
+    Action::RecordAgain.menu_item(ui, true, commands);
 }
 
 /// They leave `spared` of the width free.
@@ -105,6 +107,7 @@ fn file_menu(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut
     ui.spacing_mut().item_spacing.y = 2.0;
     Action::Open.menu_item(ui, true, commands);
     Action::OpenPath.menu_item(ui, true, commands);
+    Action::OpenFolder.menu_item(ui, true, commands);
     ui.add_enabled_ui(!preferences.recent.is_empty(), |ui| {
         ui.menu_button("Open recent", |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
@@ -122,6 +125,30 @@ fn file_menu(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut
             }
         });
     });
+    let view = tabs.document().map(|document| document.view());
+    Action::Reload.menu_item(ui, view.is_some(), commands);
+    ui.separator();
+    Action::Record.menu_item(ui, true, commands);
+    Action::RecordAgain.menu_item(ui, view.is_some(), commands);
+    ui.separator();
+    Action::SaveInvestigation.menu_item(ui, view.is_some(), commands);
+    ui.add_enabled_ui(view.is_some(), |ui| {
+        ui.menu_button("Export", |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            Format::ALL
+                .into_iter()
+                .for_each(|format| drop(Action::Export(format).menu_item(ui, true, commands)));
+            ui.separator();
+            for &action in Action::EXPORTS {
+                let is_of_table = matches!(action, Action::ExportCsv | Action::ExportJson);
+                action.menu_item(
+                    ui,
+                    !is_of_table || view.is_some_and(|it| it.pane.has_table()),
+                    commands,
+                );
+            }
+        });
+    });
     ui.separator();
     Action::EditorSettings.menu_item(ui, true, commands);
     ui.separator();
@@ -131,7 +158,7 @@ fn file_menu(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut
 
 fn view_menu(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut Vec<Command>) {
     ui.spacing_mut().item_spacing.y = 2.0;
-    for action in [Action::SELECTION, &[Action::ToggleDetails]].concat() {
+    for action in [Action::SELECTION, &[Action::ToggleDetails, Action::Palette]].concat() {
         action.menu_item(ui, tabs.document().is_some(), commands);
     }
     ui.separator();

@@ -1,20 +1,18 @@
 //! Chooses files to open or save, with a typed path where the system has no chooser.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::Ui;
 
 use super::modal;
-use crate::analysis::outline::Outline;
 use crate::app::command::Command;
 use crate::app::jobs::{Jobs, Pending};
 use crate::app::loading::Request;
+use crate::app::saving::Saving;
 use crate::app::view::Side;
 use crate::app::widgets::PathField;
-use crate::export;
-use crate::query::Clock;
+use crate::{Error, Result, Task, export, investigation};
 
 /// With no portal or zenity, the chooser returns nothing at once, just as if it had been cancelled.
 const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(250);
@@ -25,8 +23,10 @@ pub enum Purpose {
     #[default]
     Open,
     Add(Side),
-    /// A table as CSV, with a name to suggest.
-    Export(&'static str, Arc<Outline>, Clock),
+    OpenFolder,
+    Locate,
+    /// With the open recordings, which it must not replace.
+    Save(Saving, Vec<PathBuf>),
 }
 
 impl Purpose {
@@ -36,7 +36,9 @@ impl Purpose {
             Self::Open => ("Open a flight recording", "Open"),
             Self::Add(Side::Baseline) => ("Choose the baseline's recordings", "Add"),
             Self::Add(Side::Current) => ("Choose more runs", "Add"),
-            Self::Export(..) => ("Export as CSV", "Save"),
+            Self::OpenFolder => ("Open a repository or a folder of results", "Open"),
+            Self::Locate => ("Find the recording", "Use it"),
+            Self::Save(saving, _) => (saving.title, "Save"),
         }
     }
 }
@@ -47,8 +49,8 @@ pub struct Files {
     /// With whether it stands in for the chooser.
     typed: Option<(PathField, bool)>,
     purpose: Purpose,
-    /// Ends with what to tell the user.
-    saving: Option<Pending<String>>,
+    /// Each ends with what to tell the user.
+    saving: Vec<Pending<String>>,
 }
 
 impl Files {
@@ -57,12 +59,17 @@ impl Files {
             return;
         }
         let dialog = rfd::AsyncFileDialog::new().set_title(purpose.words().0);
-        if let Purpose::Export(name, ..) = &purpose {
-            let chosen = dialog.set_file_name(format!("{name}.csv")).save_file();
+        if let Purpose::OpenFolder = purpose {
+            let chosen = dialog.pick_folder();
+            self.wait(jobs, async { Vec::from_iter(chosen.await) });
+        } else if let Purpose::Save(Saving { stem, extension, .. }, _) = &purpose {
+            let chosen = dialog.set_file_name(format!("{stem}.{extension}")).save_file();
             self.wait(jobs, async { Vec::from_iter(chosen.await) });
         } else {
-            let dialog =
-                dialog.add_filter("Flight recordings", &["jfr", "JFR", "gz", "zip", "lz4", "zst"]);
+            let dialog = dialog.add_filter(
+                "Flight recordings",
+                &["jfr", "JFR", "gz", "zip", "lz4", "zst", investigation::EXTENSION],
+            );
             let chosen = dialog.add_filter("All files", &["*"]).pick_files();
             self.wait(jobs, async { chosen.await.unwrap_or_default() });
         }
@@ -106,20 +113,27 @@ impl Files {
         }
         if let Some(first) = paths.first().cloned() {
             match std::mem::take(&mut self.purpose) {
-                Purpose::Open => commands.extend(paths.into_iter().map(Command::open)),
+                Purpose::Locate => commands.push(Command::Located(first)),
+                Purpose::Open | Purpose::OpenFolder => {
+                    commands.extend(paths.into_iter().map(Command::open))
+                }
                 Purpose::Add(side) => commands
                     .push(Command::Add(Request::new(paths.into_iter().map(|it| (side, it))))),
-                Purpose::Export(_, outline, clock) => {
-                    self.saving = Some(jobs.spawn(move |_| Ok(save(&first, &outline, &clock))))
+                Purpose::Save(saving, inputs) => {
+                    self.saving.push(jobs.spawn(move |task| save(first, saving, &inputs, task)))
                 }
             }
         }
-        commands.extend(
-            self.saving
-                .as_ref()
-                .and_then(Pending::take)
-                .map(|it| Command::Tell(it.unwrap_or_else(|it| it.to_string()))),
-        );
+        self.saving.retain(|saving| {
+            let outcome = saving.take();
+            outcome
+                .map(|it| {
+                    commands.push(
+                        it.map_or_else(|it| Command::Report("Could not save", it), Command::Tell),
+                    )
+                })
+                .is_none()
+        });
     }
 
     fn wait(
@@ -133,11 +147,15 @@ impl Files {
     }
 }
 
-fn save(path: &std::path::Path, outline: &Outline, clock: &Clock) -> String {
-    match export::write_atomically(path, &[], |out| {
-        export::table::write_csv(out, &outline.table(|_| true), clock)
-    }) {
-        Ok(()) => format!("Saved {}", path.display()),
-        Err(error) => format!("Cannot write {}: {error}.", path.display()),
+fn save(mut path: PathBuf, saving: Saving, inputs: &[PathBuf], task: &Task) -> Result<String> {
+    let with_extension = path.with_added_extension(saving.extension);
+    if path.extension().is_none() && !path.exists() && !with_extension.exists() {
+        path = with_extension;
     }
+    let mut warnings = Vec::new();
+    export::write_atomically(&path, inputs, |out| {
+        (saving.write)(&path, task, out).map(|told| warnings = told)
+    })
+    .map_err(|error| Error::Invalid(format!("Cannot write {}: {error}.", path.display())))?;
+    Ok(format!("Saved {} {}", path.display(), warnings.join(" ")))
 }

@@ -3,6 +3,8 @@
 mod drops;
 mod editor;
 mod files;
+mod missing;
+mod record;
 
 use std::sync::Arc;
 
@@ -12,6 +14,8 @@ use self::drops::Drops;
 use self::editor::Editor;
 use self::files::Files;
 pub use self::files::Purpose;
+pub use self::missing::Missing;
+pub use self::record::RecordForm;
 use super::action::Action;
 use super::command::Command;
 use super::jobs::Jobs;
@@ -49,27 +53,28 @@ pub struct Dialogs {
     pub files: Files,
     pub editor: Editor,
     pub drops: Drops,
+    pub record: Option<RecordForm>,
+    pub missing: Option<Missing>,
     /// For timing and for tracing.
-    plans: Option<[Plan; 2]>,
-    errors: Vec<String>,
+    plans: Option<(Vec<Arc<Method>>, [Plan; 2])>,
+    /// Under the title of the first.
+    errors: Vec<(&'static str, String)>,
     shows_keys: bool,
 }
 
 impl Dialogs {
     /// Returns the option that times them.
     pub fn offer_timing(&mut self, methods: &[Arc<Method>]) -> Option<String> {
-        self.plans.insert([timing::TIMING, timing::TRACE].map(|name| timing::plan(name, methods)))
-            [0]
-        .option
-        .clone()
+        let plans = [timing::TIMING, timing::TRACE].map(|name| timing::plan(name, methods));
+        self.plans.insert((methods.to_vec(), plans)).1[0].option.clone()
     }
 
     pub fn show_keys(&mut self) {
         self.shows_keys = true;
     }
 
-    pub fn report(&mut self, error: &Error) {
-        self.errors.push(printable(&error.to_string()).into_owned());
+    pub fn report(&mut self, title: &'static str, error: &Error) {
+        self.errors.push((title, printable(&error.to_string()).into_owned()));
     }
 
     pub fn show(
@@ -79,13 +84,15 @@ impl Dialogs {
         jobs: &Jobs,
         commands: &mut Vec<Command>,
     ) {
+        self.record.take_if(|form| form.show(ui, preferences, jobs, commands));
+        self.missing.take_if(|missing| missing.show(ui, commands));
         self.files.show(ui, jobs, commands);
         self.editor.show(ui, preferences, commands);
         self.plans.take_if(|plans| {
             modal(ui, "Measure next time", 640.0, |ui| show_plans(ui, plans, commands))
         });
-        if !self.errors.is_empty()
-            && modal(ui, "Could not open", 520.0, |ui| show_errors(ui, &self.errors))
+        if let Some(&(title, _)) = self.errors.first()
+            && modal(ui, title, 520.0, |ui| show_errors(ui, &self.errors))
         {
             self.errors.clear();
         }
@@ -117,7 +124,11 @@ fn close_button(ui: &mut Ui) -> bool {
     is_clicked || ui.input(|input| input.key_pressed(Key::Enter))
 }
 
-fn show_plans(ui: &mut Ui, plans: &[Plan; 2], commands: &mut Vec<Command>) -> bool {
+fn show_plans(
+    ui: &mut Ui,
+    (methods, plans): &(Vec<Arc<Method>>, [Plan; 2]),
+    commands: &mut Vec<Command>,
+) -> bool {
     let purposes = [
         "This JVM option counts and times the calls. It has been copied.",
         "This one records each call with its stack, which costs more.",
@@ -131,12 +142,14 @@ fn show_plans(ui: &mut Ui, plans: &[Plan; 2], commands: &mut Vec<Command>) -> bo
     for warning in &plans[0].warnings {
         ui.colored_label(theme::palette(ui).warning, printable(warning));
     }
-    close_button(ui)
+    let is_now = plans[0].option.is_some() && ui.button("Time it in a running JVM…").clicked();
+    commands.extend(is_now.then(|| Command::RecordTiming(methods.clone())));
+    close_button(ui) || is_now
 }
 
-fn show_errors(ui: &mut Ui, errors: &[String]) -> bool {
+fn show_errors(ui: &mut Ui, errors: &[(&str, String)]) -> bool {
     ScrollArea::vertical().show(ui, |ui| {
-        for error in errors {
+        for (_, error) in errors {
             ui.add(egui::Label::new(error).selectable(true));
         }
     });
@@ -146,8 +159,11 @@ fn show_errors(ui: &mut Ui, errors: &[String]) -> bool {
 fn show_keys(ui: &mut Ui) -> bool {
     let group = |ui: &mut Ui, title, actions: &[&[Action]], gestures: &[(&str, &str)]| {
         widgets::section(ui, title, 4.0);
-        let actions =
-            actions.concat().into_iter().map(|action| (action.label(), action.shortcut_text(ui)));
+        let actions = actions
+            .concat()
+            .into_iter()
+            .filter(|it| it.shortcut().is_some())
+            .map(|action| (action.label(), action.shortcut_text(ui)));
         let rows: Vec<_> =
             gestures.iter().map(|&(what, how)| (what, how.to_owned())).chain(actions).collect();
         Grid::new(title).min_row_height(16.0).spacing([16.0, 4.0]).show(ui, |ui| {
@@ -162,7 +178,7 @@ fn show_keys(ui: &mut Ui) -> bool {
         ui.columns_const(|[left, right]| {
             group(left, "Timeline and selection", &[Action::SELECTION], TIMELINE_GESTURES);
             group(left, "Window", &[Action::WINDOW], &[]);
-            group(left, "Tables", &[Action::ROW], TABLE_GESTURES);
+            group(left, "Tables", &[Action::ROW, Action::EXPORTS], TABLE_GESTURES);
             group(right, "Comparing", &[Action::COMPARING], &[("The summary of changes", "0")]);
             group(right, "Flame graph", &[Action::GRAPH], GRAPH_GESTURES);
             group(

@@ -20,8 +20,8 @@ const ROW_HEIGHT: f32 = 44.0;
 const AREA_WIDTH: f32 = 80.0;
 const CHANGE_WIDTH: f32 = 132.0;
 
-/// What else differs, and the notes.
-type Context = Arc<(Vec<Difference>, Vec<String>)>;
+/// What else differs, the notes, and whether there can only be shifts.
+type Context = Arc<(Vec<Difference>, Vec<String>, bool)>;
 
 #[derive(Default)]
 pub struct ChangesPane {
@@ -57,7 +57,11 @@ impl ChangesPane {
         if self.is_fresh() {
             self.context.want(scene.runner(), (scene.selection(), baseline), |query, baseline| {
                 let comparison = Comparison::new(query, baseline)?;
-                Ok(Arc::new((compare::differences(&comparison)?, comparison.notes())))
+                Ok(Arc::new((
+                    compare::differences(&comparison)?,
+                    comparison.notes(),
+                    comparison.only_shifts(),
+                )))
             });
         }
     }
@@ -90,16 +94,20 @@ impl ChangesPane {
             None if !sections.iter().any(|it| it.is_compared) => {
                 "Nothing can be compared.".to_owned()
             }
-            _ => summary::headline(&items),
+            _ => summary::headline(
+                &items,
+                DEFAULT_THRESHOLD,
+                self.context.value().is_some_and(|it| it.2),
+            ),
         };
         ui.add_space(4.0);
-        egui::Sides::new().show(
+        egui::Sides::new().shrink_left().wrap().show(
             ui,
-            |ui| ui.label(RichText::new(headline).font(theme::bold(18.0))),
+            |ui| ui.label(RichText::new(&headline).font(theme::bold(18.0))),
             |ui| match pending {
                 Some((area, _)) => drop(ui.weak(format!("Looking at {}…", area.title()))),
                 None if ui.button("Copy report").on_hover_text("As Markdown").clicked() => {
-                    self.copy(scene, &sections)
+                    self.copy(scene, &sections, &headline)
                 }
                 None => {}
             },
@@ -107,16 +115,17 @@ impl ChangesPane {
         for remark in sections.iter().filter_map(|section| section.remark.as_ref()) {
             ui.label(printable(remark));
         }
-        let failures =
-            self.sections.iter().filter_map(|job| Some(job.result()?.as_ref().err()?.to_string()));
-        for obstacle in
-            sections.iter().flat_map(|section| section.obstacles.clone()).chain(failures).unique()
-        {
-            ui.colored_label(palette.warning, printable(&obstacle));
-        }
         ui.add_space(4.0);
         ui.spacing_mut().item_spacing.y = 0.0;
         items.iter().for_each(|item| show_item(ui, scene, item, ROW_HEIGHT));
+        ui.spacing_mut().item_spacing.y = 4.0;
+        let failures =
+            self.sections.iter().filter_map(|job| Some(job.result()?.as_ref().err()?.to_string()));
+        for obstacle in sections.iter().flat_map(|it| it.obstacles.clone()).chain(failures).unique()
+        {
+            ui.colored_label(palette.warning, printable(&obstacle));
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
         let wholes = sections.iter().filter_map(|section| section.whole.as_ref()).collect_vec();
         if !wholes.is_empty() {
             widgets::section(ui, "Each kind of cost as a whole", 20.0);
@@ -125,7 +134,7 @@ impl ChangesPane {
         }
     }
 
-    fn copy(&self, scene: &mut Scene, sections: &[&Section]) {
+    fn copy(&self, scene: &mut Scene, sections: &[&Section], headline: &str) {
         let Some((context, against)) = self.context.value().zip(scene.view.against.as_ref()) else {
             return;
         };
@@ -133,6 +142,7 @@ impl ChangesPane {
         let report = Report {
             names: [Side::Baseline, Side::Current].map(names),
             per: &against.per,
+            headline: headline.to_owned(),
             sections: sections.to_vec(),
             differences: &context.0,
             notes: context.1.clone(),

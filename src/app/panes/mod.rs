@@ -10,6 +10,9 @@ mod methods;
 mod row_details;
 mod sheet;
 
+use std::sync::Arc;
+
+use crate::store::Method;
 use egui::{
     Align2, CentralPanel, Frame, Key, Margin, Panel, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo,
     vec2,
@@ -68,6 +71,10 @@ impl Pane {
         self.definition().2
     }
 
+    pub fn has_table(self) -> bool {
+        !self.tables().is_empty()
+    }
+
     pub fn is_offered(self, view: &View) -> bool {
         self != Self::Changes || view.against.is_some()
     }
@@ -105,6 +112,11 @@ impl Panes {
             Pane::Flame => self.flame.is_fresh(),
             _ => self.sheets[pane as usize].is_fresh(),
         }
+    }
+
+    /// Those of the chosen rows.
+    pub fn chosen_methods(&self, pane: Pane) -> Vec<Arc<Method>> {
+        self.sheets[pane as usize].chosen_methods()
     }
 
     pub fn start_jobs(&mut self, ui: &Ui, scene: &Scene) -> Focus {
@@ -339,7 +351,7 @@ fn show_threads(ui: &mut Ui, scene: &mut Scene, threads: &[Named], source: &Sour
 fn say_whose(ui: &mut Ui, scene: &Scene, is_of_baseline: bool) {
     if scene.is_comparing() {
         ui.separator();
-        let side = if is_of_baseline { "the baseline" } else { "the current side" };
-        ui.label(egui::RichText::new(format!("From here on, one run of {side}")).small().weak());
+        let side = if is_of_baseline { "In the baseline only" } else { "In the current recording" };
+        ui.label(egui::RichText::new(side).small().weak());
     }
 }

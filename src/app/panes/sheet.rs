@@ -16,6 +16,7 @@ use crate::app::action::Action;
 use crate::app::bars::notes::NotesBar;
 use crate::app::command::Command;
 use crate::app::jobs::Job;
+use crate::app::saving::Saving;
 use crate::app::scene::Scene;
 use crate::app::widgets::{self, table::TableState};
 use crate::export::text::{csv_text, printable};
@@ -181,8 +182,8 @@ impl SheetView {
                     None => {
                         response = Some(self.tables.entry(name).or_default().show(
                             ui,
-                            outline,
-                            scene.clock,
+                            scene,
+                            (name, outline),
                             colour,
                         ))
                     }
@@ -208,6 +209,7 @@ impl SheetView {
         let copy = egui::Button::new("Copy rows").shortcut_text(Action::CopyName.shortcut_text(ui));
         Action::CopyName.send_if_clicked(ui.add(copy), scene.commands);
         Action::ExportCsv.menu_item(ui, true, scene.commands);
+        Action::ExportJson.menu_item(ui, true, scene.commands);
     }
 
     pub fn is_possible(&self, action: Action) -> bool {
@@ -220,6 +222,10 @@ impl SheetView {
             Action::Meanwhile => topic.is_some_and(|it| it.during(true).is_some()),
             _ => self.row().and_then(method_of).is_some_and(|method| method.is_java()),
         }
+    }
+
+    pub fn chosen_methods(&self) -> Vec<Arc<Method>> {
+        self.chosen().filter_map(method_of).cloned().collect()
     }
 
     fn chosen(&self) -> impl Iterator<Item = &Row> {
@@ -235,8 +241,13 @@ impl SheetView {
     fn perform(&mut self, action: Action, scene: &mut Scene) {
         let Some((name, outline)) = self.outline.value() else { return };
         match action {
-            Action::ExportCsv => {
-                scene.commands.push(Command::Export(name, outline.clone(), scene.clock.clone()))
+            Action::ExportCsv | Action::ExportJson => {
+                let saving = if action == Action::ExportCsv { Saving::csv } else { Saving::json };
+                scene.commands.push(Command::Save(saving(
+                    name,
+                    outline.clone(),
+                    scene.clock.clone(),
+                )));
             }
             Action::CopyName => {
                 let headings = &outline.sheet.table.headings;
@@ -302,9 +313,7 @@ impl SheetView {
             Action::Explain => {
                 narrow(Vec::from_iter(topic.during(false)), Some((Pane::Latencies, "time-budget")))
             }
-            Action::TimeMethod => scene
-                .commands
-                .push(Command::Measure(self.chosen().filter_map(method_of).cloned().collect())),
+            Action::TimeMethod => scene.commands.push(Command::Measure(self.chosen_methods())),
             Action::OpenInEditor => {
                 let own_line =
                     if let Some(crate::query::FramePattern::Line(_, line)) = topic.pattern() {

@@ -4,11 +4,12 @@ use egui::{Align, Color32, Label, Layout, Response, RichText, Ui, vec2};
 
 use super::figure_row;
 use crate::app::theme::{self, Palette};
-use crate::query::{Cell, Change, Clock, Heading, Nature};
+use crate::query::{Cell, Change, Clock, Heading, Nature, Verdict};
 
 /// For text. What is within noise is grey.
 pub fn change_colour(palette: &Palette, change: &Change) -> Color32 {
     match change.direction() {
+        _ if change.verdict() == Some(Verdict::Changed) => palette.text,
         0 => palette.weak,
         1 => palette.rise_text,
         _ => palette.fall_text,
@@ -21,7 +22,7 @@ pub fn change_rows(ui: &mut Ui, change: &Change) -> Response {
     let right = Layout::right_to_left(Align::Center);
     let row = ui.allocate_ui_with_layout(vec2(ui.available_width(), 16.0), right, |ui| {
         ui.label(RichText::new(change.text()).color(colour));
-        if change.interval().is_some() {
+        if !change.interval_text().is_empty() {
             ui.add(
                 Label::new(RichText::new(format!("({})", change.interval_text())).small().weak())
                     .truncate(),

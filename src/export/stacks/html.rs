@@ -11,9 +11,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::caption::Caption;
-use super::colours::PALETTE;
 use super::picture::{Limits, Picture};
 use super::sides::{Numbering, Sides};
+use crate::export::colours::PALETTE;
 use crate::export::text::printable;
 
 /// This many boxes take a few megabytes.

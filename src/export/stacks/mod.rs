@@ -2,7 +2,6 @@
 
 mod caption;
 mod collapsed;
-mod colours;
 mod html;
 mod picture;
 mod pprof;

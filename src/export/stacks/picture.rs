@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::colours::{self, Tone, veil_percent};
 use super::sides::{Sides, frame_name};
 use crate::Result;
 use crate::analysis::flame::{Contrast, FlameBox, Graph, Label, Layout, LayoutOptions};
 use crate::analysis::origin::{Origin, guess_packages};
+use crate::export::colours::{self, Tone, veil_percent};
 use crate::query::{Query, units};
 
 /// Boxes of this part of the whole are kept however many there are.

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::caption::Caption;
-use super::colours::PALETTE;
 use super::picture::{Limits, Picture, PlacedBox};
 use crate::analysis::flame::Label;
+use crate::export::colours::PALETTE;
 use crate::export::text::printable;
 use crate::query::units;
 

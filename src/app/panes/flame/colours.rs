@@ -1,7 +1,5 @@
 //! What the colour of a box means.
 
-use std::hash::BuildHasher;
-
 use egui::Color32;
 
 use crate::analysis::flame::{FlameBox, Label};
@@ -10,6 +8,7 @@ use crate::analysis::{Activity, Source};
 use crate::app::preferences::Colouring;
 use crate::app::scene::Scene;
 use crate::app::theme::Palette;
+use crate::export::colours::{Tone, opacity_percent, veil_percent};
 use crate::query::Change;
 use crate::store::FrameKind;
 
@@ -30,15 +29,10 @@ impl<'a> Colours<'a> {
 
     /// The larger a part of the frame the change is, the stronger the colour.
     pub fn of_change(&self, change: Option<&Change>) -> Color32 {
-        let Some(change) = change.filter(|it| it.direction() != 0) else {
-            return self.palette.noise;
-        };
-        let ([baseline, current], palette) = (change.values(), self.palette);
-        let strength = 0.45 + 0.55 * (change.difference().abs() / baseline.max(current)) as f32;
-        palette.noise.lerp_to_gamma(
-            if change.direction() > 0 { palette.rise } else { palette.fall },
-            strength,
-        )
+        let Some(change) = change else { return self.palette.noise };
+        self.palette
+            .tone(Tone::of_change(change))
+            .lerp_to_gamma(self.palette.noise, f32::from(veil_percent(change)) / 100.0)
     }
 
     pub fn of(&self, label: &Label, kind: Option<FrameKind>) -> Color32 {
@@ -47,9 +41,7 @@ impl<'a> Colours<'a> {
             Colouring::Origin => self.origin(Origin::of(method, self.your_packages)).1,
             Colouring::FrameKind => self.kind(kind.unwrap_or(FrameKind::Unknown)).1,
         };
-        // A slight shade by name tells neighbours apart, and stays the same wherever a method is.
-        let shade = foldhash::quality::FixedState::default().hash_one(method.name.as_bytes()) % 4;
-        colour.lerp_to_gamma(self.palette.box_text, shade as f32 * 0.035)
+        colour.lerp_to_gamma(self.palette.box_text, (100 - opacity_percent(label)) as f32 * 0.007)
     }
 
     pub fn of_box(&self, label: &Label, flame_box: &FlameBox) -> Color32 {
@@ -59,8 +51,7 @@ impl<'a> Colours<'a> {
 
     pub fn legend(&self, scene: &Scene) -> Vec<(&'static str, Color32)> {
         if scene.view.against.as_ref().is_some_and(|against| !against.is_side_by_side) {
-            let Palette { rise, fall, noise, .. } = *self.palette;
-            return vec![("More", rise), ("Less", fall), ("Noise", noise)];
+            return Tone::CHANGES.map(|tone| (tone.meaning, self.palette.tone(tone))).to_vec();
         }
         if scene.view.source == Source::Elapsed && !scene.is_comparing() {
             let activities = [Activity::Running]
@@ -94,11 +85,7 @@ impl<'a> Colours<'a> {
     }
 
     fn origin(&self, origin: Origin) -> (&'static str, Color32) {
-        match origin {
-            Origin::Yours => ("Your code", self.palette.orange),
-            Origin::Library => ("Libraries", self.palette.blue),
-            Origin::Jdk => ("JDK", self.palette.green),
-            Origin::Foreign => ("C, C++, kernel", self.palette.pink),
-        }
+        let tone = Tone::of_origin(origin);
+        (tone.meaning, self.palette.tone(tone))
     }
 }

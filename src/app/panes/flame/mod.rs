@@ -166,11 +166,8 @@ fn show_graphs(
         let area =
             Rect::from_min_size(halves[index].min, halves[index].size() * egui::vec2(share, 1.0));
         let ui = &mut ui.new_child(UiBuilder::new().id_salt(side).max_rect(area));
-        let scale = if widths[index] > 0.0 && share == NARROWEST_SIDE {
-            ", drawn wider than it is"
-        } else {
-            ""
-        };
+        let scale =
+            if widths[index] > 0.0 && share == NARROWEST_SIDE { " (not to scale)" } else { "" };
         ui.add(
             egui::Label::new(RichText::new(format!("{}{scale}", side.title())).small().weak())
                 .extend(),

@@ -6,7 +6,7 @@ use super::actions::reshape;
 use super::colours::Colours;
 use super::picture::Picture;
 use crate::analysis::Source;
-use crate::analysis::flame::{Graph, Layout, Order, StepKind};
+use crate::analysis::flame::{Graph, Layout, Order};
 use crate::analysis::origin::DEFAULT_PACKAGE;
 use crate::app::action::Action;
 use crate::app::command::Command;
@@ -34,7 +34,15 @@ impl Toolbar {
         picture: Option<&Picture>,
         colours: &Colours,
     ) -> bool {
-        let legend = colours.legend(scene);
+        let mut legend = colours.legend(scene);
+        if picture.is_some_and(|it| {
+            it.beside.is_none() && it.contrast.as_ref().is_some_and(|it| it.only_shifts())
+        }) {
+            legend
+                .iter_mut()
+                .zip(["Shifted here", "Shifted away"])
+                .for_each(|(entry, name)| entry.0 = name);
+        }
         let width =
             |name| widgets::one_line(ui, name, theme::small(), f32::INFINITY).size().x + 28.0;
         let legend_width: f32 = legend.iter().map(|(name, _)| width(name)).sum();
@@ -272,15 +280,7 @@ fn split_menu(ui: &mut Ui, scene: &mut Scene) {
 
 pub fn show_steps(ui: &mut Ui, scene: &mut Scene) {
     for (index, step) in scene.view.shape.steps.iter().enumerate() {
-        let verb = match step.kind {
-            StepKind::Focus => "Focus on",
-            StepKind::Callers => "Callers of",
-            StepKind::Merge => "Merged",
-            StepKind::CollapseRecursion => "Collapsed",
-            StepKind::Hide => "Hidden:",
-        };
-        let (chip, is_removed) =
-            Chip::new(&format!("{verb} {}", step.method.short_name())).show(ui);
+        let (chip, is_removed) = Chip::new(&step.to_string()).show(ui);
         chip.on_hover_text(printable(&format!("{}{}", step.method.name, step.method.signature())));
         if is_removed {
             reshape(scene, |view| drop(view.shape.steps.remove(index)));

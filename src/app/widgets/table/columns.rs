@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use egui::{CursorIcon, Rect, Role, Sense, Ui, WidgetInfo};
 
+use serde::{Deserialize, Serialize};
+
 use super::cells::{self, BAR_WIDTH, PADDING};
 use crate::analysis::outline::{Arrangement, Outline};
 use crate::app::{theme, widgets};
@@ -21,7 +23,8 @@ pub struct Column {
 }
 
 /// What the user has done to them, by [id](Heading::id).
-#[derive(Default)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Columns {
     widths: HashMap<String, f32>,
     /// Hidden though shown at first, or the other way round.
@@ -63,7 +66,10 @@ impl Columns {
             Column {
                 index,
                 is_figure,
-                width: self.widths.get(&heading.id()).copied().unwrap_or(fitted),
+                width: self
+                    .widths
+                    .get(&heading.id())
+                    .map_or(fitted, |width| width.clamp(NARROWEST, 4000.0)),
             }
         });
         let mut columns: Vec<_> = columns.collect();
@@ -95,7 +101,7 @@ impl Columns {
             let (heading, rect) =
                 (&headings[column.index], header.with_min_x(left).with_max_x(left + column.width));
             left = rect.right();
-            let response = ui.interact(rect, ui.scope_id().with(&heading.id()), Sense::click());
+            let response = ui.interact(rect, ui.scope_id().with(heading.id()), Sense::click());
             response.widget_info(|| WidgetInfo::labeled(Role::ColumnHeader, true, &heading.title));
             let order = arrangement
                 .sort

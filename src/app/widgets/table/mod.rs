@@ -8,11 +8,11 @@ use std::collections::HashSet;
 
 use egui::{Key, Modifiers, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
-use self::columns::Columns;
+pub use self::columns::Columns;
 use super::Icon;
 use crate::analysis::outline::{Arrangement, Outline, Row, RowId};
+use crate::app::scene::Scene;
 use crate::app::{command, theme};
-use crate::query::Clock;
 
 pub const ROW_HEIGHT: f32 = 23.0;
 const INDENT: f32 = 14.0;
@@ -20,7 +20,6 @@ const INDENT: f32 = 14.0;
 #[derive(Default)]
 pub struct TableState {
     pub arrangement: Arrangement,
-    columns: Columns,
     /// In rows.
     scroll: f64,
     chosen: HashSet<RowId>,
@@ -47,15 +46,18 @@ impl TableState {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        outline: &Outline,
-        clock: &Clock,
+        scene: &mut Scene,
+        (name, outline): (&str, &Outline),
         bar: egui::Color32,
     ) -> Response {
+        let (clock, stored) =
+            (scene.clock, scene.preferences.columns.get(name).cloned().unwrap_or_default());
+        let mut columns = stored.clone();
         if let Some(index) = self.cursor_index(outline) {
             self.cursor = self.cursor.map(|(id, _)| (id, index));
         }
         let view = ui.available_rect_before_wrap();
-        let layout = self.columns.lay_out(ui, outline, clock, view.width());
+        let layout = columns.lay_out(ui, outline, clock, view.width());
         let width = layout.iter().map(|column| column.width).sum::<f32>();
         let room = f64::from((view.height() - 10.0) / ROW_HEIGHT - 1.0).max(1.0);
         ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
@@ -74,7 +76,7 @@ impl TableState {
                     self.follow_keys(ui, outline, room);
                 }
                 self.scroll = self.scroll.clamp(0.0, (outline.rows.len() as f64 - room).max(0.0));
-                self.columns.show_header(ui, header, &layout, outline, &mut self.arrangement);
+                columns.show_header(ui, header, &layout, outline, &mut self.arrangement);
 
                 let mut rows_ui = ui.new_child(egui::UiBuilder::new().max_rect(body));
                 rows_ui.shrink_clip_rect(body);
@@ -104,6 +106,9 @@ impl TableState {
         let rows = view.with_min_y(view.top() + ROW_HEIGHT).with_max_y(view.bottom() - 4.0);
         self.scroll = super::scroll_bar(ui, rows, self.scroll, room, outline.rows.len() as f64)
             .unwrap_or(self.scroll);
+        if columns != stored {
+            scene.prefer(|preferences| drop(preferences.columns.insert(name.to_owned(), columns)));
+        }
         scrolled.inner
     }
 

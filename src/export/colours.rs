@@ -1,4 +1,4 @@
-//! The colours of an exported flame graph, which are those of the window, and what they mean.
+//! The colours of the window and of exported flame graphs, and what they mean.
 
 use std::hash::BuildHasher;
 
@@ -8,14 +8,24 @@ use crate::analysis::origin::Origin;
 use crate::query::Change;
 
 /// Each one's name in style sheets, and its light and dark values.
-pub const PALETTE: [(&str, [u32; 2]); 19] = [
+pub const PALETTE: [(&str, [u32; 2]); 31] = [
     ("canvas", [0xffffff, 0x17181c]),
     ("panel", [0xf4f5f7, 0x1e2027]),
     ("control", [0xffffff, 0x23262e]),
+    ("hovered", [0xe6e8ed, 0x2f333d]),
     ("line", [0xd6d9e0, 0x33363f]),
     ("text", [0x1c1e24, 0xe2e4e9]),
     ("weak", [0x5e6472, 0x9a9fac]),
     ("accent", [0x1f6fd6, 0x5c9ff2]),
+    ("accent-fill", [0xdce9fb, 0x24364f]),
+    ("warning", [0x6f4b00, 0xf0c674]),
+    ("warning-fill", [0xfdf1d2, 0x3a301a]),
+    ("error", [0xb3261e, 0xf28b82]),
+    ("cpu", [0x3c9467, 0x5fae85]),
+    ("heap", [0x737989, 0x9a9fac]),
+    ("pause", [0x8a56d1, 0xb08ae6]),
+    ("density", [0x9fb0cf, 0x56678a]),
+    ("lit", [0xe0832a, 0xeba55c]),
     ("box-text", [0x16181d, 0x121317]),
     ("grey", [0xc9cdd6, 0x9096a5]),
     ("orange", [0xf7bd7e, 0xe8a25a]),
@@ -28,6 +38,8 @@ pub const PALETTE: [(&str, [u32; 2]); 19] = [
     ("rise", [0xfa9a45, 0xf5913a]),
     ("fall", [0x6ab4f7, 0x52a8f5]),
     ("noise", [0xdcdfe5, 0x868b97]),
+    ("rise-text", [0xad4e00, 0xf7a55c]),
+    ("fall-text", [0x1263c4, 0x74bbff]),
 ];
 
 /// Tones are ordered as a legend lists them.
@@ -42,6 +54,12 @@ pub struct Tone {
 
 impl Tone {
     pub const PLAIN: Self = Self::new(0, "grey", "");
+    /// Orange and blue stay apart under every common colour blindness.
+    pub const CHANGES: [Self; 3] = [
+        Self::new(0, "rise", "More"),
+        Self::new(1, "fall", "Less"),
+        Self::new(2, "noise", "Noise"),
+    ];
 
     const fn new(rank: u8, colour: &'static str, meaning: &'static str) -> Self {
         Self { rank, colour, meaning }
@@ -64,7 +82,11 @@ impl Tone {
             Activity::Park => "yellow",
             Activity::Socket => "blue",
             Activity::File => "teal",
-            _ => "grey",
+            Activity::Holding => "orange",
+            Activity::Sleep => "grey",
+            Activity::Pinned => "lit",
+            Activity::Gc => "pause",
+            Activity::Safepoint | Activity::Idle | Activity::Unaccounted => "weak",
         };
         Self::new(activity as u8, colour, activity.doing())
     }
@@ -72,9 +94,9 @@ impl Tone {
     pub fn of_change(change: &Change) -> Self {
         match (change.verdict(), change.direction()) {
             (None, _) => Self::new(3, "noise", "Not comparable"),
-            (_, 1) => Self::new(0, "rise", "More"),
-            (_, -1) => Self::new(1, "fall", "Less"),
-            _ => Self::new(2, "noise", "Noise"),
+            (_, 1) => Self::CHANGES[0],
+            (_, -1) => Self::CHANGES[1],
+            _ => Self::CHANGES[2],
         }
     }
 }

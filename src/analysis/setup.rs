@@ -1,0 +1,23 @@
+//! How a recording was made, for making another like it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::settings::{Settings, texts};
+use crate::Result;
+use crate::query::Query;
+
+/// The main class or jar of its first JVM, with the arguments.
+pub fn command(query: Query) -> Result<Option<Arc<str>>> {
+    Ok(texts(query.unfiltered(), "jdk.JVMInformation", "javaArguments")?.into_iter().next())
+}
+
+/// By event type and name. A profiler's mean nothing to a JVM, so then there are none.
+pub fn last_settings(query: Query) -> Result<BTreeMap<(String, String), String>> {
+    let settings = Settings::of(query)?;
+    let own = settings.iter().filter(|_| !query.recording.has_profiler_chunks());
+    let last = own.filter_map(|((event, name), values)| {
+        Some(((event.to_string(), name.to_string()), values.last()?.to_string()))
+    });
+    Ok(last.collect())
+}

@@ -1,0 +1,76 @@
+//! Asks for the recordings of an investigation that are no longer where they were.
+
+use std::path::PathBuf;
+
+use egui::Ui;
+
+use super::modal;
+use crate::app::command::Command;
+use crate::app::loading::Request;
+use crate::app::widgets::{self, PathField};
+use crate::export::text::printable;
+use crate::investigation::Investigation;
+
+pub struct Missing {
+    file: PathBuf,
+    investigation: Investigation,
+    /// For each of its recordings, whether the user has said to do without it.
+    is_skipped: Vec<bool>,
+    field: PathField,
+}
+
+impl Missing {
+    pub fn new(file: PathBuf, investigation: Investigation) -> Self {
+        Self {
+            file,
+            is_skipped: vec![false; investigation.recordings.len()],
+            investigation,
+            field: PathField::default(),
+        }
+    }
+
+    fn next(&self) -> Option<usize> {
+        let mut entries = self.investigation.recordings.iter().zip(&self.is_skipped);
+        entries.position(|(entry, is_skipped)| !is_skipped && !entry.path.exists())
+    }
+
+    /// Takes where the one that is asked for is now. Others may have moved along with it.
+    pub fn found(&mut self, path: PathBuf) {
+        let Some(index) = self.next() else { return };
+        let folder = self.investigation.recordings[index].path.parent().map(PathBuf::from);
+        for entry in self.investigation.recordings.iter_mut().filter(|it| !it.path.exists()) {
+            let beside = path.with_file_name(entry.path.file_name().unwrap_or_default());
+            if entry.path.parent() == folder.as_deref() && beside.exists() {
+                entry.path = beside;
+            }
+        }
+        (self.investigation.recordings[index].path, self.field) = (path, PathField::default());
+    }
+
+    /// Returns whether it is done.
+    pub fn show(&mut self, ui: &Ui, commands: &mut Vec<Command>) -> bool {
+        let Some(index) = self.next() else {
+            commands.push(Command::Load(Request::restoring(
+                self.file.clone(),
+                self.investigation.clone(),
+            )));
+            return true;
+        };
+        modal(ui, "A recording has moved", 560.0, |ui| {
+            let path = printable(&self.investigation.recordings[index].path.to_string_lossy())
+                .into_owned();
+            ui.label(format!("The investigation expects {path}, which is not there."));
+            if let Some(path) = ui.horizontal(|ui| self.field.show(ui, "Use it", true)).inner {
+                self.found(path);
+            }
+            ui.horizontal(|ui| {
+                commands.extend(
+                    widgets::primary_button(ui, "Find it…").clicked().then_some(Command::Locate),
+                );
+                self.is_skipped[index] |= ui.button("Do without it").clicked();
+                ui.button("Cancel").clicked()
+            })
+            .inner
+        })
+    }
+}

@@ -1,0 +1,375 @@
+//! Chooses a JVM and what to record of it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use egui::{Button, DragValue, RichText, ScrollArea, Ui};
+use itertools::Itertools;
+
+use super::modal;
+use crate::Result;
+use crate::app::command::Command;
+use crate::app::jobs::{Jobs, Pending};
+use crate::app::loading::Opened;
+use crate::app::preferences::Preferences;
+use crate::app::recorder::Errand;
+use crate::app::saving::Saving;
+use crate::app::{theme, widgets};
+use crate::export::text::printable;
+use crate::query::{Query, Selection};
+use crate::record::{self, Jcmd, Plan, Preset, Process, Running, Session};
+use crate::store::Method;
+
+const VERSIONS: [u32; 5] = [8, 11, 17, 21, 25];
+
+/// An answer that is on its way, or has come.
+struct Asked<T>(Pending<T>, Option<Result<T>>);
+
+impl<T> Asked<T> {
+    fn answer(&mut self) -> Option<&Result<T>> {
+        self.1 = self.1.take().or_else(|| self.0.take());
+        self.1.as_ref()
+    }
+}
+
+/// How the open recording was made: its plan, its program and its JVM's version.
+type Model = (Plan, Option<String>, Option<u32>);
+
+pub struct RecordForm {
+    found: Asked<(Jcmd, Vec<Process>)>,
+    open: Option<(PathBuf, Asked<Model>)>,
+    methods: Vec<Arc<Method>>,
+    /// With its version and its recordings.
+    chosen: Option<(Process, Asked<(u32, Vec<Running>)>)>,
+    plan: Plan,
+    is_elsewhere: bool,
+    /// Of a JVM that is elsewhere.
+    version: u32,
+    compares: bool,
+    /// It is to repeat the open recording, and shows only if it cannot tell which JVM is meant.
+    is_repeating: bool,
+    /// What would pause the JVM, until the user agrees.
+    unconfirmed: Option<Errand>,
+    jdk: String,
+    folder: String,
+}
+
+impl RecordForm {
+    pub fn new(
+        open: Option<Arc<Opened>>,
+        methods: Vec<Arc<Method>>,
+        preferences: &Preferences,
+        jobs: &Jobs,
+    ) -> Self {
+        let model = |open: Arc<Opened>| {
+            let path = open.path.clone();
+            (
+                path,
+                Asked(
+                    jobs.spawn(move |task| {
+                        Plan::like(Query::new(&open.recording, &Selection::default(), task))
+                    }),
+                    None,
+                ),
+            )
+        };
+        Self {
+            found: look(&preferences.jdk, jobs),
+            open: open.map(model),
+            methods,
+            chosen: None,
+            plan: Plan::default(),
+            is_elsewhere: false,
+            version: VERSIONS[4],
+            compares: false,
+            is_repeating: false,
+            unconfirmed: None,
+            jdk: preferences.jdk.clone(),
+            folder: preferences.recordings_folder.clone(),
+        }
+    }
+
+    pub fn repeating(self) -> Self {
+        Self { is_repeating: self.open.is_some(), compares: self.open.is_some(), ..self }
+    }
+
+    pub fn timing(mut self) -> Self {
+        self.plan.preset = Preset::Timing(self.methods.clone());
+        self
+    }
+
+    /// Returns whether it is done.
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        preferences: &Preferences,
+        jobs: &Jobs,
+        commands: &mut Vec<Command>,
+    ) -> bool {
+        if self.is_repeating {
+            return self.repeat(commands);
+        }
+        if self.unconfirmed.is_some() {
+            return self.confirm(ui, commands);
+        }
+        let is_done = modal(ui, "Record", 660.0, |ui| {
+            ui.horizontal(|ui| {
+                ui.selectable_value(&mut self.is_elsewhere, false, "A JVM on this computer");
+                ui.selectable_value(&mut self.is_elsewhere, true, "A JVM elsewhere");
+            });
+            ScrollArea::vertical().max_height(ui.available_height() - 40.0).show(ui, |ui| {
+                let version = if self.is_elsewhere {
+                    self.show_versions(ui)
+                } else {
+                    self.show_processes(ui, jobs)
+                };
+                self.show_plan(ui, version);
+                if self.is_elsewhere {
+                    self.show_recipes(ui, commands)
+                } else {
+                    self.show_places(ui, jobs)
+                }
+            });
+            ui.add_space(6.0);
+            ui.horizontal(|ui| self.show_buttons(ui, commands)).inner
+        });
+        if (&self.jdk, &self.folder) != (&preferences.jdk, &preferences.recordings_folder) {
+            let (jdk, recordings_folder) = (self.jdk.clone(), self.folder.clone());
+            commands.push(Command::Prefer(Preferences {
+                jdk,
+                recordings_folder,
+                ..preferences.clone()
+            }));
+        }
+        is_done
+    }
+
+    fn repeat(&mut self, commands: &mut Vec<Command>) -> bool {
+        let (Some(found), Some(model)) =
+            (self.found.answer(), self.open.as_mut().and_then(|it| it.1.answer()))
+        else {
+            return false;
+        };
+        self.is_repeating = false;
+        let Ok((plan, program, version)) = model.clone() else { return false };
+        (self.plan, self.version) = (plan, version.unwrap_or(self.version));
+        let Ok((jcmd, processes)) = found.clone() else { return false };
+        let namesakes = processes.into_iter().filter(|it| Some(it.program()) == program.as_deref());
+        namesakes
+            .exactly_one()
+            .is_ok_and(|process| self.send(self.starting(jcmd, process), commands))
+    }
+
+    fn confirm(&mut self, ui: &Ui, commands: &mut Vec<Command>) -> bool {
+        let mut is_agreed = false;
+        let is_closed = modal(ui, "Pause the JVM?", 460.0, |ui| {
+            ui.label("To find the paths to GC roots, the JVM stops all its threads and walks the whole heap. On a large heap that takes many seconds.");
+            ui.horizontal(|ui| {
+                is_agreed = widgets::primary_button(ui, "Let it pause").clicked();
+                ui.button("Go back").clicked() || is_agreed
+            })
+            .inner
+        });
+        let errand = self.unconfirmed.take_if(|_| is_closed).filter(|_| is_agreed);
+        errand.map(|errand| commands.push(Command::Record(errand, self.baseline()))).is_some()
+    }
+
+    /// Returns whether it was sent, rather than held for the user to agree.
+    fn send(&mut self, errand: Errand, commands: &mut Vec<Command>) -> bool {
+        match self.plan.with_gc_roots {
+            true => self.unconfirmed = Some(errand),
+            false => commands.push(Command::Record(errand, self.baseline())),
+        }
+        self.unconfirmed.is_none()
+    }
+
+    fn baseline(&self) -> Option<PathBuf> {
+        self.open.as_ref().filter(|_| self.compares).map(|open| open.0.clone())
+    }
+
+    fn folder(&self) -> PathBuf {
+        let usual =
+            || eframe::storage_dir("debrief").unwrap_or_else(std::env::temp_dir).join("recordings");
+        if self.folder.trim().is_empty() { usual() } else { widgets::typed_path(&self.folder) }
+    }
+
+    fn starting(&self, jcmd: Jcmd, process: Process) -> Errand {
+        let (plan, folder) = (self.plan.clone(), self.folder());
+        Errand::Start(Box::new(move || Session::start(jcmd, process, plan, &folder)))
+    }
+
+    fn show_versions(&mut self, ui: &mut Ui) -> Option<u32> {
+        widgets::section(ui, "Its JDK", 4.0);
+        ui.horizontal(|ui| {
+            for (index, version) in VERSIONS.into_iter().enumerate() {
+                let is_chosen = self.version >= version
+                    && VERSIONS.get(index + 1).is_none_or(|&next| self.version < next);
+                if ui.selectable_label(is_chosen, format!("JDK {version}")).clicked() {
+                    self.version = version;
+                }
+            }
+        });
+        Some(self.version)
+    }
+
+    /// Returns the version of the chosen one.
+    fn show_processes(&mut self, ui: &mut Ui, jobs: &Jobs) -> Option<u32> {
+        let error = theme::palette(ui).error;
+        widgets::section(ui, "Your JVMs", 4.0);
+        match self.found.answer() {
+            None => drop(ui.weak("Looking…")),
+            Some(Err(why)) => drop(ui.colored_label(error, printable(&why.to_string()))),
+            Some(Ok((_, none))) if none.is_empty() => {
+                ui.weak(
+                    "None is running. Those of other users and in containers count as elsewhere.",
+                );
+            }
+            Some(Ok((jcmd, processes))) => {
+                for process in processes {
+                    let is_chosen = self.chosen.as_ref().is_some_and(|chosen| chosen.0 == *process);
+                    let label = format!("{}  ·  {}", process.pid, printable(&process.command));
+                    if ui.add(Button::selectable(is_chosen, label).truncate()).clicked() {
+                        let (jcmd, pid) = (jcmd.clone(), process.pid);
+                        let asked =
+                            jobs.spawn(move |_| Ok((jcmd.version(pid)?, jcmd.running(pid)?)));
+                        self.chosen = Some((process.clone(), Asked(asked, None)));
+                    }
+                }
+            }
+        }
+        if ui.button("Look again").clicked() {
+            (self.found, self.chosen) = (look(&self.jdk, jobs), None);
+        }
+        let answer = self.chosen.as_mut()?.1.answer()?.as_ref();
+        answer
+            .inspect_err(|why| drop(ui.colored_label(error, printable(&why.to_string()))))
+            .ok()
+            .map(|it| it.0)
+    }
+
+    fn show_plan(&mut self, ui: &mut Ui, version: Option<u32>) {
+        widgets::section(ui, "What to record", 8.0);
+        let same =
+            self.open.as_mut().and_then(|it| Some(it.1.answer()?.as_ref().ok()?.0.preset.clone()));
+        let presets = [
+            Preset::General,
+            Preset::Cpu,
+            Preset::Allocation,
+            Preset::Locks,
+            Preset::Leaks,
+            Preset::Timing(self.methods.clone()),
+        ];
+        ui.horizontal_wrapped(|ui| {
+            for preset in presets.into_iter().chain(same.filter(|it| *it != Preset::General)) {
+                let obstacle = preset.obstacle(version.unwrap_or(u32::MAX));
+                let button = ui.add_enabled(
+                    obstacle.is_none(),
+                    Button::selectable(preset == self.plan.preset, preset.words().0),
+                );
+                if button.on_disabled_hover_text(obstacle.unwrap_or_default()).clicked() {
+                    (self.plan.with_gc_roots, self.plan.preset) = (preset == Preset::Leaks, preset);
+                }
+            }
+        });
+        match self.plan.preset.obstacle(version.unwrap_or(u32::MAX)) {
+            Some(obstacle) => ui.colored_label(theme::palette(ui).warning, obstacle),
+            None if let Preset::Timing(methods) = &self.plan.preset => ui.weak(format!(
+                "Counts and times the calls of {}",
+                printable(&methods.iter().map(|it| it.short_name()).join(", "))
+            )),
+            None => ui.weak(self.plan.preset.words().1),
+        };
+        ui.horizontal_wrapped(|ui| {
+            let label = ui.label("For");
+            ui.add(DragValue::new(&mut self.plan.seconds).range(1..=86_400).suffix(" s"))
+                .labelled_by(label.id);
+            ui.add_space(10.0);
+            ui.checkbox(&mut self.plan.with_gc_roots, "With paths to GC roots")
+                .on_hover_text("They show what holds a leak, but the JVM pauses to find them");
+            if self.open.is_some() && !self.is_elsewhere {
+                ui.checkbox(&mut self.compares, "Compare with the open recording");
+            }
+        });
+    }
+
+    fn show_recipes(&self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        for recipe in self.plan.recipes(self.version).into_iter().flatten() {
+            ui.add_space(4.0);
+            ui.weak(recipe.title);
+            widgets::copyable(ui, &recipe.text, commands);
+        }
+        if self.plan.needs_file(self.version) {
+            ui.colored_label(
+                theme::palette(ui).warning,
+                "These need debrief.jfc in the JVM's working folder. Save it below.",
+            );
+        }
+    }
+
+    fn show_places(&mut self, ui: &mut Ui, jobs: &Jobs) {
+        ui.add_space(8.0);
+        let usual = printable(&self.folder().to_string_lossy()).into_owned();
+        let mut has_new_jdk = false;
+        egui::Grid::new("places").num_columns(2).show(ui, |ui| {
+            for (name, text, hint) in [
+                ("Save in", &mut self.folder, &*usual),
+                ("JDK", &mut self.jdk, "From JAVA_HOME or PATH"),
+            ] {
+                let label = ui.label(RichText::new(name).weak());
+                let field = ui
+                    .add(widgets::text_field(text, hint).desired_width(f32::INFINITY))
+                    .labelled_by(label.id);
+                has_new_jdk |= name == "JDK" && field.lost_focus();
+                ui.end_row();
+            }
+        });
+        if has_new_jdk {
+            self.found = look(&self.jdk, jobs);
+        }
+    }
+
+    fn show_buttons(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) -> bool {
+        if self.is_elsewhere {
+            if ui.button("Save a .jfc…").clicked() {
+                commands.push(Command::Save(Saving::jfc(self.plan.jfc(self.version))));
+            }
+            return ui.button("Close").clicked();
+        }
+        let jcmd = self.found.answer().and_then(|found| Some(found.as_ref().ok()?.0.clone()));
+        let chosen = self
+            .chosen
+            .as_mut()
+            .and_then(|(process, asked)| Some((process.clone(), asked.answer()?.clone().ok()?)));
+        let target = jcmd.zip(chosen);
+        let can_start = target
+            .as_ref()
+            .is_some_and(|(_, (_, (version, _)))| self.plan.preset.obstacle(*version).is_none());
+        let start =
+            ui.add_enabled_ui(can_start, |ui| widgets::primary_button(ui, "Start recording")).inner;
+        let mut errand = None;
+        if let Some((jcmd, (process, (_, running)))) = target {
+            errand = start.clicked().then(|| self.starting(jcmd.clone(), process.clone()));
+            for running in running.into_iter().take(3) {
+                let dump = ui.button(format!("Dump its recording '{}'", printable(&running.name)));
+                if dump.on_hover_text("It is already under way, and goes on running").clicked() {
+                    let (jcmd, process, folder, with_roots) =
+                        (jcmd.clone(), process.clone(), self.folder(), self.plan.with_gc_roots);
+                    errand = Some(Errand::Dump(Box::new(move || {
+                        record::dump(&jcmd, &process, &running, &folder, with_roots)
+                    })));
+                }
+            }
+        }
+        ui.button("Cancel").clicked() || errand.is_some_and(|errand| self.send(errand, commands))
+    }
+}
+
+fn look(jdk: &str, jobs: &Jobs) -> Asked<(Jcmd, Vec<Process>)> {
+    let jdk = widgets::typed_path(jdk);
+    Asked(
+        jobs.spawn(move |_| {
+            Jcmd::find(&jdk).and_then(|jcmd| Ok((jcmd.clone(), jcmd.processes()?)))
+        }),
+        None,
+    )
+}

@@ -1,0 +1,95 @@
+//! Turns the open tabs into an investigation, and back.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::document::Document;
+use super::loading::Opened;
+use super::panes::Pane;
+use super::view::{Against, View};
+use crate::analysis::views;
+use crate::investigation::{self, Bookmark, Entry, Investigation, Place, Tab};
+
+pub fn of<'a>(documents: impl Iterator<Item = &'a Document>, active_tab: usize) -> Investigation {
+    let mut known = Vec::<Arc<Opened>>::new();
+    let mut place = |view: &View| {
+        let mut numbers = |runs: &[Arc<Opened>]| {
+            let number = |run: &Arc<Opened>| {
+                known.iter().position(|it| it == run).unwrap_or_else(|| {
+                    known.push(run.clone());
+                    known.len() - 1
+                })
+            };
+            runs.iter().map(number).collect_vec()
+        };
+        Place {
+            runs: numbers(&view.runs),
+            baseline: view.against.as_ref().map(|it| investigation::Against {
+                runs: numbers(&it.runs),
+                range: it.range,
+                per: it.per.clone(),
+                is_side_by_side: it.is_side_by_side,
+            }),
+            pane: view.pane.title().to_owned(),
+            table: view.table().to_owned(),
+            selection: view.selection.clone(),
+            source: Some(view.source.clone()),
+            shape: view.shape.clone(),
+            zoom: view.zoom.clone(),
+        }
+    };
+    let tabs = documents.map(|document| Tab {
+        view: place(document.view()),
+        bookmarks: document
+            .bookmarks
+            .iter()
+            .map(|(name, view)| Bookmark { name: name.clone(), view: place(view) })
+            .collect(),
+    });
+    let tabs = tabs.collect();
+    let recordings = known.iter().map(|run| Entry::new(&run.path, &run.recording)).collect();
+    Investigation { recordings, tabs, active_tab }
+}
+
+/// `runs` has an item for each of its recordings. A view that needs a missing one is left out.
+pub fn documents(investigation: &Investigation, runs: &[Option<Arc<Opened>>]) -> Vec<Document> {
+    let view = |place: &Place| {
+        let find = |numbers: &[usize]| {
+            numbers.iter().map(|&it| runs[it].clone()).collect::<Option<Vec<_>>>()
+        };
+        let own = find(&place.runs)?;
+        let mut view = View::new(own[0].clone());
+        (view.runs, view.selection) = (own, place.selection.clone());
+        (view.shape, view.zoom) = (place.shape.clone(), place.zoom.clone());
+        view.source = place.source.clone().unwrap_or(view.source);
+        view.against = place.baseline.as_ref().and_then(|it| {
+            let (range, per, is_side_by_side) = (it.range, it.per.clone(), it.is_side_by_side);
+            Some(Against { runs: find(&it.runs)?, range, per, is_side_by_side })
+        });
+        let pane =
+            Pane::ALL.into_iter().find(|pane| pane.title() == place.pane && pane.is_offered(&view));
+        let pane = pane.unwrap_or(view.pane);
+        view.show_table(pane, views::find(&place.table).map_or(pane.first_table(), |it| it.name));
+        Some(view)
+    };
+    let changed =
+        investigation.recordings.iter().zip(runs).filter_map(|(entry, run)| {
+            Some((run.clone()?, entry.warning(&run.as_ref()?.recording)?))
+        });
+    let changed = changed.collect_vec();
+    let document = |tab: &Tab| {
+        let mut document = Document::new(view(&tab.view)?);
+        document.bookmarks = tab
+            .bookmarks
+            .iter()
+            .filter_map(|it| Some((it.name.clone(), view(&it.view)?)))
+            .collect();
+        let views = document.bookmarks.iter().map(|it| &it.1).chain([document.view()]);
+        let used = views.flat_map(View::all_runs).collect_vec();
+        document.warnings =
+            changed.iter().filter(|it| used.contains(&&it.0)).map(|it| it.1.clone()).collect();
+        Some(document)
+    };
+    investigation.tabs.iter().filter_map(document).collect()
+}

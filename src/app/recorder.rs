@@ -1,0 +1,124 @@
+//! Follows a recording that is being made, and opens it when it is done.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use egui::{Panel, ProgressBar, Ui};
+
+use super::command::Command;
+use super::jobs::{Jobs, Pending};
+use super::loading::Request;
+use super::theme;
+use super::view::Side;
+use crate::Result;
+use crate::export::text::printable;
+use crate::record::Session;
+
+/// Work with `jcmd` that leads to a recording.
+pub enum Errand {
+    Start(Box<dyn FnOnce() -> Result<Session> + Send>),
+    Dump(Box<dyn FnOnce() -> Result<PathBuf> + Send>),
+}
+
+enum Progress {
+    Started(Arc<Session>),
+    Written(PathBuf),
+    Stopped,
+}
+
+struct Step {
+    pending: Pending<Progress>,
+    /// The one that it waits for.
+    session: Option<Arc<Session>>,
+    /// What to compare the result with.
+    baseline: Option<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    steps: Vec<Step>,
+}
+
+impl Recorder {
+    pub fn run(&mut self, errand: Errand, baseline: Option<PathBuf>, jobs: &Jobs) {
+        let pending = jobs.spawn(move |_| match errand {
+            Errand::Start(start) => Ok(Progress::Started(start()?.into())),
+            Errand::Dump(dump) => dump().map(Progress::Written),
+        });
+        self.steps.push(Step { pending, session: None, baseline });
+    }
+
+    /// A bar for each recording that is under way.
+    pub fn show(&mut self, ui: &mut Ui, jobs: &Jobs, commands: &mut Vec<Command>) {
+        self.advance(jobs, commands);
+        if self.steps.is_empty() {
+            return;
+        }
+        let sessions: Vec<_> = self
+            .steps
+            .iter()
+            .filter_map(|it| Some((it.session.clone()?, it.baseline.clone())))
+            .collect();
+        let (palette, is_asking) = (theme::palette(ui), sessions.len() < self.steps.len());
+        Panel::top("recording").frame(theme::bar(palette.accent_fill, 5)).show(ui, |ui| {
+            if sessions.is_empty() {
+                ui.label("Asking the JVM…");
+            }
+            for (session, baseline) in sessions {
+                ui.horizontal(|ui| {
+                    let (elapsed, seconds) =
+                        (session.elapsed().as_secs_f32(), session.plan.seconds as f32);
+                    ui.add(
+                        ProgressBar::new(elapsed / seconds)
+                            .desired_width(120.0)
+                            .desired_height(6.0)
+                            .fill(palette.accent),
+                    );
+                    let left = if elapsed < seconds {
+                        format!("{:.0} s left", (seconds - elapsed).ceil())
+                    } else {
+                        "writing it".to_owned()
+                    };
+                    ui.label(format!("Recording {}: {left}", printable(session.process.program())));
+                    ui.add_enabled_ui(!is_asking && elapsed < seconds, |ui| {
+                        if ui.button("Stop and open").clicked() {
+                            let session = session.clone();
+                            let pending =
+                                jobs.spawn(move |_| session.stop().map(|()| Progress::Stopped));
+                            self.steps.push(Step { pending, session: None, baseline: None });
+                        }
+                        if ui.button("Open what it has so far").clicked() {
+                            self.run(
+                                Errand::Dump(Box::new(move || session.dump())),
+                                baseline,
+                                jobs,
+                            );
+                        }
+                    });
+                });
+            }
+        });
+        ui.request_repaint_after_secs(0.5);
+    }
+
+    fn advance(&mut self, jobs: &Jobs, commands: &mut Vec<Command>) {
+        for Step { pending, session, baseline } in std::mem::take(&mut self.steps) {
+            match pending.take() {
+                None => self.steps.push(Step { pending, session, baseline }),
+                Some(Ok(Progress::Started(session))) => {
+                    let awaited = session.clone();
+                    let pending = jobs.spawn(move |task| awaited.wait(task).map(Progress::Written));
+                    self.steps.push(Step { pending, session: Some(session), baseline });
+                }
+                Some(Ok(Progress::Written(file))) => {
+                    let files = [(Side::Current, file)]
+                        .into_iter()
+                        .chain(baseline.map(|it| (Side::Baseline, it)));
+                    commands.push(Command::Load(Request::new(files)));
+                }
+                Some(Ok(Progress::Stopped)) => {}
+                Some(Err(error)) => commands.push(Command::Report("Could not record", error)),
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! What the window can write to a file.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use egui::ColorImage;
+
+use super::panes::Pane;
+use super::scene::Scene;
+use super::view::Side;
+use crate::Task;
+use crate::analysis::Source;
+use crate::analysis::flame::Shape;
+use crate::analysis::outline::Outline;
+use crate::export::{self, stacks};
+use crate::investigation::{self, Investigation};
+use crate::query::{Clock, Query};
+
+/// Is given the file's path, and returns anything that the user should hear.
+type Writer = dyn FnOnce(&Path, &Task, &mut dyn Write) -> io::Result<Vec<String>> + Send;
+
+pub struct Saving {
+    pub title: &'static str,
+    pub stem: String,
+    pub extension: &'static str,
+    pub write: Box<Writer>,
+}
+
+impl Saving {
+    fn new(
+        title: &'static str,
+        (stem, extension): (&str, &'static str),
+        write: impl FnOnce(&Path, &mut dyn Write) -> io::Result<()> + Send + 'static,
+    ) -> Self {
+        let write = Box::new(|path: &Path, _: &Task, out: &mut dyn Write| {
+            write(path, out).map(|()| Vec::new())
+        });
+        Self { title, stem: stem.to_owned(), extension, write }
+    }
+
+    pub fn csv(name: &'static str, outline: Arc<Outline>, clock: Clock) -> Self {
+        Self::new("Export as CSV", (name, "csv"), move |_, out| {
+            export::table::write_csv(out, &outline.table(|_| true), &clock)
+        })
+    }
+
+    pub fn json(name: &'static str, outline: Arc<Outline>, clock: Clock) -> Self {
+        Self::new("Export as JSON", (name, "json"), move |_, out| {
+            export::table::write_json(out, name, &outline.table(|_| true), &clock)
+        })
+    }
+
+    pub fn jfc(text: String) -> Self {
+        Self::new("Save the settings", ("debrief", "jfc"), move |_, out| {
+            out.write_all(text.as_bytes())
+        })
+    }
+
+    pub fn investigation(stem: &str, investigation: Investigation) -> Self {
+        Self::new("Save the investigation", (stem, investigation::EXTENSION), move |path, out| {
+            investigation.write(path, out)
+        })
+    }
+
+    pub fn png(picture: ColorImage) -> Self {
+        Self::new("Save the pane as PNG", ("debrief", "png"), move |_, out| {
+            let (encoder, [width, height]) =
+                (image::codecs::png::PngEncoder::new(out), picture.resolution());
+            image::ImageEncoder::write_image(
+                encoder,
+                picture.as_raw(),
+                width as u32,
+                height as u32,
+                image::ExtendedColorType::Rgba8,
+            )
+            .map_err(io::Error::other)
+        })
+    }
+
+    /// Of the selection, and as the flame graph is shaped if that is on show.
+    pub fn stacks(format: stacks::Format, scene: &Scene, source: Source) -> Self {
+        let (view, packages) = (scene.view.clone(), scene.preferences.your_packages.clone());
+        let names = [Side::Current, Side::Baseline]
+            .map(|side| view.runs_of(side).first().map(|run| scene.name_of(run)));
+        let title = names.into_iter().flatten().collect::<Vec<_>>().join(" against ");
+        let write = move |_: &Path, task: &Task, out: &mut dyn Write| {
+            let (shape, baseline) = (
+                if view.pane == Pane::Flame { view.shape.clone() } else { Shape::default() },
+                view.baseline(),
+            );
+            let request = stacks::Request {
+                format,
+                source: &source,
+                shape: &shape,
+                baseline: baseline.as_ref(),
+                title: &title,
+                your_packages: packages.as_deref(),
+                most_boxes: None,
+            };
+            let export = stacks::prepare(
+                Query::new(&view.runs[0].recording, &view.selection, task),
+                request,
+            );
+            let export = export.map_err(io::Error::other)?;
+            export.write(out).map(|()| export.warnings)
+        };
+        Self {
+            title: format.title(),
+            stem: scene.opened().stem(),
+            extension: format.extension(),
+            write: Box::new(write),
+        }
+    }
+}
