@@ -1,5 +1,6 @@
 //! The ways in which a request can fail, worded for the user.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -18,6 +19,14 @@ pub enum Error {
 impl Error {
     pub fn unreadable(path: &Path, cause: impl ToString) -> Self {
         Self::Unreadable { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub fn from_io(path: &Path, error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::unreadable(path, "there is no such file"),
+            io::ErrorKind::PermissionDenied => Self::unreadable(path, "you may not read it"),
+            _ => Self::unreadable(path, error),
+        }
     }
 
     /// Says that there is no `what` called `name`, and suggests the nearest of the `known` ones.

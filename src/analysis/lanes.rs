@@ -7,12 +7,14 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 
 use super::profile::{self, Lines};
+use super::sampling::Samplings;
 use super::source::Weighed;
 use super::timeline::{Bins, Spread};
+use super::wall::Doing;
 use super::{Activity, Source, holders, tracks};
 use crate::Result;
 use crate::query::{Filter, FramePattern, IntervalSet, Query, Selection, ThreadPattern, TimeRange};
-use crate::store::{Footprint, Method, STACK, START, StackId, ThreadId, pool_of};
+use crate::store::{DURATION, Footprint, Method, STACK, START, StackId, ThreadId, pool_of};
 
 /// Which lanes to draw.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -135,31 +137,34 @@ fn fill(
         .collect_vec();
     let lanes_of = |thread: i64| lanes_of.get(thread as usize).copied().unwrap_or_default();
     let count = lanes.len();
-    let add = |(part, spreads): &mut (usize, Vec<Spread>), block: Weighed| {
-        *part = block.part;
-        spreads.resize_with(count, || Spread::new(bins.count));
-        let (rows, is_sample) = (block.rows, parts[block.part].activity == Some(Activity::Running));
+    let add = |layers: &mut BTreeMap<Doing, Vec<Spread>>, block: Weighed| {
+        let (rows, part) = (block.rows, &parts[block.part]);
         let threads = rows.column(rows.event_type().thread_column()).values();
-        let lengths = if is_sample {
-            block.weights.clone()
-        } else {
-            rows.column(crate::store::DURATION).values()
-        };
-        for (thread, start, length, weight) in
-            izip!(threads, rows.column(START).values(), lengths, block.weights)
-                .filter(|it| it.3 > 0)
-        {
-            let start = if is_sample { start.saturating_sub(length / 2) } else { start };
-            let (from, to) = (bins.position(start), bins.position(start.saturating_add(length)));
-            let weight = if is_sample { (to - from) * bins.width as f64 } else { weight as f64 };
+        let blank = || std::iter::repeat_with(|| Spread::new(bins.count)).take(count).collect();
+        let draw = |spreads: &mut [Spread], thread, span: TimeRange, weight: Option<i64>| {
+            let (from, to) = (bins.position(span.start), bins.position(span.end));
+            let weight = weight.map_or((to - from) * bins.width as f64, |weight| weight as f64);
             lanes_of(thread).iter().for_each(|&lane| spreads[lane].add(from, to, weight));
+        };
+        if part.is_sample() {
+            for row in block.weights.iter().positions(|&weight| weight > 0) {
+                let spreads = layers.entry(block.doing(part, row)).or_insert_with(blank);
+                draw(spreads, threads[row], block.centred_sample_span(row), None);
+            }
+            return;
+        }
+        let spreads = layers.entry(block.doing(part, 0)).or_insert_with(blank);
+        for (thread, span, weight) in
+            izip!(threads, rows.spans(), block.weights).filter(|it| it.2 > 0)
+        {
+            draw(spreads, thread, span, Some(weight));
         }
     };
     let mut add_layer = |lane: usize, layer, spread: &Spread| {
         spread.add_to(lanes[lane].layers.entry(layer).or_insert_with(|| vec![0.0; bins.count]));
     };
-    for (part, spreads) in request.source.fold(query, (&[START], true), Default::default, add)? {
-        let layer = (parts[part].is_idle, parts[part].activity.unwrap_or(Activity::Lock));
+    let layers = request.source.fold(query, (&[START], true), BTreeMap::new, add)?;
+    for (layer, spreads) in layers.into_iter().flatten() {
         spreads.iter().enumerate().for_each(|(lane, spread)| add_layer(lane, layer, spread));
     }
     for (thread, spans) in held.into_iter().into_group_map() {
@@ -200,16 +205,18 @@ fn groups(query: Query, request: &Request) -> Result<Arc<Groups>> {
         let parts = source.parts();
         // Each thread's busy time, and the stack of its first event.
         let gather = |found: &mut HashMap<i64, (i64, (i64, i64))>, block: Weighed| {
-            let (rows, is_idle) = (block.rows, parts[block.part].is_idle);
+            let (rows, part) = (block.rows, &parts[block.part]);
             let threads = rows.column(rows.event_type().thread_column()).values();
-            let events = izip!(threads, block.weights, 0..).filter(|it| it.1 > 0);
+            let events = izip!(threads, &block.weights, 0..).filter(|it| *it.1 > 0);
+            let events = events.map(|(thread, &weight, row)| {
+                (thread, if block.doing(part, row).0 { 0 } else { weight }, row)
+            });
             for (thread, weight, row) in events.coalesce(|a, b| {
                 if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1), a.2)) } else { Err((a, b)) }
             }) {
                 let first = (rows.column(START).get(row), rows.column(STACK).get(row));
                 let known = found.entry(thread).or_insert((0, first));
-                *known =
-                    (known.0.saturating_add(if is_idle { 0 } else { weight }), known.1.min(first));
+                *known = (known.0.saturating_add(weight), known.1.min(first));
             }
         };
         let found =
@@ -281,37 +288,31 @@ pub fn moment(
     let (parts, symbols) = (source.parts(), &query.recording.symbols);
     let wanted: foldhash::HashSet<_> =
         threads.iter().map(|&thread| symbols.thread(thread).key).collect();
-    let reach = super::settings::Settings::of(query)?.sampling_period() / 2;
+    let reach = Samplings::of(query)?.longest_period() / 2;
     let range = TimeRange {
         start: around.start.saturating_sub(reach),
         end: around.end.saturating_add(reach),
     };
     let find = |found: &mut Vec<_>, block: Weighed| {
         let (rows, part) = (block.rows, &parts[block.part]);
-        let (activity, threads) = (
-            part.activity.unwrap_or(Activity::Lock),
-            rows.column(rows.event_type().thread_column()),
-        );
+        let threads = rows.column(rows.event_type().thread_column());
         let events = block
             .weights
             .iter()
             .enumerate()
             .filter(|&(_, &weight)| weight > 0)
-            .filter_map(|(row, &weight)| {
+            .filter_map(|(row, _)| {
                 let thread = ThreadId::from_cell(threads.get(row))
                     .filter(|&id| wanted.contains(&symbols.thread(id).key))?;
-                let is_sample = activity == Activity::Running;
-                let span = TimeRange::of(
-                    rows.column(START).get(row),
-                    if is_sample { weight } else { rows.column(crate::store::DURATION).get(row) },
-                );
-                let drawn = if is_sample {
-                    TimeRange::of(span.start.saturating_sub(weight / 2), weight)
+                let (is_sample, (is_idle, activity)) = (part.is_sample(), block.doing(part, row));
+                let (span, drawn) = if is_sample {
+                    (block.sample_span(row), block.centred_sample_span(row))
                 } else {
-                    span
+                    let [start, length] = [START, DURATION].map(|it| rows.column(it).get(row));
+                    (TimeRange::of(start, length), TimeRange::of(start, length))
                 };
                 let rank = (
-                    !part.is_idle,
+                    !is_idle,
                     drawn.intersection(around).length(),
                     !is_sample,
                     -span.length(),

@@ -24,19 +24,9 @@ impl Footprint for Settings {
 impl Settings {
     pub fn of(query: Query) -> Result<Arc<Self>> {
         query.recording.cache.get_or_compute((), || {
-            let scan = query
-                .unfiltered()
-                .scan(&Input::new("jdk.ActiveSetting"), &["id", "name", "value"])?;
-            let rows = scan.collect(|rows, row| {
-                let id = rows.column("id").get(row);
-                let event_type = query.recording.name_of_type_id(rows.block.chunk, id)?.clone();
-                Some((
-                    (event_type, text(query, rows, "name", row)?),
-                    text(query, rows, "value", row)?,
-                ))
-            });
             let mut settings = Self::default();
-            for (key, value) in rows.into_iter().flatten().unique() {
+            let all = all(query)?.into_iter().map(|it| ((it.event_type, it.name), it.value));
+            for (key, value) in all.unique() {
                 settings.0.entry(key).or_default().push(value);
             }
             Ok(settings)
@@ -47,21 +37,6 @@ impl Settings {
         self.0.get(&(event_type.into(), name.into())).map_or(&[], Vec::as_slice)
     }
 
-    /// What one CPU sample stands for, in nanoseconds.
-    pub fn sampling_period(&self) -> i64 {
-        let values = |name| self.values("jdk.ExecutionSample", name).iter();
-        let of_jvm = values("period").filter_map(|text| crate::query::units::parse_duration(text));
-        // async-profiler gives bare nanoseconds, with zero for its default.
-        let of_profiler = values("interval")
-            .filter_map(|text| text.parse().ok())
-            .map(|ns| if ns == 0 { 10_000_000 } else { ns });
-        of_jvm
-            .chain(of_profiler)
-            .filter(|ns| (1..=3_600_000_000_000).contains(ns))
-            .min()
-            .unwrap_or(20_000_000)
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = (&TypeAndSetting, &Vec<Arc<str>>)> {
         self.0.iter()
     }
@@ -69,6 +44,26 @@ impl Settings {
     pub fn has(&self, event_type: &str, name: &str, value: &str) -> bool {
         self.values(event_type, name).iter().any(|known| &**known == value)
     }
+}
+
+pub(super) struct Setting {
+    pub chunk: usize,
+    pub event_type: Arc<str>,
+    pub name: Arc<str>,
+    pub value: Arc<str>,
+}
+
+/// In file order.
+pub(super) fn all(query: Query) -> Result<Vec<Setting>> {
+    let scan =
+        query.unfiltered().scan(&Input::new("jdk.ActiveSetting"), &["id", "name", "value"])?;
+    let settings = scan.collect(|rows, row| {
+        let (chunk, id) = (rows.block.chunk, rows.column("id").get(row));
+        let event_type = query.recording.name_of_type_id(chunk, id)?.clone();
+        let (name, value) = (text(query, rows, "name", row)?, text(query, rows, "value", row)?);
+        Some(Setting { chunk, event_type, name, value })
+    });
+    Ok(settings.into_iter().flatten().collect())
 }
 
 /// The value of a text field, or `None` if it is null or is not text.

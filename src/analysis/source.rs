@@ -1,13 +1,14 @@
-//! The sources of stacks: which events each is made of, and what one of them weighs.
+//! The sources of stacks, their names, and which of them a recording has.
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::settings::Settings;
-use super::{Activity, subsets, waits};
-use crate::query::{Filter, Input, Measure, Query, Rows, Selection, WAIT_TYPES, units};
+use super::Activity;
+use super::parts::Part;
+pub(super) use super::weighing::Weighed;
+use crate::query::{Filter, Input, Query, Selection, units};
 use crate::store::{JvmId, Recording, Unit};
 use crate::{Error, Result};
 
@@ -27,6 +28,13 @@ pub enum Source {
     Elapsed,
     Native,
     Allocation,
+    /// Sampled objects that were still on the heap at the end.
+    Live,
+    /// Native memory that was never freed.
+    NativeMemory,
+    NativeAllocation,
+    NativeLock,
+    Trace,
     Lock,
     Latency,
     Io,
@@ -40,45 +48,13 @@ pub enum Source {
         activity: Option<Activity>,
         is_idle: bool,
     },
-    /// Samples and every wait.
+    /// Samples and every wait. Wall-clock samples stand in for the waits that were not recorded.
     Activity,
-}
-
-/// Events of one type that belong to a source.
-#[derive(Debug, Clone)]
-pub struct Part {
-    pub input: Input,
-    pub measure: Measure,
-    /// What its thread is doing, in sources that say.
-    pub activity: Option<Activity>,
-    pub is_idle: bool,
-}
-
-/// One block of a source's events. The vectors have an item for every row.
-pub(super) struct Weighed<'a> {
-    /// Its position in [`Source::parts`].
-    pub part: usize,
-    pub measure: Measure,
-    pub rows: Rows<'a>,
-    pub counted: Vec<bool>,
-    /// Zero for events that are not selected.
-    pub weights: Vec<i64>,
-}
-
-impl Weighed<'_> {
-    /// Whether each event is in the result: it starts in the selection, or lasts into it.
-    pub fn involved(&self) -> Vec<bool> {
-        self.counted
-            .iter()
-            .zip(&self.weights)
-            .map(|(&is_counted, &weight)| is_counted | (weight > 0))
-            .collect()
-    }
 }
 
 impl Source {
     /// In order of preference.
-    pub const NAMED: [Self; 10] = [
+    pub const NAMED: [Self; 15] = [
         Self::CpuTime,
         Self::Cpu,
         Self::Wall,
@@ -89,6 +65,11 @@ impl Source {
         Self::Latency,
         Self::Io,
         Self::Exceptions,
+        Self::Live,
+        Self::NativeMemory,
+        Self::NativeAllocation,
+        Self::NativeLock,
+        Self::Trace,
     ];
 
     /// Its name on the command line, and its title.
@@ -99,6 +80,11 @@ impl Source {
             Self::Wall => ("wall", "Wall samples"),
             Self::Native => ("native", "Native samples"),
             Self::Allocation => ("alloc", "Allocation"),
+            Self::Live => ("live", "Live objects"),
+            Self::NativeMemory => ("native-memory", "Native leaks"),
+            Self::NativeAllocation => ("native-alloc", "Native allocation"),
+            Self::NativeLock => ("native-lock", "Native lock time"),
+            Self::Trace => ("trace", "Traced calls"),
             Self::Lock => ("lock", "Lock time"),
             Self::Latency => ("latency", "Latency"),
             Self::Io => ("io", "I/O time"),
@@ -225,7 +211,9 @@ impl Source {
             Self::Cpu | Self::Wall | Self::Native | Self::Exceptions | Self::Events(_) => {
                 Unit::Plain
             }
-            Self::Allocation => Unit::Bytes,
+            Self::Allocation | Self::Live | Self::NativeMemory | Self::NativeAllocation => {
+                Unit::Bytes
+            }
             _ => Unit::Nanoseconds,
         }
     }
@@ -234,7 +222,10 @@ impl Source {
     pub fn noun(&self) -> &'static str {
         match self {
             Self::CpuTime | Self::Cpu | Self::Wall | Self::Native | Self::Allocation => "sample",
-            Self::Lock | Self::Latency | Self::Waits { .. } => "wait",
+            Self::Lock | Self::NativeLock | Self::Latency | Self::Waits { .. } => "wait",
+            Self::Live => "object",
+            Self::NativeMemory | Self::NativeAllocation => "block",
+            Self::Trace => "call",
             Self::Io => "operation",
             Self::Exceptions => "exception",
             Self::Events(_) | Self::Timed(_) | Self::Elapsed | Self::Activity => "event",
@@ -249,110 +240,8 @@ impl Source {
         }
     }
 
-    pub fn parts(&self) -> Vec<Part> {
-        let part = |input, measure| Part { input, measure, activity: None, is_idle: false };
-        let all = Input::new;
-        let timed = |name: &str| part(Input::new(name), Measure::Time);
-        let running =
-            |input, measure| Part { activity: Some(Activity::Running), ..part(input, measure) };
-        let samples = || {
-            let ticks =
-                running(all(EXECUTION_SAMPLE).only(&subsets::UNTIMED_SAMPLES), Measure::Count);
-            [running(all(CPU_TIME_SAMPLE), Measure::Field("samplingPeriod")), ticks].into_iter()
-        };
-        // Being pinned is a circumstance of another wait, so it adds no time.
-        let unpinned = |part: &Part| part.activity != Some(Activity::Pinned);
-        match self {
-            Self::CpuTime => vec![part(all(CPU_TIME_SAMPLE), Measure::Field("samplingPeriod"))],
-            Self::Cpu => {
-                vec![part(all(EXECUTION_SAMPLE).only(&subsets::CPU_SAMPLES), Measure::Count)]
-            }
-            Self::Wall => vec![
-                part(all(EXECUTION_SAMPLE).only(&subsets::WALL_SAMPLES), Measure::Count),
-                part(all("profiler.WallClockSample"), Measure::Field("samples")),
-            ],
-            Self::Native => vec![part(all("jdk.NativeMethodSample"), Measure::Count)],
-            Self::Allocation => vec![
-                part(all(IN_NEW_TLAB), Measure::Field("tlabSize")),
-                part(
-                    all("jdk.ObjectAllocationOutsideTLAB").only(&subsets::UNSAMPLED_ALLOCATIONS),
-                    Measure::Field("allocationSize"),
-                ),
-                part(
-                    all(ALLOCATION_SAMPLE).only(&subsets::ALLOCATION_SAMPLES),
-                    Measure::Field("weight"),
-                ),
-            ],
-            Self::Lock => Self::Waits { activity: Some(Activity::Lock), is_idle: false }.parts(),
-            Self::Latency => {
-                WAIT_TYPES.into_iter().filter(|&name| name != waits::PINNED).map(timed).collect()
-            }
-            Self::Io => WAIT_TYPES
-                .into_iter()
-                .filter(|name| name.contains("Socket") || name.contains("File"))
-                .map(timed)
-                .collect(),
-            // Its duration would count concurrent work as a pause.
-            Self::Timed(name) if name == super::gc::COLLECTION => {
-                vec![part(all(name), Measure::Field("sumOfPauses"))]
-            }
-            Self::Timed(name) => vec![timed(name)],
-            Self::Waits { activity: None, is_idle } => {
-                waits::parts().filter(|part| part.is_idle == *is_idle).filter(unpinned).collect()
-            }
-            Self::Waits { activity, is_idle } => waits::parts()
-                .filter(|part| (part.activity, part.is_idle) == (*activity, *is_idle))
-                .collect(),
-            Self::Elapsed => samples()
-                .chain(waits::parts().filter(|part| !part.is_idle).filter(unpinned))
-                .collect(),
-            Self::Activity => samples().chain(waits::parts()).collect(),
-            Self::Exceptions => vec![
-                part(all(EXCEPTION).only(&subsets::THROWABLES_ONCE), Measure::Count),
-                part(
-                    all("jdk.JavaErrorThrow").only(&subsets::OTHERWISE_UNSEEN_ERRORS),
-                    Measure::Count,
-                ),
-            ],
-            Self::Events(name) => vec![part(all(name), Measure::Count)],
-        }
-    }
-
     /// The names of its event types.
     pub fn event_type_names(&self) -> Vec<String> {
         self.parts().iter().map(|part| part.input.event_type.to_string()).unique().collect()
-    }
-
-    /// Visits the selected events in parallel, and returns the workers' states.
-    /// Besides `fields`, the rows have the field of their thread if `with_threads` is set.
-    pub(super) fn fold<T: Send>(
-        &self,
-        query: Query,
-        (fields, with_threads): (&[&str], bool),
-        init: impl Fn() -> T + Sync,
-        visit: impl Fn(&mut T, Weighed) + Sync,
-    ) -> Result<Vec<T>> {
-        let mut states = Vec::new();
-        for (part, Part { input, measure, .. }) in self.parts().into_iter().enumerate() {
-            let ty = query.recording.event_type(&input.event_type);
-            if ty.count == 0 {
-                continue;
-            }
-            let thread = with_threads.then(|| ty.thread_column());
-            let fields: Vec<_> =
-                fields.iter().copied().chain([measure.field()]).chain(thread).collect();
-            // Where samples are added to waits, each stands for its period.
-            let is_tick = measure == Measure::Count && self.unit() == Unit::Nanoseconds;
-            let scale = if is_tick { Settings::of(query)?.sampling_period() } else { 1 };
-            states.extend(query.scan(&input, &fields)?.fold(&init, |state, rows| {
-                let counted = rows.counted();
-                let mut weights = rows.weights(measure, &counted);
-                if is_tick {
-                    weights.iter_mut().for_each(|weight| *weight *= scale);
-                }
-                visit(state, Weighed { part, measure, rows, counted, weights });
-            })?);
-        }
-        Ok(states)
     }
 }

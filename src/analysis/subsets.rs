@@ -3,10 +3,12 @@
 use foldhash::{HashMap, HashSet};
 use itertools::izip;
 
-use super::settings::Settings;
-use super::source::{ALLOCATION_SAMPLE, EXCEPTION, IN_NEW_TLAB};
+use super::parts::DATADOG_EXCEPTION;
+use super::sampling::Samplings;
+use super::settings::text;
+use super::source::{ALLOCATION_SAMPLE, CPU_TIME_SAMPLE, EXCEPTION, IN_NEW_TLAB};
 use crate::Result;
-use crate::query::{Mask, Query, Subset};
+use crate::query::{Input, Mask, Query, Subset};
 use crate::store::{EventType, Kind, STACK, START, ThreadId};
 
 pub static CPU_SAMPLES: Subset = Subset { name: "cpu samples", fields: &[], mask: cpu_samples };
@@ -19,9 +21,7 @@ pub static UNTIMED_SAMPLES: Subset = Subset {
     name: "untimed samples",
     fields: &[],
     mask: |query, ty| {
-        let timed = chunks_with(query, super::source::CPU_TIME_SAMPLE);
-        Ok(cpu_samples(query, ty)?
-            .and(Mask::whole_blocks(ty, |block| !timed.contains(&block.chunk))))
+        Ok(cpu_samples(query, ty)?.and(in_chunks_without(query, ty, &[CPU_TIME_SAMPLE])))
     },
 };
 
@@ -59,11 +59,19 @@ pub static THROWABLES_ONCE: Subset = Subset {
 pub static OTHERWISE_UNSEEN_ERRORS: Subset = Subset {
     name: "otherwise unseen errors",
     fields: &[],
-    mask: |query, ty| {
-        let with_exceptions = chunks_with(query, EXCEPTION);
-        Ok(Mask::whole_blocks(ty, |block| !with_exceptions.contains(&block.chunk)))
-    },
+    mask: |query, ty| Ok(in_chunks_without(query, ty, &[EXCEPTION, DATADOG_EXCEPTION])),
 };
+
+pub static OTHERWISE_UNSEEN_THROWABLES: Subset = Subset {
+    name: "otherwise unseen throwables",
+    fields: &[],
+    mask: |query, ty| Ok(in_chunks_without(query, ty, &[EXCEPTION])),
+};
+
+fn in_chunks_without(query: Query, ty: &EventType, others: &[&str]) -> Mask {
+    let chunks: HashSet<_> = others.iter().flat_map(|name| chunks_with(query, name)).collect();
+    Mask::whole_blocks(ty, |block| !chunks.contains(&block.chunk))
+}
 
 fn chunks_with(query: Query, event_type: &str) -> HashSet<usize> {
     query.recording.event_type(event_type).blocks.iter().map(|block| block.chunk).collect()
@@ -71,20 +79,26 @@ fn chunks_with(query: Query, event_type: &str) -> HashSet<usize> {
 
 /// async-profiler can write wall-clock samples under the name of the JDK's CPU samples.
 fn cpu_samples(query: Query, ty: &EventType) -> Result<Mask> {
+    const CPU: &str = "STATE_DEFAULT";
     let from_jvm = Mask::whole_blocks(ty, |block| !query.recording.is_from_profiler(block.chunk));
     if (!from_jvm.clone()).is_empty() {
         return Ok(from_jvm);
     }
-    let marked_as_cpu = query.text_mask(ty, "state", |state| state == "STATE_DEFAULT")?;
-    // Old versions mark nothing, and then all samples are of the one event that was profiled.
-    if marked_as_cpu.is_empty() && !Settings::of(query)?.has("jdk.ActiveRecording", "event", "wall")
-    {
-        let is_asleep = query.text_mask(ty, "state", |state| state == "STATE_SLEEPING")?;
-        if is_asleep.is_empty() {
-            return Ok(Mask::whole_blocks(ty, |_| true));
+    // Old versions mark nothing, and then all of a JVM's samples are of the event that was profiled.
+    let (samplings, mut needs_marks) = (Samplings::of(query)?, HashSet::default());
+    for rows in query.scan(&Input::new(&ty.name), &["state"])?.blocks() {
+        let is_telling = |row| {
+            matches!(text(query, &rows, "state", row).as_deref(), Some(CPU | "STATE_SLEEPING"))
+        };
+        let chunk = rows.block.chunk;
+        if query.recording.is_from_profiler(chunk)
+            && (samplings.0[chunk].is_wall_only || (0..rows.block.rows.len()).any(is_telling))
+        {
+            needs_marks.insert(rows.block.jvm);
         }
     }
-    Ok(from_jvm.or(marked_as_cpu))
+    let unmarked = Mask::whole_blocks(ty, |block| !needs_marks.contains(&block.jvm));
+    Ok(from_jvm.or(unmarked).or(query.text_mask(ty, "state", |state| state == CPU)?))
 }
 
 /// A thread's first sample carries all that it allocated before, so that of a thread which is older

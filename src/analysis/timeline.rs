@@ -179,6 +179,10 @@ pub fn density(
             {
                 sums.add(bins.position(span.start), bins.position(span.end), weight as f64);
             }
+        } else if let Some(batches) = block.batches {
+            for (span, weight) in izip!(batches, block.weights) {
+                sums.add(bins.position(span.start), bins.position(span.end), weight as f64);
+            }
         } else {
             for (start, weight) in izip!(block.rows.column(START).values(), block.weights) {
                 sums.within[bins.position(start) as usize] += weight as f64;

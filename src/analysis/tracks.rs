@@ -8,9 +8,10 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::source::{MONITOR_ENTER, Weighed};
+use super::wall::Doing;
 use super::{Activity, Source, gc};
 use crate::Result;
-use crate::query::{Input, IntervalSet, Measure, Query, TimeRange};
+use crate::query::{Input, IntervalSet, Query, TimeRange};
 use crate::store::{DURATION, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,6 +24,10 @@ pub(super) struct Event {
 }
 
 impl Event {
+    fn new(span: TimeRange, stack: i64, (is_idle, activity): Doing) -> Self {
+        Self { span, stack: u32::try_from(stack).unwrap_or(u32::MAX), activity, is_idle }
+    }
+
     pub fn stack(&self) -> Option<StackId> {
         (self.stack != u32::MAX).then_some(StackId(self.stack))
     }
@@ -90,65 +95,66 @@ impl Tracks {
             );
         }
         // Events are first only located, as runs of one thread's, so that each is copied just once.
-        let locate = |runs: &mut Vec<_>, block: Weighed| {
-            let threads = columns[block.part][3].0[block.rows.index].values();
+        let locate = |(runs, sampled): &mut (Vec<_>, Vec<_>), block: Weighed| {
+            let [_, stacks, _, threads] =
+                columns[block.part].each_ref().map(|it| &it.0[block.rows.index]);
+            let (threads, part) = (threads.values(), &parts[block.part]);
+            if part.is_sample() {
+                sampled.extend(block.weights.iter().positions(|&weight| weight > 0).map(|row| {
+                    let event =
+                        Event::new(block.sample_span(row), stacks.get(row), block.doing(part, row));
+                    (threads[row], event)
+                }));
+                return;
+            }
             let rows = izip!(0usize.., threads, block.weights)
                 .filter(|it| it.2 > 0)
-                .map(|(row, thread, weight)| (thread, row..row + 1, weight));
+                .map(|(row, thread, _)| (thread, row..row + 1));
             let rows = rows.coalesce(|a, b| {
                 if (a.0, a.1.end) == (b.0, b.1.start) {
-                    Ok((a.0, a.1.start..b.1.end, a.2))
+                    Ok((a.0, a.1.start..b.1.end))
                 } else {
                     Err((a, b))
                 }
             });
-            runs.extend(rows.map(|(thread, rows, weight)| {
-                (thread, (block.part, block.rows.index, rows, weight))
-            }));
+            runs.extend(rows.map(|(thread, rows)| (thread, (block.part, block.rows.index, rows))));
         };
-        let mut by_thread = HashMap::<_, Vec<_>>::default();
-        for (thread, run) in
-            Source::Activity.fold(query, (&[], false), Vec::new, locate)?.into_iter().flatten()
+        let mut by_thread = HashMap::<_, (Vec<_>, Vec<_>)>::default();
+        let key = |cell| ThreadId::from_cell(cell).map(|id| query.recording.symbols.thread(id).key);
+        for (runs, sampled) in
+            Source::Activity.fold(query, (&[START], false), Default::default, locate)?
         {
-            if let Some(thread) = ThreadId::from_cell(thread) {
-                by_thread.entry(query.recording.symbols.thread(thread).key).or_default().push(run);
+            for (thread, run) in runs.into_iter().filter_map(|it| Some((key(it.0)?, it.1))) {
+                by_thread.entry(thread).or_default().0.push(run);
+            }
+            for (thread, event) in sampled.into_iter().filter_map(|it| Some((key(it.0)?, it.1))) {
+                by_thread.entry(thread).or_default().1.push(event);
             }
         }
-        let tracks =
-            by_thread.into_iter().collect_vec().into_par_iter().map(|(thread, mut runs)| {
-                query.task.check()?;
-                // File order is nearly time order, which the stable sort below exploits.
-                runs.sort_unstable_by_key(|run| (run.0, run.1, run.2.start));
-                let [samples, waits] = [true, false].map(|is_sample| {
-                    let runs = || {
-                        runs.iter().filter(|run| {
-                            (parts[run.0].activity == Some(Activity::Running)) == is_sample
-                        })
-                    };
-                    let mut events = Vec::with_capacity(runs().map(|run| run.2.len()).sum());
-                    for &(part, block, ref rows, weight) in runs() {
-                        let ([starts, stacks, lengths, _], part) =
-                            (columns[part].each_ref().map(|it| &it.0[block]), &parts[part]);
-                        events.extend(rows.clone().map(|row| Event {
-                            span: TimeRange::of(
-                                starts.get(row),
-                                if part.measure == Measure::Count {
-                                    weight
-                                } else {
-                                    lengths.get(row)
-                                },
-                            ),
-                            stack: u32::try_from(stacks.get(row)).unwrap_or(u32::MAX),
-                            activity: part.activity.unwrap_or(Activity::Running),
-                            is_idle: part.is_idle,
-                        }));
-                    }
-                    events
-                        .sort_by_key(|event| (event.span.start, std::cmp::Reverse(event.span.end)));
-                    events
-                });
-                Ok((thread, Track { waits: flatten(waits), samples }))
-            });
+        let tracks = by_thread.into_iter().collect_vec().into_par_iter();
+        let tracks = tracks.map(|(thread, (mut runs, sampled))| {
+            query.task.check()?;
+            let (mut samples, mut waits): (Vec<_>, Vec<_>) =
+                sampled.into_iter().partition(|event: &Event| event.activity == Activity::Running);
+            waits.reserve_exact(runs.iter().map(|run| run.2.len()).sum());
+            // File order is nearly time order, which the stable sort below exploits.
+            runs.sort_unstable_by_key(|run| (run.0, run.1, run.2.start));
+            for (part, block, rows) in runs {
+                let [starts, stacks, lengths, _] = columns[part].each_ref().map(|it| &it.0[block]);
+                let doing = parts[part].doing();
+                waits.extend(rows.map(|row| {
+                    Event::new(
+                        TimeRange::of(starts.get(row), lengths.get(row)),
+                        stacks.get(row),
+                        doing,
+                    )
+                }));
+            }
+            for events in [&mut samples, &mut waits] {
+                events.sort_by_key(|event| (event.span.start, std::cmp::Reverse(event.span.end)));
+            }
+            Ok((thread, Track { waits: flatten(waits), samples }))
+        });
         Ok(Self(tracks.collect::<Result<_>>()?))
     }
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::source::{MONITOR_ENTER, Part};
+use super::parts::Part;
+use super::source::MONITOR_ENTER;
 use crate::query::waits::{PARK, SLEEP, SOCKET_READ, WaitClass};
 use crate::query::{Input, Measure};
 
@@ -61,10 +62,9 @@ impl Activity {
 /// Every wait event belongs to exactly one of these.
 pub(super) fn parts() -> impl Iterator<Item = Part> {
     let part = |input, activity, is_idle| Part {
-        input,
-        measure: Measure::Time,
         activity: Some(activity),
         is_idle,
+        ..Part::new(input, Measure::Time)
     };
     let always_busy = [
         (MONITOR_ENTER, Activity::Lock),

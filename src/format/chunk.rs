@@ -10,16 +10,11 @@ use super::constants::Constants;
 use super::file::Bytes;
 use super::header::HEADER_BYTES;
 use super::reader::Reader;
-use super::schema::{Schema, Slot, Type};
-use super::{Damage, Decoded, File, Header, metadata};
+use super::records::{METADATA_ID, Records, most_sparse_events};
+use super::salvage::Salvage;
+use super::schema::{Schema, Type};
+use super::{Damage, Decoded, File, Header, Place, metadata};
 use crate::{Error, Result};
-
-const METADATA_ID: u64 = 0;
-const CHECKPOINT_ID: u64 = 1;
-const READ_AHEAD_BYTES: usize = 16 << 10;
-/// A type with more than one event in this many bytes is dense. Noting the offsets of those would
-/// double the time to open a file, so that waits until one of them is wanted.
-const DENSE_SPACING: usize = 1024;
 
 /// Shares the schemas of chunks whose metadata is identical.
 #[derive(Default)]
@@ -41,23 +36,16 @@ impl SchemaCache {
     }
 }
 
-#[derive(Default, Clone)]
-struct Events {
-    count: usize,
-    is_expected: bool,
-    /// Of all the events, unless the type is dense and was not expected.
-    offsets: Vec<u32>,
-}
-
+#[derive(Clone)]
 pub struct Chunk {
     pub header: Header,
     file: Arc<File>,
     span: Range<usize>,
     pub(super) schema: Arc<Schema>,
     pub(super) constants: Constants,
-    events: Vec<Events>,
-    longest_event: usize,
-    dense_offsets: OnceLock<Vec<Vec<u32>>>,
+    records: Arc<Records>,
+    /// What it lacks, if it is not whole.
+    loss: Option<String>,
     /// What was wrong with the first event that could not be decoded.
     pub(super) damage: OnceLock<Damage>,
 }
@@ -66,65 +54,82 @@ impl Chunk {
     /// Events of the `expected` types are located now, however dense they are.
     /// `buffer` is scratch space that is worth reusing between chunks.
     pub fn index(
-        file: &Arc<File>,
-        (span, header): (Range<usize>, Header),
+        place: &Place,
         schemas: &SchemaCache,
         expected: &[&str],
         buffer: &mut Vec<u8>,
     ) -> Result<Self> {
-        let bytes = file.read(span.clone(), buffer)?;
-        let damaged = |damage| damaged(file, &span, damage);
-        let schema = schemas.get(bytes, header.metadata_offset).map_err(damaged)?;
-        let mut events = vec![Events::default(); schema.types.len()];
-        let (mut checkpoints, mut longest_event) = (Vec::new(), 0);
-        let most_offsets = most_sparse_events(bytes.len());
-        for slot in expected.iter().filter_map(|name| schema.slot_of_name(name)) {
-            events[slot].is_expected = true;
-        }
-        walk(bytes, |type_id, record| match type_id {
-            METADATA_ID => {}
-            CHECKPOINT_ID => checkpoints.push(record.start),
-            _ => {
-                let Some(slot) = schema.slot_of_id(type_id) else { return };
-                let events = &mut events[slot];
-                events.count += 1;
-                if events.count <= most_offsets || events.is_expected {
-                    events.offsets.push(record.start as u32);
-                    longest_event = longest_event.max(record.len());
-                }
-            }
-        })
-        .map_err(damaged)?;
-        for events in &mut events {
-            if events.offsets.len() < events.count {
-                events.offsets.clear();
-            }
-            events.offsets.shrink_to_fit();
-        }
-        let constants = Constants::index(bytes, &schema, &checkpoints).map_err(damaged)?;
-        let (file, dense_offsets) = (file.clone(), OnceLock::new());
-        Ok(Self {
-            header,
-            file,
-            span,
-            schema,
-            constants,
-            events,
-            longest_event,
-            dense_offsets,
-            damage: OnceLock::new(),
-        })
+        let bytes = place.file.read(place.span.clone(), buffer)?;
+        let index = |schema: Arc<Schema>, stretches| {
+            let (records, checkpoints) = Records::index(bytes, stretches, &schema, expected)?;
+            let mut constants = Constants::default();
+            let add = |&offset: &usize| constants.add(bytes, &schema, offset).err();
+            let damage = checkpoints.iter().filter_map(add).last();
+            let chunk = Self {
+                header: place.header.clone(),
+                file: place.file.clone(),
+                span: place.span.clone(),
+                records: records.into(),
+                loss: damage.map(|damage| place.loss_of_constants(damage)),
+                damage: OnceLock::new(),
+                schema,
+                constants,
+            };
+            Ok(chunk)
+        };
+        let as_stated = place.is_whole().then(|| {
+            let all = Vec::from_iter(Some(HEADER_BYTES..bytes.len()));
+            index(schemas.get(bytes, place.header.metadata_offset)?, all)
+        });
+        let salvaged = |damage| {
+            let salvage = Salvage::of(bytes, place);
+            let schema = salvage.metadata().find_map(|offset| schemas.get(bytes, offset).ok());
+            let schema = schema.ok_or_else(|| place.total_loss(damage))?;
+            let duration_ns = salvage.duration_ns(bytes, &place.header, &schema);
+            let loss = Some(place.partial_loss(damage, salvage.bytes()));
+            let chunk: Decoded<Self> = index(schema, salvage.stretches);
+            let chunk = chunk.ok().filter(|chunk| chunk.event_counts().any(|(_, count)| count > 0));
+            let chunk = chunk.ok_or_else(|| place.total_loss(damage))?;
+            Ok(Self { loss, header: Header { duration_ns, ..chunk.header }, ..chunk })
+        };
+        let chunk = match as_stated {
+            Some(Ok(chunk)) => Ok(chunk),
+            failed => salvaged(failed.and_then(Decoded::err)),
+        };
+        place.file.check_mapping()?;
+        chunk.map_err(|loss: String| place.file.unreadable(loss))
+    }
+
+    /// A copy for another snapshot, if `place` holds this very chunk. It shares the index.
+    pub fn found_again(&self, place: &Place) -> Option<Self> {
+        let is_same = self.loss.is_none() && place.is_whole() && place.header == self.header;
+        is_same.then(|| Self { file: place.file.clone(), span: place.span.clone(), ..self.clone() })
+    }
+
+    /// Of two copies of a chunk, the one with the greater worth has more to show.
+    pub fn worth(&self) -> (usize, bool) {
+        (self.records.stretches.iter().map(Range::len).sum(), self.loss.is_none())
+    }
+
+    /// What it lacks, if it is unfinished, cut short or damaged.
+    pub fn loss(&self) -> Option<Error> {
+        self.loss.as_ref().map(|loss| self.file.unreadable(loss))
+    }
+
+    /// Fails if what has been read from it so far may be wrong, as its file was overwritten.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.file.check_mapping()
     }
 
     /// The event types that the metadata declares, with how many events each has here.
     pub fn event_counts(&self) -> impl Iterator<Item = (&Arc<str>, usize)> {
-        let types = self.schema.types.iter().zip(&self.events);
+        let types = self.schema.types.iter().zip(&self.records.events);
         types.filter(|(ty, _)| ty.is_event).map(|(ty, events)| (&ty.name, events.count))
     }
 
-    /// Whether another chunk is known to declare exactly the same types.
-    pub fn shares_types_with(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.schema, &other.schema)
+    /// Chunks with the same one declare exactly the same types.
+    pub fn types_id(&self) -> usize {
+        Arc::as_ptr(&self.schema).addr()
     }
 
     pub fn label_and_categories(&self, type_name: &str) -> (Option<&str>, &[String]) {
@@ -153,8 +158,8 @@ impl Chunk {
     /// Makes the events of the named types readable, with their constants.
     pub fn load(&self, type_names: &[&str], with_stacks: bool) -> Result<Loaded<'_>> {
         let slots = || type_names.iter().filter_map(|name| self.schema.slot_of_name(name));
-        let is_dense =
-            slots().any(|slot| self.events[slot].count > most_sparse_events(self.span.len()));
+        let is_dense = slots()
+            .any(|slot| self.records.events[slot].count > most_sparse_events(self.span.len()));
         let bytes = self.file.read_parts(self.span.clone(), || {
             if is_dense {
                 return std::iter::once(0..self.span.len()).collect();
@@ -162,14 +167,12 @@ impl Chunk {
             let stacks = self.schema.slot_of_name("jdk.types.StackTrace");
             let pools = self.constants.pools();
             let pools = pools.filter(|&(slot, _)| with_stacks || Some(slot) != stacks);
-            let offsets = slots().flat_map(|slot| &self.events[slot].offsets);
-            let events = offsets.map(|&at| at as usize..at as usize + self.longest_event);
+            let offsets = slots().flat_map(|slot| &self.records.events[slot].offsets);
+            let events = offsets.map(|&at| at as usize..at as usize + self.records.longest_event);
             pools.flat_map(|(_, pool)| pool.spans.iter().cloned()).chain(events).collect()
         })?;
-        if slots().any(|slot| self.lacks_offsets(slot)) && self.dense_offsets.get().is_none() {
-            let offsets = self.find_dense_offsets(&bytes).map_err(|damage| self.damaged(damage))?;
-            let _ = self.dense_offsets.set(offsets);
-        }
+        let located = self.records.locate(slots(), &bytes, &self.schema);
+        located.map_err(|damage| self.damaged(damage))?;
         Ok(Loaded { chunk: self, bytes })
     }
 
@@ -178,26 +181,8 @@ impl Chunk {
     }
 
     pub(super) fn damaged(&self, damage: Damage) -> Error {
-        damaged(&self.file, &self.span, damage)
-    }
-
-    fn lacks_offsets(&self, slot: Slot) -> bool {
-        self.events[slot].offsets.len() < self.events[slot].count
-    }
-
-    fn find_dense_offsets(&self, bytes: &[u8]) -> Decoded<Vec<Vec<u32>>> {
-        let room = |slot| if self.lacks_offsets(slot) { self.events[slot].count } else { 0 };
-        let mut offsets: Vec<_> =
-            (0..self.events.len()).map(room).map(Vec::with_capacity).collect();
-        walk(bytes, |type_id, record| {
-            if let Some(slot) = self.schema.slot_of_id(type_id)
-                && type_id > CHECKPOINT_ID
-                && offsets[slot].capacity() > 0
-            {
-                offsets[slot].push(record.start as u32);
-            }
-        })?;
-        Ok(offsets)
+        let cause = format!("the chunk at byte {} is damaged: {damage}", self.span.start);
+        self.check_unchanged().err().unwrap_or_else(|| self.file.unreadable(cause))
     }
 }
 
@@ -212,37 +197,9 @@ impl Loaded<'_> {
     pub(super) fn events(&self, type_name: &str, rows: Range<usize>) -> Decoded<(&Type, &[u32])> {
         let gone = Damage("its events have changed since it was opened");
         let slot = self.chunk.schema.slot_of_name(type_name).ok_or(gone)?;
-        let offsets = match self.chunk.dense_offsets.get() {
-            Some(dense) if self.chunk.lacks_offsets(slot) => &dense[slot],
-            _ => &self.chunk.events[slot].offsets,
-        };
-        Ok((&self.chunk.schema.types[slot], offsets.get(rows).ok_or(gone)?))
+        Ok((
+            &self.chunk.schema.types[slot],
+            self.chunk.records.offsets(slot).get(rows).ok_or(gone)?,
+        ))
     }
-}
-
-fn most_sparse_events(chunk_bytes: usize) -> usize {
-    (chunk_bytes / DENSE_SPACING).max(4096)
-}
-
-fn damaged(file: &File, span: &Range<usize>, damage: Damage) -> Error {
-    file.unreadable(format!("the chunk at byte {} is damaged: {damage}", span.start))
-}
-
-/// Visits every record of a chunk, with its type id and extent.
-#[inline(always)]
-fn walk(bytes: &[u8], mut visit: impl FnMut(u64, Range<usize>)) -> Decoded<()> {
-    let mut offset = HEADER_BYTES;
-    while offset < bytes.len() {
-        // Each record says where the next is, so cache misses would come one at a time. Touching a
-        // stretch first overlaps them.
-        let stretch = &bytes[offset..bytes.len().min(offset + READ_AHEAD_BYTES)];
-        std::hint::black_box(stretch.iter().step_by(64).fold(0, |a, b| a ^ b));
-        let end = offset + stretch.len();
-        while offset < end {
-            let (type_id, payload) = Reader::record(bytes, offset)?;
-            visit(type_id, offset..payload.end());
-            offset = payload.end();
-        }
-    }
-    Ok(())
 }

@@ -144,7 +144,8 @@ impl Loaded<'_> {
             }
             Ok(columns)
         };
-        decode().map_err(|damage| self.chunk.damaged(damage))
+        let columns = decode().map_err(|damage| self.chunk.damaged(damage))?;
+        self.chunk.check_unchanged().map(|()| columns)
     }
 
     fn plan<'a>(&'a self, ty: &'a Type, wanted: &[&FieldInfo], rows: usize) -> Vec<Step<'a>> {

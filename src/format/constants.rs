@@ -1,8 +1,8 @@
 //! Where a chunk's constants are.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
@@ -14,7 +14,7 @@ use super::{Damage, Decoded};
 #[derive(Default)]
 pub struct Pool {
     /// Key 0 is a key like any other. An absent key means null.
-    entries: HashMap<u64, Entry>,
+    entries: Arc<HashMap<u64, Entry>>,
     /// Where the entries lie in the chunk.
     pub spans: Vec<Range<usize>>,
     /// One more than the id under which each entry was interned, or zero.
@@ -27,7 +27,30 @@ pub struct Entry {
     index: u32,
 }
 
+/// A copy serves another recording, which has ids of its own.
+impl Clone for Pool {
+    fn clone(&self) -> Self {
+        Self { entries: self.entries.clone(), spans: self.spans.clone(), interned: OnceLock::new() }
+    }
+}
+
 impl Pool {
+    fn index(&mut self, schema: &Schema, slot: Slot, reader: &mut Reader) -> Decoded<()> {
+        let (entries, count) = (Arc::make_mut(&mut self.entries), reader.count()?);
+        let start = reader.position;
+        entries.reserve(count.min(1 << 20));
+        let indexed = (0..count).try_for_each(|_| {
+            let key = reader.var()?;
+            let entry = Entry { offset: reader.position as u32, index: entries.len() as u32 };
+            schema.skip_value(slot, reader)?;
+            // Keys repeat; as in the JDK's reader, the earliest entry wins.
+            entries.entry(key).or_insert(entry);
+            Ok(())
+        });
+        self.spans.push(start..reader.position);
+        indexed
+    }
+
     #[inline]
     pub fn get(&self, key: u64) -> Option<Entry> {
         self.entries.get(&key).copied()
@@ -49,39 +72,24 @@ impl Pool {
     }
 }
 
+#[derive(Clone, Default)]
 pub struct Constants {
     by_slot: HashMap<Slot, Pool>,
     empty: Pool,
 }
 
 impl Constants {
-    /// Indexes the checkpoint records at `offsets`, which are in file order.
-    pub fn index(bytes: &[u8], schema: &Schema, offsets: &[usize]) -> Decoded<Self> {
-        let mut by_slot = HashMap::<Slot, Pool>::default();
-        for &offset in offsets {
-            let (_, mut reader) = Reader::record(bytes, offset)?;
-            // Start, duration, distance to the previous checkpoint, and kind.
-            reader.skip_vars(3)?;
-            reader.byte()?;
-            for _ in 0..reader.count()? {
-                let slot = schema.slot_of_id(reader.var()?);
-                let slot = slot.ok_or(Damage("a constant has a type that the metadata lacks"))?;
-                let (pool, count) = (by_slot.entry(slot).or_default(), reader.count()?);
-                let start = reader.position;
-                pool.entries.reserve(count.min(1 << 20));
-                for _ in 0..count {
-                    let key = reader.var()?;
-                    let index = pool.entries.len() as u32;
-                    // Keys repeat; as in the JDK's reader, the earliest entry wins.
-                    pool.entries
-                        .entry(key)
-                        .or_insert(Entry { offset: reader.position as u32, index });
-                    schema.skip_value(slot, &mut reader)?;
-                }
-                pool.spans.push(start..reader.position);
-            }
-        }
-        Ok(Self { by_slot, empty: Pool::default() })
+    /// Indexes a checkpoint record, as far as it is sound. They must come in file order.
+    pub fn add(&mut self, bytes: &[u8], schema: &Schema, offset: usize) -> Decoded<()> {
+        let (_, mut reader) = Reader::record(bytes, offset)?;
+        // Start, duration, distance to the previous checkpoint, and kind.
+        reader.skip_vars(3)?;
+        reader.byte()?;
+        (0..reader.count()?).try_for_each(|_| {
+            let slot = schema.slot_of_id(reader.var()?);
+            let slot = slot.ok_or(Damage("a constant has a type that the metadata lacks"))?;
+            self.by_slot.entry(slot).or_default().index(schema, slot, &mut reader)
+        })
     }
 
     #[inline]

@@ -1,24 +1,29 @@
 //! Access to a recording's bytes that stays safe when a JVM overwrites the file.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::SystemTime;
 
 use memmap2::{Mmap, MmapMut};
+use parking_lot::RwLock;
 use positioned_io::ReadAt;
+use tempfile::{SpooledData, SpooledTempFile};
 
+use super::foreign::TELLING_BYTES;
+use super::stamp::{self, Stamp};
+use super::unpack::{self, Packing};
 use crate::{Error, Result, Task};
 
-/// Up to this size, reading a file whole takes less time than a person notices.
-const SMALL_FILE_BYTES: u64 = 64 << 20;
+/// Up to this size, reading files whole takes less time than a person notices.
+const SMALL_FILE_BYTES: usize = 64 << 20;
+/// macOS lets a process have 256 open files.
+const MOST_OPEN_FILES: usize = 32;
 /// Reading a gap of this size costs less than another system call.
 const MERGED_GAP_BYTES: usize = 16 << 10;
 const COPY_STEP_BYTES: usize = 1 << 20;
-/// The first chunk's header, whose start time tells one recording from another.
-const START_BYTES: usize = super::header::HEADER_BYTES;
+const STANDARD_INPUT: &str = "-";
 
 /// How long the bytes must stay as they were.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,20 +34,50 @@ pub enum Access {
     Lasting,
 }
 
+/// What the files of a recording may still take between them. A folder can have thousands.
+pub struct Allowance {
+    memory_bytes: usize,
+    open_files: usize,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self { memory_bytes: SMALL_FILE_BYTES, open_files: MOST_OPEN_FILES }
+    }
+}
+
+impl Allowance {
+    pub fn charge(&mut self, file: &File) {
+        if let Contents::Read(bytes) = &file.contents {
+            self.memory_bytes = self.memory_bytes.saturating_sub(bytes.len());
+        }
+        self.open_files = self.open_files.saturating_sub(file.in_memory().is_none().into());
+    }
+
+    /// A place for bytes that we make: in memory while they are few, and then in a nameless file.
+    pub(super) fn spool(&self) -> SpooledTempFile {
+        tempfile::spooled_tempfile_in(self.memory_bytes, temporary_folder())
+    }
+}
+
 pub struct File {
     path: PathBuf,
     length: usize,
     contents: Contents,
+    /// A pipe has none.
+    stamp: Option<Stamp>,
+    /// Why an archive could be unpacked only in part.
+    pub(super) problem: Option<String>,
 }
 
 enum Contents {
     Read(Vec<u8>),
+    /// The user's own file.
     Mapped(Mmap),
-    /// Read piece by piece until the private copy is ready.
+    Private(Mmap),
+    /// Read piece by piece until the private copy is ready, and then closed.
     Open {
-        file: fs::File,
-        modified: Option<SystemTime>,
-        start: [u8; START_BYTES],
+        file: RwLock<Option<fs::File>>,
         copy: OnceLock<Mmap>,
     },
 }
@@ -65,38 +100,76 @@ impl Deref for Bytes<'_> {
 }
 
 impl File {
-    pub fn open(path: &Path, access: Access) -> Result<Self> {
-        Self::open_contents(path, access).map_err(|error| {
-            let cause = match error.kind() {
-                io::ErrorKind::NotFound => "there is no such file".to_owned(),
-                io::ErrorKind::PermissionDenied => "you may not read it".to_owned(),
-                _ if path.is_dir() => "it is a folder; choose a .jfr file in it".to_owned(),
-                _ => error.to_string(),
-            };
-            Error::unreadable(path, cause)
-        })
+    /// Archives and pipes are unpacked now. The path `-` is standard input.
+    pub fn open(
+        path: &Path,
+        access: Access,
+        allowance: &mut Allowance,
+        task: &Task,
+    ) -> Result<Self> {
+        let file = if path == Path::new(STANDARD_INPUT) {
+            Self::unpacked(io::stdin().lock(), Path::new("standard input"), allowance, task)?
+        } else {
+            Self::open_named(path, access, allowance, task)?
+        };
+        if allowance.open_files == 0 {
+            file.make_private_copy(task)?;
+        }
+        allowance.charge(&file);
+        Ok(file)
     }
 
-    fn open_contents(path: &Path, access: Access) -> io::Result<Self> {
-        let mut file = fs::File::open(path)?;
-        let metadata = file.metadata()?;
-        let mut length = metadata.len() as usize;
-        let contents = if metadata.len() <= SMALL_FILE_BYTES {
-            // A pipe or device states no length and may never end, so look at its start first.
+    fn open_named(path: &Path, access: Access, allowance: &Allowance, task: &Task) -> Result<Self> {
+        let failed = |error| Error::from_io(path, error);
+        let mut file = fs::File::open(path).map_err(failed)?;
+        let metadata = file.metadata().map_err(failed)?;
+        if !metadata.is_file() {
+            return Self::unpacked(file, path, allowance, task);
+        }
+        let (mut start, mut length) = (Vec::new(), metadata.len() as usize);
+        (&mut file).take(TELLING_BYTES as u64).read_to_end(&mut start).map_err(failed)?;
+        file.rewind().map_err(failed)?;
+        let stamp = Some(Stamp::new(&metadata, &start));
+        if Packing::of(&start).is_some() {
+            task.add_work(length);
+            return Ok(Self { stamp, ..Self::unpacked(file, path, allowance, task)? });
+        }
+        let contents = if length <= allowance.memory_bytes {
             let mut bytes = Vec::with_capacity(length);
-            (&mut file).take(16).read_to_end(&mut bytes)?;
-            if bytes.starts_with(super::header::MAGIC) {
-                file.read_to_end(&mut bytes)?;
-            }
-            length = bytes.len();
+            length = file.take(length as u64).read_to_end(&mut bytes).map_err(failed)?;
             Contents::Read(bytes)
         } else if access == Access::Brief {
-            Contents::Mapped(map(&file)?)
+            stamp::explain_bus_errors();
+            Contents::Mapped(map(&file, length).map_err(failed)?)
         } else {
-            let (start, modified) = (read_start(&file)?, metadata.modified().ok());
-            Contents::Open { file, modified, start, copy: OnceLock::new() }
+            Contents::Open { file: Some(file).into(), copy: OnceLock::new() }
         };
-        Ok(Self { path: path.to_owned(), length, contents })
+        Ok(Self { path: path.to_owned(), length, contents, stamp, problem: None })
+    }
+
+    fn unpacked(from: impl Read, path: &Path, allowance: &Allowance, task: &Task) -> Result<Self> {
+        let mut spool = allowance.spool();
+        let problem = unpack::unpack(from, path, &mut spool, task)?;
+        Ok(Self { problem, ..Self::spooled(spool, path)? })
+    }
+
+    pub(super) fn spooled(mut spool: SpooledTempFile, path: &Path) -> Result<Self> {
+        let failed = |error| no_copy(path, error);
+        let length = spool.stream_position().map_err(failed)? as usize;
+        let contents = match spool.into_inner() {
+            SpooledData::InMemory(bytes) => Contents::Read(bytes.into_inner()),
+            SpooledData::OnDisk(file) => Contents::Private(map(&file, length).map_err(failed)?),
+        };
+        Ok(Self { path: path.to_owned(), length, contents, stamp: None, problem: None })
+    }
+
+    /// Whether a file starts as a recording does, once any archive around it is opened.
+    pub fn holds_recording(path: &Path) -> bool {
+        fs::File::open(path).is_ok_and(unpack::holds_recording)
+    }
+
+    pub fn stamp(&self) -> Option<&Stamp> {
+        self.stamp.as_ref()
     }
 
     pub fn path(&self) -> &Path {
@@ -150,19 +223,21 @@ impl File {
 
     /// Copies a large file to a nameless temporary one, after which changes to it do not matter.
     pub fn make_private_copy(&self, task: &Task) -> Result<()> {
-        let Contents::Open { copy, .. } = &self.contents else { return Ok(()) };
-        let failed = |error| self.unreadable(format!("no temporary copy could be made: {error}"));
-        // On many Linux systems /tmp is memory.
-        let is_ours_to_choose = cfg!(target_os = "linux") && std::env::var_os("TMPDIR").is_none();
-        let folder = if is_ours_to_choose { "/var/tmp".into() } else { std::env::temp_dir() };
-        let mut private = tempfile::tempfile_in(folder).map_err(failed)?;
+        let Contents::Open { file, copy } = &self.contents else { return Ok(()) };
+        if copy.get().is_some() {
+            return Ok(());
+        }
+        let failed = |error| no_copy(&self.path, error);
+        let mut private = tempfile::tempfile_in(temporary_folder()).map_err(failed)?;
         let mut buffer = Vec::new();
         for start in (0..self.length).step_by(COPY_STEP_BYTES) {
             task.check()?;
             let step = start..self.length.min(start + COPY_STEP_BYTES);
             private.write_all(self.read(step, &mut buffer)?).map_err(failed)?;
         }
-        let _ = copy.set(map(&private).map_err(failed)?);
+        let _ = copy.set(map(&private, self.length).map_err(failed)?);
+        // While it is open, deleting it frees no space.
+        *file.write() = None;
         Ok(())
     }
 
@@ -174,7 +249,7 @@ impl File {
     pub fn in_memory(&self) -> Option<&[u8]> {
         match &self.contents {
             Contents::Read(bytes) => Some(bytes),
-            Contents::Mapped(bytes) => Some(bytes),
+            Contents::Mapped(bytes) | Contents::Private(bytes) => Some(bytes),
             Contents::Open { copy, .. } => copy.get().map(|bytes| &**bytes),
         }
     }
@@ -186,36 +261,47 @@ impl File {
         mut ranges: impl Iterator<Item = Range<usize>>,
     ) -> Result<()> {
         let Contents::Open { file, .. } = &self.contents else { return Ok(()) };
-        let length = bytes.len();
+        let (file, length) = (file.read(), bytes.len());
         let read = ranges.try_for_each(|range| {
-            let part = &mut bytes[range.start..range.end.min(length)];
-            file.read_exact_at((offset + range.start) as u64, part)
+            let (at, part) = (offset + range.start, &mut bytes[range.start..range.end.min(length)]);
+            match &*file {
+                Some(file) => file.read_exact_at(at as u64, part),
+                None => self.in_memory().unwrap_or_default().read_exact_at(at as u64, part),
+            }
         });
-        self.check_unchanged()?;
+        let is_kept = |(file, stamp): (_, &Stamp)| stamp.is_kept_by(file);
+        self.unless_changed(file.as_ref().zip(self.stamp()).is_none_or(is_kept))?;
         read.map_err(|error| self.unreadable(error))
     }
 
-    fn check_unchanged(&self) -> Result<()> {
-        let Contents::Open { file, modified, start, .. } = &self.contents else { return Ok(()) };
-        let now = file.metadata().map_err(|error| self.unreadable(error))?;
-        let is_untouched = now.len() == self.length as u64 && now.modified().ok() == *modified;
-        let has_only_grown =
-            || now.len() > self.length as u64 && read_start(file).is_ok_and(|now| now == *start);
-        if is_untouched || has_only_grown() {
+    /// Fails if the user's file is mapped and has been overwritten. Whatever has been read from it
+    /// may be used only after this.
+    pub(super) fn check_mapping(&self) -> Result<()> {
+        let (Contents::Mapped(_), Some(stamp)) = (&self.contents, &self.stamp) else {
             return Ok(());
-        }
-        Err(self.unreadable("it was changed while it was being read; open it again"))
+        };
+        self.unless_changed(stamp.is_kept_at(&self.path))
+    }
+
+    fn unless_changed(&self, is_kept: bool) -> Result<()> {
+        let changed = || self.unreadable("it was changed while it was being read; open it again");
+        is_kept.then_some(()).ok_or_else(changed)
     }
 }
 
-fn read_start(file: &fs::File) -> io::Result<[u8; START_BYTES]> {
-    let mut start = [0; START_BYTES];
-    file.read_exact_at(0, &mut start)?;
-    Ok(start)
+fn no_copy(path: &Path, error: io::Error) -> Error {
+    Error::unreadable(path, format!("no temporary copy could be made: {error}"))
 }
 
-fn map(file: &fs::File) -> io::Result<Mmap> {
+fn temporary_folder() -> PathBuf {
+    // On many Linux systems /tmp is memory.
+    let is_ours_to_choose = cfg!(target_os = "linux") && std::env::var_os("TMPDIR").is_none();
+    if is_ours_to_choose { "/var/tmp".into() } else { std::env::temp_dir() }
+}
+
+fn map(file: &fs::File, length: usize) -> io::Result<Mmap> {
     // SAFETY: the file is either our own nameless copy, which nothing else can reach, or is used
-    // for a moment by one command. Mapping spares a copy that takes as long as indexing does.
-    unsafe { Mmap::map(file) }
+    // for a moment by one command, which checks it after reading. Mapping spares a copy that takes
+    // as long as indexing does.
+    unsafe { memmap2::MmapOptions::new().len(length).map(file) }
 }

@@ -1,9 +1,4 @@
-//! Finds the chunks of a file, and says why when there are none.
-
-use std::ops::Range;
-
-use super::File;
-use crate::Result;
+//! A chunk's header, and its clock.
 
 pub(super) const MAGIC: &[u8] = b"FLR\0";
 pub(super) const HEADER_BYTES: usize = 68;
@@ -13,47 +8,47 @@ pub struct Header {
     /// Since the Unix epoch.
     pub start_ns: i64,
     pub duration_ns: i64,
+    /// Until the chunk is finished, this and the offsets lag behind or are placeholders.
     pub(super) size: usize,
+    pub(super) checkpoint_offset: usize,
     pub(super) metadata_offset: usize,
-    start_ticks: i64,
-    ticks_per_second: i64,
-    is_finished: bool,
+    pub(super) start_ticks: i64,
+    pub(super) ticks_per_second: i64,
+    pub(super) is_finished: bool,
 }
 
 impl Header {
-    fn parse(bytes: &[u8]) -> Result<Self, String> {
-        if !bytes.starts_with(MAGIC) {
-            return Err(describe_foreign(bytes).to_owned());
-        }
-        let Some(bytes) = bytes.first_chunk::<HEADER_BYTES>() else {
-            return Err("it is cut short in a chunk's header".to_owned());
-        };
-        let short = |at: usize| u16::from_be_bytes([bytes[at], bytes[at + 1]]);
+    /// Of format 1 or 2.
+    pub(super) fn parse(bytes: &[u8; HEADER_BYTES]) -> Self {
         let long = |at: usize| i64::from_be_bytes(std::array::from_fn(|i| bytes[at + i]));
-        match (short(4), short(6)) {
-            (1 | 2, _) => {}
-            (major, minor) => return Err(format!("it has the unknown format {major}.{minor}")),
-        }
-        let header = Self {
+        Self {
             size: long(8) as usize,
+            checkpoint_offset: long(16) as usize,
             metadata_offset: long(24) as usize,
             start_ns: long(32),
             duration_ns: long(40),
             start_ticks: long(48),
             ticks_per_second: long(56),
-            is_finished: bytes[64] == 0,
-        };
-        if header.metadata_offset == 0 {
-            return Err("a chunk is unfinished: its JVM is still running or was killed".to_owned());
+            // JDK 11 and async-profiler call a chunk finished from the start.
+            is_finished: bytes[64] == 0 && long(24) != 0,
         }
-        let is_sane = (HEADER_BYTES..header.size).contains(&header.metadata_offset)
-            && header.ticks_per_second > 0
-            && header.start_ns >= 0
-            && header.duration_ns >= 0;
-        if !is_sane {
-            return Err("a chunk's header is damaged".to_owned());
-        }
-        Ok(header)
+    }
+
+    /// As a finished chunk of format 2.0.
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        let offsets = [self.size, self.checkpoint_offset, self.metadata_offset].map(|it| it as i64);
+        let times = [self.start_ns, self.duration_ns, self.start_ticks, self.ticks_per_second];
+        let longs = offsets.into_iter().chain(times).flat_map(i64::to_be_bytes);
+        [MAGIC, &[0, 2, 0, 0]].concat().into_iter().chain(longs).chain([0, 0, 0, 1]).collect()
+    }
+
+    pub(super) fn has_clock(&self) -> bool {
+        self.ticks_per_second > 0 && self.start_ns >= 0 && self.duration_ns >= 0
+    }
+
+    /// The same in every copy of a chunk, however much of it had been written by then.
+    pub fn identity(&self) -> [i64; 3] {
+        [self.start_ns, self.start_ticks, self.ticks_per_second]
     }
 
     pub fn end_ns(&self) -> i64 {
@@ -91,64 +86,5 @@ impl Clock {
     #[inline]
     pub fn instant(self, ticks: i64) -> i64 {
         self.start_ns.saturating_add(self.span(ticks.wrapping_sub(self.start_ticks)))
-    }
-}
-
-/// Where the chunks of a file are.
-pub struct Layout {
-    pub chunks: Vec<(Range<usize>, Header)>,
-    /// Why the file is incomplete, if it is.
-    pub problem: Option<String>,
-}
-
-pub fn find_chunks(file: &File) -> Result<Layout> {
-    let mut chunks: Vec<(Range<usize>, Header)> = Vec::new();
-    let (mut offset, mut buffer) = (0, Vec::new());
-    let cause = loop {
-        let left = file.length() - offset;
-        let after_unfinished = chunks.last().is_some_and(|(_, header)| !header.is_finished);
-        if left == 0 && !chunks.is_empty() {
-            let problem = "its last chunk is unfinished, so the last second or so may be missing";
-            return Ok(Layout { chunks, problem: after_unfinished.then(|| problem.to_owned()) });
-        }
-        let bytes = file.read(offset..offset + left.min(HEADER_BYTES), &mut buffer)?;
-        match Header::parse(bytes) {
-            Ok(header) if header.size > left => {
-                break format!("it is cut short: a chunk of {} bytes has only {left}", header.size);
-            }
-            Ok(header) if u32::try_from(header.size).is_err() => {
-                break "a chunk is larger than the limit of 4 GiB".to_owned();
-            }
-            Ok(header) => {
-                let span = offset..offset + header.size;
-                offset = span.end;
-                chunks.push((span, header));
-            }
-            Err(_) if after_unfinished => {
-                break "it is unfinished: its JVM is still running or was killed".to_owned();
-            }
-            Err(_) if offset > 0 && !bytes.starts_with(MAGIC) => {
-                break "what follows a chunk is not a chunk".to_owned();
-            }
-            Err(cause) => break cause,
-        }
-    };
-    if chunks.is_empty() {
-        return Err(file.unreadable(cause));
-    }
-    let lost = file.length() - offset;
-    let problem = format!("{cause}. The last {lost} of its {} bytes are left out", file.length());
-    Ok(Layout { chunks, problem: Some(problem) })
-}
-
-fn describe_foreign(start: &[u8]) -> &'static str {
-    match start {
-        [] => "it is empty. A JVM fills the file only when the recording is stopped or dumped",
-        [0x1f, 0x8b, ..] => "it is compressed with gzip; unpack it first",
-        [b'P', b'K', 3, 4, ..] => "it is a zip archive; unpack it first",
-        [0x04, 0x22, 0x4d, 0x18, ..] => "it is compressed with LZ4; unpack it first",
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => "it is compressed with zstd; unpack it first",
-        _ if start.starts_with(b"JAVA PROFILE") => "it is a heap dump, not a flight recording",
-        _ => "it is not a flight recording",
     }
 }

@@ -1,14 +1,19 @@
 //! Reads a chunk's metadata record, a tree of elements with attributes, into a [`Schema`].
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use foldhash::HashMap;
 
 use super::reader::Reader;
-use super::schema::{Field, Layout, Schema, Slot, TimeScale, Type, Unit};
+use super::schema::{Field, Layout, Schema, Slot, TOO_LARGE, TimeScale, Type, Unit};
 use super::{Damage, Decoded};
 
 const MAX_DEPTH: usize = 16;
+/// Of its text, each time that it is used. Real metadata comes to about a megabyte.
+const MAX_SPELLED_OUT_BYTES: usize = 64 << 20;
+const BYTES_PER_USE: usize = 32;
+const MAX_CATEGORIES: usize = 16;
 const MALFORMED: Damage = Damage("the metadata is malformed");
 
 struct Element<'a> {
@@ -18,9 +23,16 @@ struct Element<'a> {
 }
 
 impl<'a> Element<'a> {
-    fn read(reader: &mut Reader, strings: &'a [Cow<str>], depth: usize) -> Decoded<Self> {
+    fn read(
+        reader: &mut Reader,
+        strings: &'a [Cow<str>],
+        depth: usize,
+        room: &Cell<usize>,
+    ) -> Decoded<Self> {
         let string = |reader: &mut Reader| -> Decoded<&'a str> {
-            Ok(strings.get(reader.var()? as usize).ok_or(MALFORMED)?)
+            let string = strings.get(reader.var()? as usize).ok_or(MALFORMED)?;
+            room.set(room.get().checked_sub(BYTES_PER_USE + string.len()).ok_or(TOO_LARGE)?);
+            Ok(string)
         };
         if depth > MAX_DEPTH {
             return Err(MALFORMED);
@@ -31,7 +43,7 @@ impl<'a> Element<'a> {
                 .map(|_| Ok((string(reader)?, string(reader)?)))
                 .collect::<Decoded<_>>()?,
             children: (0..reader.count()?)
-                .map(|_| Self::read(reader, strings, depth + 1))
+                .map(|_| Self::read(reader, strings, depth + 1, room))
                 .collect::<Decoded<_>>()?,
         })
     }
@@ -69,7 +81,7 @@ impl<'a> Classes<'a> {
         let fields = class.children("field").map(|field| self.read_field(field));
         let fields: Vec<_> = fields.collect::<Decoded<_>>()?;
         let categories = self.annotation(class, "Category").into_iter().flat_map(|category| {
-            (0..).map_while(|index| category.attribute(&format!("value-{index}")))
+            (0..MAX_CATEGORIES).map_while(|index| category.attribute(&format!("value-{index}")))
         });
         Ok(Type {
             id: class.id("id")?,
@@ -143,10 +155,12 @@ fn modern_type_name(name: &str) -> Cow<'_, str> {
 /// `bytes` start at the record's string table.
 pub fn parse(bytes: &[u8]) -> Decoded<Schema> {
     let mut reader = Reader::new(bytes, 0);
-    let strings = (0..reader.count()?)
+    let count = reader.count()?;
+    let room = MAX_SPELLED_OUT_BYTES.checked_sub(count * BYTES_PER_USE).ok_or(TOO_LARGE)?;
+    let strings = (0..count)
         .map(|_| Ok(reader.text()?.inline()?.unwrap_or_default()))
         .collect::<Decoded<Vec<_>>>()?;
-    let root = Element::read(&mut reader, &strings, 0)?;
+    let root = Element::read(&mut reader, &strings, 0, &room.into())?;
     let elements = || root.children("metadata").flat_map(|metadata| metadata.children("class"));
     let classes = elements().enumerate().map(|(slot, class)| {
         Ok((class.id("id")?, (slot, class.attribute("name").ok_or(MALFORMED)?)))

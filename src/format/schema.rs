@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::header::Clock;
@@ -13,7 +14,11 @@ use super::{Damage, Decoded, NULL};
 pub type Slot = usize;
 
 const DENSE_IDS: u64 = 1 << 14;
-const MAX_NESTING: usize = 32;
+pub const MAX_NESTING: usize = 32;
+/// Of the names of all fields, once inline structs are spread out.
+const MAX_SPREAD_BYTES: usize = 64 << 20;
+const BYTES_PER_FIELD: usize = 128;
+pub const TOO_LARGE: Damage = Damage("the metadata spells out more than the limit of 64 MiB");
 
 /// What a number measures.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -231,8 +236,27 @@ fn check_nesting(types: &[Type]) -> Decoded<()> {
             }
         }
         if is_settled && depths.iter().all(|&depth| depth < MAX_NESTING) {
-            return Ok(());
+            return check_spread(types, &depths);
         }
     }
     Err(Damage("the metadata nests types too deeply"))
+}
+
+/// A few structs that each hold the next several times would spread into billions of fields.
+fn check_spread(types: &[Type], depths: &[usize]) -> Decoded<()> {
+    // The number of each type's fields, and the bytes that they take.
+    let (mut spread, mut total) = (vec![(0, 0); types.len()], 0);
+    for slot in (0..types.len()).sorted_by_key(|&slot| depths[slot]) {
+        for field in &types[slot].fields {
+            let is_inline = field.layout == Layout::Struct && !field.is_pooled;
+            let (count, bytes) = if is_inline { spread[field.slot] } else { (1, BYTES_PER_FIELD) };
+            let bytes = bytes + count * field.name.len();
+            spread[slot] = (spread[slot].0 + count, spread[slot].1 + bytes);
+            total += bytes;
+            if total > MAX_SPREAD_BYTES {
+                return Err(TOO_LARGE);
+            }
+        }
+    }
+    Ok(())
 }

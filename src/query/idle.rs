@@ -57,25 +57,36 @@ pub(super) fn mask(query: Query, ty: &EventType) -> Result<Mask> {
         .map(|(site, it)| (site, (it.share(query), it.serves_clients())))
         .collect();
     let judge = |(stack, site): (i64, Option<&Arc<Method>>)| {
-        let overruled = query.selection.filters.iter().find_map(|filter| match filter {
-            Filter::Idle { site: name, is_idle }
-                if site.is_some_and(|site| site.is_named(name)) =>
-            {
-                Some(*is_idle)
-            }
-            _ => None,
-        });
         let (share, serves_clients) = behaviours[&site];
-        let is_mostly_waiting = share >= if &*ty.name == SLEEP { 0.9 } else { 0.5 };
-        let is_idle = match (&*ty.name, StackId::from_cell(stack).map(|id| symbols.stack(id))) {
-            (SOCKET_READ, _) => serves_clients,
-            (name, None) => name != SLEEP || is_mostly_waiting,
-            (_, Some(stack)) => waits_for_work(stack, symbols, is_mostly_waiting),
+        let is_idle = match &*ty.name {
+            SOCKET_READ => overruled(query, site).unwrap_or(serves_clients),
+            name => {
+                let stack = StackId::from_cell(stack).map(|id| symbols.stack(id));
+                is_idle_wait(query, name == SLEEP, stack, share)
+            }
         };
-        overruled.unwrap_or(is_idle).then_some(stack)
+        is_idle.then_some(stack)
     };
     let idle_stacks: HashSet<_> = sites.into_iter().filter_map(judge).collect();
     Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |stack| idle_stacks.contains(&stack)))
+}
+
+/// `share` is the part of their time that its site's threads spend waiting there.
+pub fn is_idle_wait(query: Query, is_sleep: bool, stack: Option<&Stack>, share: f64) -> bool {
+    let symbols = &query.recording.symbols;
+    let is_mostly_waiting = share >= if is_sleep { 0.9 } else { 0.5 };
+    match stack {
+        None => !is_sleep || is_mostly_waiting,
+        Some(stack) => overruled(query, site_of(stack, symbols))
+            .unwrap_or_else(|| waits_for_work(stack, symbols, is_mostly_waiting)),
+    }
+}
+
+fn overruled(query: Query, site: Option<&Arc<Method>>) -> Option<bool> {
+    query.selection.filters.iter().find_map(|filter| match filter {
+        Filter::Idle { site: name, is_idle } if site?.is_named(name) => Some(*is_idle),
+        _ => None,
+    })
 }
 
 fn waits_for_work(stack: &Stack, symbols: &Symbols, is_mostly_waiting: bool) -> bool {

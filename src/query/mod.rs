@@ -26,6 +26,7 @@ pub use distribution::nearest_rank;
 pub use during::Times;
 pub use frames::{FramePattern, FrameVerdicts, site_of};
 pub use grouping::{By, Grouping};
+pub use idle::is_idle_wait;
 pub use intervals::IntervalSet;
 pub use mask::Mask;
 pub use narrow::{Input, Subset};

@@ -14,6 +14,9 @@ use super::{
 use crate::format::{Loaded, ValueReader};
 use crate::{Result, Task};
 
+/// Checking that a file is unchanged takes a system call.
+const EVENTS_PER_CHECK: usize = 64;
+
 impl Recording {
     /// The named fields of all events of a type. Those not yet cached are decoded in one pass.
     /// A field that the type lacks is null throughout.
@@ -69,15 +72,18 @@ impl Recording {
         chunk: usize,
         events: &[(&str, usize)],
         stack_depth: usize,
-        visit: impl FnMut(Record) -> Result<(), E>,
+        mut visit: impl FnMut(Record) -> Result<(), E>,
     ) -> Result<(), E> {
         let types = events.iter().map(|&(type_name, _)| type_name).unique().collect_vec();
         let loaded = self.chunks[chunk].load(&types, true)?;
         let mut reader = ValueReader::new(&loaded, stack_depth);
-        events
-            .iter()
-            .filter_map(|&(type_name, row)| reader.event(type_name, row))
-            .try_for_each(visit)
+        events.chunks(EVENTS_PER_CHECK).try_for_each(|events| {
+            let records =
+                events.iter().filter_map(|&(type_name, row)| reader.event(type_name, row));
+            let records = records.collect_vec();
+            self.chunks[chunk].check_unchanged()?;
+            records.into_iter().try_for_each(&mut visit)
+        })
     }
 
     fn decode<'a>(

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::{FieldInfo, JvmId, Kind, Unit};
@@ -78,8 +79,9 @@ impl EventType {
 /// Every event type that the chunks declare, by name, whether or not it has events.
 pub(super) fn collect(chunks: &[Arc<Chunk>], jvms: &[JvmId]) -> BTreeMap<Arc<str>, Arc<EventType>> {
     let mut types = BTreeMap::<Arc<str>, EventType>::new();
+    let mut described = foldhash::HashSet::default();
     for (index, chunk) in chunks.iter().enumerate() {
-        let is_described = index > 0 && chunk.shares_types_with(&chunks[index - 1]);
+        let is_described = !described.insert(chunk.types_id());
         for (name, count) in chunk.event_counts().filter(|&(_, count)| count > 0 || !is_described) {
             let event_type = types.entry(name.clone()).or_insert_with(|| {
                 let (label, categories) = chunk.label_and_categories(name);
@@ -92,16 +94,11 @@ pub(super) fn collect(chunks: &[Arc<Chunk>], jvms: &[JvmId]) -> BTreeMap<Arc<str
                 }
             });
             if !is_described {
-                for field in chunk.field_names(name) {
-                    if !event_type.recorded_fields.iter().any(|known| known == field) {
-                        event_type.recorded_fields.push(field.to_owned());
-                    }
-                }
-                for field in chunk.fields(name) {
-                    if event_type.field(&field.name).is_none() {
-                        event_type.fields.push(field);
-                    }
-                }
+                let EventType { recorded_fields: names, fields, .. } = event_type;
+                let new_names = chunk.field_names(name).map(str::to_owned);
+                *names = names.drain(..).chain(new_names).unique().collect();
+                let all = fields.drain(..).chain(chunk.fields(name));
+                *fields = all.unique_by(|field| field.name.clone()).collect();
             }
             event_type.count += count;
             event_type.blocks.extend((0..count).step_by(BLOCK_ROWS).map(|first| Block {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::format::{Chunk, Record, ValueReader};
+use crate::{Error, Result};
 
 /// A profiler and the JVM itself disagree a little about when it started.
 const SAME_START_NS: u64 = 1_000_000_000;
 const SAME_CLOCK_NS: u64 = 5_000_000;
+const MAX_JVMS: usize = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct JvmId(pub u32);
@@ -46,38 +48,47 @@ impl Jvm {
     }
 }
 
-/// Whether a chunk that does not name its JVM belongs with `earlier`.
-fn continues(chunk: &Chunk, earlier: &Chunk) -> bool {
+/// How sure it is that a chunk which does not name its JVM belongs with `earlier`, if it may.
+fn kinship(chunk: &Chunk, earlier: &Chunk) -> Option<u8> {
     let (header, earlier_header) = (&chunk.header, &earlier.header);
     let overlaps = header.start_ns < earlier_header.end_ns().saturating_add(SAME_START_NS as i64);
-    header.start_ns == earlier_header.end_ns()
-        || header.clock_origin_ns().abs_diff(earlier_header.clock_origin_ns()) < SAME_CLOCK_NS
-        || (overlaps && (chunk.is_from_profiler() || earlier.is_from_profiler()))
+    if header.start_ns == earlier_header.end_ns() {
+        Some(2)
+    } else if header.clock_origin_ns().abs_diff(earlier_header.clock_origin_ns()) < SAME_CLOCK_NS {
+        Some(1)
+    } else {
+        (overlaps && (chunk.is_from_profiler() || earlier.is_from_profiler())).then_some(0)
+    }
 }
 
 /// The JVMs, and that of each chunk. The chunks are in order of their start.
-pub(super) fn identify(chunks: &[Arc<Chunk>]) -> (Vec<Jvm>, Vec<JvmId>) {
+pub(super) fn identify(chunks: &[Arc<Chunk>]) -> Result<(Vec<Jvm>, Vec<JvmId>)> {
     let stated: Vec<_> = chunks.par_iter().map(|chunk| Jvm::of(chunk)).collect();
-    // Each with its latest chunk.
-    let mut jvms: Vec<(Jvm, &Chunk)> = Vec::new();
-    let assign = |(chunk, stated): (_, Option<Jvm>)| {
-        let found = jvms.iter().rposition(|(jvm, latest)| match &stated {
+    // Each with its latest chunk from the JVM itself, and from a profiler.
+    let mut jvms: Vec<(Jvm, [Option<&Chunk>; 2])> = Vec::new();
+    let mut ids = Vec::new();
+    for (chunk, stated) in chunks.iter().zip(stated) {
+        let likeness = |(jvm, latest): &(Jvm, [Option<&Chunk>; 2])| match &stated {
             Some(stated) if *jvm != Jvm::default() => {
-                let has_profiler = Chunk::is_from_profiler(chunk) || latest.is_from_profiler();
-                stated.is_same(jvm, if has_profiler { SAME_START_NS } else { 0 })
+                let has_profiler = chunk.is_from_profiler() || latest[1].is_some();
+                stated.is_same(jvm, if has_profiler { SAME_START_NS } else { 0 }).then_some(u8::MAX)
             }
-            _ => continues(chunk, latest),
-        });
-        let index = found.unwrap_or_else(|| {
-            jvms.push((Jvm::default(), chunk));
-            jvms.len() - 1
-        });
+            _ => latest.iter().flatten().filter_map(|earlier| kinship(chunk, earlier)).max(),
+        };
+        let found =
+            jvms.iter().enumerate().filter_map(|(at, jvm)| Some((likeness(jvm)?, at))).max();
+        let index = found.map_or(jvms.len(), |(_, index)| index);
+        if index == MAX_JVMS {
+            return Err(Error::Invalid(
+                "The files are from more than the limit of 4,096 JVMs.".into(),
+            ));
+        }
+        jvms.resize_with(jvms.len().max(index + 1), Default::default);
         if jvms[index].0 == Jvm::default() {
             jvms[index].0 = stated.unwrap_or_default();
         }
-        jvms[index].1 = chunk;
-        JvmId(index as u32)
-    };
-    let ids = chunks.iter().map(|chunk| &**chunk).zip(stated).map(assign).collect();
-    (jvms.into_iter().map(|(jvm, _)| jvm).collect(), ids)
+        jvms[index].1[usize::from(chunk.is_from_profiler())] = Some(chunk);
+        ids.push(JvmId(index as u32));
+    }
+    Ok((jvms.into_iter().map(|(jvm, _)| jvm).collect(), ids))
 }

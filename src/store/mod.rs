@@ -1,12 +1,15 @@
 //! A [`Recording`]: indexed at open, with columns and stacks decoded on first use.
 
 mod cache;
+mod chunks;
 mod column;
 mod decode;
 mod event_type;
+mod folder;
 mod interner;
 mod jvm;
 mod method;
+mod origin;
 mod recording;
 mod symbols;
 mod thread;
@@ -14,6 +17,7 @@ mod thread;
 pub use cache::{Cache, Footprint};
 pub use column::{Column, Columns};
 pub use event_type::{Block, DURATION, EventType, STACK, START};
+pub use folder::recordings_in;
 pub use jvm::{Jvm, JvmId};
 pub use method::{Method, is_jdk_class, java_class_name, simple_name};
 pub use recording::Recording;
@@ -22,4 +26,6 @@ pub use symbols::{
 };
 pub use thread::{Thread, ThreadKey, pool_of};
 
-pub use crate::format::{Access, FieldInfo, FrameKind, Kind, NULL, Record, Unit, Value};
+pub use crate::format::{
+    Access, FieldInfo, FileChange, FrameKind, Kind, NULL, Record, Unit, Value,
+};

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
-use super::{Access, Cache, EventType, Jvm, JvmId, Symbols, event_type, jvm};
-use crate::format::{Chunk, File, SchemaCache, find_chunks};
+use super::origin::{Opener, Origin};
+use super::{Access, Cache, EventType, FileChange, Jvm, JvmId, Symbols, chunks, event_type, jvm};
+use crate::format::{Allowance, Chunk};
 use crate::{Error, Result, Task};
 
 const LEAST_CACHE_BYTES: usize = 256 << 20;
@@ -21,7 +21,8 @@ static SERIALS: AtomicU64 = AtomicU64::new(0);
 pub struct Recording {
     /// Differs between any two snapshots, so that a cache's key can name one without keeping it.
     pub serial: u64,
-    files: Vec<Arc<File>>,
+    origins: Vec<Origin>,
+    expected: Vec<String>,
     pub(super) access: Access,
     /// In order of their start.
     pub(super) chunks: Vec<Arc<Chunk>>,
@@ -45,6 +46,7 @@ impl PartialEq for Recording {
 }
 
 impl Recording {
+    /// Each path is a file, a pipe, a folder of files, or `-` for standard input.
     pub fn open(paths: &[impl AsRef<Path>], access: Access, task: &Task) -> Result<Self> {
         Self::open_expecting(paths, access, &[], task)
     }
@@ -56,39 +58,51 @@ impl Recording {
         expected: &[&str],
         task: &Task,
     ) -> Result<Self> {
-        let (mut files, mut found, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-        for path in paths {
-            let file = Arc::new(File::open(path.as_ref(), access)?);
-            let layout = find_chunks(&file)?;
-            let incomplete =
-                |problem| format!("{} is incomplete: {problem}.", file.path().display());
-            warnings.extend(layout.problem.map(incomplete));
-            found.extend(layout.chunks.into_iter().map(|chunk| (file.clone(), chunk)));
-            files.push(file);
-        }
-        // Successive dumps of one recording repeat its chunks.
-        let found = found.into_iter().unique_by(|(_, (_, header))| header.clone()).collect_vec();
-        task.add_work(found.iter().map(|(_, (span, _))| span.len()).sum());
+        let mut opener = Opener { access, allowance: Allowance::default(), task };
+        let open = |path: &_| Origin::open(AsRef::as_ref(path), &mut opener)?.with_chunks();
+        let origins = paths.iter().map(open).try_collect()?;
+        Self::index(origins, access, &[], expected, task)
+    }
 
-        let schemas = SchemaCache::default();
-        let indexed = found.into_par_iter().map_init(Vec::new, |buffer, (file, chunk)| {
-            task.check()?;
-            let size = chunk.0.len();
-            Chunk::index(&file, chunk, &schemas, expected, buffer).inspect(|_| task.advance(size))
-        });
-        let (mut chunks, errors): (Vec<_>, Vec<_>) =
-            indexed.collect::<Vec<_>>().into_iter().map_ok(Arc::new).partition_result();
-        task.check()?;
-        warnings.extend(left_out(&errors));
-        chunks.sort_by_key(|chunk| chunk.header.start_ns);
-        let Some(start_ns) = chunks.first().map(|chunk| chunk.header.start_ns) else {
-            let no_paths = || Error::Invalid("No recording was given.".to_owned());
-            return Err(errors.into_iter().next().unwrap_or_else(no_paths));
-        };
+    /// A new snapshot of the same paths. Finished chunks are not indexed again, and those that a
+    /// JVM has since deleted from its repository are kept.
+    pub fn reopen(&self, task: &Task) -> Result<Self> {
+        let is_replaced = self.change_on_disk() == Some(FileChange::Replaced);
+        let known = if is_replaced { &[][..] } else { &self.chunks };
+        let mut opener = Opener { access: self.access, allowance: Allowance::default(), task };
+        let reopen = |origin: &Origin| origin.reopen(&mut opener)?.with_chunks();
+        let expected = self.expected.iter().map(String::as_str).collect_vec();
+        Self::index(
+            self.origins.iter().map(reopen).try_collect()?,
+            self.access,
+            known,
+            &expected,
+            task,
+        )
+    }
 
-        let (jvms, jvm_of_chunk) = jvm::identify(&chunks);
+    /// What has become of the files since this snapshot. It is cheap enough to ask every second.
+    pub fn change_on_disk(&self) -> Option<FileChange> {
+        self.origins.iter().filter_map(Origin::change).max()
+    }
+
+    /// Whether it ends in an unfinished chunk that was written within the last minute.
+    pub fn is_live(&self) -> bool {
+        self.origins.iter().any(Origin::is_live)
+    }
+
+    fn index(
+        origins: Vec<Origin>,
+        access: Access,
+        known: &[Arc<Chunk>],
+        expected: &[&str],
+        task: &Task,
+    ) -> Result<Self> {
+        let (chunks, warnings) = chunks::index(&origins, known, expected, task)?;
+        let (jvms, jvm_of_chunk) = jvm::identify(&chunks)?;
+        let start_ns = chunks[0].header.start_ns;
         let end_ns = chunks.iter().map(|chunk| chunk.header.end_ns()).max().unwrap_or(start_ns);
-        let bytes: usize = files.iter().map(|file| file.length()).sum();
+        let bytes: usize = origins.iter().flat_map(Origin::files).map(|file| file.length()).sum();
         Ok(Self {
             types: event_type::collect(&chunks, &jvm_of_chunk),
             cache: Cache::new(bytes.max(LEAST_CACHE_BYTES)),
@@ -96,7 +110,8 @@ impl Recording {
             duration_ns: end_ns - start_ns,
             symbols: Symbols::default(),
             serial: SERIALS.fetch_add(1, Ordering::Relaxed),
-            files,
+            expected: expected.iter().map(|&name| name.to_owned()).collect(),
+            origins,
             access,
             jvm_of_chunk,
             chunks,
@@ -131,12 +146,15 @@ impl Recording {
 
     /// Whether [`Self::detach_from_files`] has anything to do.
     pub fn depends_on_files(&self) -> bool {
-        self.files.iter().any(|file| file.in_memory().is_none())
+        self.origins.iter().flat_map(Origin::files).any(|file| file.in_memory().is_none())
     }
 
     /// Makes the recording independent of its files. See [`Access::Lasting`].
     pub fn detach_from_files(&self, task: &Task) -> Result<()> {
-        self.files.iter().try_for_each(|file| file.make_private_copy(task))
+        self.origins
+            .iter()
+            .flat_map(Origin::files)
+            .try_for_each(|file| file.make_private_copy(task))
     }
 
     /// All that the metadata declares, in order of name. Most have no events.
@@ -176,6 +194,11 @@ impl Recording {
         })
     }
 
+    /// The JVM of each chunk.
+    pub fn chunk_jvms(&self) -> &[JvmId] {
+        &self.jvm_of_chunk
+    }
+
     pub fn has_profiler_chunks(&self) -> bool {
         self.chunks.iter().any(|chunk| chunk.is_from_profiler())
     }
@@ -189,13 +212,4 @@ impl Recording {
     pub fn name_of_type_id(&self, chunk: usize, id: i64) -> Option<&Arc<str>> {
         self.chunks[chunk].name_of_type_id(id)
     }
-}
-
-fn left_out(errors: &[Error]) -> Option<String> {
-    let Error::Unreadable { path, cause } = errors.first()? else { return None };
-    let which = match errors.len() - 1 {
-        0 => "Its events are left out".to_owned(),
-        more => format!("Its events, and those of {more} more damaged chunks, are left out"),
-    };
-    Some(format!("{} is incomplete: {cause}. {which}.", path.display()))
 }

@@ -6,12 +6,14 @@ use debrief::analysis::{Source, events, methods};
 use debrief::query::{Aggregate, By, Cell, Grouping, Input, Table};
 use debrief::store::Stack;
 
-use crate::support::{Rows, Sums, corpus, everything, expected_of, open, ours, sheet, sums};
+use crate::support::{
+    Rows, Sums, corpus, everything, expected_of, open, ours, profiled, sheet, sums,
+};
 
 #[test]
 fn our_recordings_match_the_jdk_readers_figures() {
-    assert_eq!(ours().len(), 17);
-    ours().iter().for_each(|path| check(path));
+    assert_eq!((ours().len(), profiled().len()), (17, 7));
+    ours().iter().chain(&profiled()).for_each(|path| check(path));
 }
 
 #[test]
@@ -58,7 +60,10 @@ fn check(path: &Path) {
         let slack = recording.count(name) as i64;
         assert!((found - wanted).abs() <= slack, "{file}: {name} lasts {found}, not {wanted}");
     };
-    for (name, wanted) in expected("duration_ns") {
+    // The JDK's API takes any duration for ticks. This one is in milliseconds, as `jfr print` knows.
+    let mut durations = expected("duration_ns");
+    durations.remove("datadog.WallClockSamplingEpoch");
+    for (name, wanted) in durations {
         assert_near(total(&name, Aggregate::Sum("duration")), wanted, &name);
     }
 

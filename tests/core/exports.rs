@@ -8,11 +8,12 @@ use std::process::Command;
 use assert_cmd::prelude::*;
 use debrief::analysis::Source;
 use debrief::analysis::flame::{Graph, Shape, Step, StepKind};
-use debrief::export::stacks::{Format, Request, prepare};
+use debrief::export::stacks::{Format, prepare};
 use itertools::Itertools;
 use prost::Message;
 use serde_json::Value;
 
+use crate::explore::request;
 use crate::support::{Run, Sums, assert_has, bytes_of, debrief, everything, open, sums, testdata};
 
 /// The threads of [`markup_recording`], as exports spell them.
@@ -40,18 +41,6 @@ pub fn markup_recording(folder: &Path) -> PathBuf {
     let path = folder.join("markup.jfr");
     std::fs::write(&path, bytes).unwrap();
     path
-}
-
-pub fn request<'a>(format: Format, source: &'a Source, shape: &'a Shape) -> Request<'a> {
-    Request {
-        format,
-        source,
-        shape,
-        baseline: None,
-        title: "Test",
-        your_packages: None,
-        most_boxes: None,
-    }
 }
 
 /// The stacks of each side.

@@ -47,29 +47,27 @@ fn unreadable_files_are_named_with_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("input.jfr");
     let assert_cause = |path: &std::path::Path, cause| {
-        let message = debrief("view hot-methods shop-jdk8.jfr").arg(path).failure();
+        let message = debrief("view hot-methods").arg(path).failure();
         assert_has(&message, &format!("Cannot read {}: ", path.display()));
         assert_has(&message, cause);
     };
     assert_cause(&path, "there is no such file");
-    assert_cause(folder.path(), "it is a folder");
+    assert_has(&debrief("view hot-methods shop-jdk8.jfr").arg(&path).failure(), "no such file");
+    assert_cause(folder.path(), "it is a folder with no recording");
     for (bytes, cause) in [
         (Vec::new(), "it is empty"),
         (b"Dear reader,".to_vec(), "not a flight recording"),
         (b"JAVA PROFILE 1.0.2\0".to_vec(), "heap dump"),
         (b"\x1f\x8b\x08\0".to_vec(), "gzip"),
         (whole[..40].to_vec(), "cut short"),
-        (whole[..whole.len() / 2].to_vec(), "cut short"),
+        (whole[..1000].to_vec(), "cut short"),
         (patched(4, &[0, 9]), "unknown format 9."),
-        (patched(24, &[0; 8]), "unfinished"),
+        (patched(24, &[0; 8])[..68].to_vec(), "unfinished"),
         (patched(56, &[0; 8]), "header is damaged"),
     ] {
         fs::write(&path, bytes).unwrap();
         assert_cause(&path, cause);
     }
-    fs::write(&path, patched(68, &[0; 8])).unwrap();
-    let message = debrief("view hot-methods").arg(&path).failure();
-    assert_has(&message, "input.jfr: the chunk at byte 0 is damaged");
 }
 
 #[test]
@@ -85,7 +83,7 @@ fn whole_chunks_survive_a_bad_one_with_a_warning() {
         (column(&view, "type", "count"), notes(&view), errors)
     };
     let mut damaged = whole.clone();
-    damaged[68..76].fill(0);
+    damaged[68..first_size].fill(0);
     let (first, rest) = whole.split_at(first_size);
     for (bytes, survivors, cause) in [
         (&whole[..first_size + 1000], first, "cut short"),

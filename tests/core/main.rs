@@ -1,26 +1,35 @@
 //! Tests of everything but the window, through the command line and the library.
 
 #[cfg(target_os = "linux")]
+mod archives;
 mod browser;
+mod builder;
 mod commands;
 mod comparing;
 #[cfg(target_os = "linux")]
 mod consumers;
 mod damage;
 mod expected;
+mod explore;
 mod exports;
 mod failures;
+mod files;
 mod flame;
 mod gc;
 mod grouping;
 mod jdk;
+mod joining;
 mod lanes;
 mod latencies;
 mod locks;
 mod methods;
 mod model;
+mod old_formats;
 mod overwriting;
+mod profilers;
 mod ranges;
+mod records;
+mod recovery;
 mod selection;
 mod sources;
 mod support;

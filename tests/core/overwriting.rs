@@ -89,6 +89,53 @@ fn overwriting_it_sooner_is_a_clear_error() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_command_notices_that_its_file_is_overwritten() {
+    let (_folder, path) = write_large_file();
+    let recording = open(&path);
+    fs::File::options()
+        .write(true)
+        .open(&path)
+        .unwrap()
+        .write_all(&bytes_of("fields.jfr"))
+        .unwrap();
+    assert_has(&figures(&recording).unwrap_err().to_string(), "it was changed while");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_command_fails_cleanly_if_its_file_is_cut() {
+    use std::io::Read;
+    use std::process::Stdio;
+
+    let (_folder, path) = write_large_file();
+    let mut command = crate::support::debrief("print --format json --events shop.Request");
+    let mut child =
+        command.arg(&path).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // It now waits for the pipe, with most of the file still to read.
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    fs::write(&path, "").unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_has(&String::from_utf8_lossy(&output.stderr), "changed while it was being read");
+}
+
+#[test]
+fn a_folder_too_large_for_memory_reads_the_same() {
+    let (folder, path) = write_large_file();
+    let bytes = fs::read(&path).unwrap();
+    for (index, chunk) in bytes.chunks(bytes.len() / COPIES as usize).enumerate() {
+        fs::write(folder.path().join(format!("part-{index}.jfr")), chunk).unwrap();
+    }
+    fs::remove_file(path).unwrap();
+    let recording = open_lasting(folder.path());
+    assert!(recording.depends_on_files());
+    recording.detach_from_files(&Task::default()).unwrap();
+    drop(folder);
+    assert_eq!(figures(&recording).unwrap(), expected_figures());
+}
+
+#[test]
 fn a_file_that_only_grows_stays_readable() {
     let (_folder, path) = write_large_file();
     let recording = open_lasting(&path);

@@ -1,7 +1,6 @@
 //! Finds the test data, and runs the program and the library on it.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -41,22 +40,22 @@ pub fn folder_from_environment(variable: &str, what: &str) -> PathBuf {
     folder.unwrap_or_else(|| panic!("set {variable} to {what}"))
 }
 
-/// The uncompressed recordings of format 2.
+/// Those with expected figures beside them.
 fn recordings_in(folder: &Path) -> Vec<PathBuf> {
-    let is_format_2 = |path: &PathBuf| {
-        let mut start = [0; 6];
-        let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
-        read.is_ok() && matches!(&start, b"FLR\0\0\x01" | b"FLR\0\0\x02")
-    };
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = paths.filter(is_format_2).collect();
-    assert!(!paths.is_empty(), "{} has no format 2 recording", folder.display());
+    let recording = |path: PathBuf| Some(path.to_str()?.strip_suffix(".expected.json")?.into());
+    let mut paths: Vec<PathBuf> = paths.filter_map(recording).collect();
+    assert!(!paths.is_empty(), "{} has no recording", folder.display());
     paths.sort();
     paths
 }
 
 pub fn ours() -> Vec<PathBuf> {
     recordings_in(&testdata(""))
+}
+
+pub fn profiled() -> Vec<PathBuf> {
+    recordings_in(&testdata("async-profiler"))
 }
 
 pub fn corpus() -> Vec<PathBuf> {

@@ -46,13 +46,13 @@ impl Judge {
         source: Option<&Source>,
         wholes: Vec<Sum>,
     ) -> Result<Self> {
-        let periods = comparison.queries().map(|query| {
-            let period = source.map(|source| obstacles::period(query, source)).transpose()?;
-            Ok(period.flatten().unwrap_or(1) as f64)
-        });
-        let periods: Vec<_> = periods.collect::<Result<_>>()?;
-        let densities =
-            periods.iter().map(|it| periods[comparison.baseline_runs] / it).collect_vec();
+        let period = |query| source.map_or(Ok(None), |source| source.period(query));
+        let periods: Option<Vec<_>> = comparison.queries().map(period).collect::<Result<_>>()?;
+        let periods = periods.unwrap_or_else(|| vec![1; comparison.runs.len()]);
+        let densities = periods
+            .iter()
+            .map(|&it| periods[comparison.baseline_runs] as f64 / it as f64)
+            .collect_vec();
         let is_share = *comparison.per == Per::Share;
         let divisors = match is_share {
             true => wholes.iter().map(|whole| whole.total as f64).collect(),

@@ -8,11 +8,6 @@ use crate::analysis::Source;
 use crate::analysis::settings::Settings;
 use crate::query::{Query, units};
 
-/// What one counted sample stands for, in nanoseconds.
-pub(super) fn period(query: Query, source: &Source) -> Result<Option<i64>> {
-    Ok((*source == Source::Cpu).then_some(Settings::of(query)?.sampling_period()))
-}
-
 /// Says why the source's figures can have no verdict, if they cannot.
 pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<String>> {
     let queries = comparison.queries().collect_vec();

@@ -1,6 +1,6 @@
 //! Whether something other than the code set how much work the runs did.
 
-use super::{Comparison, Per, mean, obstacles};
+use super::{Comparison, Per, mean};
 use crate::Result;
 use crate::analysis::timeline::readings;
 use crate::analysis::{Source, summary, threads};
@@ -67,7 +67,7 @@ fn is_flat_out(query: Query, seconds: f64) -> Result<bool> {
     let source = Source::default_for(query)?;
     let period = match source {
         Source::CpuTime => Some(1),
-        Source::Cpu => obstacles::period(query, &source)?,
+        Source::Cpu => source.period(query)?,
         _ => None,
     };
     let threads = threads::by_name(query, &source, |_| {})?;

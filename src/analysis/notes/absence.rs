@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::stacks::tally;
 use crate::Result;
+use crate::analysis::sampling::Samplings;
 use crate::analysis::settings::Settings;
 use crate::analysis::source::CPU_TIME_SAMPLE;
 use crate::analysis::{Source, timing};
@@ -62,15 +63,21 @@ pub fn absence(query: Query, source: &Source, settings: &Settings) -> Result<Abs
     }
     let is_on = |ty: &Arc<EventType>| settings.has(&ty.name, "enabled", "true");
     // Tracing is on by default, with a filter that picks no method.
-    if !matches!(source.name(), "wall" | timing::TRACE) && types.iter().any(is_on) {
+    let is_trace = *source == Source::Trace || source.name() == timing::TRACE;
+    // async-profiler enables the type of CPU samples in order to write wall-clock samples.
+    let is_wall_only = Samplings::of(query)?.0.iter().any(|sampling| sampling.is_wall_only);
+    let is_off = is_trace || *source == Source::Wall || (*source == Source::Cpu && is_wall_only);
+    if !is_off && types.iter().any(is_on) {
         return Ok(Absence::NeverHappened);
     }
     let option = match source {
         Source::Wall => "asprof -e wall -f wall.jfr PID".to_owned(),
         Source::CpuTime => format!("-XX:StartFlightRecording:{CPU_TIME_SAMPLE}#enabled=true"),
-        Source::Timed(name) if name == "jdk.MethodTrace" => {
-            timing::option("jdk.MethodTrace", "com.acme.Class::method")
+        Source::NativeMemory | Source::NativeAllocation => {
+            "asprof --nativemem 0 -f native.jfr PID".to_owned()
         }
+        Source::NativeLock => "asprof --nativelock 1ms -f locks.jfr PID".to_owned(),
+        _ if is_trace => timing::option(timing::TRACE, "com.acme.Class::method"),
         Source::Lock => {
             "-XX:StartFlightRecording:jdk.JavaMonitorEnter#enabled=true,jdk.ThreadPark#enabled=true"
                 .to_owned()

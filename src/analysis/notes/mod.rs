@@ -1,6 +1,7 @@
 //! Says what a source measures, and how far to trust it.
 
 mod absence;
+mod measures;
 mod stacks;
 
 use itertools::Itertools;
@@ -8,11 +9,12 @@ use itertools::Itertools;
 pub use self::absence::Absence;
 use self::absence::absence;
 pub(super) use self::absence::filtered_out;
+use self::measures::{caveats, measures};
 pub use self::stacks::unjudged;
 use self::stacks::{Tally, stack_notes, tally};
 use super::Source;
 use super::settings::{Settings, text};
-use super::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE, IN_NEW_TLAB};
+use super::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE};
 use crate::Result;
 use crate::query::{Filter, Input, Mask, Measure, Query, units};
 use crate::store::ThreadId;
@@ -32,7 +34,8 @@ pub fn of_source(query: Query, source: &Source) -> Result<Notes> {
         notes.sentences.push(absence.explain(source.title()));
         notes.absence = Some(absence);
     } else {
-        notes.sentences.push(measures(query, source, &settings, tally));
+        notes.sentences.push(measures(query, source, &settings, tally)?);
+        notes.sentences.extend(caveats(query, source)?);
         notes.sentences.extend(sampling_notes(query, source, tally)?);
     }
     if !matches!(notes.absence, Some(Absence::NotRecorded { .. })) {
@@ -85,56 +88,6 @@ fn missing_jvms(query: Query, source: &Source) -> Result<Option<String>> {
     Ok((1..selected)
         .contains(&found)
         .then(|| format!("Only {found} of the {selected} JVMs recorded any.")))
-}
-
-fn measures(query: Query, source: &Source, settings: &Settings, tally: Tally) -> String {
-    let (total, events) =
-        (source.describe(tally.weight), units::counted(tally.events, source.noun()));
-    let every = |event_type| match settings.values(event_type, "period") {
-        [] => String::new(),
-        periods => format!(", taken every {}", periods.iter().format(" or ")),
-    };
-
-    match source {
-        Source::CpuTime => format!("{total} of CPU time in Java and native code, from {events}."),
-        Source::Cpu if query.recording.has_profiler_chunks() => {
-            let event = settings.values("jdk.ActiveRecording", "event").iter().format(" and ");
-            format!("{total} of running threads, by async-profiler's event '{event}'.")
-        }
-        Source::Cpu => format!("{total} of threads running Java code{}.", every(EXECUTION_SAMPLE)),
-        Source::Wall => format!("{total} of threads, whether running or waiting."),
-        Source::Native => format!(
-            "{total} of threads in native methods, busy or blocked{}. This is not CPU time.",
-            every("jdk.NativeMethodSample")
-        ),
-        Source::Allocation if query.recording.count(IN_NEW_TLAB) > 0 => {
-            format!("About {total} allocated, estimated from {events}, with TLAB events preferred.")
-        }
-        Source::Allocation => format!(
-            "About {total} allocated, estimated from {events}. The first sample of a thread older \
-             than the recording is left out, as it counts earlier bytes."
-        ),
-        Source::Lock => format!("{total} blocked on monitors and locks, in {events}."),
-        Source::Latency => {
-            format!("{total} on locks, sleeps and I/O, in {events}. Idle waiting counts too.")
-        }
-        Source::Io => {
-            format!("{total} on sockets and files, in {events}. Waiting for a peer counts too.")
-        }
-        Source::Exceptions => {
-            format!("{total}, counted where they were created. An Error counts once.")
-        }
-        Source::Events(name) => format!("{total} of {name}, each counting 1."),
-        Source::Timed(name) => format!("{total} in {events} of {name}. Nested ones overlap."),
-        Source::Waits { is_idle: false, .. } => {
-            format!("{total} in {events}, leaving out idle ones.")
-        }
-        Source::Waits { .. } => format!("{total} in {events} that are judged to be idle."),
-        Source::Elapsed | Source::Activity => format!(
-            "About {total} of wall time: samples times their period, and waits that are not idle. \
-             Time spent waiting for a core is missing."
-        ),
-    }
 }
 
 fn sampling_notes(query: Query, source: &Source, tally: Tally) -> Result<Vec<String>> {

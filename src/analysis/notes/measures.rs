@@ -1,0 +1,133 @@
+//! Says what a source's total is, which depends on who recorded it.
+
+use itertools::Itertools;
+
+use super::stacks::Tally;
+use crate::Result;
+use crate::analysis::parts::{DATADOG_CPU, DATADOG_EXCEPTION, DATADOG_LIVE, DATADOG_WALL};
+use crate::analysis::sampling::Samplings;
+use crate::analysis::settings::Settings;
+use crate::analysis::source::{ALLOCATION_SAMPLE, EXECUTION_SAMPLE, IN_NEW_TLAB, Weighed};
+use crate::analysis::{Source, retained};
+use crate::query::{Query, units};
+
+pub fn measures(
+    query: Query,
+    source: &Source,
+    settings: &Settings,
+    tally: Tally,
+) -> Result<String> {
+    let (total, events) =
+        (source.describe(tally.weight), units::counted(tally.events, source.noun()));
+    let every = |event_type| match settings.values(event_type, "period") {
+        [] => String::new(),
+        periods => format!(", taken every {}", periods.iter().format(" or ")),
+    };
+    let period = || -> Result<String> {
+        let period = source.period(query)?.map(units::duration);
+        Ok(period.map(|period| format!(", taken every {period}")).unwrap_or_default())
+    };
+    let has = |event_type| query.recording.count(event_type) > 0;
+
+    Ok(match source {
+        Source::CpuTime => format!("{total} of CPU time in Java and native code, from {events}."),
+        Source::Cpu if has(DATADOG_CPU) => {
+            format!("{total} of running threads, by Datadog's profiler{}.", period()?)
+        }
+        Source::Cpu if let events @ [_, ..] = settings.values("jdk.ActiveRecording", "event") => {
+            let events = events.iter().format("' and '");
+            format!(
+                "{total} of running threads, by async-profiler's event '{events}'{}.",
+                period()?
+            )
+        }
+        Source::Cpu => format!("{total} of threads running Java code{}.", every(EXECUTION_SAMPLE)),
+        Source::Wall => format!("{total} of threads, whether running or waiting{}.", period()?),
+        Source::Native => format!(
+            "{total} of threads in native methods, busy or blocked{}. This is not CPU time.",
+            every("jdk.NativeMethodSample")
+        ),
+        Source::Allocation if has(IN_NEW_TLAB) => {
+            format!("About {total} allocated, estimated from {events}, with TLAB events preferred.")
+        }
+        Source::Allocation if !has(ALLOCATION_SAMPLE) => {
+            format!("About {total} allocated, estimated from {events}.")
+        }
+        Source::Allocation => format!(
+            "About {total} allocated, estimated from {events}. The first sample of a thread older \
+             than the recording is left out, as it counts earlier bytes."
+        ),
+        Source::Live if has(DATADOG_LIVE) => {
+            format!("About {total} still on the heap at the end, estimated from {events}.")
+        }
+        Source::Live => format!(
+            "{total} in {events} still on the heap at the end. They are a sample, and are not scaled up."
+        ),
+        Source::NativeMemory => format!(
+            "{total} in {events} of native memory that had not been freed at the end. The latest \
+             may only have been in use. Sampled ones are not scaled up."
+        ),
+        Source::NativeAllocation => {
+            format!("{total} in {events} of native memory. Sampled ones are not scaled up.")
+        }
+        Source::NativeLock => format!("{total} blocked on native locks, in {events}."),
+        Source::Trace => format!("{total} in {events} of traced methods. Nested ones overlap."),
+        Source::Lock => format!("{total} blocked on monitors and locks, in {events}."),
+        Source::Latency => {
+            format!("{total} on locks, sleeps and I/O, in {events}. Idle waiting counts too.")
+        }
+        Source::Io => {
+            format!("{total} on sockets and files, in {events}. Waiting for a peer counts too.")
+        }
+        Source::Exceptions => {
+            format!("{total}, counted where they were created. An Error counts once.")
+        }
+        Source::Events(name) => format!("{total} of {name}, each counting 1."),
+        Source::Timed(name) => format!("{total} in {events} of {name}. Nested ones overlap."),
+        Source::Waits { is_idle: false, .. } => {
+            format!("{total} in {events}, leaving out idle ones.")
+        }
+        Source::Waits { .. } => format!("{total} in {events} that are judged to be idle."),
+        Source::Elapsed | Source::Activity => format!(
+            "About {total} of wall time: samples times their period, and waits that are not idle. \
+             Time spent waiting for a core is missing."
+        ),
+    })
+}
+
+/// Where a producer's events mean less than the source's name suggests.
+pub fn caveats(query: Query, source: &Source) -> Result<Option<String>> {
+    let has = |event_type| query.recording.count(event_type) > 0;
+    Ok(Some(match source {
+        Source::Cpu if Samplings::of(query)?.0.iter().any(|it| it.counts_other_events) => {
+            "Samples of a counter or a method are not CPU time.".to_owned()
+        }
+        Source::Wall if has(DATADOG_WALL) => {
+            "Datadog's profiler samples only some of the threads at a time.".to_owned()
+        }
+        Source::Exceptions if has(DATADOG_EXCEPTION) => {
+            "Datadog's agent samples exceptions, so counts are lower bounds.".to_owned()
+        }
+        Source::NativeMemory if !has(retained::FREE) => {
+            "No frees were recorded, so these are not known to be leaks.".to_owned()
+        }
+        Source::Activity if !Source::Wall.jvms(query)?.is_empty() => {
+            "Waits that were not recorded as events are estimated from wall-clock samples."
+                .to_owned()
+        }
+        Source::Live => {
+            let count = |count: &mut usize, block: Weighed| {
+                let objects = block.counted.iter().zip(&block.weights);
+                *count += objects.filter(|it| *it.0 && *it.1 == 0).count();
+            };
+            match source.fold(query, (&[], false), || 0, count)?.iter().sum::<usize>() {
+                0 => return Ok(None),
+                count => format!(
+                    "No size was recorded for {}, as before JDK 21; the source jdk.OldObjectSample counts them.",
+                    units::counted(count as i64, "object")
+                ),
+            }
+        }
+        _ => return Ok(None),
+    }))
+}

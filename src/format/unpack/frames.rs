@@ -1,0 +1,85 @@
+//! Reads gzip members and LZ4 and zstd frames, one after another, as one stream.
+
+use std::io::{self, Read};
+
+use flate2::bufread::GzDecoder;
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder, StreamingDecoder};
+
+use super::Packing;
+use super::input::Input;
+
+pub struct Frames<'i, 'a>(Option<Frame<'i, 'a>>);
+
+enum Frame<'i, 'a> {
+    Gzip(GzDecoder<&'i mut Input<'a>>),
+    Lz4(lz4_flex::frame::FrameDecoder<&'i mut Input<'a>>),
+    Zstd(Box<StreamingDecoder<&'i mut Input<'a>, FrameDecoder>>),
+    /// What a broken zstd frame had held back, and then its error.
+    Broken(io::Cursor<Vec<u8>>, io::Error),
+    Plain(&'i mut Input<'a>),
+}
+
+impl<'i, 'a> Frames<'i, 'a> {
+    pub fn new(input: &'i mut Input<'a>) -> io::Result<Self> {
+        Ok(Self(Some(loop {
+            break match Packing::of(input.peek(4)?) {
+                Some(Packing::Gzip) => Frame::Gzip(GzDecoder::new(input)),
+                Some(Packing::Lz4) => Frame::Lz4(lz4_flex::frame::FrameDecoder::new(input)),
+                Some(Packing::Zstd) => {
+                    Frame::Zstd(StreamingDecoder::new(input).map_err(io::Error::other)?.into())
+                }
+                Some(Packing::Skippable) => {
+                    let [_, _, _, _, size @ ..] = input.array::<8>()?;
+                    input.skip(u32::from_le_bytes(size).into())?;
+                    continue;
+                }
+                Some(Packing::Zip) | None => Frame::Plain(input),
+            };
+        })))
+    }
+}
+
+impl Read for Frames<'_, '_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let read = match &mut self.0 {
+                None => return Ok(0),
+                Some(Frame::Plain(input)) => return input.read(out),
+                Some(Frame::Gzip(decoder)) => decoder.read(out)?,
+                Some(Frame::Lz4(decoder)) => decoder.read(out)?,
+                Some(Frame::Broken(rest, _)) => rest.read(out)?,
+                Some(Frame::Zstd(decoder)) => match decoder.read(out) {
+                    Ok(read) => read,
+                    Err(error) => {
+                        self.0 = Some(Frame::Broken(held_back(&mut decoder.decoder), error));
+                        continue;
+                    }
+                },
+            };
+            if read > 0 || out.is_empty() {
+                return Ok(read);
+            }
+            *self = Self::new(match self.0.take() {
+                Some(Frame::Gzip(decoder)) => decoder.into_inner(),
+                Some(Frame::Lz4(decoder)) => decoder.into_inner(),
+                Some(Frame::Zstd(decoder)) => {
+                    let (input, frame) = decoder.into_parts();
+                    let stated = frame.get_checksum_from_data();
+                    if stated.is_some() && stated != frame.get_calculated_checksum() {
+                        return Err(io::Error::other("its checksum is wrong"));
+                    }
+                    input
+                }
+                Some(Frame::Broken(_, error)) => return Err(error),
+                Some(Frame::Plain(_)) | None => return Ok(0),
+            })?;
+        }
+    }
+}
+
+/// The decoder keeps its window, which can be megabytes, until the frame ends. So this ends it.
+fn held_back(decoder: &mut FrameDecoder) -> io::Cursor<Vec<u8>> {
+    const EMPTY_LAST_BLOCK_AND_CHECKSUM: &[u8] = &[1, 0, 0, 0, 0, 0, 0];
+    let _ = decoder.decode_blocks(EMPTY_LAST_BLOCK_AND_CHECKSUM, BlockDecodingStrategy::All);
+    io::Cursor::new(decoder.collect().unwrap_or_default())
+}

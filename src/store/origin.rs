@@ -1,0 +1,144 @@
+//! The files that a recording was read from, and what has become of them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::folder;
+use crate::format::{Access, Allowance, File, FileChange, Layout, Place};
+use crate::{Error, Result, Task};
+
+/// One of the paths that were opened.
+#[derive(Clone)]
+pub(super) struct Origin {
+    path: PathBuf,
+    /// For a folder, the files in it that are not recordings.
+    others: Option<BTreeSet<PathBuf>>,
+    members: Vec<Member>,
+    /// Of the files in a folder that could not be read.
+    errors: Vec<Error>,
+}
+
+#[derive(Clone)]
+struct Member {
+    file: Arc<File>,
+    layout: Layout,
+}
+
+/// How files are to be opened.
+pub(super) struct Opener<'a> {
+    pub access: Access,
+    pub allowance: Allowance,
+    pub task: &'a Task,
+}
+
+impl Opener<'_> {
+    fn open(&mut self, path: &Path) -> Result<Member> {
+        let file = Arc::new(File::open(path, self.access, &mut self.allowance, self.task)?);
+        Ok(Member { layout: Layout::of(&file, &mut self.allowance, self.task)?, file })
+    }
+
+    fn keep(&mut self, member: &Member) -> Member {
+        member.layout.files().for_each(|file| self.allowance.charge(file));
+        member.clone()
+    }
+}
+
+impl Member {
+    fn change(&self) -> Option<FileChange> {
+        self.file.stamp()?.change_at(self.file.path(), self.layout.is_unfinished)
+    }
+
+    fn losses(&self) -> impl Iterator<Item = Error> {
+        self.layout.losses.iter().map(|loss| Error::unreadable(self.file.path(), loss))
+    }
+}
+
+impl Origin {
+    pub fn open(path: &Path, opener: &mut Opener) -> Result<Self> {
+        let path = folder::resolve(path)?;
+        let others = path.is_dir().then(BTreeSet::new);
+        Self { path, others, members: Vec::new(), errors: Vec::new() }.reopen(opener)
+    }
+
+    /// Reads only the files that have changed.
+    pub fn reopen(&self, opener: &mut Opener) -> Result<Self> {
+        if self.others.is_none() {
+            let member = match &self.members[..] {
+                [member] if member.change().is_none() => opener.keep(member),
+                _ => opener.open(&self.path)?,
+            };
+            return Ok(Self { members: vec![member], ..self.clone() });
+        }
+        let mut files = BTreeSet::from_iter(folder::files_in(&self.path)?);
+        let (mut members, mut others, mut errors) = (Vec::new(), BTreeSet::new(), Vec::new());
+        for member in &self.members {
+            // A JVM deletes the oldest chunks of its repository as it goes.
+            let is_kept = match member.change() {
+                Some(FileChange::Deleted) => !member.layout.places.is_empty(),
+                change => change.is_none(),
+            };
+            if is_kept {
+                files.remove(member.file.path());
+                members.push(opener.keep(member));
+            }
+        }
+        for path in files {
+            match folder::is_recording(&path).then(|| opener.open(&path)) {
+                Some(Ok(member)) => members.push(member),
+                Some(Err(Error::Cancelled)) => return Err(Error::Cancelled),
+                failed => {
+                    errors.extend(failed.and_then(Result::err));
+                    others.insert(path);
+                }
+            }
+        }
+        if members.is_empty() {
+            let none = || Error::unreadable(&self.path, "it is a folder with no recording in it");
+            return Err(errors.into_iter().next().unwrap_or_else(none));
+        }
+        Ok(Self { path: self.path.clone(), others: Some(others), members, errors })
+    }
+
+    /// Fails if there is nothing in it to read.
+    pub fn with_chunks(self) -> Result<Self> {
+        let loss = self.losses().next().filter(|_| self.places().next().is_none());
+        loss.map_or(Ok(self), Err)
+    }
+
+    pub fn change(&self) -> Option<FileChange> {
+        let mut changes = self.members.iter().map(Member::change);
+        let Some(others) = &self.others else { return changes.next().flatten() };
+        let Ok(files) = folder::files_in(&self.path) else { return Some(FileChange::Deleted) };
+        let known = BTreeSet::from_iter(self.members.iter().map(|member| member.file.path()));
+        let mut new = files.iter().filter(|it| !known.contains(&***it) && !others.contains(*it));
+        let has_new = new.any(|file| folder::is_recording(file));
+        let remaining: Vec<_> = changes.filter(|it| *it != Some(FileChange::Deleted)).collect();
+        match (remaining.into_iter().max(), has_new) {
+            (None, false) => Some(FileChange::Deleted),
+            (change, _) => change.flatten().max(has_new.then_some(FileChange::Grown)),
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.members.iter().any(|Member { file, layout }| {
+            layout.is_unfinished && file.stamp().is_some_and(|stamp| stamp.is_recent())
+        })
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        self.members.iter().flat_map(|member| &member.layout.places)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.members.iter().flat_map(|member| member.layout.files())
+    }
+
+    /// What is missing, apart from what the chunks themselves lack.
+    pub fn losses(&self) -> impl Iterator<Item = Error> {
+        // In a repository, an empty file stands for a chunk that is yet to come.
+        let is_placeholder = |it: &&Member| it.file.length() == 0 && self.places().next().is_some();
+        let members = self.members.iter().filter(move |member| !is_placeholder(member));
+        members.flat_map(Member::losses).chain(self.errors.iter().cloned())
+    }
+}

@@ -1,0 +1,104 @@
+//! Asks a recording all that the window and the commands can. The fuzzer uses this too.
+
+use std::io;
+
+use debrief::analysis::flame::{Graph, Highlight, Layout, LayoutOptions, Shape};
+use debrief::analysis::profile::Profile;
+use debrief::analysis::timeline::{self, Bins};
+use debrief::analysis::views::{Options, VIEWS};
+use debrief::analysis::{Source, events, gc, lanes, methods, summary, threads};
+use debrief::export::stacks::{Format, Request};
+use debrief::query::{Clock, During, Filter, Query, Selection, TimeMode, TimeRange};
+use debrief::store::Recording;
+use debrief::{Error, Result, Task, export};
+
+pub fn request<'a>(format: Format, source: &'a Source, shape: &'a Shape) -> Request<'a> {
+    Request {
+        format,
+        source,
+        shape,
+        baseline: None,
+        title: "Test",
+        your_packages: None,
+        most_boxes: None,
+    }
+}
+
+/// Asks every kind of question, going on after an error as the window would. Returns the errors.
+pub fn explore(recording: &Recording) -> Vec<Error> {
+    let (selection, task) = (Selection::default(), Task::default());
+    let query = Query::new(recording, &selection, &task);
+    let clock = Clock::new(recording, TimeMode::Utc);
+    let bins = Bins::covering(TimeRange::of(0, recording.duration_ns), 100);
+    let of_source = |source: &Source| -> Result<()> {
+        let table = methods::hot_methods(
+            query,
+            &Options { source: Some(source.clone()), ..Default::default() },
+        )?
+        .table;
+        export::table::write_text(&mut io::sink(), &table, &clock).unwrap();
+        let shape = Shape { by_thread: true, by_class: true, by_line: true, ..Shape::default() };
+        let graph = Graph::of(query, source, &shape)?;
+        for format in Format::ALL {
+            let export = export::stacks::prepare(query, request(format, source, &shape))?;
+            export.write(&mut io::sink()).unwrap();
+        }
+        let options = LayoutOptions { with_frame_kinds: true, ..LayoutOptions::default() };
+        let layout = Layout::new(query, graph.clone(), &options)?;
+        let highlight = Highlight::new(graph, &layout.path(layout.boxes.len() - 1)).unwrap();
+        highlight.details(query)?;
+        threads::pools(query, source)?;
+        source.period(query)?;
+        timeline::density(query, source, bins, None).map(drop)
+    };
+    let mut results = Vec::from_iter(Source::NAMED.iter().map(of_source));
+    results.extend(ask_every_view(query));
+    results.push(summary::headline(query).map(drop));
+    results.push(events::by_count(query).map(drop));
+    results.push(timeline::vitals(query, bins).map(drop));
+    let listing = events::Listing { limit: 8, stack_depth: 3, reveals_secrets: false };
+    for ty in recording.event_types().filter(|ty| ty.count > 0) {
+        let printed = events::list(query, std::slice::from_ref(ty), &listing, |event| {
+            export::events::write_text(&mut io::sink(), &event, &clock).unwrap();
+            export::events::write_json(&mut io::sink(), &event).unwrap();
+            Ok(())
+        });
+        results.push(printed.map(drop));
+    }
+    results.into_iter().filter_map(Result::err).collect()
+}
+
+/// Runs each view, opens its first row as the window would, and draws the charts.
+fn ask_every_view(all: Query) -> Vec<Result<()>> {
+    let event_types = vec!["jdk.ThreadSleep".to_owned()];
+    let during = During { event_types, filters: Vec::new(), on_all_threads: false };
+    let sleeps = Selection { range: TimeRange::ALL, filters: vec![Filter::During(during)] };
+    let recording = all.recording;
+    let is_empty = recording.event_types().all(|ty| ty.count == 0);
+    let views = VIEWS.iter().map(|view| {
+        let query = if view.name == "slowest-events" { all.with(&sleeps) } else { all };
+        view.sheet(query, &Options::default()).and_then(|sheet| {
+            let table = &sheet.table;
+            assert_eq!(sheet.links.len(), table.rows.len(), "{}", view.name);
+            assert!(table.rows.iter().all(|row| row.len() == table.headings.len()));
+            let is_mute = table.rows.is_empty() && table.notes.is_empty();
+            assert!(is_empty || !is_mute, "{} is mute", view.name);
+            let Some(link) = sheet.links.first() else { return Ok(()) };
+            let Some(topic) = &link.topic else { return Ok(()) };
+            if link.is_expandable {
+                view.sheet(query, &Options { parents: vec![topic.clone()], ..Options::default() })?;
+            }
+            Profile::of(query, topic, None).map(drop)
+        })
+    });
+    let bins = Bins::covering(TimeRange::of(0, recording.duration_ns), 100);
+    let request = lanes::Request {
+        source: Source::Activity,
+        with_holders: true,
+        expanded: Some(Default::default()),
+        shown: 0..20,
+        bins,
+    };
+    let charts = [lanes::of(all, &request).map(drop), gc::chart(all, bins).map(drop)];
+    views.chain(charts).collect()
+}
