@@ -11,11 +11,6 @@ use crate::analysis::settings::spelled;
 use crate::query::Query;
 use crate::store::StackId;
 
-/// What one counted sample stands for, in nanoseconds.
-pub(super) fn period(query: Query, source: &Source) -> Result<Option<i64>> {
-    Ok((*source == Source::Cpu).then_some(Settings::of(query)?.sampling_period()))
-}
-
 /// Says why the source's figures can have no verdict, if they cannot.
 pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<String>> {
     let queries = comparison.queries().collect_vec();
