@@ -18,6 +18,7 @@ use super::saving::Saving;
 use super::scene::Scene;
 use super::timeline::Timelines;
 use super::view::{Side, View};
+use super::watch::Watch;
 use crate::analysis::flame::Label;
 use crate::query::{Clock, TimeRange};
 use crate::store::Method;
@@ -35,6 +36,7 @@ pub struct Document {
     pub warnings: Vec<String>,
     pub bookmarks: Vec<(String, View)>,
     capture: Capture,
+    watch: Watch,
     /// By the serial of each recording that has been shown.
     detaching: Vec<(u64, Pending<()>)>,
     timelines: Timelines,
@@ -47,6 +49,7 @@ impl Document {
             warnings: Vec::new(),
             bookmarks: Vec::new(),
             capture: Capture::default(),
+            watch: Watch::default(),
             history: History::new(view),
             panes: Panes::default(),
             dragged_range: None,
@@ -170,6 +173,15 @@ impl Document {
         }
         // The pane is what the user waits for, so its job starts first.
         let focus = self.panes.start_jobs(ui, scene);
+        if let Some(new) = self.watch.show(ui, scene, self.panes.is_fresh(view.pane)) {
+            let views = self
+                .history
+                .entries_mut()
+                .iter_mut()
+                .chain(self.bookmarks.iter_mut().map(|it| &mut it.1));
+            views.for_each(|it| it.replace(&view.runs[0], &new));
+            ui.request_repaint();
+        }
         let warnings = view.all_runs().flat_map(|run| run.recording.warnings()).unique();
         super::bars::notes::show_warnings(ui, &warnings.chain(self.warnings.clone()).collect_vec());
         self.timelines.show(ui, scene, &focus);

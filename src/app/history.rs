@@ -27,6 +27,10 @@ impl<T: PartialEq> History<T> {
         }
     }
 
+    pub fn entries_mut(&mut self) -> &mut [T] {
+        &mut self.entries
+    }
+
     pub fn can_go(&self, steps: isize) -> bool {
         self.current.checked_add_signed(steps).is_some_and(|index| index < self.entries.len())
     }

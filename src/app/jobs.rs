@@ -49,16 +49,25 @@ impl Jobs {
         &self,
         work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
     ) -> Pending<V> {
-        self.spawn_as(Task::default(), work)
+        self.spawn_as(Task::default(), self.running.clone(), work)
+    }
+
+    /// For work that mostly waits, and so does not make the window busy.
+    pub fn spawn_idle<V: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
+    ) -> Pending<V> {
+        self.spawn_as(Task::default(), Arc::default(), work)
     }
 
     fn spawn_as<V: Send + 'static>(
         &self,
         task: Task,
+        running: Arc<AtomicUsize>,
         work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
     ) -> Pending<V> {
         let (sender, result) = channel();
-        let (ctx, running, own_task) = (self.ctx.clone(), self.running.clone(), task.clone());
+        let (ctx, own_task) = (self.ctx.clone(), task.clone());
         running.fetch_add(1, SeqCst);
         std::thread::spawn(move || {
             let failed = |_| {
@@ -158,7 +167,7 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
         let (recording, Inputs { selection, key, is_matched, .. }) =
             (recording.clone(), inputs.clone());
         let task = if self.is_draft { Task::draft() } else { Task::default() };
-        let pending = jobs.spawn_as(task, move |task| {
+        let pending = jobs.spawn_as(task, jobs.running.clone(), move |task| {
             work(Query { is_matched, ..Query::new(&recording, &selection, task) }, &key)
         });
         self.running = Some((inputs, pending));

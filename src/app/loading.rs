@@ -9,7 +9,7 @@ use crate::analysis::{Source, summary};
 use crate::export::text::printable;
 use crate::investigation::{Entry, Investigation};
 use crate::query::{Query, Selection, WAIT_TYPES};
-use crate::store::{Access, Recording};
+use crate::store::{Access, Recording, recordings_in};
 use crate::{Result, Task};
 
 /// A file's size and time, which tell it from what later takes its place.
@@ -45,7 +45,20 @@ impl Opened {
 
     fn read(path: &Path, task: &Task) -> Result<Self> {
         let version = version_of(path);
-        let recording = Recording::open_expecting(&[path], Access::Lasting, &WAIT_TYPES, task)?;
+        Self::new(
+            Recording::open_expecting(&[path], Access::Lasting, &WAIT_TYPES, task)?,
+            (path, version),
+            task,
+        )
+    }
+
+    /// What is at its path now.
+    pub fn reopen(&self, task: &Task) -> Result<Self> {
+        let version = version_of(&self.path);
+        Self::new(self.recording.reopen(task)?, (&self.path, version), task)
+    }
+
+    fn new(recording: Recording, (path, version): (&Path, Version), task: &Task) -> Result<Self> {
         let everything = Selection::default();
         let query = Query::new(&recording, &everything, task);
         let (headline, sources) = (summary::headline(query)?, Source::recorded(query)?);
@@ -54,10 +67,14 @@ impl Opened {
     }
 }
 
-/// A file's name, with its folder if one of the `others` has the same.
+/// A file's name, with its folder if one of the `others` has the same, or if JMH named it.
 pub fn name_among<'a>(path: &Path, mut others: impl Iterator<Item = &'a Path>) -> String {
     let has_namesake = others.any(|other| other != path && other.file_name() == path.file_name());
-    let mut parts = path.iter().rev().take(if has_namesake { 2 } else { 1 }).collect::<Vec<_>>();
+    let mut parts = path
+        .iter()
+        .rev()
+        .take(if has_namesake || path.ends_with("profile.jfr") { 2 } else { 1 })
+        .collect::<Vec<_>>();
     parts.reverse();
     printable(&PathBuf::from_iter(parts).to_string_lossy()).into_owned()
 }
@@ -72,7 +89,10 @@ pub struct Request {
     pub investigation: Option<(PathBuf, Arc<Investigation>)>,
 }
 
+#[derive(Default)]
 pub struct Loaded {
+    /// If a folder holds separate recordings, their names and how to open each.
+    pub choices: Vec<(String, Request)>,
     runs: Vec<(Side, Arc<Opened>)>,
     goes_by_age: bool,
     /// With an item for each of its recordings.
@@ -83,7 +103,10 @@ type Restored = (Arc<Investigation>, Vec<Option<Arc<Opened>>>);
 
 impl Request {
     pub fn new(files: impl IntoIterator<Item = (Side, PathBuf)>) -> Self {
-        let absolute = |(side, path)| (side, std::path::absolute(&path).unwrap_or(path));
+        let absolute = |(side, path): (_, PathBuf)| match path == Path::new("-") {
+            true => (side, path),
+            false => (side, std::path::absolute(&path).unwrap_or(path)),
+        };
         Self { files: files.into_iter().map(absolute).collect(), ..Self::default() }
     }
 
@@ -100,8 +123,25 @@ impl Request {
         Self { goes_by_age: true, ..self }
     }
 
+    /// Several folders of results are matched by benchmark.
+    fn choices(&self) -> Result<Vec<(String, Self)>> {
+        let lists: Vec<_> =
+            self.files.iter().map(|(_, path)| recordings_in(path)).collect::<Result<_>>()?;
+        let choice = |(name, _): &(String, PathBuf)| {
+            let namesakes = self.files.iter().zip(&lists).filter_map(|((side, _), list)| {
+                Some((*side, list.iter().find(|it| it.0 == *name)?.1.clone()))
+            });
+            (name.clone(), Self { files: namesakes.collect(), ..self.clone() })
+        };
+        Ok(lists.first().into_iter().flatten().map(choice).collect())
+    }
+
     /// Those that are `open` already are shared.
     pub fn read(&self, mut open: Vec<Arc<Opened>>, task: &Task) -> Result<Loaded> {
+        let choices = self.choices()?;
+        if choices.len() > 1 {
+            return Ok(Loaded { choices, ..Loaded::default() });
+        }
         let mut read = |path: &Path| {
             let known = open.iter().find(|it| it.path == path && it.version == version_of(path));
             let run = known.cloned().map_or_else(|| Opened::read(path, task).map(Arc::new), Ok)?;
@@ -121,6 +161,7 @@ impl Request {
             Ok((saved.clone(), runs.collect::<Result<_>>()?))
         });
         Ok(Loaded {
+            choices: Vec::new(),
             runs,
             goes_by_age: self.goes_by_age,
             investigation: investigation.transpose()?,

@@ -20,6 +20,7 @@ mod tabs;
 mod theme;
 mod timeline;
 mod view;
+mod watch;
 mod welcome;
 mod widgets;
 
@@ -231,13 +232,12 @@ impl eframe::App for App {
             }
             tab => {
                 let frame = egui::Frame::new().fill(theme::palette(ui).canvas);
-                CentralPanel::default().frame(frame).show(ui, |ui| {
-                    match tab.and_then(|it| it.loading.as_ref()) {
-                        Some(loading) => {
-                            welcome::show_progress(ui, loading.progress(), &mut commands)
-                        }
-                        None => self.welcome.show(ui, &self.preferences, &mut commands),
+                CentralPanel::default().frame(frame).show(ui, |ui| match tab {
+                    Some(Tab { loading: Some(loading), .. }) => {
+                        welcome::show_progress(ui, loading.progress(), &mut commands)
                     }
+                    Some(Tab { choices, .. }) => welcome::show_choices(ui, choices, &mut commands),
+                    None => self.welcome.show(ui, &self.preferences, &mut commands),
                 });
             }
         }

@@ -20,6 +20,8 @@ pub struct Tab {
     /// Its first recordings, or some to add.
     pub loading: Option<Pending<Loaded>>,
     pub document: Option<Document>,
+    /// What it shows instead, for a folder of separate recordings.
+    pub choices: Vec<(String, Request)>,
 }
 
 impl Tab {
@@ -52,7 +54,12 @@ impl Tabs {
         let is_known = |tab: &Tab| request.files.len() == 1 && tab.shows_only(path, origin.1);
         self.active = self.tabs.iter().position(is_known).unwrap_or(self.tabs.len());
         if self.active == self.tabs.len() {
-            self.tabs.push(Tab { origin, loading: Some(self.load(request, jobs)), document: None });
+            self.tabs.push(Tab {
+                origin,
+                loading: Some(self.load(request, jobs)),
+                document: None,
+                choices: Vec::new(),
+            });
         }
     }
 
@@ -84,10 +91,20 @@ impl Tabs {
                             origin: origin.clone(),
                             loading: None,
                             document: Some(it),
+                            choices: Vec::new(),
                         });
                         self.tabs.splice(index..=index, restored);
                         self.activate(index + saved.active_tab);
                         continue;
+                    }
+                    Ok(Loaded { choices, .. }) if !choices.is_empty() && tab.document.is_none() => {
+                        outcomes.push(Ok(tab.origin.0.clone()));
+                        tab.choices = choices;
+                    }
+                    Ok(Loaded { choices, .. }) if !choices.is_empty() => {
+                        let many =
+                            "That folder holds several separate recordings. Choose one of them.";
+                        outcomes.push(Err(crate::Error::Invalid(many.to_owned())));
                     }
                     Ok(loaded) => {
                         outcomes.extend(loaded.runs().map(|run| Ok(run.path.clone())));
@@ -105,7 +122,7 @@ impl Tabs {
             }
             match &mut tab.document {
                 Some(document) => document.detach(jobs),
-                None if tab.loading.is_none() => self.close(index),
+                None if tab.loading.is_none() && tab.choices.is_empty() => self.close(index),
                 None => {}
             }
         }

@@ -126,6 +126,17 @@ impl View {
         }
     }
 
+    pub fn replace(&mut self, old: &Arc<Opened>, new: &Arc<Opened>) {
+        let runs = self.runs.iter_mut().chain(self.against.iter_mut().flat_map(|it| &mut it.runs));
+        runs.filter(|run| *run == old).for_each(|run| *run = new.clone());
+        // Another run has another process id.
+        let is_known =
+            |filter: &Filter| new.recording.jvms.iter().any(|jvm| Filter::jvm(jvm) == *filter);
+        if self.runs[0] == *new {
+            self.selection.filters.retain(|it| !matches!(it, Filter::Jvm { .. }) || is_known(it));
+        }
+    }
+
     /// Without its last run, a side ends the comparison and leaves the other on show.
     pub fn remove_run(&mut self, side: Side, index: usize) {
         match (side, self.runs_of(side).len(), &mut self.against) {

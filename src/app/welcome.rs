@@ -4,6 +4,7 @@ use egui::{Align, Button, Label, Layout, ProgressBar, RichText, ScrollArea, Ui};
 
 use super::action::Action;
 use super::command::Command;
+use super::loading::Request;
 use super::preferences::Preferences;
 use super::theme;
 use super::widgets::{self, PathField};
@@ -72,6 +73,21 @@ impl Welcome {
             }
         });
     }
+}
+
+/// The separate recordings of a folder, such as JMH's results.
+pub fn show_choices(ui: &mut Ui, choices: &[(String, Request)], commands: &mut Vec<Command>) {
+    column(ui, 80.0 + 30.0 * choices.len() as f32, |ui| {
+        ui.label(RichText::new(format!("{} recordings", choices.len())).font(theme::bold(24.0)));
+        ui.weak("Each opens in a tab of its own.");
+        ui.add_space(10.0);
+        for (name, request) in choices {
+            // A benchmark's name ends in what tells it from the others.
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
+            commands
+                .extend(ui.link(printable(name)).clicked().then(|| Command::Load(request.clone())));
+        }
+    });
 }
 
 pub fn show_progress(ui: &mut Ui, progress: f32, commands: &mut Vec<Command>) {

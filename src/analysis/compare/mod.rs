@@ -197,7 +197,7 @@ impl<'a> Comparison<'a> {
         current: &[String],
     ) -> Result<Vec<String>> {
         let obstacle = source.map(|source| obstacles::find(self, source)).transpose()?.flatten();
-        let periods = self.queries().filter_map(|query| obstacles::period(query, source?).ok()?);
+        let periods = self.queries().filter_map(|query| source?.period(query).ok()?);
         let scaled = (!periods.into_iter().all_equal())
             .then(|| "Changes allow for the different sampling periods.".to_owned());
         let theirs = baseline.first().filter(|&note| Some(note) != current.first());
