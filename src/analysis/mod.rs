@@ -3,8 +3,10 @@
 //! An analysis is a function from a [`Query`](crate::query::Query) and options to a result with its
 //! notes on trust. The window and the command line both show what these return.
 
+pub mod browser;
 pub mod budget;
 pub mod compare;
+pub mod dumps;
 pub mod events;
 pub mod flame;
 pub mod gc;
@@ -12,13 +14,16 @@ mod histogram;
 pub mod holders;
 pub mod lanes;
 pub mod latencies;
+mod leaks;
 mod locks;
 pub mod methods;
 pub mod notes;
 pub mod origin;
 pub mod outline;
 pub mod profile;
-mod secrets;
+mod recipe;
+mod runtime;
+pub mod series;
 mod settings;
 mod sheet;
 mod source;

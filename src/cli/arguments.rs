@@ -34,7 +34,7 @@ pub struct Arguments {
 pub enum Command {
     /// Print one table
     View {
-        /// The view, such as hot-methods
+        /// The view, such as hot-methods, or an event type
         #[arg(required_unless_present = "list")]
         name: Option<String>,
         /// Files that together form one recording
@@ -45,6 +45,8 @@ pub enum Command {
         list: bool,
         #[command(flatten)]
         output: OutputOptions,
+        #[command(flatten)]
+        events: EventOptions,
         #[command(flatten)]
         stacks: StackOptions,
         #[command(flatten)]
@@ -154,6 +156,16 @@ impl OutputOptions {
 }
 
 #[derive(Args)]
+pub struct EventOptions {
+    /// Group the event type by this field. It can be repeated
+    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    pub group_by: Vec<String>,
+    /// The field that each group adds up and takes percentiles of [default: duration]
+    #[arg(long, value_name = "FIELD")]
+    pub measure: Option<String>,
+}
+
+#[derive(Args)]
 pub struct StackOptions {
     /// cpu-time, cpu, wall, native, elapsed, alloc, lock, latency, io, exceptions, or an event type
     /// [default: the first of cpu-time, cpu and wall that was recorded]
@@ -178,8 +190,8 @@ impl StackOptions {
             source,
             keeps_hidden_frames: self.hidden_frames,
             grain: self.by,
-            parents: Vec::new(),
             baseline,
+            ..views::Options::default()
         })
     }
 }

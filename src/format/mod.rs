@@ -11,6 +11,7 @@ mod header;
 mod metadata;
 mod reader;
 mod schema;
+mod sizes;
 mod symbols;
 mod value;
 
