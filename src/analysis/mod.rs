@@ -3,8 +3,10 @@
 //! An analysis is a function from a [`Query`](crate::query::Query) and options to a result with its
 //! notes on trust. The window and the command line both show what these return.
 
+pub mod browser;
 pub mod budget;
 pub mod compare;
+pub mod dumps;
 pub mod events;
 pub mod flame;
 pub mod gc;
@@ -12,6 +14,7 @@ mod histogram;
 pub mod holders;
 pub mod lanes;
 pub mod latencies;
+mod leaks;
 mod locks;
 pub mod methods;
 pub mod notes;
@@ -19,9 +22,11 @@ pub mod origin;
 pub mod outline;
 mod parts;
 pub mod profile;
+mod recipe;
 mod retained;
+mod runtime;
 mod sampling;
-mod secrets;
+pub mod series;
 mod settings;
 pub mod setup;
 mod sheet;
@@ -38,7 +43,6 @@ mod waits;
 mod wall;
 mod weighing;
 
-pub use secrets::mask_options;
 pub use sheet::{Link, Sheet, Topic};
 pub use source::Source;
 pub use waits::Activity;
