@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::sync::Arc;
 
 use itertools::{Itertools, izip};
 
@@ -11,7 +10,7 @@ use crate::Result;
 use crate::query::{
     Aggregate, By, Cell, Condition, Filter, FramePattern, Grouping, Heading, Input,
 };
-use crate::query::{Query, Subject, Table, ThreadPattern, TimeRange, site_of};
+use crate::query::{Query, Subject, Table, ThreadPattern, TimeRange};
 use crate::store::{DURATION, Kind, STACK, START, StackId, Unit};
 
 pub const BUSY: Source = Source::Waits { activity: None, is_idle: false };
@@ -27,12 +26,7 @@ pub enum Split {
 impl Split {
     pub(super) fn add_to(self, grouping: Grouping) -> Grouping {
         match self {
-            Self::Site => {
-                let site = |stack: &_, symbols: &_| {
-                    site_of(stack, symbols).cloned().map(Cell::Method).into()
-                };
-                grouping.by("method", "Site", By::Stack(Arc::new(site)))
-            }
+            Self::Site => grouping.by("method", "Site", By::Site),
             Self::Thread => grouping.by("thread", "Thread", By::Thread),
         }
     }
@@ -52,7 +46,7 @@ pub(super) fn filter_for(query: Query, cell: &Cell) -> Option<Filter> {
     }
 }
 
-pub(super) fn grouping(source: &Source) -> Grouping {
+pub(super) fn grouping(source: &Source) -> Grouping<'static> {
     Grouping::of(source.parts().into_iter().map(|part| part.input))
 }
 
@@ -91,11 +85,7 @@ pub(super) fn split(query: Query, source: &Source, split: Split) -> Result<Sheet
 }
 
 pub(super) fn by_type(query: Query) -> Result<Sheet> {
-    let grouping = grouping(&Source::Latency).by(
-        "type",
-        "Event type",
-        By::Type(|ty| Cell::Text(ty.name.clone())),
-    );
+    let grouping = grouping(&Source::Latency).by("type", "Event type", By::TYPE_NAME);
     let source =
         |row: &[Cell]| Source::Timed(row[0].clone().into_text().unwrap_or_default().to_string());
     let link = |row: &[Cell]| Topic { source: source(row), filters: Vec::new() }.into();
@@ -195,11 +185,11 @@ pub(super) fn slowest(query: Query, event_type: &str) -> Result<Sheet> {
     headings.extend(is_trace.then(|| Heading::figure("caller", "Caller", Unit::Plain)));
     let source = Source::Timed(event_type.to_owned());
     let link = |row: &[Cell]| {
-        let start = format!("{:.9}s", row[0].as_number().unwrap_or(0.0) / 1e9);
-        let start = Filter::Field(Condition::equals(Subject::field(event_type, START), start));
+        let start = Condition::holding(Subject::field(event_type, START), &row[0], Unit::Instant);
         Topic {
             source: source.clone(),
-            filters: [start]
+            filters: start
+                .map(Filter::Field)
                 .into_iter()
                 .chain(filter_for(Query { is_matched: false, ..query }, &row[2]))
                 .collect(),

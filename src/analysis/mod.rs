@@ -3,8 +3,10 @@
 //! An analysis is a function from a [`Query`](crate::query::Query) and options to a result with its
 //! notes on trust. The window and the command line both show what these return.
 
+pub mod browser;
 pub mod budget;
 pub mod compare;
+pub mod dumps;
 pub mod events;
 pub mod flame;
 pub mod gc;
@@ -12,6 +14,7 @@ mod histogram;
 pub mod holders;
 pub mod lanes;
 pub mod latencies;
+mod leaks;
 mod locks;
 pub mod methods;
 pub mod notes;
@@ -21,7 +24,9 @@ mod parts;
 pub mod profile;
 mod retained;
 mod sampling;
-mod secrets;
+mod recipe;
+mod runtime;
+pub mod series;
 mod settings;
 pub mod setup;
 mod sheet;

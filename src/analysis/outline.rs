@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::views::{Options, View};
+use super::views::{Options, Search, View};
 use super::{Link, Sheet};
 use crate::Result;
 use crate::query::{Cell, Filter, FramePattern, Heading, Nature, Query, Table};
@@ -69,7 +69,7 @@ impl Outline {
     ) -> Result<Self> {
         let (search, mut selection) = (arrangement.search.trim(), query.selection.clone());
         // What is sought in a call tree is mostly deep inside it.
-        let seeks_frame = view.name == "call-tree" && !search.is_empty();
+        let seeks_frame = view.search == Search::Frames && !search.is_empty();
         let mut arrangement = arrangement.clone();
         if seeks_frame {
             let pattern = FramePattern::Regex(format!("(?i){}", regex::escape(search)));
@@ -127,12 +127,14 @@ impl Outline {
             let Some(mut row) = level.pop() else {
                 levels.pop();
                 options.parents.pop();
+                options.path.pop();
                 continue;
             };
             row.is_expanded = row.link().is_expandable && is_expanded(&row, *siblings);
             if row.is_expanded {
                 query.task.check()?;
                 options.parents.extend(row.link().topic.clone());
+                options.path.extend(row.cells().first().filter(|_| view.descends_by_name).cloned());
                 levels.push(arrange(&view.sheet(query, &options)?, arrangement, Some(&row)));
             }
             rows.push(row);

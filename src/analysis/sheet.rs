@@ -1,6 +1,9 @@
 //! A table whose rows know which events they stand for.
 
+use itertools::Itertools;
+
 use super::notes::{self, Absence};
+use super::settings::Settings;
 use super::{Activity, Source, gc};
 use crate::Result;
 use crate::query::waits::WaitClass;
@@ -79,6 +82,41 @@ impl Sheet {
         Self { source: Some(source.clone()), ..self }
     }
 
+    /// Says why a sheet of these types' events is empty, if it is, and which filters it ignores.
+    /// `needs` has the JVM options that record them, where enabling them is not enough.
+    pub(super) fn explained(
+        mut self,
+        query: Query,
+        type_names: &[&str],
+        needs: Option<&str>,
+    ) -> Result<Self> {
+        let types = type_names.iter().map(|name| query.recording.event_type(name)).collect_vec();
+        let applies = |filter: &Filter| types.iter().any(|ty| filter.applies_to(ty));
+        if self.table.rows.is_empty() {
+            let (settings, has_any) = (Settings::of(query)?, types.iter().any(|ty| ty.count > 0));
+            let is_on = type_names.iter().any(|name| settings.has(name, "enabled", "true"));
+            let absence = match (notes::filtered_out(query, applies), needs) {
+                (Some(absence), _) if has_any => absence,
+                (_, Some(option)) if !has_any => Absence::NotRecorded { option: option.to_owned() },
+                _ if is_on || has_any => Absence::NeverHappened,
+                _ => Absence::NotRecorded {
+                    option: option(type_names.iter().map(|name| format!("{name}#enabled=true"))),
+                },
+            };
+            self.table.notes = vec![absence.explain(type_names[0])];
+            if types.iter().all(|ty| ty.fields.is_empty()) {
+                let unknown =
+                    "What made this recording has no such events, so it takes a newer JDK.";
+                self.table.notes.push(unknown.to_owned());
+            }
+            self.absence = Some(absence);
+        }
+        let ignored = query.selection.without(|it| applies(it) && !matches!(it, Filter::During(_)));
+        let source = Source::Timed(type_names[0].to_owned());
+        self.table.notes.extend(notes::left_alone(query.with(&ignored), &source));
+        Ok(self)
+    }
+
     /// Adds the notes of the source that it is made from.
     pub(super) fn noting(mut self, query: Query, source: &Source) -> Result<Self> {
         let notes = notes::of_source(query, source)?;
@@ -88,6 +126,11 @@ impl Sheet {
             ..self.of_source(source)
         })
     }
+}
+
+/// The JVM option for some settings such as `jdk.FileRead#threshold=0ms`.
+pub(super) fn option(settings: impl IntoIterator<Item = String>) -> String {
+    format!("-XX:StartFlightRecording:{}", settings.into_iter().format(","))
 }
 
 impl From<Table> for Sheet {

@@ -34,7 +34,7 @@ pub struct Arguments {
 pub enum Command {
     /// Print one table
     View {
-        /// The view, such as hot-methods
+        /// The view, such as hot-methods, or an event type
         #[arg(required_unless_present = "list")]
         name: Option<String>,
         /// Files that together form one recording
@@ -45,6 +45,8 @@ pub enum Command {
         list: bool,
         #[command(flatten)]
         output: OutputOptions,
+        #[command(flatten)]
+        events: EventOptions,
         #[command(flatten)]
         stacks: StackOptions,
         #[command(flatten)]
@@ -151,6 +153,16 @@ impl OutputOptions {
     pub fn limit(&self) -> usize {
         self.limit.unwrap_or(if self.format == Format::Table { 25 } else { usize::MAX })
     }
+}
+
+#[derive(Args)]
+pub struct EventOptions {
+    /// Group the event type by this field. It can be repeated
+    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    pub group_by: Vec<String>,
+    /// The field that each group adds up and takes percentiles of [default: duration]
+    #[arg(long, value_name = "FIELD")]
+    pub measure: Option<String>,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ mod check;
 mod inputs;
 mod saved;
 mod stacks;
+mod view;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -18,11 +19,11 @@ use self::arguments::{
 };
 use self::inputs::Inputs;
 use crate::analysis::compare::summary::DEFAULT_THRESHOLD;
-use crate::analysis::views::{self, View};
-use crate::analysis::{events, outline, summary};
+use crate::analysis::views;
+use crate::analysis::{events, summary};
 use crate::export;
 use crate::export::text::{printable, printable_lines};
-use crate::query::{Clock, Query, TimeMode, WAIT_TYPES, units};
+use crate::query::{Clock, Query, TimeMode, WAIT_TYPES};
 
 #[derive(Debug, thiserror::Error)]
 enum Failure {
@@ -97,19 +98,19 @@ fn say(message: &str) {
 
 fn run(command: &Command, out: &mut dyn Write) -> Outcome<ExitCode> {
     match command {
-        Command::View { name: None, .. } => {
-            let width = views::VIEWS.iter().map(|view| view.name.len()).max().unwrap_or(0);
-            for view in views::VIEWS {
-                writeln!(out, "{:width$}  {}", view.name, view.description)?;
-            }
-        }
-        Command::View { name: Some(name), paths, output, stacks, selection, compare, .. } => {
-            let view = views::find(name)?;
-            Inputs { paths, expected: view.expected_types(), selection, compare }.answer(
-                |query, given| {
-                    print_view(query, view, &stacks.resolve(query.recording, given)?, output, out)
-                },
-            )?;
+        Command::View { name: None, .. } => view::list(out)?,
+        Command::View {
+            name: Some(name),
+            paths,
+            output,
+            events,
+            stacks,
+            selection,
+            compare,
+            ..
+        } => {
+            let inputs = Inputs { paths, expected: &[], selection, compare };
+            view::run(name, inputs, (stacks, events, output), out)?;
         }
         Command::Print { paths, events, stack_depth, output, selection } => {
             let inputs =
@@ -123,37 +124,6 @@ fn run(command: &Command, out: &mut dyn Write) -> Outcome<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn print_view(
-    query: Query,
-    view: &View,
-    options: &views::Options,
-    output: &OutputOptions,
-    out: &mut dyn Write,
-) -> Outcome {
-    let mut table = outline::unfolded(query, view, options)?;
-    let (rows, limit) = (table.rows.len(), output.limit());
-    if rows > limit {
-        table.rows.truncate(limit);
-        table.notes.push(format!(
-            "The first {limit} of {} rows; --limit shows more.",
-            units::count(rows as i64)
-        ));
-    }
-    let clock = Clock::new(query.recording, TimeMode::Elapsed);
-    match output.format {
-        Format::Table => export::table::write_text(out, &table, &clock)?,
-        Format::Json => {
-            table.notes.extend(inputs::warnings(query, options.baseline.as_ref()));
-            export::table::write_json(out, view.name, &table, &clock)?;
-        }
-        Format::Csv => {
-            table.notes.iter().for_each(|note| say(note));
-            export::table::write_csv(out, &table, &clock)?;
-        }
-    }
-    Ok(())
 }
 
 fn print_events(
@@ -224,8 +194,9 @@ fn summarise(launch: &Launch, why: &str, out: &mut dyn Write) -> Outcome {
         Inputs { paths, ..inputs }.answer(|query, _| {
             let heading = format!("{}: {}", paths[0].display(), summary::headline(query)?);
             writeln!(out, "{}\n", printable(&heading))?;
-            print_view(
+            view::print_view(
                 query,
+                "hot-methods",
                 views::find("hot-methods")?,
                 &views::Options::default(),
                 &OutputOptions::TABLE,

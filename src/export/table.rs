@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
-use super::text::{csv_text, json_line, printable};
+use super::text::{csv_text, json_text, printable};
 use crate::query::{Cell, Change, Clock, Heading, Nature, Table, Verdict};
 use crate::store::Unit;
 
@@ -51,23 +51,49 @@ pub fn write_text(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Resu
 }
 
 pub fn write_json(out: &mut dyn Write, view: &str, table: &Table, clock: &Clock) -> io::Result<()> {
-    let nested = |row: &Vec<Cell>| {
-        let [mut own, baseline] = raw_fields(&table.headings, row, clock);
+    write_json_rows(out, view, table, &table.rows, clock)
+}
+
+/// The same, with `rows` in place of the table's own. They are written as they come.
+pub fn write_json_rows(
+    out: &mut dyn Write,
+    view: &str,
+    table: &Table,
+    rows: impl IntoIterator<Item = impl AsRef<[Cell]>>,
+    clock: &Clock,
+) -> io::Result<()> {
+    out.write_all(b"{\"view\":")?;
+    json_text(out, &view)?;
+    out.write_all(b",\"rows\":[")?;
+    for (index, row) in rows.into_iter().enumerate() {
+        let [mut own, baseline] = raw_fields(&table.headings, row.as_ref(), clock);
         own.extend((!baseline.is_empty()).then(|| ("baseline".to_owned(), baseline.into())));
-        own
-    };
-    let rows = table.rows.iter().map(nested).collect_vec();
-    json_line(out, &json!({ "view": view, "rows": rows, "notes": table.notes }))
+        out.write_all(if index == 0 { b"" } else { b"," })?;
+        json_text(out, &own)?;
+    }
+    out.write_all(b"],\"notes\":")?;
+    json_text(out, &table.notes)?;
+    out.write_all(b"}\n")
 }
 
 /// The same keys and values as in JSON, with `baseline_` before those of the baseline.
 pub fn write_csv(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Result<()> {
+    write_csv_rows(out, &table.headings, &table.rows, clock)
+}
+
+/// The same, for rows that are written as they come.
+pub fn write_csv_rows(
+    out: &mut dyn Write,
+    headings: &[Heading],
+    rows: impl IntoIterator<Item = impl AsRef<[Cell]>>,
+    clock: &Clock,
+) -> io::Result<()> {
     let flat = |row: &[Cell]| {
-        let [own, baseline] = raw_fields(&table.headings, row, clock);
+        let [own, baseline] = raw_fields(headings, row, clock);
         own.into_iter().chain(baseline.into_iter().map(|(key, it)| (format!("baseline_{key}"), it)))
     };
-    let keys = flat(&vec![Cell::Null; table.headings.len()]).map(|(key, _)| key.into());
-    let rows = table.rows.iter().map(|row| flat(row).map(|(_, value)| value).collect());
+    let keys = flat(&vec![Cell::Null; headings.len()]).map(|(key, _)| key.into());
+    let rows = rows.into_iter().map(|row| flat(row.as_ref()).map(|(_, value)| value).collect());
     let mut csv = CsvWriter::new(out);
     std::iter::once(keys.collect_vec()).chain(rows).try_for_each(|values| csv.row(&values))?;
     csv.finish()

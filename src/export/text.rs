@@ -58,10 +58,14 @@ pub fn markdown_text(text: &str) -> String {
 
 /// Writes JSON and a line break.
 pub fn json_line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    let mut line = Vec::new();
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut line, TerminalSafe))?;
-    line.push(b'\n');
-    out.write_all(&line)
+    json_text(out, value)?;
+    out.write_all(b"\n")
+}
+
+pub(super) fn json_text(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    let mut text = Vec::new();
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut text, TerminalSafe))?;
+    out.write_all(&text)
 }
 
 /// JSON itself asks only for the first 32 control characters to be escaped.

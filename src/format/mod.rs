@@ -16,6 +16,7 @@ mod reader;
 mod records;
 mod salvage;
 mod schema;
+mod sizes;
 mod stamp;
 mod symbols;
 mod unpack;

@@ -1,145 +1,247 @@
 //! What is computed for each group of events.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::distribution::Distribution;
-use super::{Cell, Rows, Sum};
+use super::readings::Readings;
+use super::{Cell, Measure, Rows, Sum, unit_of};
 use crate::store::{DURATION, EventType, Kind, NULL, Symbols, ThreadId, Unit};
 
+/// Those with a name read that field, and pass over events that have no value in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Aggregate {
+pub enum Aggregate<'a> {
     Count,
     /// The selected part of the events' durations.
     Time,
-    Sum(&'static str),
-    Min(&'static str),
-    Max(&'static str),
+    /// By each input's own measure.
+    Weight,
+    /// The same, of only the events of this type.
+    WeightOf(&'a str),
+    /// How many events have a number in the field.
+    Present(&'a str),
+    /// A boolean counts 1 if it is true.
+    Sum(&'a str),
+    Mean(&'a str),
+    Min(&'a str),
+    Max(&'a str),
     /// By nearest rank. Exact, except in a [draft](crate::Task::draft).
-    Percentile(&'static str, u8),
+    Percentile(&'a str, u8),
+    /// The reading that [`Self::Growth`] counts from: the last before the range, or else the first.
+    First(&'a str),
+    /// Of any kind of field. Numbers from several [meters](super::Grouping::metered_by) add up.
+    Last(&'a str),
+    Growth(&'a str),
     /// How many threads the events are on.
     Threads,
 }
 
 /// What is gathered from the events. Several aggregates can read one gathering.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Gathering {
+pub(super) enum Gathering<'a> {
     Count,
     Time,
-    Totals(&'static str),
-    Values(&'static str),
+    Weight {
+        of_type: Option<&'a str>,
+    },
+    Totals(&'a str),
+    Values(&'a str),
     /// The few values that make percentiles exact.
-    SecondLook(&'static str),
+    SecondLook(&'a str),
+    Readings(&'a str),
     Threads,
+}
+
+/// A gathering, as it applies to one input.
+pub(super) struct Step<'a> {
+    pub gathering: Gathering<'a>,
+    /// Empty if the input has nothing to give.
+    pub field: &'a str,
+    measure: Measure,
+    is_float: bool,
 }
 
 #[derive(Clone)]
 pub(super) struct Gathered {
+    count: i64,
     sum: i128,
+    float_sum: f64,
     squares: f64,
+    /// Floats are kept as [`ordered_bits`], here and in the distribution.
     min: i64,
     max: i64,
     pub distribution: Distribution,
     pub values: Vec<i64>,
+    pub readings: Readings,
     threads: HashSet<ThreadId>,
 }
 
 impl Default for Gathered {
     fn default() -> Self {
         Self {
+            count: 0,
             sum: 0,
+            float_sum: 0.0,
             squares: 0.0,
             min: i64::MAX,
             max: NULL,
             distribution: Distribution::default(),
             values: Vec::new(),
+            readings: Readings::default(),
             threads: HashSet::default(),
         }
     }
 }
 
-impl Aggregate {
-    pub(super) fn gathering(self) -> Gathering {
+/// Makes the bits of floats sort as the floats do. It is its own inverse.
+#[inline]
+pub(super) fn ordered_bits(bits: i64) -> i64 {
+    if bits < 0 && bits != NULL { bits ^ i64::MAX } else { bits }
+}
+
+fn float_of(ordered: i64) -> f64 {
+    f64::from_bits(ordered_bits(ordered) as u64)
+}
+
+impl<'a> Aggregate<'a> {
+    pub(super) fn gathering(self) -> Gathering<'a> {
         match self {
             Self::Count => Gathering::Count,
             Self::Time => Gathering::Time,
-            Self::Sum(field) | Self::Min(field) | Self::Max(field) => Gathering::Totals(field),
+            Self::Weight => Gathering::Weight { of_type: None },
+            Self::WeightOf(name) => Gathering::Weight { of_type: Some(name) },
+            Self::Present(field)
+            | Self::Sum(field)
+            | Self::Mean(field)
+            | Self::Min(field)
+            | Self::Max(field) => Gathering::Totals(field),
             Self::Percentile(field, _) => Gathering::Values(field),
+            Self::First(field) | Self::Last(field) | Self::Growth(field) => {
+                Gathering::Readings(field)
+            }
             Self::Threads => Gathering::Threads,
         }
     }
 
-    pub(super) fn is_amount(self) -> bool {
-        matches!(self, Self::Count | Self::Time | Self::Sum(_))
+    /// Whether it goes by the order of periodic readings, which only one JVM's events have.
+    pub fn is_reading(self) -> bool {
+        matches!(self.gathering(), Gathering::Readings(_))
     }
 
-    /// See [`Sum::squares`](super::Sum).
+    /// Whether it adds up events, and so has [squares](super::Sum).
+    pub(super) fn is_sum(self) -> bool {
+        matches!(self, Self::Count | Self::Time | Self::Weight | Self::WeightOf(_))
+            || matches!(self, Self::Sum(_) | Self::Present(_))
+    }
+
     pub(super) fn squares(self, gathered: &Gathered) -> f64 {
-        if self == Self::Count { gathered.sum as f64 } else { gathered.squares }
-    }
-
-    pub(super) fn unit(self, ty: &EventType) -> Option<Unit> {
-        match self.gathering() {
-            Gathering::Count | Gathering::Threads => Some(Unit::Plain),
-            Gathering::Time => Some(Unit::Nanoseconds),
-            Gathering::Totals(field) | Gathering::Values(field) | Gathering::SecondLook(field) => {
-                match ty.field(field)?.kind {
-                    Kind::Integer(unit) => Some(unit),
-                    _ => None,
-                }
-            }
+        match self {
+            Self::Count | Self::Present(_) => gathered.count as f64,
+            _ => gathered.squares,
         }
     }
 
-    pub(super) fn read(self, gathered: &mut Gathered, symbols: &Symbols) -> Cell {
-        let Gathered { sum, min, max, distribution, threads, .. } = gathered;
-        Cell::Integer(match self {
-            Self::Count | Self::Time | Self::Sum(_) => {
-                (*sum).clamp(i64::MIN.into(), i64::MAX.into()) as i64
+    pub(super) fn unit(self, ty: &EventType, measure: Measure) -> Option<Unit> {
+        match self.gathering() {
+            _ if matches!(self, Self::Present(_)) => Some(Unit::Plain),
+            Gathering::Count | Gathering::Threads => Some(Unit::Plain),
+            Gathering::Time => Some(Unit::Nanoseconds),
+            gathering => unit_of(ty.field(gathering.field(ty, measure))?),
+        }
+    }
+
+    pub(super) fn read(
+        self,
+        gathered: &mut Gathered,
+        (unit, is_float): (Unit, bool),
+        symbols: &Symbols,
+    ) -> Cell {
+        let Gathered { count, sum, float_sum, min, max, readings, threads, .. } = &*gathered;
+        let number = |value| if is_float { float_of(value).into() } else { Cell::Integer(value) };
+        match self {
+            Self::Count | Self::Present(_) => Cell::Integer(*count),
+            Self::Sum(_) if is_float => (*float_sum).into(),
+            Self::Time | Self::Weight | Self::WeightOf(_) | Self::Sum(_) => {
+                Cell::Integer((*sum).clamp(i64::MIN.into(), i64::MAX.into()) as i64)
             }
-            Self::Min(_) | Self::Max(_) if *max == NULL => return Cell::Null,
-            Self::Min(_) => *min,
-            Self::Max(_) => *max,
-            Self::Percentile(_, percent) => return distribution.percentile(percent).into(),
+            Self::Mean(_) | Self::Min(_) | Self::Max(_) if *count == 0 => Cell::Null,
+            Self::Mean(_) if is_float => (float_sum / *count as f64).into(),
+            Self::Mean(_) if unit == Unit::Plain => (*sum as f64 / *count as f64).into(),
+            Self::Mean(_) => Cell::Integer((sum / i128::from(*count)) as i64),
+            Self::Min(_) => number(*min),
+            Self::Max(_) => number(*max),
+            Self::Percentile(_, percent) => {
+                gathered.distribution.percentile(percent).map(number).into()
+            }
+            Self::First(_) => readings.first(),
+            Self::Last(_) => readings.last(),
+            Self::Growth(_) => readings.growth(),
             Self::Threads => {
-                threads.iter().map(|&id| symbols.thread(id).key).collect::<HashSet<_>>().len()
-                    as i64
+                let keys = threads.iter().map(|&id| symbols.thread(id).key);
+                Cell::Integer(keys.collect::<HashSet<_>>().len() as i64)
             }
-        })
+        }
     }
 }
 
-impl Gathering {
-    pub fn field(self, ty: &EventType) -> &'static str {
+impl<'a> Gathering<'a> {
+    fn field(self, ty: &EventType, measure: Measure) -> &'a str {
         match self {
             Self::Count => "",
             Self::Time => DURATION,
-            Self::Totals(field) | Self::Values(field) | Self::SecondLook(field) => {
-                if matches!(ty.field(field).map(|field| field.kind), Some(Kind::Integer(_))) {
-                    field
-                } else {
-                    ""
-                }
-            }
+            Self::Weight { .. } => measure.field(),
+            Self::Totals(field)
+            | Self::Values(field)
+            | Self::SecondLook(field)
+            | Self::Readings(field) => field,
             Self::Threads => ty.thread_column(),
         }
     }
 
+    /// The first type that has its field decides whether that holds floats.
+    pub fn is_float(self, types: &[Arc<EventType>]) -> bool {
+        let field = types.iter().find_map(|ty| ty.field(self.field(ty, Measure::Count)));
+        field.is_some_and(|field| matches!(field.kind, Kind::Float(_)))
+    }
+
+    pub fn step(self, ty: &EventType, measure: Measure, is_float: bool) -> Step<'a> {
+        let field = self.field(ty, measure);
+        let fits = match (self, ty.field(field).map(|field| field.kind)) {
+            (Self::Totals(_) | Self::Values(_) | Self::SecondLook(_), kind) => match kind {
+                Some(Kind::Integer(_) | Kind::Boolean) => !is_float,
+                kind => is_float && matches!(kind, Some(Kind::Float(_))),
+            },
+            _ => true,
+        };
+        Step { gathering: self, field: if fits { field } else { "" }, measure, is_float }
+    }
+}
+
+impl Step<'_> {
     /// What each row contributes: [`NULL`] for nothing.
-    pub fn contributions(self, ty: &EventType, rows: &Rows, counted: &[bool]) -> Vec<i64> {
-        let mut values = match self {
-            Self::Time => {
-                let mut times = rows.clipped();
-                times.iter_mut().for_each(|time| *time = if *time > 0 { *time } else { NULL });
-                return times;
+    pub fn contributions(&self, rows: &Rows, counted: &[bool]) -> Vec<i64> {
+        let ty = rows.event_type();
+        let positive = |mut weights: Vec<i64>| {
+            weights.iter_mut().for_each(|it| *it = if *it > 0 { *it } else { NULL });
+            weights
+        };
+        let mut values = match self.gathering {
+            Gathering::Time => return positive(rows.clipped()),
+            Gathering::Weight { of_type: Some(name) } if name != &*ty.name => {
+                return vec![NULL; counted.len()];
             }
-            Self::Count => return counted.iter().map(|&it| if it { 1 } else { NULL }).collect(),
-            Self::Threads
+            Gathering::Weight { .. } => return positive(rows.weights(self.measure, counted)),
+            Gathering::Count => {
+                return counted.iter().map(|&it| if it { 1 } else { NULL }).collect();
+            }
+            Gathering::Threads
                 if ty.has_duration() && rows.has(DURATION) && counted.contains(&false) =>
             {
                 // A thread also counts if its event only lasts into the selection.
                 let rows =
-                    itertools::izip!(rows.column(self.field(ty)).values(), counted, rows.clipped());
+                    itertools::izip!(rows.column(self.field).values(), counted, rows.clipped());
                 return rows
                     .map(
                         |(thread, &is_counted, time)| {
@@ -148,7 +250,9 @@ impl Gathering {
                     )
                     .collect();
             }
-            _ => rows.column(self.field(ty)).values(),
+            Gathering::Readings(_) => rows.column(self.field).values(),
+            _ if self.is_float => rows.column(self.field).map(ordered_bits),
+            _ => rows.column(self.field).values(),
         };
         if counted.contains(&false) {
             for (value, &is_counted) in values.iter_mut().zip(counted) {
@@ -158,26 +262,32 @@ impl Gathering {
         values
     }
 
-    /// Adds the contributions of consecutive rows of one group.
+    /// Adds the contributions of some rows of one group.
     #[inline]
-    pub fn add(self, gathered: &mut Gathered, contributions: &[i64]) {
+    pub fn add(&self, gathered: &mut Gathered, contributions: &[i64]) {
         let values = contributions.iter().copied().filter(|&value| value != NULL);
-        if matches!(self, Self::Time | Self::Totals(_)) {
-            gathered.squares += values.clone().map(|value| Sum::of(value).squares).sum::<f64>();
-        }
-        match self {
-            Self::Count => gathered.sum += values.count() as i128,
-            Self::Time => gathered.sum += values.map(i128::from).sum::<i128>(),
-            Self::Totals(_) => {
-                let add = |(sum, min, max): (i128, i64, i64), it| {
-                    (sum + i128::from(it), min.min(it), max.max(it))
-                };
-                (gathered.sum, gathered.min, gathered.max) =
-                    values.fold((gathered.sum, gathered.min, gathered.max), add);
+        match self.gathering {
+            Gathering::Count => gathered.count += values.count() as i64,
+            Gathering::Time | Gathering::Weight { .. } => gathered.add_integers(values),
+            Gathering::Totals(_) => {
+                let add =
+                    |(count, min, max): (i64, i64, i64), it| (count + 1, min.min(it), max.max(it));
+                (gathered.count, gathered.min, gathered.max) =
+                    values.clone().fold((gathered.count, gathered.min, gathered.max), add);
+                if self.is_float {
+                    for value in values.map(float_of) {
+                        gathered.float_sum += value;
+                        gathered.squares += value * value;
+                    }
+                } else {
+                    gathered.add_integers(values);
+                }
             }
-            Self::Values(_) => gathered.distribution.add(values),
-            Self::SecondLook(_) => gathered.values.extend(values),
-            Self::Threads => {
+            Gathering::Values(_) => gathered.distribution.add(values),
+            Gathering::SecondLook(_) => gathered.values.extend(values),
+            // These need their times too, so the grouping adds them one by one.
+            Gathering::Readings(_) => {}
+            Gathering::Threads => {
                 gathered.threads.extend(values.dedup().filter_map(ThreadId::from_cell));
             }
         }
@@ -185,13 +295,22 @@ impl Gathering {
 }
 
 impl Gathered {
+    #[inline]
+    fn add_integers(&mut self, values: impl Iterator<Item = i64> + Clone) {
+        self.squares += values.clone().map(|value| Sum::of(value).squares).sum::<f64>();
+        self.sum += values.map(i128::from).sum::<i128>();
+    }
+
     pub fn merge(&mut self, mut other: Self) {
         self.distribution.merge(other.distribution);
+        self.count += other.count;
         self.sum += other.sum;
+        self.float_sum += other.float_sum;
         self.squares += other.squares;
         self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);
         self.values.append(&mut other.values);
+        self.readings.merge(other.readings);
         self.threads.extend(other.threads);
     }
 }

@@ -95,16 +95,18 @@ impl Dimension {
         }
     }
 
-    /// A lock goes by the class that its user knows, not by the helper inside it that parks threads.
     pub(super) fn rename(self, cell: Cell) -> Cell {
-        let Cell::Text(class) = &cell else { return cell };
-        let outer =
-            ["$NonfairSync", "$FairSync", "$Sync"].iter().find_map(|it| class.strip_suffix(it));
-        match outer.filter(|outer| self == Self::Lock && outer.starts_with("java.")) {
-            Some(outer) => outer.into(),
-            None => cell,
+        match &cell {
+            Cell::Text(class) if self == Self::Lock => lock_name(class).into(),
+            _ => cell,
         }
     }
+}
+
+/// A lock goes by the class that its user knows, not by the helper inside it that parks threads.
+pub fn lock_name(class: &str) -> &str {
+    let outer = ["$NonfairSync", "$FairSync", "$Sync"].iter().find_map(|it| class.strip_suffix(it));
+    outer.filter(|outer| outer.starts_with("java.")).unwrap_or(class)
 }
 
 impl Subject {
@@ -183,6 +185,19 @@ enum Test {
 impl Condition {
     pub fn equals(subject: Subject, value: impl ToString) -> Self {
         Self { subject, operator: Operator::Equal, value: value.to_string() }
+    }
+
+    /// That the subject has a cell's value, unless that is null.
+    pub fn holding(subject: Subject, cell: &Cell, unit: Unit) -> Option<Self> {
+        let value = match (cell, unit) {
+            (&Cell::Integer(time), Unit::Instant) => {
+                let (sign, time) = (if time < 0 { "-" } else { "" }, time.unsigned_abs());
+                format!("{sign}{}.{:09}s", time / 1_000_000_000, time % 1_000_000_000)
+            }
+            (&Cell::Integer(address), Unit::Address) => units::integer(address, unit),
+            _ => cell.clone().into_text()?.to_string(),
+        };
+        Some(Self::equals(subject, value))
     }
 
     pub fn parse(text: &str, recording: &Recording) -> Result<Self> {

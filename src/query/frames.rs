@@ -120,7 +120,8 @@ impl fmt::Display for FramePattern {
 }
 
 /// Where a wait was asked for: the innermost frame outside the JDK. In a stack that is all the
-/// JDK's, it is the innermost that is not part of the machinery of waiting.
+/// JDK's, it is the innermost that is not part of the machinery of waiting. The
+/// constructors on top of a new throwable's stack are passed over.
 pub fn site_of<'a>(stack: &'a Stack, symbols: &'a Symbols) -> Option<&'a Arc<Method>> {
     const MACHINERY: [&str; 7] = [
         "java.util.concurrent.locks.",
@@ -131,11 +132,14 @@ pub fn site_of<'a>(stack: &'a Stack, symbols: &'a Symbols) -> Option<&'a Arc<Met
         "java.lang.Object.",
         "java.lang.Thread.sleep",
     ];
-    let methods =
-        || symbols.visible_frames(stack).map(|(_, method)| method).filter(|it| it.is_java());
+    let all = || symbols.visible_frames(stack).map(|(_, method)| method).filter(|it| it.is_java());
+    let is_throwable = all().next().is_some_and(|top| {
+        matches!(&*top.name, "java.lang.Throwable.<init>" | "java.lang.Error.<init>")
+    });
+    let methods = || all().skip_while(move |it| is_throwable && it.bare_name() == "<init>");
     let in_jdk =
         || methods().find(|method| !MACHINERY.iter().any(|prefix| method.name.starts_with(prefix)));
-    methods().find(|method| !method.is_jdk).or_else(in_jdk).or_else(|| methods().next())
+    methods().find(|method| !method.is_jdk).or_else(in_jdk).or_else(|| all().next())
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,83 +3,30 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::aggregate::{Gathered, Gathering};
+use super::aggregate::{Gathered, Gathering, Step};
 use super::distribution::{BUCKETS, bucket_of};
-use super::{Aggregate, Cell, Dimension, Heading, Input, Nature, Query, Rows, Table};
-use crate::Result;
-use crate::store::{EventType, Kind, NULL, STACK, Stack, StackId, Symbols, ThreadId, Unit};
+use super::{Aggregate, By, Cell, Heading, Input, Measure, Nature, Query, Rows, Selection};
+use super::{Table, TimeRange, units};
+use crate::store::{EventType, NULL, START, Unit};
+use crate::{Error, Result};
 
-const MAX_KEYS: usize = 4;
+const MAX_KEYS: usize = 5;
 
 type ByKey = HashMap<Vec<Cell>, Vec<Gathered>>;
-
-type DescribeStack = dyn Fn(&Stack, &Symbols) -> Cell + Send + Sync;
-
-/// What a key column holds.
-#[derive(Clone)]
-pub enum By {
-    /// The same for all events of a type.
-    Type(fn(&EventType) -> Cell),
-    Field(String),
-    Dimension(Dimension),
-    Thread,
-    Pool,
-    Stack(Arc<DescribeStack>),
-}
-
-impl By {
-    fn field<'a>(&'a self, ty: &'a EventType) -> &'a str {
-        match self {
-            Self::Type(_) => "",
-            Self::Field(name) => name,
-            Self::Dimension(dimension) => dimension.field_in(ty).map_or("", |field| &field.name),
-            Self::Thread | Self::Pool => ty.thread_column(),
-            Self::Stack(_) => {
-                if ty.has_stack() {
-                    STACK
-                } else {
-                    ""
-                }
-            }
-        }
-    }
-
-    fn kind(&self, ty: &EventType) -> Option<Kind> {
-        Some(ty.field(self.field(ty))?.kind)
-    }
-
-    fn cell(&self, value: i64, ty: &EventType, query: Query) -> Cell {
-        let symbols = &query.recording.symbols;
-        let is_pooled =
-            matches!(self, Self::Pool) || (query.is_matched && self.kind(ty) == Some(Kind::Thread));
-        let cell = match self {
-            Self::Type(describe) => Some(describe(ty)),
-            _ if is_pooled => ThreadId::from_cell(value).map(|id| symbols.thread(id).pool().into()),
-            Self::Stack(describe) => {
-                StackId::from_cell(value).map(|id| describe(symbols.stack(id), symbols))
-            }
-            Self::Dimension(dimension) => {
-                self.kind(ty).map(|kind| dimension.rename(Cell::from_column(value, kind, symbols)))
-            }
-            _ => self.kind(ty).map(|kind| Cell::from_column(value, kind, symbols)),
-        };
-        match cell.unwrap_or_default() {
-            Cell::Method(method) => Cell::Method(query.name_of(&method)),
-            cell => cell,
-        }
-    }
-}
 
 /// A table's definition. Rows come heaviest first by the first aggregate. If that is an amount, a
 /// [matched](Query::is_matched) query gets its [squares](Nature::Squares) as a last column.
 #[derive(Clone)]
-pub struct Grouping {
-    inputs: Vec<Input>,
+pub struct Grouping<'a> {
+    inputs: Vec<(Input, Measure)>,
     keys: Vec<(Heading, By)>,
-    aggregates: Vec<(Heading, Aggregate)>,
+    aggregates: Vec<(Heading, Aggregate<'a>)>,
+    meter: &'a str,
+    keeps_last_batch: bool,
+    most_groups: usize,
 }
 
 /// The groups of one worker, by their keys' values in the columns.
@@ -90,9 +37,21 @@ struct Groups {
     gathered: Vec<Vec<Gathered>>,
 }
 
-impl Grouping {
+impl<'a> Grouping<'a> {
     pub fn of(inputs: impl IntoIterator<Item = Input>) -> Self {
-        Self { inputs: inputs.into_iter().collect(), keys: Vec::new(), aggregates: Vec::new() }
+        Self::weighing(inputs.into_iter().map(|input| (input, Measure::Count)))
+    }
+
+    /// With what [`Aggregate::Weight`] adds up in each input.
+    pub fn weighing(inputs: impl IntoIterator<Item = (Input, Measure)>) -> Self {
+        Self {
+            inputs: inputs.into_iter().collect(),
+            keys: Vec::new(),
+            aggregates: Vec::new(),
+            meter: "",
+            keeps_last_batch: false,
+            most_groups: usize::MAX,
+        }
     }
 
     pub fn by(mut self, key: &str, title: &str, by: By) -> Self {
@@ -101,45 +60,80 @@ impl Grouping {
         self
     }
 
-    pub fn with(mut self, key: &str, title: &str, aggregate: Aggregate) -> Self {
+    pub fn with(mut self, key: &str, title: &str, aggregate: Aggregate<'a>) -> Self {
+        let is_amount = aggregate.is_sum() || matches!(aggregate, Aggregate::Growth(_));
         let heading = Heading {
             has_bar: self.aggregates.is_empty(),
-            nature: if aggregate.is_amount() { Nature::Amount } else { Nature::Level },
+            nature: if is_amount { Nature::Amount } else { Nature::Level },
             ..Heading::figure(key, title, Unit::Plain)
         };
         self.aggregates.push((heading, aggregate));
         self
     }
 
+    /// Names the field that tells apart the gauges or counters within a group, such as the threads
+    /// that share a name. Those of different JVMs are always apart.
+    pub fn metered_by(self, field: &'a str) -> Self {
+        Self { meter: field, ..self }
+    }
+
+    /// Keeps only what the last batch of readings, which share a time, still reports. The first
+    /// aggregate must be a reading.
+    pub fn in_last_batch(self, keeps_last_batch: bool) -> Self {
+        Self { keeps_last_batch, ..self }
+    }
+
+    /// Fails rather than fill the memory, for keys that might differ in every event.
+    pub fn at_most(self, most_groups: usize) -> Self {
+        Self { most_groups, ..self }
+    }
+
     pub fn run(&self, query: Query) -> Result<Table> {
-        let symbols = &query.recording.symbols;
+        let (symbols, types) = (&query.recording.symbols, self.types(query));
         let gatherings = self.aggregates.iter().map(|(_, aggregate)| aggregate.gathering());
         let gatherings = gatherings.unique().collect_vec();
         let mut merged = self.gather_all(query, &gatherings, None)?;
-        if !query.task.is_draft() {
-            self.make_exact(query, &gatherings, &mut merged)?;
+        self.make_exact(query, &gatherings, &mut merged)?;
+        self.look_back(query, &gatherings, &mut merged)?;
+        if self.keeps_last_batch {
+            keep_last_batch(&mut merged);
         }
         query.task.check()?;
+        let headings = self.headings(query, &types);
+        let figures = izip!(&self.aggregates, &headings[self.keys.len()..]);
+        let figures = figures.map(|(&(_, aggregate), heading)| {
+            let index = gatherings.iter().position(|&known| known == aggregate.gathering());
+            let kind = (heading.unit, aggregate.gathering().is_float(&types));
+            (aggregate, index.unwrap_or_default(), kind)
+        });
+        let figures = figures.collect_vec();
         let rows = merged.into_par_iter().map(|(mut cells, mut gathered)| {
-            cells.extend(self.aggregates.iter().map(|(_, aggregate)| {
-                let index = gatherings.iter().position(|&known| known == aggregate.gathering());
-                aggregate.read(&mut gathered[index.unwrap_or_default()], symbols)
-            }));
+            for &(aggregate, index, kind) in &figures {
+                cells.push(aggregate.read(&mut gathered[index], kind, symbols));
+            }
             cells.extend(self.judged(query).map(|(_, first)| first.squares(&gathered[0]).into()));
             cells
         });
-        let mut table = Table::new(self.headings(query), rows.collect());
+        let mut table = Table::new(headings, rows.collect());
         table.sort_heaviest_first(self.keys.len());
         Ok(table)
     }
 
-    fn judged(&self, query: Query) -> Option<&(Heading, Aggregate)> {
-        self.aggregates.first().filter(|(_, first)| query.is_matched && first.is_amount())
+    fn types(&self, query: Query) -> Vec<Arc<EventType>> {
+        self.inputs.iter().map(|(it, _)| query.recording.event_type(&it.event_type)).collect()
+    }
+
+    fn judged(&self, query: Query) -> Option<&(Heading, Aggregate<'a>)> {
+        self.aggregates.first().filter(|(_, first)| query.is_matched && first.is_sum())
     }
 
     fn make_exact(&self, query: Query, gatherings: &[Gathering], merged: &mut ByKey) -> Result<()> {
         for (index, gathering) in gatherings.iter().enumerate() {
             let Gathering::Values(field) = *gathering else { continue };
+            // The buckets of a float's bits are too wide even for a draft.
+            if query.task.is_draft() && !gathering.is_float(&self.types(query)) {
+                continue;
+            }
             let mut is_needed = vec![false; BUCKETS];
             for (_, aggregate) in &self.aggregates {
                 if let Aggregate::Percentile(_, percent) = *aggregate {
@@ -162,6 +156,23 @@ impl Grouping {
         Ok(())
     }
 
+    /// A counter's earlier value is context, which the range must not hide.
+    fn look_back(&self, query: Query, gatherings: &[Gathering], merged: &mut ByKey) -> Result<()> {
+        let range = TimeRange { end: query.selection.range.start, ..TimeRange::ALL };
+        let looks_back =
+            |(_, it): &(_, _)| matches!(it, Aggregate::First(_) | Aggregate::Growth(_));
+        if range.is_empty() || !self.aggregates.iter().any(looks_back) {
+            return Ok(());
+        }
+        let before = Selection { range, ..query.selection.clone() };
+        for (key, earlier) in self.gather_all(query.with(&before), gatherings, None)? {
+            for (own, earlier) in merged.get_mut(&key).into_iter().flatten().zip(earlier) {
+                own.readings.continue_from(earlier.readings);
+            }
+        }
+        Ok(())
+    }
+
     /// `buckets` says which values a second look keeps.
     fn gather_all(
         &self,
@@ -169,52 +180,69 @@ impl Grouping {
         gatherings: &[Gathering],
         buckets: Option<&[bool]>,
     ) -> Result<ByKey> {
+        let types = self.types(query);
+        let has_readings = gatherings.iter().any(|it| matches!(it, Gathering::Readings(_)));
         // Different ids can give one key, as the threads of a pool do.
         let mut merged = ByKey::default();
-        for input in self.inputs.iter().filter(|input| query.recording.count(&input.event_type) > 0)
-        {
-            let ty = query.recording.event_type(&input.event_type);
-            let keys = self.keys.iter().map(|(_, by)| by.field(&ty));
-            let fields = keys.chain(gatherings.iter().map(|gathering| gathering.field(&ty)));
+        for ((input, measure), ty) in izip!(&self.inputs, &types).filter(|(_, ty)| ty.count > 0) {
+            let steps = gatherings.iter().map(|it| it.step(ty, *measure, it.is_float(&types)));
+            let steps = steps.collect_vec();
+            let fields = (self.keys.iter().map(|(_, by)| by.field(ty)))
+                .chain(steps.iter().map(|step| step.field))
+                .chain([START, self.meter].into_iter().filter(|_| has_readings));
             let scan = query.scan(input, &fields.collect_vec())?;
-            let gather =
-                |groups: &mut Groups, rows: Rows| self.gather(groups, &rows, gatherings, buckets);
+            let gather = |groups: &mut Groups, rows: Rows| {
+                if groups.gathered.len() <= self.most_groups {
+                    self.gather(query, groups, &rows, &steps, buckets);
+                }
+            };
             for mut groups in scan.fold(Groups::default, gather)? {
-                for (values, index) in groups.index_by_key {
-                    let cells = self
-                        .keys
-                        .iter()
-                        .zip(values)
-                        .map(|((_, by), value)| by.cell(value, &ty, query));
-                    let empty = || vec![Gathered::default(); gatherings.len()];
-                    let known = merged.entry(cells.collect()).or_insert_with(empty);
-                    known
-                        .iter_mut()
-                        .zip(groups.gathered[index].drain(..))
-                        .for_each(|(a, b)| a.merge(b));
+                self.check_size(groups.gathered.len())?;
+                let named = groups.index_by_key.into_par_iter().map(|(values, index)| {
+                    let cells = self.keys.iter().zip(values);
+                    (cells.map(|((_, by), value)| by.cell(value, ty, query)).collect_vec(), index)
+                });
+                for (key, index) in named.collect::<Vec<_>>() {
+                    let found = std::mem::take(&mut groups.gathered[index]);
+                    match merged.get_mut(&key) {
+                        Some(known) => izip!(known, found).for_each(|(a, b)| a.merge(b)),
+                        None => drop(merged.insert(key, found)),
+                    }
                 }
             }
         }
-        Ok(merged)
+        self.check_size(merged.len()).map(|()| merged)
+    }
+
+    fn check_size(&self, groups: usize) -> Result<()> {
+        if groups <= self.most_groups {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "That makes more than {} groups. Group by another field, or select fewer events.",
+            units::count(self.most_groups as i64)
+        )))
     }
 
     fn gather(
         &self,
+        query: Query,
         groups: &mut Groups,
         rows: &Rows,
-        gatherings: &[Gathering],
+        steps: &[Step],
         buckets: Option<&[bool]>,
     ) {
-        let (ty, counted) = (rows.event_type(), rows.counted());
-        let contributions =
-            gatherings.iter().map(|gathering| gathering.contributions(ty, rows, &counted));
-        let mut contributions = contributions.collect_vec();
+        let (ty, mut counted) = (rows.event_type(), rows.counted());
+        let mut contributions =
+            steps.iter().map(|step| step.contributions(rows, &counted)).collect_vec();
         if let Some(is_needed) = buckets {
-            contributions[0]
-                .iter_mut()
-                .for_each(|it| *it = if is_needed[bucket_of(*it)] { *it } else { NULL });
+            for (value, is_counted) in izip!(&mut contributions[0], &mut counted) {
+                *is_counted = *value != NULL && is_needed[bucket_of(*value)];
+                *value = if *is_counted { *value } else { NULL };
+            }
         }
         let columns = self.keys.iter().map(|(_, by)| rows.column(by.field(ty))).collect_vec();
+        let jvm = self.keys.iter().position(|(_, by)| matches!(by, By::Jvm));
         // Neighbours often share their keys, so rows are added a run at a time.
         let mut ends_run = vec![false; counted.len()];
         for values in
@@ -234,40 +262,48 @@ impl Grouping {
             if !counted[run.clone()].contains(&true) && !contributions.iter().any(contributes) {
                 continue;
             }
-            let key = std::array::from_fn(|at| {
-                columns.get(at).map_or(NULL, |column| column.get(run.start))
+            let key = std::array::from_fn(|at| match columns.get(at) {
+                _ if jvm == Some(at) => rows.block.jvm.0.into(),
+                column => column.map_or(NULL, |column| column.get(run.start)),
             });
             let index = *groups.index_by_key.entry(key).or_insert_with(|| {
-                groups.gathered.push(vec![Gathered::default(); gatherings.len()]);
+                groups.gathered.push(vec![Gathered::default(); steps.len()]);
                 groups.gathered.len() - 1
             });
-            for (gathering, gathered, values) in
-                itertools::izip!(gatherings, &mut groups.gathered[index], &contributions)
+            for (step, gathered, values) in
+                izip!(steps, &mut groups.gathered[index], &contributions)
             {
-                gathering.add(gathered, &values[run.clone()]);
+                step.add(gathered, &values[run.clone()]);
+                if let Gathering::Readings(name) = step.gathering
+                    && let Some(field) = ty.field(name)
+                {
+                    for row in run.clone().filter(|&row| values[row] != NULL) {
+                        let meter = (rows.block.jvm, rows.column(self.meter).get(row));
+                        let value = Cell::of_field(values[row], field, &query.recording.symbols);
+                        gathered.readings.add(meter, (rows.column(START).get(row), value));
+                    }
+                }
             }
         }
     }
 
-    fn headings(&self, query: Query) -> Vec<Heading> {
-        let types = self.inputs.iter().map(|input| query.recording.event_type(&input.event_type));
-        let types = types.collect_vec();
-        let with_unit = |heading: &Heading, unit: &dyn Fn(&EventType) -> Option<Unit>| Heading {
-            unit: types.iter().find_map(|ty| unit(ty)).unwrap_or_default(),
-            ..heading.clone()
-        };
-        let keys = self.keys.iter().map(|(heading, by)| {
-            with_unit(heading, &|ty| match by.kind(ty)? {
-                Kind::Integer(unit) | Kind::Float(unit) => Some(unit),
-                _ => None,
-            })
+    fn headings(&self, query: Query, types: &[Arc<EventType>]) -> Vec<Heading> {
+        let keys = self.keys.iter().map(|(it, by)| Heading { unit: by.unit(types), ..it.clone() });
+        let figures = self.aggregates.iter().map(|(heading, aggregate)| {
+            let unit = izip!(types, &self.inputs).find_map(|(ty, it)| aggregate.unit(ty, it.1));
+            Heading { unit: unit.unwrap_or_default(), ..heading.clone() }
         });
-        let figures = self
-            .aggregates
-            .iter()
-            .map(|(heading, aggregate)| with_unit(heading, &|ty| aggregate.unit(ty)));
         keys.chain(figures)
             .chain(self.judged(query).map(|(it, _)| Heading::squares(&it.key)))
             .collect()
     }
+}
+
+fn keep_last_batch(merged: &mut ByKey) {
+    let times = merged.values().flatten().flat_map(|gathered| gathered.readings.last_times());
+    let times = times.into_grouping_map().max().into_iter().collect();
+    merged.retain(|_, gathered| {
+        gathered.iter_mut().for_each(|it| it.readings.retain_read_at(&times));
+        gathered.first().is_some_and(|first| !first.readings.is_empty())
+    });
 }

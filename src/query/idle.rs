@@ -12,7 +12,7 @@ use crate::Result;
 use crate::store::{DURATION, EventType, Method, STACK, Stack, StackId, Symbols};
 
 /// Operating systems give the client's end of a connection a port from here up.
-const FIRST_EPHEMERAL_PORT: i64 = 32_768;
+pub(super) const FIRST_EPHEMERAL_PORT: i64 = 32_768;
 /// A loop that waits for work is this close to its thread's entry. A request's wait is deeper.
 const SHALLOW_FRAMES: usize = 4;
 

@@ -1,6 +1,7 @@
 //! Selects events, and groups them into tables.
 
 mod aggregate;
+mod by;
 mod change;
 mod condition;
 mod distribution;
@@ -9,9 +10,12 @@ mod frames;
 mod grouping;
 mod idle;
 mod intervals;
+mod listing;
 mod mask;
 mod narrow;
+mod readings;
 mod scan;
+pub mod secrets;
 mod selection;
 mod sum;
 mod table;
@@ -20,18 +24,21 @@ pub mod units;
 pub mod waits;
 
 pub use aggregate::Aggregate;
+pub use by::{By, jvm_name, unit_of};
 pub use change::{Change, Verdict};
-pub use condition::{Condition, Dimension, Operator, Subject, WAIT_TYPES};
+pub use condition::{Condition, Dimension, Operator, Subject, WAIT_TYPES, lock_name};
 pub use distribution::nearest_rank;
 pub use during::Times;
 pub use frames::{FramePattern, FrameVerdicts, site_of};
-pub use grouping::{By, Grouping};
+pub use grouping::Grouping;
 pub use idle::is_idle_wait;
 pub use intervals::IntervalSet;
+pub use listing::{Listing, Order};
 pub use mask::Mask;
 pub use narrow::{Input, Subset};
 pub use scan::{Measure, Rows, Scan};
-pub use selection::{During, Filter, Selection, ThreadPattern, belongs_to_threads, thread_matcher};
+pub use selection::{During, Filter, Selection, ThreadPattern, belongs_to_threads};
+pub use selection::{thread_matcher, thread_name_matcher};
 pub use sum::Sum;
 pub use table::{Cell, Heading, Nature, Table};
 pub use time::{Clock, TimeMode, TimeRange};
@@ -39,7 +46,7 @@ pub use time::{Clock, TimeMode, TimeRange};
 use std::sync::Arc;
 
 use crate::Task;
-use crate::store::{Method, Recording};
+use crate::store::{JvmId, Method, Recording};
 
 /// What every analysis starts from.
 #[derive(Clone, Copy)]
@@ -49,11 +56,13 @@ pub struct Query<'a> {
     pub task: &'a Task,
     /// Names are to match those of another run: threads go by pool, and lambdas lose their numbers.
     pub is_matched: bool,
+    /// Otherwise columns are read with their [`secrets`] masked, so no result can give one away.
+    pub reveals_secrets: bool,
 }
 
 impl<'a> Query<'a> {
     pub fn new(recording: &'a Recording, selection: &'a Selection, task: &'a Task) -> Self {
-        Self { recording, selection, task, is_matched: false }
+        Self { recording, selection, task, is_matched: false, reveals_secrets: false }
     }
 
     /// What a method is called in a result.
@@ -63,6 +72,11 @@ impl<'a> Query<'a> {
 
     pub fn with(self, selection: &'a Selection) -> Self {
         Self { selection, ..self }
+    }
+
+    /// The selected JVMs.
+    pub fn jvms(self) -> impl Iterator<Item = JvmId> {
+        (0..self.recording.jvms.len() as u32).map(JvmId).filter(move |&jvm| self.has_jvm(jvm))
     }
 
     /// For context, such as a setting, which no filter may hide.

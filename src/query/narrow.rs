@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::during::Times;
 use super::selection::{own_thread_field, thread_matcher};
-use super::{Filter, FrameVerdicts, IntervalSet, Mask, Query, TimeRange};
+use super::{Filter, FrameVerdicts, IntervalSet, Mask, Query, TimeRange, secrets};
 use crate::Result;
 use crate::store::{
     Column, Columns, DURATION, EventType, Footprint, JvmId, Kind, STACK, START, StackId, TextId,
@@ -97,7 +97,7 @@ impl Query<'_> {
     }
 
     pub(super) fn narrow(self, input: &Input, ty: &EventType) -> Result<Arc<Narrowed>> {
-        let key = (input.clone(), self.selection.filters.clone());
+        let key = (input.clone(), self.selection.filters.clone(), self.reveals_secrets);
         self.recording.cache.get_or_compute(key, || {
             let masks = [
                 self.subset_mask(input, ty)?,
@@ -136,8 +136,16 @@ impl Query<'_> {
         ty: &EventType,
         fields: [&str; N],
     ) -> Result<[Arc<Columns>; N]> {
-        let columns = self.recording.columns(ty, &fields, self.task)?;
+        let columns = self.named_columns(ty, &fields)?;
         Ok(std::array::from_fn(|index| columns[index].clone()))
+    }
+
+    pub fn named_columns(&self, ty: &EventType, fields: &[&str]) -> Result<Vec<Arc<Columns>>> {
+        let columns = self.recording.columns(ty, fields, self.task)?;
+        if self.reveals_secrets || !secrets::may_be_in(ty) {
+            return Ok(columns);
+        }
+        izip!(fields, columns).map(|(field, it)| secrets::masked(*self, ty, field, it)).collect()
     }
 
     /// The events whose text field passes. If the type has no such field, none does.

@@ -52,7 +52,7 @@ impl<'a> Query<'a> {
         let judged = input.subset.into_iter().flat_map(|subset| subset.fields).copied();
         let filtered = self.filtered_fields(&ty).into_iter().chain(judged);
         let names = fields.iter().copied().chain(start).chain(filtered).unique().collect_vec();
-        let columns = self.recording.columns(&ty, &names, self.task)?;
+        let columns = self.named_columns(&ty, &names)?;
         let columns = names.into_iter().map(str::to_owned).zip(columns).collect();
         let narrowed = self.narrow(input, &ty)?;
         Ok(Scan { event_type: ty, columns, narrowed, range, task: self.task })

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::waits::WaitClass;
 use super::{Condition, FramePattern, TimeRange};
-use crate::store::{EventType, Jvm, Recording, Thread, simple_name};
+use crate::store::{EventType, Jvm, Recording, Thread, pool_of, simple_name};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -215,6 +215,10 @@ pub fn belongs_to_threads(ty: &EventType) -> bool {
 
 /// Whether a thread matches any of the thread filters.
 pub fn thread_matcher(filters: &[Filter]) -> Result<impl Fn(&Thread) -> bool> {
+    thread_name_matcher(filters).map(|matches| move |thread: &Thread| matches(&thread.name))
+}
+
+pub fn thread_name_matcher(filters: &[Filter]) -> Result<impl Fn(&str) -> bool> {
     let invalid = |error| Error::Invalid(format!("A thread pattern is not valid: {error}."));
     let (mut names, mut pools) = (foldhash::HashSet::default(), foldhash::HashSet::default());
     let mut globs = GlobSetBuilder::new();
@@ -238,9 +242,9 @@ pub fn thread_matcher(filters: &[Filter]) -> Result<impl Fn(&Thread) -> bool> {
         }
     }
     let globs = globs.build().map_err(invalid)?;
-    Ok(move |thread: &Thread| {
-        names.contains(&*thread.name)
-            || (!pools.is_empty() && pools.contains(&*thread.pool()))
-            || globs.is_match(&*thread.name)
+    Ok(move |name: &str| {
+        names.contains(name)
+            || (!pools.is_empty() && pools.contains(&*pool_of(name)))
+            || globs.is_match(name)
     })
 }

@@ -7,7 +7,9 @@ use ordered_float::OrderedFloat;
 use rayon::prelude::*;
 
 use super::{Change, Clock, units};
-use crate::store::{Kind, Method, NULL, RecordedMethodId, Symbols, TextId, ThreadId, Unit};
+use crate::store::{
+    FieldInfo, Kind, Method, NULL, RecordedMethodId, Symbols, TextId, ThreadId, Unit,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Cell {
@@ -37,6 +39,15 @@ impl Cell {
             ),
             Kind::Stack => Self::Null,
         }
+    }
+
+    /// The same, but an unsigned number that is too large for an integer cell is spelled out.
+    pub fn of_field(value: i64, field: &FieldInfo, symbols: &Symbols) -> Self {
+        let is_counted = matches!(field.kind, Kind::Integer(Unit::Plain | Unit::Bytes));
+        if field.is_unsigned && is_counted && value < 0 && value != NULL {
+            return (value as u64).to_string().into();
+        }
+        Self::from_column(value, field.kind, symbols)
     }
 
     pub fn as_integer(&self) -> Option<i64> {
@@ -203,6 +214,14 @@ impl Table {
     /// The position of the column with this [id](Heading::id).
     pub fn column(&self, key: &str) -> Option<usize> {
         self.headings.iter().position(|heading| heading.id() == key)
+    }
+
+    /// Adds a column at a position, with a cell that is made from each row.
+    pub fn insert_column(&mut self, at: usize, heading: Heading, cell: impl Fn(&[Cell]) -> Cell) {
+        self.headings.insert(at, heading);
+        for row in &mut self.rows {
+            row.insert(at, cell(row));
+        }
     }
 
     pub fn retain_columns(&mut self, keep: impl Fn(&Heading) -> bool) {

@@ -42,6 +42,35 @@ impl Recording {
         self.cached_or_decoded(ty, fields, task)
     }
 
+    /// The named fields of only some events, in order of their chunks. Nothing is cached.
+    pub fn columns_of_blocks(
+        &self,
+        ty: &EventType,
+        blocks: Vec<Block>,
+        fields: &[&str],
+        task: &Task,
+    ) -> Result<Vec<Arc<Columns>>> {
+        let (name, all_fields) = (ty.name.clone(), ty.fields.clone());
+        let part = EventType { name, fields: all_fields, blocks, ..EventType::default() };
+        let known = fields.iter().unique().filter_map(|name| part.field(name)).collect();
+        let decoded = self.decode(&part, known, task)?.into_iter();
+        let decoded: HashMap<_, _> = decoded.map(|(name, it)| (name, Arc::new(it))).collect();
+        let nulls = Arc::new(nulls(&part));
+        Ok(fields.iter().map(|name| decoded.get(name).unwrap_or(&nulls).clone()).collect())
+    }
+
+    /// The bytes that the kept events of each block take in the file. The blocks are of one chunk.
+    pub fn bytes_of_events(&self, blocks: &[(&str, &Block, Vec<bool>)]) -> Result<Vec<usize>> {
+        let Some((_, first, _)) = blocks.first() else { return Ok(Vec::new()) };
+        let types = blocks.iter().map(|&(type_name, ..)| type_name).unique().collect_vec();
+        let loaded = self.chunks[first.chunk].load(&types, false)?;
+        let bytes = blocks.iter().map(|(type_name, block, kept)| {
+            let sizes = loaded.sizes(type_name, block.rows.clone()).zip(kept);
+            sizes.map(|(size, &is_kept)| if is_kept { size } else { 0 }).sum()
+        });
+        Ok(bytes.collect())
+    }
+
     fn cached_or_decoded(
         &self,
         ty: &EventType,
@@ -53,8 +82,7 @@ impl Recording {
         let missing = fields.iter().zip(&cached).filter(|(_, cached)| cached.is_none());
         let missing = missing.map(|(field, _)| *field).unique().filter_map(|name| ty.field(name));
         let mut decoded = self.decode(ty, missing.collect(), task)?;
-        let nulls =
-            || Columns(ty.blocks.iter().map(|block| Column::nulls(block.rows.len())).collect());
+        let nulls = || nulls(ty);
         let mut store = |field: &str| {
             self.cache
                 .get_or_compute(key(field), || Ok(decoded.remove(field).unwrap_or_else(nulls)))
@@ -147,6 +175,10 @@ impl Recording {
             }
         }
     }
+}
+
+fn nulls(ty: &EventType) -> Columns {
+    Columns(ty.blocks.iter().map(|block| Column::nulls(block.rows.len())).collect())
 }
 
 fn column_key(ty: &EventType, field: &str) -> (Arc<str>, String) {

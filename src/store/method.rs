@@ -137,7 +137,7 @@ pub fn java_class_name(recorded: &str) -> String {
 }
 
 /// The Java name of a class, without the addresses and counters that differ in every run.
-pub(super) fn stable_class_name(recorded: &str) -> String {
+pub fn stable_class_name(recorded: &str) -> String {
     static RUN_SPECIFIC: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?x)
             (?: (\$\$Lambda) \$[0-9]+

@@ -19,7 +19,7 @@ pub use column::{Column, Columns};
 pub use event_type::{Block, DURATION, EventType, STACK, START};
 pub use folder::recordings_in;
 pub use jvm::{Jvm, JvmId};
-pub use method::{Method, is_jdk_class, java_class_name, simple_name};
+pub use method::{Method, is_jdk_class, java_class_name, simple_name, stable_class_name};
 pub use recording::Recording;
 pub use symbols::{
     Frame, FrameId, MethodId, RecordedMethodId, Stack, StackId, Symbols, TextId, ThreadId,

@@ -139,7 +139,7 @@ impl Symbols {
         StackId(self.intern_stack(&frames, callers.is_some_and(|stack| stack.is_truncated)))
     }
 
-    fn intern_text(&self, text: &str) -> u32 {
+    pub fn intern_text(&self, text: &str) -> u32 {
         self.texts.intern_with(text, |known| &**known == text, || text.into())
     }
 

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::Comparison;
 use crate::Result;
-use crate::analysis::secrets::mask_options;
 use crate::analysis::settings::{Settings, spelled, text, texts};
+use crate::query::secrets::mask_options;
 use crate::query::{Cell, Input, Query, units};
 use crate::store::Kind;
 

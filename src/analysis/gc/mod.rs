@@ -12,8 +12,7 @@ pub(super) use self::parts::{
     CONCURRENT_PHASES, PAUSE_PHASES, configuration, phases, references, tenuring,
 };
 pub(super) use self::pauses::{pause_summary, pauses};
-use super::notes::{self, Absence};
-use super::settings::{Settings, text};
+use super::settings::text;
 use super::{Sheet, Source, Topic};
 use crate::Result;
 use crate::query::{Cell, Condition, Dimension, Filter, Heading, Input, Query, Subject, Table};
@@ -113,19 +112,8 @@ pub(super) fn collections(query: Query) -> Result<Sheet> {
 }
 
 /// Says why a sheet of events of this type is empty, if it is.
-fn explained(query: Query, mut sheet: Sheet, event_type: &str) -> Result<Sheet> {
-    if sheet.table.rows.is_empty() {
-        let ty = query.recording.event_type(event_type);
-        let absence = match notes::filtered_out(query, |filter| filter.applies_to(&ty)) {
-            Some(absence) if ty.count > 0 => absence,
-            _ if Settings::of(query)?.has(event_type, "enabled", "true") => Absence::NeverHappened,
-            _ => Absence::NotRecorded {
-                option: format!("-XX:StartFlightRecording:{event_type}#enabled=true"),
-            },
-        };
-        sheet.table.notes = vec![absence.explain(event_type)];
-        sheet.absence = Some(absence);
-    }
-    sheet.table.notes.extend(notes::left_alone(query, &Source::Timed(event_type.to_owned())));
-    Ok(sheet.of_source(&Source::Timed(event_type.to_owned())))
+fn explained(query: Query, sheet: Sheet, event_type: &str) -> Result<Sheet> {
+    Ok(sheet
+        .explained(query, &[event_type], None)?
+        .of_source(&Source::Timed(event_type.to_owned())))
 }

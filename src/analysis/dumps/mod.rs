@@ -1,0 +1,124 @@
+//! Thread dumps: the only trace of a thread that stays blocked, since a wait is recorded at its end.
+
+mod parse;
+mod stuck;
+mod tables;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+pub use self::parse::{DumpedThread, Frame, Lock};
+pub use self::stuck::{Deadlock, Plight, Stuck, deadlocks, stuck};
+pub use self::tables::behind;
+pub(super) use self::tables::{by_stack, deadlock_table, stuck_table, unseen_by_lock_events};
+use super::settings::text;
+use crate::Result;
+use crate::query::{Filter, FramePattern, Input, Query, thread_name_matcher};
+use crate::store::{Footprint, JvmId, START};
+
+const DUMP: &str = "jdk.ThreadDump";
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Dump {
+    pub jvm: JvmId,
+    pub time: i64,
+    pub threads: Vec<DumpedThread>,
+}
+
+/// One thread in one dump.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sighting {
+    pub dump: Arc<Dump>,
+    index: usize,
+}
+
+impl Sighting {
+    pub fn thread(&self) -> &DumpedThread {
+        &self.dump.threads[self.index]
+    }
+
+    /// The thread that has the lock that this one wants.
+    pub fn blocker(&self) -> Option<Self> {
+        Some(Self { dump: self.dump.clone(), index: self.thread().blocker? })
+    }
+}
+
+fn sightings(dump: &Arc<Dump>) -> impl Iterator<Item = Sighting> {
+    (0..dump.threads.len()).map(|index| Sighting { dump: dump.clone(), index })
+}
+
+struct Dumps(Vec<Arc<Dump>>);
+
+impl Footprint for Dumps {
+    fn bytes(&self) -> usize {
+        let threads = self.0.iter().flat_map(|dump| &dump.threads);
+        threads.map(|it| size_of::<DumpedThread>() + size_of_val(&it.frames[..])).sum()
+    }
+}
+
+/// Those taken at the selected times in the selected JVMs, in order of time, with all their threads.
+pub fn dumps(query: Query) -> Result<Vec<Arc<Dump>>> {
+    let all = query.recording.cache.get_or_compute((), || {
+        let scan = query.unfiltered().scan(&Input::new(DUMP), &[START, "result"])?;
+        let texts = scan.collect(|rows, row| {
+            (rows.column(START).get(row), rows.block.jvm, text(query, rows, "result", row))
+        });
+        let parsed =
+            texts.into_iter().sorted().collect_vec().into_par_iter().map(|(time, jvm, text)| {
+                query.task.check()?;
+                Ok(Arc::new(Dump { jvm, time, threads: parse::threads(&text.unwrap_or_default()) }))
+            });
+        parsed.collect::<Result<_>>().map(Dumps)
+    })?;
+    // A dump is of all threads, whichever one took it.
+    let times =
+        query.selection.without(|it| matches!(it, Filter::Thread(_) | Filter::Frame { .. }));
+    let scan = query.with(&times).scan(&Input::new(DUMP), &[START])?;
+    let kept = scan.collect(|rows, row| (rows.block.jvm, rows.column(START).get(row)));
+    let kept: foldhash::HashSet<_> = kept.into_iter().collect();
+    Ok(all.0.iter().filter(|dump| kept.contains(&(dump.jvm, dump.time))).cloned().collect())
+}
+
+/// Whether a thread passes the selection's thread and frame filters. Dumps name no overloads.
+fn thread_test(query: Query) -> Result<impl Fn(&DumpedThread) -> bool> {
+    let filters = &query.selection.filters;
+    let has_name = thread_name_matcher(filters)?;
+    let is_any_name = !filters.iter().any(|filter| matches!(filter, Filter::Thread(_)));
+    let mut patterns = Vec::new();
+    for filter in filters {
+        if let Filter::Frame { pattern, is_excluded } = filter {
+            patterns.push((FramePattern::regex(&as_regex(pattern))?, pattern, *is_excluded));
+        }
+    }
+    Ok(move |thread: &DumpedThread| {
+        let passes = |(regex, pattern, is_excluded): &(regex::Regex, &FramePattern, bool)| {
+            let matches = |frame: &Frame| regex.is_match(&frame.method);
+            let is_found = match pattern {
+                FramePattern::Site(_) => thread.site().is_some_and(matches),
+                FramePattern::Innermost(_) => thread.frames.first().is_some_and(matches),
+                FramePattern::Line(_, line) => {
+                    thread.frames.iter().any(|frame| frame.line == *line && matches(frame))
+                }
+                _ => thread.frames.iter().any(matches),
+            };
+            is_found != *is_excluded
+        };
+        (is_any_name || has_name(&thread.name)) && patterns.iter().all(passes)
+    })
+}
+
+/// What the name of a method that fits the pattern looks like.
+fn as_regex(pattern: &FramePattern) -> String {
+    // A lambda's number may have been replaced by `*`.
+    let exactly = |name: &str| format!("^{}$", regex::escape(name).replace(r"\*", r"\d+"));
+    match pattern {
+        FramePattern::Regex(regex) => regex.clone(),
+        FramePattern::Method(name) => exactly(name),
+        FramePattern::Class(name) => format!(r"^{}\.[^.]+$", regex::escape(name)),
+        FramePattern::Package(name) if name.is_empty() => r"^[^.]+\.[^.]+$".to_owned(),
+        FramePattern::Package(name) => format!(r"^{}\.[^.]+\.[^.]+$", regex::escape(name)),
+        other => exactly(other.method().map_or("", |method| &method.name)),
+    }
+}

@@ -1,0 +1,257 @@
+//! Reads the text of a HotSpot thread dump.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use crate::store::{is_jdk_class, stable_class_name};
+
+const DEADLOCK_REPORT: &str = "\nFound one Java-level deadlock:";
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Frame {
+    /// `package.Class.name`
+    pub method: Arc<str>,
+    pub line: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Lock {
+    /// Of the object, which a collection can move between dumps.
+    pub address: u64,
+    pub class: Arc<str>,
+    /// How many frames are above the one that took it or waits for it.
+    pub depth: usize,
+}
+
+/// A Java thread, as one dump shows it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct DumpedThread {
+    pub name: Arc<str>,
+    /// Its Java id, or else the JVM's address for it. Names are not unique.
+    pub id: u64,
+    /// Such as `BLOCKED`.
+    pub state: Arc<str>,
+    /// Since it started. JDK 8 does not say.
+    pub cpu_ns: Option<i64>,
+    /// From the innermost outwards, without the glue of lambdas.
+    pub frames: Vec<Frame>,
+    pub holds: Vec<Lock>,
+    /// The monitor or lock that it is trying to take. A condition or a future is not one.
+    pub wants: Option<Lock>,
+    /// The position in the dump of the thread that has that lock, if the dump says.
+    pub blocker: Option<usize>,
+}
+
+impl Frame {
+    pub fn class(&self) -> &str {
+        self.method.rsplit_once('.').map_or("", |(class, _)| class)
+    }
+
+    pub fn is_jdk(&self) -> bool {
+        is_jdk_class(self.class())
+    }
+}
+
+impl DumpedThread {
+    /// The innermost frame outside the JDK, or else the innermost.
+    pub fn site(&self) -> Option<&Frame> {
+        self.frames.iter().find(|frame| !frame.is_jdk()).or(self.frames.first())
+    }
+}
+
+/// Remembers the frames that a dump repeats. Glue has none.
+type KnownFrames<'a> = HashMap<&'a str, Option<Frame>>;
+
+pub(super) fn threads(text: &str) -> Vec<DumpedThread> {
+    let text = &format!("\n{}", text.replace("\r\n", "\n"));
+    let (listed, report) = text.split_once(DEADLOCK_REPORT).unwrap_or((text, ""));
+    let owners = reported_owners(report);
+    let mut known = KnownFrames::default();
+    let entries = listed.split("\n\"").skip(1);
+    let mut threads = entries.filter_map(|it| thread(it, &owners, &mut known)).collect_vec();
+    let holders = threads.iter().enumerate();
+    let mut holders: HashMap<_, _> =
+        holders.flat_map(|(at, it)| it.holds.iter().map(move |lock| (lock.address, at))).collect();
+    // Only the JVM's report says who holds a `java.util.concurrent` lock.
+    for (&address, &(name, next_address)) in &owners {
+        let wants_next = |it: &DumpedThread| {
+            it.wants.as_ref().is_some_and(|it| next_address.is_none_or(|next| it.address == next))
+        };
+        if let Some(at) = threads.iter().position(|it| &*it.name == name && wants_next(it)) {
+            holders.entry(address).or_insert(at);
+        }
+    }
+    for thread in &mut threads {
+        thread.blocker = thread.wants.as_ref().and_then(|it| holders.get(&it.address).copied());
+    }
+    threads
+}
+
+/// For each lock in the report, its owner's name and, if that comes next, what the owner wants.
+type Owners<'a> = HashMap<u64, (&'a str, Option<u64>)>;
+
+fn reported_owners(report: &str) -> Owners<'_> {
+    const HELD_BY: &str = "which is held by \"";
+    let pieces = report.split(HELD_BY).collect_vec();
+    let wanted = |piece: &str| {
+        let (_, wait) = piece.rsplit_once("\n  waiting ")?;
+        let starts = ["(object ", "synchronizer "];
+        address_in(starts.iter().find_map(|start| wait.split_once(start))?.1)
+    };
+    let owners = pieces.iter().tuple_windows().filter_map(|(before, after)| {
+        let (name, rest) = after.split_once("\"\n")?;
+        let comes_next = rest.trim_start().starts_with(&format!("\"{name}\":\n  waiting "));
+        Some((wanted(before)?, (name, wanted(after).filter(|_| comes_next))))
+    });
+    owners.collect()
+}
+
+fn address_in(text: &str) -> Option<u64> {
+    let digits = text.split_once("0x")?.1.split(|c: char| !c.is_ascii_hexdigit()).next()?;
+    u64::from_str_radix(digits, 16).ok()
+}
+
+/// `entry` starts after the quote that opens the name. The JVM's own threads have no frames.
+fn thread<'a>(
+    entry: &'a str,
+    owners: &Owners,
+    known: &mut KnownFrames<'a>,
+) -> Option<DumpedThread> {
+    // A name can have quotes and line breaks in it.
+    let (head, rest) = entry.split_once(" tid=0x")?;
+    let (name, details) = head.rsplit_once("\" ")?;
+    let detail = |prefix| details.split(' ').find_map(|word: &str| word.strip_prefix(prefix));
+    let cpu_ms =
+        detail("cpu=").and_then(|it| it.strip_suffix("ms")?.replace(',', ".").parse().ok());
+    let java_id = detail("#").and_then(|id| id.parse().ok());
+    let mut thread = DumpedThread {
+        name: name.into(),
+        id: java_id.or_else(|| address_in(&entry[head.len()..]))?,
+        cpu_ns: cpu_ms.map(|ms: f64| (ms * 1e6) as i64),
+        ..DumpedThread::default()
+    };
+    let (mut released, mut parked_on) = (HashSet::default(), None);
+    for line in rest.lines().skip(1).map(str::trim) {
+        if let Some(state) = line.strip_prefix("java.lang.Thread.State: ") {
+            thread.state = state.split(' ').next().unwrap_or_default().into();
+        } else if let Some(text) = line.strip_prefix("at ") {
+            thread.frames.extend(known.entry(text).or_insert_with(|| frame(text)).clone());
+        } else if let Some((verb, lock)) = lock(line, thread.frames.len().saturating_sub(1)) {
+            match verb {
+                "locked" | "" => thread.holds.push(lock),
+                "parking to wait for" => parked_on = Some(lock),
+                "waiting on" | "waiting to lock" | "waiting to re-lock in wait()" => {
+                    released.insert(lock.address);
+                    let is_wanted = verb != "waiting on" || &*thread.state == "BLOCKED";
+                    thread.wants = is_wanted.then_some(lock);
+                }
+                _ => {}
+            }
+        }
+    }
+    // A thread in `wait` has let go of the monitor that its stack says it locked.
+    thread.holds.retain(|lock| !released.contains(&lock.address));
+    let is_lock = |lock: &Lock| owners.contains_key(&lock.address) || is_acquiring(&thread.frames);
+    thread.wants = thread.wants.take().or(parked_on.filter(is_lock));
+    (!thread.frames.is_empty()).then_some(thread)
+}
+
+/// Whether a parked thread is taking a lock or permit, going by the JDK's frames on top.
+fn is_acquiring(frames: &[Frame]) -> bool {
+    let in_jdk = || frames.iter().take_while(|frame| frame.is_jdk()).map(|frame| &*frame.method);
+    let is_in = |parts: &[&str]| in_jdk().any(|it| parts.iter().any(|part| it.contains(part)));
+    let locks = ["locks.Reentrant", "locks.StampedLock", "concurrent.Semaphore"];
+    let is_custom = in_jdk().last().is_some_and(|it| it.ends_with("Synchronizer.acquire"));
+    (is_in(&locks) || is_custom) && !is_in(&["ConditionObject.await"])
+}
+
+/// From `Shop.handle(java.base@25/Shop.java:12)`.
+fn frame(text: &str) -> Option<Frame> {
+    let (method, place) = text.split_once('(').unwrap_or((text, ""));
+    let (class, name) = method.rsplit_once('.')?;
+    let line = place.trim_end_matches(')').rsplit_once(':').and_then(|(_, it)| it.parse().ok());
+    let is_glue = class.contains("$$Lambda") || class.starts_with("java.lang.invoke.LambdaForm$");
+    (!is_glue)
+        .then(|| Frame { method: format!("{}.{name}", stable_class_name(class)).into(), line })
+}
+
+/// From `- locked <0x00f90336e0> (a java.lang.Object)`.
+fn lock(line: &str, depth: usize) -> Option<(&str, Lock)> {
+    let (verb, rest) = line.strip_prefix('-')?.split_once('<')?;
+    let class = rest.split_once("(a ")?.1.trim_end_matches(')');
+    let class = class.strip_prefix("java.lang.Class for ").map_or_else(
+        || crate::query::lock_name(&stable_class_name(class)).to_owned(),
+        |class| format!("{class}.class"),
+    );
+    Some((verb.trim(), Lock { address: address_in(rest)?, class: class.into(), depth }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DUMP: &str = r#"
+"a "quoted"
+name" #7 prio=5 os_prio=0 cpu=1,50ms elapsed=2s tid=0x01 nid=1 in Object.wait()
+   java.lang.Thread.State: WAITING (on object monitor)
+	at java.lang.Object.wait(Native Method)
+	- waiting on <0x0a> (a Box)
+	at Box.take(Box.java:3)
+	- locked <0x0a> (a Box)
+	at Main$$Lambda$1/123.run(Unknown Source)
+
+"twin" #8 prio=5 tid=0x02 nid=2 waiting on condition
+   java.lang.Thread.State: WAITING (parking)
+	at sun.misc.Unsafe.park(Native Method)
+	- parking to wait for  <0x0b> (a java.util.concurrent.locks.ReentrantLock$NonfairSync)
+	at java.util.concurrent.locks.ReentrantLock.lock(ReentrantLock.java:285)
+	at Bank.pay(Bank.java:9)
+	- locked <0x0c> (a java.lang.Class for Bank)
+
+"twin" #9 prio=5 tid=0x03 nid=3 waiting for monitor entry
+   java.lang.Thread.State: BLOCKED (on object monitor)
+	at Bank.audit(Bank.java:20)
+	- waiting to lock <0x0c> (a java.lang.Class for Bank)
+
+"VM Thread" os_prio=0 tid=0x04 nid=4 runnable
+
+Found one Java-level deadlock:
+=============================
+"twin":
+  waiting for ownable synchronizer 0x0b, (a java.util.concurrent.locks.ReentrantLock$NonfairSync),
+  which is held by "twin"
+"twin":
+  waiting to lock monitor 0x99 (object 0x0c, a java.lang.Class),
+  which is held by "twin"
+
+Java stack information for the threads listed above:
+"#;
+
+    #[test]
+    fn a_waiting_thread_neither_holds_nor_wants_its_monitor() {
+        let waiter = &threads(&DUMP.replace('\n', "\r\n"))[0];
+        assert_eq!((&*waiter.name, waiter.cpu_ns), ("a \"quoted\"\nname", Some(1_500_000)));
+        assert_eq!((&waiter.holds[..], &waiter.wants), (&[][..], &None));
+        assert_eq!(waiter.site(), Some(&Frame { method: "Box.take".into(), line: Some(3) }));
+        assert_eq!(waiter.frames.len(), 2);
+    }
+
+    #[test]
+    fn owners_are_found_among_threads_with_one_name() {
+        let threads = threads(DUMP);
+        assert_eq!(threads.iter().map(|it| it.blocker).collect_vec(), [None, Some(2), Some(1)]);
+        let wanted = threads.iter().filter_map(|it| Some(&*it.wants.as_ref()?.class));
+        assert_eq!(
+            wanted.collect_vec(),
+            ["java.util.concurrent.locks.ReentrantLock", "Bank.class"]
+        );
+    }
+
+    #[test]
+    fn a_dump_that_is_cut_anywhere_gives_the_threads_before_the_cut() {
+        let counts = (0..DUMP.len()).map(|end| threads(&DUMP[..end]).len());
+        assert_eq!(counts.dedup().collect_vec(), [0, 1, 2, 3]);
+    }
+}

@@ -1,0 +1,224 @@
+//! The views of thread dumps.
+
+use itertools::Itertools;
+
+use super::{DUMP, DumpedThread, Frame, Plight, Sighting};
+use super::{deadlocks, dumps, sightings, stuck, thread_test};
+use crate::Result;
+use crate::analysis::Sheet;
+use crate::analysis::outline::Row;
+use crate::analysis::profile::heaviest_first;
+use crate::query::{Cell, Filter, Heading, Query, Table, units};
+use crate::store::{Unit, pool_of};
+
+const MORE_DUMPS: &str =
+    "-XX:StartFlightRecording:jdk.ThreadDump#enabled=true,jdk.ThreadDump#period=10s";
+
+fn plain(key: &str, title: &str) -> Heading {
+    Heading::figure(key, title, Unit::Plain)
+}
+
+fn name(query: Query, thread: &DumpedThread) -> Cell {
+    if query.is_matched { pool_of(&thread.name).into() } else { Cell::Text(thread.name.clone()) }
+}
+
+/// Lines and the numbers of lambdas move between versions.
+fn method(query: Query, frame: &Frame) -> String {
+    let stem = frame.method.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = query.is_matched && stem.contains("lambda$") && stem.ends_with('$');
+    if is_numbered { format!("{stem}*") } else { frame.method.to_string() }
+}
+
+fn site(query: Query, thread: &DumpedThread) -> Cell {
+    thread.site().map(|frame| method(query, frame)).into()
+}
+
+fn stack(query: Query, thread: &DumpedThread) -> Cell {
+    let text = |frame: &Frame| match frame.line.filter(|_| !query.is_matched) {
+        Some(line) => format!("{}:{line}", frame.method).into(),
+        None => method(query, frame).into(),
+    };
+    Cell::List(thread.frames.iter().map(text).collect())
+}
+
+fn wanted(thread: &DumpedThread) -> Cell {
+    thread.wants.as_ref().map(|lock| Cell::Text(lock.class.clone())).into()
+}
+
+fn blocker(query: Query, sighting: &Sighting) -> Cell {
+    sighting.blocker().map(|it| name(query, it.thread())).into()
+}
+
+/// The latest sighting of each thread that a row of any of these views stands for.
+pub fn behind(query: Query, row: &Row, is_compared: bool) -> Result<Vec<Sighting>> {
+    let (query, is_selected) = (Query { is_matched: is_compared, ..query }, thread_test(query)?);
+    let is_in_row = |sighting: &Sighting| {
+        let thread = sighting.thread();
+        row.cell("thread").is_none_or(|cell| *cell == name(query, thread))
+            && row.cell("state").is_none_or(|cell| *cell == Cell::Text(thread.state.clone()))
+            && row.cell("stack").is_some_and(|cell| {
+                matches!(cell, Cell::List(frames) if frames.len() == thread.frames.len())
+                    && *cell == stack(query, thread)
+            })
+            && is_selected(thread)
+    };
+    let dumps = dumps(query)?;
+    let found = dumps.iter().rev().flat_map(sightings).filter(is_in_row);
+    Ok(found.unique_by(|it| (it.dump.jvm, it.thread().id)).collect())
+}
+
+pub fn by_stack(query: Query) -> Result<Sheet> {
+    let (dumps, is_selected) = (dumps(query)?, thread_test(query)?);
+    let threads = dumps.iter().flat_map(|dump| dump.threads.iter().map(|it| (dump.jvm, it)));
+    let groups = (threads.filter(|(_, thread)| is_selected(thread)))
+        .into_group_map_by(|&(_, thread)| (&thread.frames, &thread.state));
+    let rows = groups.into_values().map(|group| {
+        let threads = group.iter().unique_by(|(jvm, thread)| (jvm, thread.id)).collect_vec();
+        let first = threads[0].1;
+        let names = match threads[..] {
+            [_] => vec![name(query, first)],
+            _ => {
+                let pools = heaviest_first(threads.iter().map(|(_, it)| (pool_of(&it.name), 1)));
+                pools.into_iter().map(|(pool, _)| pool.into()).collect()
+            }
+        };
+        let held = group.iter().flat_map(|(_, it)| &it.holds).map(|lock| lock.class.clone());
+        vec![
+            site(query, first),
+            Cell::Text(first.state.clone()),
+            Cell::Integer(group.len() as i64),
+            Cell::Integer(threads.len() as i64),
+            Cell::List(names),
+            wanted(first),
+            Cell::List(held.sorted().dedup().map(Cell::Text).collect()),
+            stack(query, first),
+            (group.len() as f64).into(),
+        ]
+    });
+    let headings = vec![
+        Heading::key("method", "Site"),
+        Heading::key("state", "State"),
+        Heading::amount("count", "Times seen", Unit::Plain).with_bar(),
+        plain("threads", "Threads"),
+        plain("names", "Names"),
+        plain("lock", "Wants"),
+        plain("holds", "Holds"),
+        Heading::key("stack", "Stack"),
+        Heading::squares("count"),
+    ];
+    let mut table = Table::new(headings, rows.collect());
+    table.sort_heaviest_first(2);
+    explained(query, table, "No selected thread is in the dumps.")
+}
+
+pub fn stuck_table(query: Query) -> Result<Sheet> {
+    let rows = stuck(query)?.into_iter().map(|stuck| {
+        let thread = stuck.last.thread();
+        vec![
+            name(query, thread),
+            site(query, thread),
+            stuck.plight.name().into(),
+            stuck.duration().into(),
+            Cell::Integer(stuck.dumps as i64),
+            stuck.first_seen.into(),
+            wanted(thread),
+            blocker(query, &stuck.last),
+            stack(query, thread),
+        ]
+    });
+    let headings = vec![
+        Heading::key("thread", "Thread"),
+        Heading::key("method", "Site"),
+        plain("kind", "Kind"),
+        Heading::figure("stuck_ns", "For at least", Unit::Nanoseconds).with_bar(),
+        plain("dumps", "Dumps"),
+        Heading::figure("first_seen", "First seen", Unit::Instant),
+        plain("lock", "Wants"),
+        plain("waiting_for", "Held by"),
+        plain("stack", "Stack"),
+    ];
+    let mut table = Table::new(headings, rows.collect());
+    table.notes.push(
+        "Stuck means the same stack in successive dumps, with next to no CPU time in between, or \
+         else spinning. Threads that wait for work are left out."
+            .to_owned(),
+    );
+    if dumps(query)?.iter().flat_map(|dump| &dump.threads).any(|it| it.cpu_ns.is_none()) {
+        let unsure = "These dumps lack CPU times, so a thread may have moved and come back.";
+        table.notes.push(unsure.to_owned());
+    }
+    explained(query, table, "No thread is stuck.")
+}
+
+pub fn deadlock_table(query: Query) -> Result<Sheet> {
+    let deadlocks = deadlocks(query)?;
+    let rows = (1..).zip(&deadlocks).flat_map(|(number, deadlock)| {
+        deadlock.cycle.iter().map(move |sighting| {
+            let thread = sighting.thread();
+            vec![
+                name(query, thread),
+                blocker(query, sighting),
+                wanted(thread),
+                site(query, thread),
+                Cell::Integer(number),
+                deadlock.first_seen.into(),
+                Cell::Integer(deadlock.dumps as i64),
+                stack(query, thread),
+            ]
+        })
+    });
+    let headings = vec![
+        Heading::key("thread", "Thread"),
+        plain("waiting_for", "Waits for"),
+        Heading::key("lock", "Which holds"),
+        Heading::key("method", "Site"),
+        plain("deadlock", "Deadlock"),
+        Heading::figure("first_seen", "First seen", Unit::Instant),
+        plain("dumps", "Dumps"),
+        plain("stack", "Stack"),
+    ];
+    explained(query, Table::new(headings, rows.collect()), "No deadlock shows in the dumps.")
+}
+
+/// Says what the dumps could see. `nothing` is for a table that they leave empty.
+fn explained(query: Query, mut table: Table, nothing: &str) -> Result<Sheet> {
+    let count = dumps(query)?.len() as i64;
+    if count == 0 {
+        let times =
+            query.selection.without(|it| matches!(it, Filter::Thread(_) | Filter::Frame { .. }));
+        return Sheet::from(table).explained(query.with(&times), &[DUMP], Some(MORE_DUMPS));
+    }
+    table.notes.splice(..0, table.rows.is_empty().then(|| nothing.to_owned()));
+    let dumps = units::counted(count, "thread dump");
+    table.notes.push(format!("This is from {dumps}. Dumps leave out virtual threads."));
+    let settings = crate::analysis::settings::Settings::of(query)?;
+    if settings.values(DUMP, "period").iter().any(|period| period.ends_with("Chunk")) {
+        table
+            .notes
+            .push(format!("They were taken once a chunk. For more, record with {MORE_DUMPS}"));
+    }
+    Ok(table.into())
+}
+
+/// A note for the views of locks, if some thread's wait for one never ended.
+pub fn unseen_by_lock_events(query: Query) -> Result<Option<String>> {
+    // The range may fall between two dumps, while the thread is blocked in both.
+    let always = query.selection.timeless(|filter| !matches!(filter, Filter::During(_)));
+    let query = query.with(&always);
+    let last_dumps = dumps(query)?.iter().map(|it| (it.jvm, it.time)).into_grouping_map().max();
+    let mut blocked = stuck(query)?;
+    blocked.retain(|it| {
+        it.plight <= Plight::Blocked
+            && last_dumps.get(&it.last.dump.jvm) == Some(&it.last.dump.time)
+    });
+    let note = |first: &super::Stuck| {
+        let view = if first.plight == Plight::Deadlocked { "deadlocks" } else { "stuck-threads" };
+        format!(
+            "Thread dumps show {} still blocked at the end, such as '{}'. A wait is recorded \
+             only when it ends, so see the view '{view}'.",
+            units::counted(blocked.len() as i64, "thread"),
+            first.last.thread().name
+        )
+    };
+    Ok(blocked.first().map(note))
+}

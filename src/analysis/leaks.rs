@@ -1,0 +1,205 @@
+//! Leak candidates: sampled objects that were still alive when the recording was written.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use itertools::{Itertools, izip};
+
+use super::latencies::filter_for;
+use super::profile::heaviest_first;
+use super::sheet::option;
+use super::{Link, Sheet, Source, Topic, events};
+use crate::Result;
+use crate::query::{Cell, Heading, Input, Query, Selection, Table, nearest_rank, site_of, units};
+use crate::store::{
+    Footprint, NULL, Record, STACK, START, StackId, Unit, Value, stable_class_name,
+};
+
+const SAMPLE: &str = "jdk.OldObjectSample";
+const WITH_STACKS: &str = "jdk.OldObjectSample#stackTrace=true";
+const WITH_PATHS: &str = "path-to-gc-roots=true";
+const UNKNOWN_ROOT: &str = "Unknown root";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Split {
+    Site,
+    Class,
+}
+
+struct Candidate {
+    site: Cell,
+    class: Cell,
+    age: Option<i64>,
+    bytes: Option<i64>,
+    /// From the root to the object. It is empty if paths were not recorded.
+    path: Vec<Cell>,
+}
+
+struct Candidates(Vec<Candidate>);
+
+impl Footprint for Candidates {
+    fn bytes(&self) -> usize {
+        self.0.iter().map(|it| size_of::<Candidate>() + it.path.len() * 100).sum()
+    }
+}
+
+/// Each dump repeats what is still alive, so only each JVM's last one in the range counts.
+fn candidates(query: Query) -> Result<Arc<Candidates>> {
+    let (recording, symbols) = (query.recording, &query.recording.symbols);
+    let find = || {
+        let dumps = Selection { range: query.selection.range, ..query.selection.jvms_only() };
+        let times = query.with(&dumps).scan(&Input::new(SAMPLE), &[START])?;
+        let times = times.collect(|rows, row| (rows.block.jvm, rows.column(START).get(row)));
+        let last_dumps = times.into_iter().into_grouping_map().max();
+        let mut candidates = Vec::new();
+        for rows in query.scan(&Input::new(SAMPLE), &[START, STACK, "allocationTime"])?.blocks() {
+            let (starts, dumped) = (rows.column(START), last_dumps.get(&rows.block.jvm));
+            let kept = rows.counted().into_iter().positions(|is_counted| is_counted);
+            let kept = kept.filter(|&row| Some(&starts.get(row)) == dumped).collect_vec();
+            if kept.is_empty() {
+                continue;
+            }
+            let places = kept.iter().map(|row| (SAMPLE, rows.block.rows.start + row)).collect_vec();
+            for (row, record) in izip!(kept, events::records(query, rows.block.chunk, &places)?) {
+                let stack = StackId::from_cell(rows.column(STACK).get(row));
+                let site = stack.and_then(|id| site_of(symbols.stack(id), symbols));
+                let born = Some(rows.column("allocationTime").get(row)).filter(|&it| it != NULL);
+                let field = |name| record.as_ref().map_or(&Value::Null, |it| it.get(name));
+                candidates.push(Candidate {
+                    site: site.map(|method| Cell::Method(query.name_of(method))).into(),
+                    class: class_of(field("object")).into(),
+                    age: born.map(|born| starts.get(row).saturating_sub(born)),
+                    bytes: field("objectSize").as_integer(),
+                    path: record.as_ref().map(path_of).unwrap_or_default(),
+                });
+            }
+        }
+        Ok(Candidates(candidates))
+    };
+    recording.recent.get_or_compute((query.selection.clone(), query.is_matched), find)
+}
+
+fn class_of(object: &Value) -> Option<String> {
+    object.get("type").get("name").as_text().map(stable_class_name)
+}
+
+/// Indexes and the length of a chain of like links are left out, so that like paths are equal.
+fn path_of(sample: &Record) -> Vec<Cell> {
+    let (mut object, root) = (sample.get("object"), sample.get("root"));
+    if *root == Value::Null && *object.get("referrer") == Value::Null {
+        return Vec::new();
+    }
+    let mut holders = Vec::new();
+    while let reference @ Value::Record(_) = object.get("referrer") {
+        object = reference.get("object");
+        // A static field's holder is a `java.lang.Class`, whose description says which.
+        let description = object.get("description").as_text().unwrap_or_default();
+        let class = description.strip_prefix("Class Name: ").map(stable_class_name);
+        let class = class.or_else(|| class_of(object)).unwrap_or_default();
+        let holder = match reference.get("field").get("name").as_text() {
+            Some(field) => format!("{class}.{field}"),
+            None => class,
+        };
+        if reference.get("skip").as_integer() > Some(0) && holders.last() != Some(&holder) {
+            holders.push("…".to_owned());
+        }
+        holders.push(holder);
+    }
+    let parts = ["system", "type", "description"].map(|field| root.get(field).as_text());
+    let root = parts.into_iter().flatten().filter(|&part| part != "<unknown>").join(", ");
+    let root = if root.is_empty() { UNKNOWN_ROOT.to_owned() } else { root };
+    let steps = [root].into_iter().chain(holders.into_iter().rev().dedup());
+    steps.chain(class_of(sample.get("object"))).map(Cell::from).collect()
+}
+
+fn headings(keys: Vec<Heading>) -> Vec<Heading> {
+    let figures = [
+        Heading::amount("count", "Objects", Unit::Plain).with_bar(),
+        Heading::amount("bytes", "Their size", Unit::Bytes),
+        Heading::figure("max_age_ns", "Oldest", Unit::Nanoseconds),
+        Heading::figure("p50_age_ns", "Median age", Unit::Nanoseconds),
+        Heading::figure("min_age_ns", "Youngest", Unit::Nanoseconds),
+        Heading::squares("count"),
+    ];
+    keys.into_iter().chain(figures).collect()
+}
+
+fn figures(group: &[&Candidate]) -> [Cell; 6] {
+    let ages = group.iter().filter_map(|it| it.age).sorted().collect_vec();
+    let age = |percent| ages.get(nearest_rank(ages.len(), percent)).copied().into();
+    let bytes = group.iter().filter_map(|it| it.bytes).reduce(i64::saturating_add);
+    let count = group.len();
+    [(count as i64).into(), bytes.into(), age(100), age(50), age(0), (count as f64).into()]
+}
+
+/// No filter can pick a class or a path, so a topic goes by the site, if the objects share one.
+fn topic(query: Query, group: &[&Candidate]) -> Topic {
+    let site = group.iter().map(|it| &it.site).all_equal_value().ok();
+    let filters = Vec::from_iter(site.and_then(|site| filter_for(query, site)));
+    Topic { source: Source::Events(SAMPLE.to_owned()), filters }
+}
+
+pub(super) fn table(query: Query, split: Split) -> Result<Sheet> {
+    let (candidates, by_site) = (candidates(query)?, split == Split::Site);
+    let groups =
+        candidates.0.iter().into_group_map_by(|it| (by_site.then_some(&it.site), &it.class));
+    let rows = groups.into_iter().map(|((site, class), group)| {
+        let paths = group.iter().filter(|it| !it.path.is_empty()).map(|it| (&it.path, 1));
+        let path = heaviest_first(paths).first().map(|it| it.0.clone()).unwrap_or_default();
+        let cells = site.into_iter().chain([class]).cloned().chain(figures(&group));
+        let topic = Some(topic(query, &group)).filter(|topic| !topic.filters.is_empty());
+        (cells.chain([Cell::List(path)]).collect(), Link { topic, is_expandable: false })
+    });
+    let site = by_site.then(|| Heading::key("method", "Site"));
+    let mut headings = headings(site.into_iter().chain([Heading::key("class", "Class")]).collect());
+    headings.push(Heading::figure("path", "Commonest path from a root", Unit::Plain));
+    sheet(query, &candidates.0, headings, rows.collect())
+}
+
+/// The steps that follow `parents` on the way from the roots to the candidates.
+pub(super) fn paths(query: Query, parents: &[Cell]) -> Result<Sheet> {
+    let (candidates, depth) = (candidates(query)?, parents.len());
+    let below = candidates.0.iter().filter(|it| it.path.starts_with(parents));
+    let groups = below.filter_map(|it| Some((it.path.get(depth)?, it))).into_group_map();
+    let rows = groups.into_iter().map(|(step, group)| {
+        let is_expandable = group.iter().any(|it| it.path.len() > depth + 1);
+        let cells = [step.clone()].into_iter().chain(figures(&group)).collect();
+        (cells, Link { topic: Some(topic(query, &group)), is_expandable })
+    });
+    sheet(query, &candidates.0, headings(vec![Heading::key("holder", "Held by")]), rows.collect())
+}
+
+fn sheet(
+    query: Query,
+    candidates: &[Candidate],
+    headings: Vec<Heading>,
+    mut rows: Vec<(Vec<Cell>, Link)>,
+) -> Result<Sheet> {
+    let count = headings.iter().take_while(|heading| heading.is_key).count();
+    rows.sort_by(|(a, _), (b, _)| (Reverse(&a[count]), a).cmp(&(Reverse(&b[count]), b)));
+    let (rows, links) = rows.into_iter().unzip();
+    let mut sheet = Sheet::new(Table::new(headings, rows), links);
+    if candidates.is_empty() {
+        let needs = [&format!("{SAMPLE}#enabled=true"), WITH_STACKS, WITH_PATHS].map(str::to_owned);
+        let mut sheet = sheet.explained(query, &[SAMPLE], Some(&option(needs)))?;
+        let when =
+            "Leak candidates are noted when a recording is written, so mostly at its very end.";
+        sheet.table.notes.extend((query.recording.count(SAMPLE) > 0).then(|| when.to_owned()));
+        return Ok(sheet);
+    }
+    sheet.table.notes.push(format!(
+        "{} still alive at the last dump. They are a sample, and not all are leaks: \
+         suspect a site with many objects of all ages.",
+        units::counted(candidates.len() as i64, "object")
+    ));
+    let has_sites = candidates.iter().any(|it| it.site != Cell::Null);
+    let has_paths = candidates.iter().any(|it| !it.path.is_empty());
+    let missing =
+        [(has_sites, "Stacks", WITH_STACKS), (has_paths, "Paths from GC roots", WITH_PATHS)];
+    for (_, what, setting) in missing.into_iter().filter(|(is_there, ..)| !is_there) {
+        let absence = super::notes::Absence::NotRecorded { option: option([setting.to_owned()]) };
+        sheet.table.notes.push(absence.explain(what));
+        sheet.absence = sheet.table.rows.is_empty().then_some(absence);
+    }
+    Ok(sheet)
+}

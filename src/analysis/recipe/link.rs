@@ -1,0 +1,94 @@
+//! Finds the events behind a recipe's row.
+
+use std::sync::Arc;
+
+use itertools::{Itertools, izip};
+
+use super::Recipe;
+use crate::analysis::latencies::filter_for;
+use crate::analysis::{Link, Source, Topic};
+use crate::query::{By, Cell, Condition, Filter, FramePattern, Heading, Query, Subject};
+use crate::query::{jvm_name, unit_of};
+use crate::store::{EventType, START, Unit};
+
+pub(in crate::analysis) fn source_of(ty: &EventType) -> Source {
+    // Some JDKs give every type a duration, but only those that have a stack or thread use it.
+    let lasts = ty.has_duration() && (ty.has_stack() || ty.thread_field().is_some());
+    let name = ty.name.to_string();
+    if lasts { Source::Timed(name) } else { Source::Events(name) }
+}
+
+pub(in crate::analysis) fn of_event(ty: &EventType, start: &Cell) -> Link {
+    let start = Condition::holding(Subject::field(&ty.name, START), start, Unit::Instant);
+    let topic = |start| Topic { source: source_of(ty), filters: vec![Filter::Field(start)] };
+    Link { topic: start.map(topic), is_expandable: false }
+}
+
+/// A row has none if no filter can pick its events, as when a key is missing.
+pub(super) fn of_group(
+    recipe: &Recipe,
+    query: Query,
+    types: &[Arc<EventType>],
+    keys: &[(Heading, By)],
+    row: &[Cell],
+) -> Link {
+    let is_in_row = |ty: &&Arc<EventType>| {
+        izip!(keys, row).all(|((_, by), cell)| match by {
+            By::Type(describe) => describe(ty) == *cell,
+            _ => true,
+        })
+    };
+    let types = types.iter().filter(|ty| ty.count > 0).filter(is_in_row).collect_vec();
+    let topic = || {
+        let source = match (&recipe.source, &types[..]) {
+            (Some(source), _) => source.clone(),
+            (None, [ty]) if !recipe.is_context => source_of(ty),
+            _ => return None,
+        };
+        let conditions = types.iter().cartesian_product(&recipe.conditions);
+        let conditions = conditions.map(|(ty, (field, value))| {
+            Filter::Field(Condition::equals(Subject::field(&ty.name, field), value))
+        });
+        let mut filters = conditions.collect_vec();
+        for ((_, by), cell) in izip!(keys, row) {
+            filters.extend(filters_for(query, &types, by, cell)?);
+        }
+        Some(Topic { source, filters })
+    };
+    Link { topic: topic(), is_expandable: false }
+}
+
+fn filters_for(
+    query: Query,
+    types: &[&Arc<EventType>],
+    by: &By,
+    cell: &Cell,
+) -> Option<Vec<Filter>> {
+    let filter = match by {
+        By::Type(_) => return Some(Vec::new()),
+        By::Jvm | By::Local(_) | By::Port if query.is_matched && cell.as_integer().is_none() => {
+            return Some(Vec::new());
+        }
+        By::Jvm => {
+            let jvm = query.jvms().find(|&jvm| *cell == jvm_name(query.recording, jvm).into());
+            Filter::jvm(query.recording.jvm(jvm?))
+        }
+        By::Site if *cell == Cell::Null => {
+            Filter::Frame { pattern: FramePattern::NoStack, is_excluded: false }
+        }
+        By::Site | By::Thread => filter_for(query, cell)?,
+        By::Dimension(dimension) => {
+            Filter::Field(Condition::holding(Subject::Dimension(*dimension), cell, Unit::Plain)?)
+        }
+        By::Pool | By::Stack(_) => return None,
+        By::Field(_) | By::Local(_) | By::Port => {
+            let in_type = |ty: &&Arc<EventType>| {
+                let field = by.field_in(ty)?;
+                let subject = Subject::field(&ty.name, &field.name);
+                Condition::holding(subject, cell, unit_of(field).unwrap_or_default())
+            };
+            return types.iter().map(|ty| in_type(ty).map(Filter::Field)).collect();
+        }
+    };
+    Some(vec![filter])
+}

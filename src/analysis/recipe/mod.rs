@@ -1,0 +1,186 @@
+//! A view as data: which events, which columns, and in what shape.
+
+mod link;
+mod run;
+
+pub(super) use self::link::{of_event as link_to_event, source_of};
+use super::{Sheet, Source};
+use crate::Result;
+use crate::query::{Aggregate, By, Heading, Query};
+use crate::store::{DURATION, START, Unit};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Shape {
+    #[default]
+    Heaviest,
+    ByName,
+    /// A row for each event, in order of time.
+    Log,
+    /// A row for each of the longest events.
+    Longest,
+}
+
+/// Changes a recipe's finished sheet.
+type Finish = fn(Query, &mut Sheet) -> Result<()>;
+
+#[derive(Clone, Default)]
+pub(super) struct Recipe<'a> {
+    types: Vec<String>,
+    source: Option<Source>,
+    weights: &'static [&'static str],
+    /// Fields, and the values that they must have.
+    conditions: Vec<(&'static str, &'static str)>,
+    /// A grouping's keys, or a list's columns.
+    columns: Vec<(Heading, By)>,
+    figures: Vec<(String, String, Aggregate<'a>)>,
+    shape: Shape,
+    is_context: bool,
+    has_all_fields: bool,
+    has_share: bool,
+    meter: &'static str,
+    is_last_batch: bool,
+    most_groups: Option<usize>,
+    needs: Option<&'static str>,
+    note: Option<&'static str>,
+    finish: Option<Finish>,
+}
+
+impl<'a> Recipe<'a> {
+    pub fn of(types: &[&str]) -> Self {
+        Self { types: types.iter().map(|&name| name.to_owned()).collect(), ..Self::default() }
+    }
+
+    /// [`Aggregate::Weight`] is then the source's.
+    pub fn of_source(source: Source) -> Self {
+        Self { types: source.event_type_names(), source: Some(source), ..Self::default() }
+    }
+
+    /// The last value of each of a type's fields, under the recording's own labels.
+    pub fn fields_of(event_type: &str) -> Self {
+        Self { has_all_fields: true, ..Self::of(&[event_type]) }
+    }
+
+    /// A row for each event, in order of time.
+    pub fn log_of(types: &[&str]) -> Self {
+        Self { shape: Shape::Log, ..Self::of(types) }.by("start", "Start", START)
+    }
+
+    /// A row for each of the longest events.
+    pub fn longest_of(types: &[&str]) -> Self {
+        let mut recipe = Self { shape: Shape::Longest, ..Self::log_of(types) };
+        let duration = Heading::figure("duration_ns", "Duration", Unit::Nanoseconds).with_bar();
+        recipe.columns.push((duration, DURATION.into()));
+        recipe
+    }
+
+    pub fn types(&self) -> &[String] {
+        &self.types
+    }
+
+    pub fn when(mut self, field: &'static str, value: &'static str) -> Self {
+        self.conditions.push((field, value));
+        self
+    }
+
+    /// [`Aggregate::Weight`] adds up the first of these fields that each type has.
+    pub fn weighing(self, weights: &'static [&'static str]) -> Self {
+        Self { weights, ..self }
+    }
+
+    pub fn by(mut self, key: &str, title: &str, by: impl Into<By>) -> Self {
+        self.columns.push((Heading::key(key, title), by.into()));
+        self
+    }
+
+    pub fn by_site(self) -> Self {
+        self.by("method", "Site", By::Site)
+    }
+
+    pub fn by_thread(self) -> Self {
+        self.by("thread", "Thread", By::Thread)
+    }
+
+    /// A column of a list of events.
+    pub fn showing(mut self, key: &str, title: &str, by: impl Into<By>) -> Self {
+        self.columns.push((Heading::figure(key, title, Unit::Plain), by.into()));
+        self
+    }
+
+    pub fn with(mut self, key: &str, title: &str, aggregate: Aggregate<'a>) -> Self {
+        self.figures.push((key.to_owned(), title.to_owned(), aggregate));
+        self
+    }
+
+    pub fn with_count(self) -> Self {
+        self.with("count", "Count", Aggregate::Count)
+    }
+
+    pub fn with_last(self, key: &str, title: &str, field: &'a str) -> Self {
+        self.with(key, title, Aggregate::Last(field))
+    }
+
+    pub fn with_time(self) -> Self {
+        self.with("total_ns", "Total", Aggregate::Time).with_count()
+    }
+
+    pub fn with_percentiles(self) -> Self {
+        self.with("p50_ns", "Median", Aggregate::Percentile(DURATION, 50))
+            .with("p99_ns", "p99", Aggregate::Percentile(DURATION, 99))
+            .with("max_ns", "Longest", Aggregate::Max(DURATION))
+    }
+
+    pub fn with_durations(self) -> Self {
+        self.with_time().with_percentiles()
+    }
+
+    /// Each row's part of the first figure.
+    pub fn with_share(self) -> Self {
+        Self { has_share: true, ..self }
+    }
+
+    /// It describes the JVM rather than a time, so only JVMs and field values narrow it.
+    /// Rows come in order of name.
+    pub fn context(self) -> Self {
+        Self { is_context: true, shape: Shape::ByName, ..self }
+    }
+
+    /// See [`Grouping::metered_by`](crate::query::Grouping::metered_by).
+    pub fn metered_by(self, meter: &'static str) -> Self {
+        Self { meter, ..self }
+    }
+
+    /// See [`Grouping::in_last_batch`](crate::query::Grouping::in_last_batch).
+    pub fn in_last_batch(self) -> Self {
+        Self { is_last_batch: true, ..self }
+    }
+
+    pub fn at_most(self, groups: usize) -> Self {
+        Self { most_groups: Some(groups), ..self }
+    }
+
+    /// The JVM options that record its events, where enabling them is not enough.
+    pub fn needing(self, options: &'static str) -> Self {
+        Self { needs: Some(options), ..self }
+    }
+
+    pub fn noting(self, note: &'static str) -> Self {
+        Self { note: Some(note), ..self }
+    }
+
+    pub fn finishing(self, finish: Finish) -> Self {
+        Self { finish: Some(finish), ..self }
+    }
+}
+
+/// What a JSON key ends with, for a number with this unit.
+pub(super) fn key_suffix(unit: Unit) -> &'static str {
+    match unit {
+        Unit::Nanoseconds => "_ns",
+        Unit::Bytes => "_bytes",
+        Unit::BytesPerSecond => "_bytes_per_second",
+        Unit::Bits => "_bits",
+        Unit::BitsPerSecond => "_bits_per_second",
+        Unit::Hertz => "_hz",
+        Unit::Plain | Unit::Instant | Unit::Fraction | Unit::Address => "",
+    }
+}

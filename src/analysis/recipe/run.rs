@@ -1,0 +1,191 @@
+//! Makes a recipe's sheet.
+
+use std::sync::Arc;
+
+use heck::ToSnakeCase;
+use itertools::Itertools;
+
+use super::{Recipe, Shape, key_suffix, link};
+use crate::Result;
+use crate::analysis::notes::{self, Absence};
+use crate::analysis::settings::Settings;
+use crate::analysis::sheet::option;
+use crate::analysis::{Sheet, Source};
+use crate::query::{Aggregate, By, Cell, Condition, Filter, Grouping, Heading, Input, Listing};
+use crate::query::{Measure, Order, Query, Selection, Subject, Table, unit_of, units};
+use crate::store::{DURATION, EventType, START, Unit};
+
+const LONGEST_SHOWN: usize = 1000;
+
+impl Recipe<'_> {
+    pub fn run(&self, query: Query) -> Result<Sheet> {
+        let types = self.types.iter().map(|name| query.recording.event_type(name)).collect_vec();
+        let scope = match self.is_context {
+            true => (query.selection)
+                .timeless(|filter| matches!(filter, Filter::Jvm { .. } | Filter::Field(_))),
+            false => query.selection.clone(),
+        };
+        let selection = self.with_conditions(&scope);
+        let mut sheet = match self.shape {
+            Shape::Heaviest | Shape::ByName => self.grouped(query.with(&selection), &types)?,
+            Shape::Log | Shape::Longest => self.listed(query.with(&selection))?,
+        };
+        if self.is_context
+            && scope != query.selection.without(|it| matches!(it, Filter::Idle { .. }))
+        {
+            let whole =
+                "This describes the whole recording, whatever times and threads are selected.";
+            sheet.table.notes.push(whole.to_owned());
+        }
+        sheet.table.notes.splice(..0, self.note.map(str::to_owned));
+        let mut sheet = self.annotated(query.with(&scope), sheet, &types)?;
+        self.finish.map_or(Ok(()), |finish| finish(query, &mut sheet))?;
+        Ok(sheet)
+    }
+
+    fn with_conditions(&self, selection: &Selection) -> Selection {
+        let conditions = self.types.iter().cartesian_product(&self.conditions);
+        let filters = conditions.map(|(event_type, (field, value))| {
+            Filter::Field(Condition::equals(Subject::field(event_type, field), value))
+        });
+        selection.narrowed(&filters.collect_vec())
+    }
+
+    fn inputs(&self, types: &[Arc<EventType>]) -> Vec<(Input, Measure)> {
+        if let Some(source) = &self.source {
+            return source.parts().into_iter().map(|part| (part.input, part.measure)).collect();
+        }
+        let weight = |ty: &EventType| self.weights.iter().find(|name| ty.field(name).is_some());
+        let input = |ty: &Arc<EventType>| {
+            (Input::new(&ty.name), Measure::Field(weight(ty).copied().unwrap_or_default()))
+        };
+        types.iter().map(input).collect()
+    }
+
+    fn grouped(&self, query: Query, types: &[Arc<EventType>]) -> Result<Sheet> {
+        let own_fields = types.iter().filter(|_| self.has_all_fields).flat_map(|ty| &ty.fields);
+        let own_fields = own_fields.filter(|it| ![START, DURATION].contains(&&*it.name));
+        let last_values = own_fields.map(|field| {
+            let key = field.name.to_snake_case() + key_suffix(unit_of(field).unwrap_or_default());
+            (key, field.label.clone(), Aggregate::Last(&field.name))
+        });
+        let figures = self.figures.iter().cloned().chain(last_values).collect_vec();
+
+        // Readings and settings make sense only within their JVM.
+        let is_per_jvm = self.is_context || figures.iter().any(|it| it.2.is_reading());
+        let jvm =
+            (is_per_jvm && query.jvms().count() > 1).then(|| (Heading::key("jvm", "JVM"), By::Jvm));
+        let keys = self.columns.iter().cloned().chain(jvm).collect_vec();
+        let mut grouping = Grouping::weighing(self.inputs(types))
+            .metered_by(self.meter)
+            .in_last_batch(self.is_last_batch)
+            .at_most(self.most_groups.unwrap_or(usize::MAX));
+        for (heading, by) in &keys {
+            grouping = grouping.by(&heading.key, &heading.title, by.clone());
+        }
+        for (key, title, aggregate) in &figures {
+            grouping = grouping.with(key, title, *aggregate);
+        }
+        let mut table = grouping.run(query)?;
+        for (column, (_, _, aggregate)) in (keys.len()..).zip(&figures) {
+            if let Aggregate::Last(_) = aggregate {
+                clear_unset(&mut table, column);
+            }
+        }
+        if self.shape == Shape::ByName {
+            table.rows.sort();
+            table.headings.iter_mut().for_each(|heading| heading.has_bar = false);
+        }
+        if self.has_share {
+            add_share(&mut table, keys.len());
+        }
+        let mut sheet = Sheet::linked(table, |row| link::of_group(self, query, types, &keys, row));
+        // A process id names nothing in another run.
+        sheet.table.retain_columns(|heading| !(query.is_matched && heading.key == "jvm"));
+        Ok(sheet)
+    }
+
+    fn listed(&self, query: Query) -> Result<Sheet> {
+        let is_longest = self.shape == Shape::Longest;
+        let sort = if is_longest { ("duration_ns", true) } else { ("start", false) };
+        let order = Order {
+            sort: Some((sort.0.to_owned(), sort.1)),
+            limit: is_longest.then_some(LONGEST_SHOWN),
+            ..Order::default()
+        };
+        let jvm = (query.jvms().count() > 1 && !query.is_matched)
+            .then(|| (Heading::key("jvm", "JVM"), By::Jvm));
+        let columns = self.columns.iter().cloned().chain(jvm).collect();
+        let inputs = self.types.iter().map(|name| Input::new(name)).collect_vec();
+        let listing = Listing::new(query, &inputs, columns, &order)?;
+        let mut table = Table::new(listing.headings.clone(), listing.rows(query, 0..usize::MAX)?);
+        if listing.found > listing.len() {
+            let [shown, found] = [listing.len(), listing.found].map(|it| units::count(it as i64));
+            table.notes.push(format!("These are the longest {shown} of {found}."));
+        }
+        let events = (0..).map_while(|row| listing.event(row)).zip(&table.rows);
+        let links = events.map(|((ty, _), row)| link::of_event(ty, &row[0])).collect();
+        Ok(Sheet::new(table, links))
+    }
+
+    /// Adds what the recording could not see.
+    fn annotated(&self, query: Query, sheet: Sheet, types: &[Arc<EventType>]) -> Result<Sheet> {
+        let settings = Settings::of(query)?;
+        let mut sheet = match (&self.source, types) {
+            (Some(source), _) => sheet.noting(query, source)?,
+            // The option for a program's own type is spelled differently.
+            (None, [ty]) if ty.is_custom() && sheet.table.rows.is_empty() => {
+                sheet.noting(query, &link::source_of(ty))?
+            }
+            (None, _) => {
+                let names = self.types.iter().map(String::as_str).collect_vec();
+                let mut sheet = sheet.explained(query, &names, self.needs)?;
+                let limits =
+                    types.iter().flat_map(|it| notes::limits(&link::source_of(it), &settings));
+                sheet.table.notes.extend(limits.unique());
+                let main = types.iter().find(|ty| ty.count > 0).or(types.first());
+                Sheet { source: main.map(|ty| link::source_of(ty)), ..sheet }
+            }
+        };
+        // Allocation samples are weighted to make up for their throttle.
+        if !matches!(sheet.absence, Some(Absence::NotRecorded { .. }))
+            && self.source != Some(Source::Allocation)
+        {
+            sheet.table.notes.extend(how_to_record_all(&self.types, &settings));
+        }
+        Ok(sheet)
+    }
+}
+
+/// Names the thresholds and throttles that dropped events.
+fn how_to_record_all(types: &[String], settings: &Settings) -> Option<String> {
+    let lifted =
+        types.iter().filter(|name| settings.has(name, "enabled", "true")).flat_map(|name| {
+            let is_positive =
+                |text: &Arc<str>| units::parse_duration(text).is_some_and(|ns| ns > 0);
+            let has_threshold = settings.values(name, "threshold").iter().any(is_positive);
+            let has_throttle = settings.values(name, "throttle").iter().any(|it| it.contains('/'));
+            let prefix = if name.starts_with("jdk.") { "" } else { "+" };
+            [has_threshold.then_some("threshold=0ms"), has_throttle.then_some("throttle=off")]
+                .into_iter()
+                .flatten()
+                .map(move |setting| format!("{prefix}{name}#{setting}"))
+        });
+    let lifted = lifted.collect_vec();
+    (!lifted.is_empty()).then(|| format!("To record them all, use {}", option(lifted)))
+}
+
+/// The JVM reports a limit that is not set as a negative size or time.
+fn clear_unset(table: &mut Table, column: usize) {
+    if matches!(table.headings[column].unit, Unit::Bytes | Unit::Nanoseconds) {
+        let cells = table.rows.iter_mut().map(|row| &mut row[column]);
+        cells.filter(|it| matches!(it, Cell::Integer(..0))).for_each(|cell| *cell = Cell::Null);
+    }
+}
+
+fn add_share(table: &mut Table, column: usize) {
+    let part = |row: &[Cell]| row[column].as_integer().unwrap_or(0);
+    let whole = table.rows.iter().map(|row| part(row)).fold(0, i64::saturating_add);
+    let heading = Heading::figure("share", "Share", Unit::Fraction);
+    table.insert_column(column + 1, heading, |row| units::share(part(row), whole).into());
+}

@@ -1,0 +1,144 @@
+//! The views of what is allocated, what stays on the heap, and what lies outside it.
+
+use super::{View, code, form, table};
+use crate::Result;
+use crate::analysis::leaks::{self, Split};
+use crate::analysis::recipe::Recipe;
+use crate::analysis::source::IN_NEW_TLAB;
+use crate::analysis::{Sheet, Source};
+use crate::query::Aggregate::{Count, First, Growth, Last, Max, Mean, Min, Weight, WeightOf};
+use crate::query::{By, Dimension, Query};
+
+const OUTSIDE_TLAB: &str = "jdk.ObjectAllocationOutsideTLAB";
+const TLAB_EVENTS: &str = "-XX:StartFlightRecording:jdk.ObjectAllocationInNewTLAB#enabled=true,\
+    jdk.ObjectAllocationOutsideTLAB#enabled=true";
+
+fn allocated(key: &str, title: &str, by: By) -> Recipe<'static> {
+    Recipe::of_source(Source::Allocation)
+        .by(key, title, by)
+        .with("bytes", "Allocated", Weight)
+        .with_share()
+        .with("samples", "Samples", Count)
+        .with("in_tlab_bytes", "In TLABs", WeightOf(IN_NEW_TLAB))
+        .with("outside_tlab_bytes", "Outside TLABs", WeightOf(OUTSIDE_TLAB))
+        .finishing(drop_unknown_split)
+}
+
+/// Allocation samples do not say where an object was put.
+fn drop_unknown_split(query: Query, sheet: &mut Sheet) -> Result<()> {
+    if query.recording.count(IN_NEW_TLAB) == 0 {
+        sheet.table.retain_columns(|heading| !heading.key.ends_with("_tlab_bytes"));
+    }
+    Ok(())
+}
+
+pub(super) fn allocation() -> Vec<View> {
+    vec![
+        table(["allocation-by-class", "By class", "Bytes allocated, by class"], allocated("class", "Class", By::Dimension(Dimension::Class))),
+        table(["allocation-by-site", "By site", "Bytes allocated, by the innermost method outside the JDK"], allocated("method", "Site", By::Site)),
+        table(["allocation-by-thread", "By thread", "Bytes allocated, by thread"], allocated("thread", "Thread", By::Thread)),
+        table(
+            ["tlabs", "Inside and outside TLABs", "Allocation inside and outside thread-local buffers"],
+            Recipe::of(&[IN_NEW_TLAB, OUTSIDE_TLAB])
+                .weighing(&["tlabSize", "allocationSize"])
+                .by("place", "Place", By::Type(|ty| if &*ty.name == IN_NEW_TLAB { "inside" } else { "outside" }.into()))
+                .with("bytes", "Allocated", Weight)
+                .with_share()
+                .with_count()
+                .with("mean_tlab_bytes", "Mean TLAB", Mean("tlabSize"))
+                .with("mean_object_bytes", "Mean object", Mean("allocationSize"))
+                .with("max_object_bytes", "Largest object", Max("allocationSize"))
+                .needing(TLAB_EVENTS)
+                .noting("Inside, an event is a new buffer and the object that needed it. Outside, it is one object."),
+        ),
+        table(
+            ["thread-allocation", "Threads' own counters", "The JVM's exact count of the bytes that each thread allocated"],
+            Recipe::of(&["jdk.ThreadAllocationStatistics"])
+                .by_thread()
+                .metered_by("thread")
+                .with_last("bytes", "Since its start", "allocated")
+                .with_share()
+                .with("growth_bytes", "Between readings", Growth("allocated"))
+                .noting("These are read now and then, mostly as a chunk begins and ends. A thread that lives in between is missing."),
+        ),
+    ]
+}
+
+pub(super) fn heap() -> Vec<View> {
+    let paths = code(
+        [
+            "leak-paths",
+            "Paths from GC roots",
+            "What keeps the leak candidates alive, as a tree from the roots",
+        ],
+        |q, options| leaks::paths(q, &options.path),
+    );
+    vec![
+        code(["memory-leaks-by-site", "Leaks by site", "Sampled objects that are still alive, by where they were allocated"], |q, _| leaks::table(q, Split::Site)),
+        code(["memory-leaks-by-class", "Leaks by class", "Sampled objects that are still alive, by class"], |q, _| leaks::table(q, Split::Class)),
+        View { descends_by_name: true, ..paths },
+        table(
+            ["object-statistics", "Class histogram", "The classes that fill the heap, and how they grew"],
+            Recipe::of(&["jdk.ObjectCount", "jdk.ObjectCountAfterGC"])
+                .by("class", "Class", By::Dimension(Dimension::Class))
+                .in_last_batch()
+                .with_last("bytes", "Size", "totalSize")
+                .with_last("count", "Objects", "count")
+                .with("growth_bytes", "Growth", Growth("totalSize"))
+                .with("growth_count", "More objects", Growth("count"))
+                .needing("-XX:StartFlightRecording:jdk.ObjectCount#enabled=true,jdk.ObjectCount#period=60s")
+                .noting("The last count of the heap, which leaves out classes under 0.5% of it. Growth is since a class was first counted."),
+        ),
+        table(
+            ["finalizers", "Finalizers", "Classes with finalizers: objects that wait, and finalizers run"],
+            Recipe::of(&["jdk.FinalizerStatistics"])
+                .by("class", "Class", "finalizableClass")
+                .with_last("count", "Objects", "objects")
+                .with_last("finalized", "Finalized", "totalFinalizersRun")
+                .with_last("code_source", "Loaded from", "codeSource"),
+        ),
+    ]
+}
+
+/// A size that is read now and then.
+fn gauge(recipe: Recipe<'static>, field: &'static str) -> Recipe<'static> {
+    recipe
+        .with("bytes", "Last", Last(field))
+        .with("growth_bytes", "Growth", Growth(field))
+        .with("first_bytes", "First", First(field))
+        .with("min_bytes", "Least", Min(field))
+        .with("mean_bytes", "Mean", Mean(field))
+        .with("max_bytes", "Most", Max(field))
+}
+
+pub(super) fn native() -> Vec<View> {
+    let tracked = |field| {
+        gauge(Recipe::of(&["jdk.NativeMemoryUsage"]).by("category", "Category", "type"), field)
+            .needing("-XX:NativeMemoryTracking=summary -XX:StartFlightRecording")
+            .noting("This is the JVM's own memory, the heap included. What native libraries allocate is not tracked.")
+    };
+    vec![
+        table(
+            ["native-memory-committed", "Committed", "The JVM's committed memory, by category"],
+            tracked("committed"),
+        ),
+        table(
+            ["native-memory-reserved", "Reserved", "The JVM's reserved address space, by category"],
+            tracked("reserved"),
+        ),
+        form(
+            ["resident-size", "Resident size", "How much physical memory the process holds"],
+            gauge(Recipe::of(&["jdk.ResidentSetSize"]), "size").with_last(
+                "peak_bytes",
+                "Peak since its start",
+                "peak",
+            ),
+        ),
+        form(
+            ["direct-buffers", "Direct buffers", "The memory of direct byte buffers"],
+            gauge(Recipe::of(&["jdk.DirectBufferStatistics"]), "memoryUsed")
+                .with_last("count", "Buffers", "count")
+                .with_last("limit_bytes", "Limit", "maxCapacity"),
+        ),
+    ]
+}
