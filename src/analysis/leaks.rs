@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::{Itertools, izip};
 
 use super::latencies::filter_for;
+use super::notes::Absence;
 use super::profile::heaviest_first;
 use super::sheet::option;
 use super::{Link, Sheet, Source, Topic, events};
@@ -197,7 +198,7 @@ fn sheet(
     let missing =
         [(has_sites, "Stacks", WITH_STACKS), (has_paths, "Paths from GC roots", WITH_PATHS)];
     for (_, what, setting) in missing.into_iter().filter(|(is_there, ..)| !is_there) {
-        let absence = super::notes::Absence::NotRecorded { option: option([setting.to_owned()]) };
+        let absence = Absence::NotRecorded { option: option([setting.to_owned()]) };
         sheet.table.notes.push(absence.explain(what));
         sheet.absence = sheet.table.rows.is_empty().then_some(absence);
     }

@@ -43,7 +43,6 @@ mod waits;
 mod wall;
 mod weighing;
 
-pub use secrets::mask_options;
 pub use sheet::{Link, Sheet, Topic};
 pub use source::Source;
 pub use waits::Activity;

@@ -9,7 +9,7 @@ use super::{Sheet, events};
 use crate::Result;
 use crate::query::{Aggregate, Cell, Grouping, Heading, Input, Query, Rows, Table, TimeRange};
 use crate::query::{By, Listing, Order};
-use crate::store::{DURATION, JvmId, NULL, START, ThreadId, Unit, Value, stable_class_name};
+use crate::store::{DURATION, JvmId, Kind, NULL, START, ThreadId, Unit, Value, stable_class_name};
 
 const SAFEPOINT: &str = "jdk.SafepointBegin";
 const THREAD_START: &str = "jdk.ThreadStart";
@@ -80,7 +80,7 @@ pub(super) fn safepoints(query: Query) -> Result<Sheet> {
 pub(super) fn thread_starts(query: Query) -> Result<Sheet> {
     let times = |event_type| -> Result<Vec<_>> {
         let ty = query.recording.event_type(event_type);
-        let field = if ty.has("thread", crate::store::Kind::Thread) { "thread" } else { "" };
+        let field = if ty.has("thread", Kind::Thread) { "thread" } else { "" };
         let scan = query.unfiltered().scan(&Input::new(event_type), &[START, field])?;
         let times = scan.collect(|rows, row| {
             let thread = ThreadId::from_cell(rows.column(field).get(row))?;

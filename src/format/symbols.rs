@@ -1,6 +1,7 @@
 //! Reads the constants that columns refer to (texts, threads, methods and stacks) and interns them.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -73,6 +74,8 @@ pub(super) struct SymbolReader<'a, I> {
     is_from_profiler: bool,
     frame_ids: HashMap<RawFrame, u32>,
     frames: Vec<u32>,
+    /// By their bytes. Events repeat a few short texts, such as hosts, which are not pooled.
+    text_ids: HashMap<&'a [u8], Option<u32>>,
 }
 
 impl<'a, I: Interning> SymbolReader<'a, I> {
@@ -84,6 +87,7 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
             is_from_profiler: loaded.chunk.is_from_profiler(),
             frame_ids: HashMap::default(),
             frames: Vec::new(),
+            text_ids: HashMap::default(),
         }
     }
 
@@ -97,7 +101,7 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
     /// Reads a value of the type at `slot`, and returns its id.
     #[inline(never)]
     pub fn inline(&mut self, slot: Slot, reader: &mut Reader<'a>) -> Decoded<Option<u32>> {
-        let interning = self.interning;
+        let (interning, start) = (self.interning, reader.position);
         Ok(match &*self.schema.types[slot].name {
             "java.lang.String" => match reader.text()? {
                 RawText::Pooled(key) => {
@@ -108,7 +112,10 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
                         Ok(text.map(|text| interning.text(&text)))
                     })?
                 }
-                text => text.inline()?.map(|text| interning.text(&text)),
+                text => match self.text_ids.entry(&self.loaded.bytes[start..reader.position]) {
+                    Entry::Occupied(known) => *known.get(),
+                    Entry::Vacant(new) => *new.insert(text.inline()?.map(|it| interning.text(&it))),
+                },
             },
             "java.lang.Thread" => Some(interning.thread(self.thread(slot, reader)?)),
             "jdk.types.Method" => Some(interning.method(self.method(slot, reader)?)),

@@ -95,14 +95,19 @@ impl Default for Gathered {
     }
 }
 
-/// Makes the bits of floats sort as the floats do. It is its own inverse.
+/// Makes the bits of floats sort as the floats do. No cell shows an infinity, so that is missing.
 #[inline]
 pub(super) fn ordered_bits(bits: i64) -> i64 {
-    if bits < 0 && bits != NULL { bits ^ i64::MAX } else { bits }
+    if bits != NULL && f64::from_bits(bits as u64).is_finite() { flip(bits) } else { NULL }
+}
+
+#[inline]
+fn flip(bits: i64) -> i64 {
+    if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
 fn float_of(ordered: i64) -> f64 {
-    f64::from_bits(ordered_bits(ordered) as u64)
+    f64::from_bits(flip(ordered) as u64)
 }
 
 impl<'a> Aggregate<'a> {

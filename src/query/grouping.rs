@@ -8,9 +8,10 @@ use rayon::prelude::*;
 
 use super::aggregate::{Gathered, Gathering, Step};
 use super::distribution::{BUCKETS, bucket_of};
+use super::ids::stacks_by_site;
 use super::{Aggregate, By, Cell, Heading, Input, Measure, Nature, Query, Rows, Selection};
 use super::{Table, TimeRange, units};
-use crate::store::{EventType, NULL, START, Unit};
+use crate::store::{Columns, EventType, NULL, START, Unit};
 use crate::{Error, Result};
 
 const MAX_KEYS: usize = 5;
@@ -191,9 +192,11 @@ impl<'a> Grouping<'a> {
                 .chain(steps.iter().map(|step| step.field))
                 .chain([START, self.meter].into_iter().filter(|_| has_readings));
             let scan = query.scan(input, &fields.collect_vec())?;
+            let has_site = self.keys.iter().any(|(_, by)| matches!(by, By::Site));
+            let sites = has_site.then(|| stacks_by_site(query, ty)).transpose()?;
             let gather = |groups: &mut Groups, rows: Rows| {
                 if groups.gathered.len() <= self.most_groups {
-                    self.gather(query, groups, &rows, &steps, buckets);
+                    self.gather(query, groups, &rows, (&steps, sites.as_deref()), buckets);
                 }
             };
             for mut groups in scan.fold(Groups::default, gather)? {
@@ -229,7 +232,7 @@ impl<'a> Grouping<'a> {
         query: Query,
         groups: &mut Groups,
         rows: &Rows,
-        steps: &[Step],
+        (steps, sites): (&[Step], Option<&Columns>),
         buckets: Option<&[bool]>,
     ) {
         let (ty, mut counted) = (rows.event_type(), rows.counted());
@@ -241,7 +244,11 @@ impl<'a> Grouping<'a> {
                 *value = if *is_counted { *value } else { NULL };
             }
         }
-        let columns = self.keys.iter().map(|(_, by)| rows.column(by.field(ty))).collect_vec();
+        let columns = self.keys.iter().map(|(_, by)| match (by, sites) {
+            (By::Site, Some(sites)) => &sites.0[rows.index],
+            _ => rows.column(by.field(ty)),
+        });
+        let columns = columns.collect_vec();
         let jvm = self.keys.iter().position(|(_, by)| matches!(by, By::Jvm));
         // Neighbours often share their keys, so rows are added a run at a time.
         let mut ends_run = vec![false; counted.len()];

@@ -9,6 +9,7 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::aggregate::ordered_bits;
+use super::ids::{by_slot, slot};
 use super::{By, Cell, Heading, Input, Query, secrets};
 use crate::store::{Block, Column, Columns, EventType, FieldInfo, Footprint, Kind, NULL, Unit};
 use crate::{Error, Result};
@@ -276,7 +277,7 @@ impl Ranking {
             Self::Number { is_float, is_unsigned } => values.map(|value| {
                 let ordered = if is_float { ordered_bits(value) } else { value };
                 let sign = if is_unsigned { 0 } else { 1 << 63 };
-                (value != NULL).then_some(ordered as u64 ^ sign)
+                (ordered != NULL).then_some(ordered as u64 ^ sign)
             }),
         }
     }
@@ -288,26 +289,6 @@ fn is_number(field: &FieldInfo) -> bool {
 
 fn widen(a: (u64, u64), b: (u64, u64)) -> (u64, u64) {
     (a.0.min(b.0), a.1.max(b.1))
-}
-
-/// Where an id, or null, stands in a table from [`by_slot`].
-#[inline]
-fn slot(id: i64) -> usize {
-    (id.max(-1) + 1) as usize
-}
-
-/// What `describe` says of each id that occurs in a column, asking once for each.
-fn by_slot<T: Default + Send>(ids: &Columns, describe: impl Fn(i64) -> T + Sync) -> Vec<T> {
-    let largest = ids.0.iter().filter_map(|column| Some(*column.bounds()?.end())).max();
-    let mut occurs = vec![false; slot(largest.unwrap_or(NULL)) + 1];
-    for column in &ids.0 {
-        column.map(|id| occurs[slot(id)] = true);
-    }
-    let describe = |(slot, occurs): (usize, bool)| match occurs {
-        true => describe(if slot == 0 { NULL } else { slot as i64 - 1 }),
-        false => T::default(),
-    };
-    occurs.into_par_iter().enumerate().map(describe).collect()
 }
 
 /// The events in the low bits of the `limit` least of `count` numbers.

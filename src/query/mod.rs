@@ -9,6 +9,7 @@ mod during;
 mod frames;
 mod grouping;
 mod idle;
+mod ids;
 mod intervals;
 mod listing;
 mod mask;

@@ -59,8 +59,10 @@ impl Readings {
         total(self.0.values().map(|[_, last]| last.clone()))
     }
 
+    /// It is unknown, rather than nothing, until some meter has been read twice.
     pub fn growth(&self) -> Cell {
         match (self.first(), self.last()) {
+            _ if self.0.values().all(|[first, last]| first.0 == last.0) => Cell::Null,
             (Cell::Integer(first), Cell::Integer(last)) => last.saturating_sub(first).into(),
             (Cell::Float(first), Cell::Float(last)) => Cell::Float(last - first),
             _ => Cell::Null,

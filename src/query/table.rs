@@ -84,7 +84,7 @@ impl Cell {
     pub fn display(&self, unit: Unit, clock: &Clock) -> String {
         match self {
             Self::Null => "–".to_owned(),
-            Self::Integer(time) if unit == Unit::Instant => clock.instant(*time, 1_000_000),
+            Self::Integer(time) if unit == Unit::Instant => clock.instant_or_date(*time),
             Self::Integer(value) => units::integer(*value, unit),
             Self::Float(value) => units::number(value.0, unit),
             Self::Method(method) => format!("{}{}", method.name, method.signature()),

@@ -108,6 +108,15 @@ impl Clock {
         time.strftime("%F %T%.6f %Z").to_string()
     }
 
+    /// For a table. A time that is days from the recording, such as an expiry, gets its date.
+    pub fn instant_or_date(&self, time: i64) -> String {
+        const DAY: i64 = 24 * 3600 * SECOND;
+        match (-DAY..self.duration_ns.saturating_add(DAY)).contains(&time) {
+            true => self.instant(time, 1_000_000),
+            false => self.zoned(time).strftime("%F %T").to_string(),
+        }
+    }
+
     /// Such as `CET`.
     pub fn zone_name(&self) -> String {
         self.zoned(0).strftime("%Z").to_string()

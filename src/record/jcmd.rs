@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 
-use crate::analysis::mask_options;
+use crate::query::secrets::mask_options;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -6,6 +6,8 @@ mod table;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 pub use self::groups::Breakdown;
 pub(super) use self::groups::groups;
 pub use self::table::{Event, EventTable, Request};
@@ -63,7 +65,7 @@ fn branches(types: Vec<(&EventType, i64)>, depth: usize) -> Vec<Branch> {
 /// The fields that any of these types can be grouped by, each name once.
 pub fn fields(recording: &Recording, types: &[String]) -> Vec<FieldInfo> {
     let all = types.iter().flat_map(|name| recording.event_type(name).fields.clone());
-    itertools::Itertools::unique_by(all, |field| field.name.clone()).collect()
+    all.unique_by(|field| field.name.clone()).collect()
 }
 
 /// Those among them that can be added up and plotted.

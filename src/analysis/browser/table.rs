@@ -10,7 +10,7 @@ use crate::Result;
 use crate::analysis::notes::Absence;
 use crate::analysis::profile::{Lines, lines};
 use crate::analysis::recipe::{link_to_event, source_of};
-use crate::analysis::{Sheet, Topic};
+use crate::analysis::{Sheet, Topic, events, latencies};
 use crate::query::{By, Cell, Condition, Filter, Heading, Input, Listing, Order, Query, Subject};
 use crate::query::{secrets, unit_of};
 use crate::store::{DURATION, EventType, Kind, Record, STACK, START, StackId};
@@ -99,9 +99,7 @@ impl EventTable {
     pub fn event(&self, query: Query, row: usize) -> Result<Option<Event>> {
         let Some((ty, block)) = self.listing.event(row) else { return Ok(None) };
         let (recording, place) = (query.recording, [(&*ty.name, block.rows.start)]);
-        let Some(Some(mut record)) =
-            crate::analysis::events::records(query, block.chunk, &place)?.pop()
-        else {
+        let Some(Some(mut record)) = events::records(query, block.chunk, &place)?.pop() else {
             return Ok(None);
         };
         if !self.reveals_secrets {
@@ -129,7 +127,7 @@ impl EventTable {
         let (ty, by) = (self.listing.event(row)?.0, self.columns.get(column)?);
         let field = by.field_in(ty)?;
         if field.kind == Kind::Stack || ty.thread_field() == Some(&field.name) {
-            return crate::analysis::latencies::filter_for(query, cell);
+            return latencies::filter_for(query, cell);
         }
         let subject = Subject::field(&ty.name, &field.name);
         Condition::holding(subject, cell, unit_of(field).unwrap_or_default()).map(Filter::Field)

@@ -15,7 +15,7 @@ pub use self::tables::behind;
 pub(super) use self::tables::{by_stack, deadlock_table, stuck_table, unseen_by_lock_events};
 use super::settings::text;
 use crate::Result;
-use crate::query::{Filter, FramePattern, Input, Query, thread_name_matcher};
+use crate::query::{Filter, FramePattern, Input, Query, Selection, thread_name_matcher};
 use crate::store::{Footprint, JvmId, START};
 
 const DUMP: &str = "jdk.ThreadDump";
@@ -72,13 +72,16 @@ pub fn dumps(query: Query) -> Result<Vec<Arc<Dump>>> {
             });
         parsed.collect::<Result<_>>().map(Dumps)
     })?;
-    // A dump is of all threads, whichever one took it.
-    let times =
-        query.selection.without(|it| matches!(it, Filter::Thread(_) | Filter::Frame { .. }));
+    let times = of_whole_dumps(query);
     let scan = query.with(&times).scan(&Input::new(DUMP), &[START])?;
     let kept = scan.collect(|rows, row| (rows.block.jvm, rows.column(START).get(row)));
     let kept: foldhash::HashSet<_> = kept.into_iter().collect();
     Ok(all.0.iter().filter(|dump| kept.contains(&(dump.jvm, dump.time))).cloned().collect())
+}
+
+/// The part of the selection that picks dumps. Each is of all threads, whichever one took it.
+fn of_whole_dumps(query: Query) -> Selection {
+    query.selection.without(|it| matches!(it, Filter::Thread(_) | Filter::Frame { .. }))
 }
 
 /// Whether a thread passes the selection's thread and frame filters. Dumps name no overloads.

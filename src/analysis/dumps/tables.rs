@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::{DUMP, DumpedThread, Frame, Plight, Sighting};
-use super::{deadlocks, dumps, sightings, stuck, thread_test};
+use super::{deadlocks, dumps, of_whole_dumps, sightings, stuck, thread_test};
 use crate::Result;
 use crate::analysis::Sheet;
 use crate::analysis::outline::Row;
 use crate::analysis::profile::heaviest_first;
+use crate::analysis::settings::Settings;
 use crate::query::{Cell, Filter, Heading, Query, Table, units};
 use crate::store::{Unit, pool_of};
 
@@ -184,14 +185,13 @@ pub fn deadlock_table(query: Query) -> Result<Sheet> {
 fn explained(query: Query, mut table: Table, nothing: &str) -> Result<Sheet> {
     let count = dumps(query)?.len() as i64;
     if count == 0 {
-        let times =
-            query.selection.without(|it| matches!(it, Filter::Thread(_) | Filter::Frame { .. }));
+        let times = of_whole_dumps(query);
         return Sheet::from(table).explained(query.with(&times), &[DUMP], Some(MORE_DUMPS));
     }
     table.notes.splice(..0, table.rows.is_empty().then(|| nothing.to_owned()));
     let dumps = units::counted(count, "thread dump");
     table.notes.push(format!("This is from {dumps}. Dumps leave out virtual threads."));
-    let settings = crate::analysis::settings::Settings::of(query)?;
+    let settings = Settings::of(query)?;
     if settings.values(DUMP, "period").iter().any(|period| period.ends_with("Chunk")) {
         table
             .notes

@@ -96,6 +96,12 @@ impl Recipe<'_> {
             table.rows.sort();
             table.headings.iter_mut().for_each(|heading| heading.has_bar = false);
         }
+        // Of libraries, processes and the like, what matters in a comparison is which there are.
+        let is_inventory = self.is_context && !self.columns.is_empty();
+        if is_inventory && query.is_matched && table.column("value").is_none() {
+            let listed = Heading::figure("listed", "Listed", Unit::Plain);
+            table.insert_column(keys.len(), listed, |_| "yes".into());
+        }
         if self.has_share {
             add_share(&mut table, keys.len());
         }

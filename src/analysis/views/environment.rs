@@ -6,7 +6,7 @@ use crate::Result;
 use crate::analysis::recipe::Recipe;
 use crate::analysis::{Sheet, runtime};
 use crate::query::Aggregate::{Growth, Max, Mean, Min};
-use crate::query::{Cell, Heading, Query};
+use crate::query::{By, Cell, Heading, Query};
 use crate::store::{START, Unit};
 
 const CPU_LOAD: &str = "jdk.CPULoad";
@@ -69,7 +69,7 @@ pub(super) fn machine() -> Vec<View> {
             Recipe::of(&["jdk.SystemProcess"])
                 .context()
                 .by("command", "Command", "commandLine")
-                .by("pid", "Process id", crate::query::By::Local("pid"))
+                .by("pid", "Process id", By::Local("pid"))
                 .with("first_seen", "First seen", Min(START))
                 .with("last_seen", "Last seen", Max(START)),
         ),

@@ -1,11 +1,13 @@
 //! The views of files, sockets and exceptions.
 
+use heck::ToTitleCase;
+
 use super::{View, form, table};
 use crate::Result;
 use crate::analysis::recipe::Recipe;
 use crate::analysis::{Sheet, Source};
 use crate::query::Aggregate::{Growth, Max, Mean, Weight};
-use crate::query::{By, Cell, Dimension, Grouping, Input, Query, units};
+use crate::query::{By, Cell, Dimension, Grouping, Input, Query, Selection, units};
 use crate::store::EventType;
 
 const FILES: [&str; 3] = ["jdk.FileRead", "jdk.FileWrite", "jdk.FileForce"];
@@ -15,7 +17,7 @@ const STATISTICS: &str = "jdk.ExceptionStatistics";
 const WAITS_FOR_PEERS: &str = "A read's time includes waiting for the peer to send.";
 
 fn operation(ty: &EventType) -> Cell {
-    heck::ToTitleCase::to_title_case(ty.name.trim_start_matches("jdk.")).to_lowercase().into()
+    ty.name.trim_start_matches("jdk.").to_title_case().to_lowercase().into()
 }
 
 /// The longest in all come first.
@@ -114,7 +116,7 @@ pub(super) fn exceptions() -> Vec<View> {
 /// Adds the JVM's own count, which no throttle limits.
 fn note_total(query: Query, sheet: &mut Sheet) -> Result<()> {
     let jvms = query.selection.jvms_only();
-    let whole = crate::query::Selection { range: query.selection.range, ..jvms };
+    let whole = Selection { range: query.selection.range, ..jvms };
     let counter = Grouping::of([Input::new(STATISTICS)]).with("count", "", Growth("throwables"));
     let total = counter.run(query.with(&whole))?.rows.first().and_then(|row| row[0].as_integer());
     sheet.table.notes.extend(total.filter(|&total| total > 0).map(|total| {
