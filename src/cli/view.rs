@@ -39,8 +39,8 @@ pub fn run(
         return Err(Error::Invalid(why).into());
     }
     let expected = view.map_or(vec![name, &in_jdk], View::expected_types);
-    Inputs { expected: &expected, ..inputs }.answer(|query, baseline| {
-        let mut options = stacks.resolve(query.recording, baseline)?;
+    Inputs { expected: &expected, ..inputs }.answer(|query, given| {
+        let mut options = stacks.resolve(query.recording, given)?;
         if let Some(view) = view {
             return print_view(query, name, view, &options, output, out);
         }
