@@ -136,9 +136,15 @@ impl Origin {
 
     /// What is missing, apart from what the chunks themselves lack.
     pub fn losses(&self) -> impl Iterator<Item = Error> {
-        // In a repository, an empty file stands for a chunk that is yet to come.
-        let is_placeholder = |it: &&Member| it.file.length() == 0 && self.places().next().is_some();
-        let members = self.members.iter().filter(move |member| !is_placeholder(member));
+        // Beside the `.part` file of its live chunk, JDK 11 keeps an empty one to reserve the name.
+        let is_placeholder = |file: &File| {
+            let is_its_part =
+                |other: &Member| other.file.path() == file.path().with_extension("part");
+            file.length() == 0
+                && file.path().extension().is_some_and(|it| it == "jfr")
+                && self.members.iter().any(is_its_part)
+        };
+        let members = self.members.iter().filter(move |member| !is_placeholder(&member.file));
         members.flat_map(Member::losses).chain(self.errors.iter().cloned())
     }
 }

@@ -51,7 +51,6 @@ fn a_folder_is_one_recording() {
     folder.write("z.jfr", [&first[..], &second].concat());
     folder.write("rotated.1", [&second[..], &third].concat());
     folder.write("gc.log", "[0.004s][info][gc] Using G1");
-    folder.write("next.jfr", "");
     let recording = open_lasting(&[folder.0.path()]).unwrap();
     assert_eq!(figures(&recording), whole(&bytes_of("shop-chunks.jfr")));
     assert_eq!((recording.warnings().len(), recording.jvms.len()), (0, 1));
@@ -63,6 +62,17 @@ fn a_folder_is_one_recording() {
         &open_lasting(&[folder.0.path()]).unwrap().warnings()[0],
         "broken.jfr is incomplete",
     );
+}
+
+#[test]
+fn the_unwritten_chunk_of_a_killed_jdk_11_is_missed() {
+    let folder = Folder::new();
+    folder.write("1.jfr", bytes_of("shop-jdk11.jfr"));
+    folder.write("2.jfr", "");
+    folder.write("2.part", "");
+    let warnings = open_lasting(&[folder.0.path()]).unwrap().warnings();
+    assert_eq!(warnings.len(), 1);
+    assert_has(&warnings[0], "2.part is incomplete: it is empty");
 }
 
 #[test]

@@ -11,6 +11,9 @@ use crate::analysis::source::Weighed;
 use crate::query::{Filter, Query, units};
 use crate::store::{Column, Columns, EventType, Footprint, NULL, STACK, StackId};
 
+/// The JVM allows no greater `stackdepth`.
+const DEEPEST_RECORDED: i64 = 2048;
+
 #[derive(Default, Clone, Copy)]
 pub struct Tally {
     pub events: i64,
@@ -74,7 +77,7 @@ pub fn stack_notes(tally: Tally) -> Vec<String> {
     let share = |count| units::percent(units::share(count, tally.events));
     let mut notes = Vec::new();
     if tally.cut > 0 {
-        let remedy = match tally.cut * 10 > tally.events {
+        let remedy = match tally.cut * 10 > tally.events && tally.cut_depth < DEEPEST_RECORDED {
             true => "; record with -XX:FlightRecorderOptions:stackdepth=2048 to see their roots",
             false => "",
         };
