@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Source;
+use crate::analysis::browser::Breakdown;
 use crate::analysis::compare::Per;
 use crate::analysis::flame::{Label, Shape};
 use crate::query::{Selection, TimeRange};
@@ -72,6 +73,8 @@ pub struct Place {
     pub shape: Shape,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub zoom: Vec<Label>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<Breakdown>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use rayon::prelude::*;
 
+use super::browser::EventTable;
 use super::views::{Options, Search, View};
 use super::{Link, Sheet};
 use crate::Result;
@@ -15,6 +17,7 @@ use crate::store::{Method, Unit};
 
 /// On the command line, rows under this share of the heaviest are not expanded.
 const LEAST_UNFOLDED_SHARE: f64 = 0.01;
+const SAMPLED_ROWS: usize = 40;
 
 /// Stays the same for a row while the selection changes.
 pub type RowId = u64;
@@ -30,6 +33,7 @@ pub struct Arrangement {
     pub collapsed: BTreeSet<RowId>,
 }
 
+#[derive(Clone)]
 pub struct Row {
     pub id: RowId,
     pub depth: usize,
@@ -58,9 +62,72 @@ pub struct Outline {
     pub rows: Vec<Row>,
     /// The largest figure in each column, which a full bar stands for.
     pub peaks: Vec<f64>,
+    page: Option<Page>,
+}
+
+/// Where an outline's rows stand in a longer table. A row's id is then its position there.
+#[derive(Clone, Copy)]
+struct Page {
+    first: usize,
+    total: usize,
 }
 
 impl Outline {
+    /// Holds only the `wanted` rows.
+    pub fn of_events(query: Query, events: &EventTable, wanted: Range<usize>) -> Result<Self> {
+        let (mut cells, first) = (events.rows(query, 0..SAMPLED_ROWS)?, wanted.start);
+        let samples = cells.len();
+        cells.extend(events.rows(query, wanted)?);
+        let table =
+            Table { notes: events.notes.clone(), ..Table::new(events.headings().to_vec(), cells) };
+        let sheet = Arc::new(Sheet { absence: events.absence.clone(), ..table.into() });
+        let row = |index| Row {
+            id: (first + index - samples) as RowId,
+            depth: 0,
+            is_expanded: false,
+            sheet: sheet.clone(),
+            index,
+        };
+        Ok(Self {
+            rows: (samples..sheet.links.len()).map(row).collect(),
+            peaks: vec![0.0; events.headings().len()],
+            page: Some(Page { first, total: events.len() }),
+            sheet,
+        })
+    }
+
+    /// Those that it does not hold count too.
+    pub fn row_count(&self) -> usize {
+        self.page.map_or(self.rows.len(), |page| page.total)
+    }
+
+    /// The rows that it holds among those at these positions.
+    pub fn rows_at(&self, positions: Range<usize>) -> impl Iterator<Item = (usize, &Row)> + Clone {
+        let first = self.page.map_or(0, |page| page.first);
+        let held = positions.start.max(first)..positions.end.min(first + self.rows.len());
+        held.map(move |position| (position, &self.rows[position - first]))
+    }
+
+    pub fn row(&self, position: usize) -> Option<&Row> {
+        self.rows_at(position..position + 1).next().map(|(_, row)| row)
+    }
+
+    pub fn id_at(&self, position: usize) -> Option<RowId> {
+        match self.page {
+            Some(page) => (position < page.total).then_some(position as RowId),
+            None => self.rows.get(position).map(|row| row.id),
+        }
+    }
+
+    /// The first rows, which tell what its columns hold.
+    pub fn samples(&self) -> impl Iterator<Item = &[Cell]> {
+        let all = match self.page {
+            Some(_) => Either::Left(self.sheet.table.rows.iter().map(Vec::as_slice)),
+            None => Either::Right(self.rows.iter().map(Row::cells)),
+        };
+        all.take(SAMPLED_ROWS)
+    }
+
     pub fn of(
         query: Query,
         view: &View,
@@ -147,7 +214,12 @@ impl Outline {
                 .filter_map(|row: &Vec<Cell>| Cell::as_number(&row[column]))
                 .fold(0.0, f64::max)
         };
-        Ok(Self { peaks: (0..sheet.table.headings.len()).map(peak).collect(), sheet, rows })
+        Ok(Self {
+            peaks: (0..sheet.table.headings.len()).map(peak).collect(),
+            sheet,
+            rows,
+            page: None,
+        })
     }
 }
 

@@ -31,6 +31,16 @@ pub struct Series {
     pub omitted: usize,
 }
 
+impl Series {
+    pub(super) fn thinned(mut self) -> Self {
+        self.lines.sort_by_cached_key(|line| {
+            (line.points.iter().map(|point| OrderedFloat(-point.1)).min(), line.name.clone())
+        });
+        self.omitted += self.lines.drain(MOST_LINES.min(self.lines.len())..).count();
+        self
+    }
+}
+
 /// A chart of periodic readings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Gauge {
@@ -74,6 +84,24 @@ impl Gauge {
 
     const fn by(self, field: &'static str) -> Self {
         Self { split_by: Some(field), ..self }
+    }
+
+    /// The one that goes with a view.
+    pub fn beside(view: &str) -> Option<Self> {
+        Some(match view {
+            "memory-leaks-by-site" | "memory-leaks-by-class" | "leak-paths" => Self::HEAP,
+            "object-statistics" => Self::CLASS_HISTOGRAM,
+            "native-memory-committed" | "native-memory-reserved" => Self::NATIVE_MEMORY,
+            "resident-size" => Self::RESIDENT_SIZE,
+            "direct-buffers" => Self::DIRECT_BUFFERS,
+            "container-memory-usage" => Self::CONTAINER_MEMORY,
+            "cpu-load" | "cpu-load-samples" => Self::CPU_LOAD,
+            "thread-count" | "thread-start" => Self::THREADS,
+            "class-loading" | "class-loaders" => Self::CLASSES,
+            "code-cache" => Self::CODE_CACHE,
+            "network-utilization" => Self::NETWORK,
+            _ => return None,
+        })
     }
 
     pub fn is_recorded(self, recording: &Recording) -> bool {
@@ -144,12 +172,8 @@ pub fn series(
             Line { name: names.into_iter().flatten().join(", "), points: points.collect() }
         }));
     }
-    lines.sort_by_cached_key(|line| {
-        (line.points.iter().map(|point| OrderedFloat(-point.1)).min(), line.name.clone())
-    });
-    let omitted = lines.drain(MOST_LINES.min(lines.len())..).count();
     let unit = numbers.first().and_then(|field| unit_of(field)).unwrap_or_default();
-    Ok(Series { unit, lines, omitted })
+    Ok(Series { unit, lines, omitted: 0 }.thinned())
 }
 
 fn by_time((time, value): Point) -> (i64, OrderedFloat<f64>) {

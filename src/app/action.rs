@@ -57,6 +57,7 @@ pub enum Action {
     Reload,
     Palette,
     OpenFolder,
+    RevealSecrets,
 }
 
 impl Action {
@@ -73,6 +74,7 @@ impl Action {
         Self::NextTab,
         Self::PreviousTab,
         Self::ToggleDetails,
+        Self::RevealSecrets,
         Self::EditorSettings,
         Self::Keys,
         Self::Quit,
@@ -171,6 +173,7 @@ impl Action {
         let (label, modifiers, key) = match self {
             Self::Export(format) => return (format.title(), None),
             Self::ExportJson => return ("Export the table as JSON…", None),
+            Self::RevealSecrets => return ("Reveal or mask secrets", None),
             Self::SavePicture => return ("Save the pane as PNG…", None),
             Self::CopyPicture => ("Copy a picture of the pane", COMMAND, Key::P),
             Self::SaveInvestigation => ("Save the investigation…", COMMAND | SHIFT, Key::S),

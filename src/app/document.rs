@@ -12,6 +12,7 @@ use super::capture::Capture;
 use super::command::Command;
 use super::history::History;
 use super::jobs::{Jobs, Pending};
+use super::palette::Palette;
 use super::panes::{self, Pane, Panes};
 use super::preferences::Preferences;
 use super::saving::Saving;
@@ -36,6 +37,7 @@ pub struct Document {
     pub warnings: Vec<String>,
     pub bookmarks: Vec<(String, View)>,
     capture: Capture,
+    palette: Palette,
     watch: Watch,
     /// By the serial of each recording that has been shown.
     detaching: Vec<(u64, Pending<()>)>,
@@ -49,6 +51,7 @@ impl Document {
             warnings: Vec::new(),
             bookmarks: Vec::new(),
             capture: Capture::default(),
+            palette: Palette::default(),
             watch: Watch::default(),
             history: History::new(view),
             panes: Panes::default(),
@@ -74,7 +77,7 @@ impl Document {
     }
 
     pub fn is_fresh(&self) -> bool {
-        self.panes.is_fresh(self.view().pane)
+        self.panes.is_fresh(self.view())
     }
 
     pub fn obey(&mut self, command: Command) {
@@ -90,6 +93,7 @@ impl Document {
             Command::Act(Action::Back) => self.history.go(-1),
             Command::Act(Action::Forward) => self.history.go(1),
             Command::Act(Action::ClearSelection) => self.change(View::clear_selection),
+            Command::Act(Action::RevealSecrets) => self.change(|view| view.reveals_secrets ^= true),
             Command::Act(Action::Swap) => self.change(View::swap),
             Command::Act(Action::CompareRanges) => self.change(View::compare_ranges),
             Command::Act(Action::StopComparing) => self.change(View::stop_comparing),
@@ -173,7 +177,7 @@ impl Document {
         }
         // The pane is what the user waits for, so its job starts first.
         let focus = self.panes.start_jobs(ui, scene);
-        if let Some(new) = self.watch.show(ui, scene, self.panes.is_fresh(view.pane)) {
+        if let Some(new) = self.watch.show(ui, scene, self.panes.is_fresh(&view)) {
             let views = self
                 .history
                 .entries_mut()
@@ -195,5 +199,6 @@ impl Document {
             }
         }
         self.panes.show(ui, scene, &mut self.timelines.gestures);
+        self.palette.show(ui, scene);
     }
 }

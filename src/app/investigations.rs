@@ -37,6 +37,7 @@ pub fn of<'a>(documents: impl Iterator<Item = &'a Document>, active_tab: usize) 
             source: Some(view.source.clone()),
             shape: view.shape.clone(),
             zoom: view.zoom.clone(),
+            events: Some(view.events.clone()).filter(|it| *it != Default::default()),
         }
     };
     let tabs = documents.map(|document| Tab {
@@ -62,6 +63,7 @@ pub fn documents(investigation: &Investigation, runs: &[Option<Arc<Opened>>]) ->
         let mut view = View::new(own[0].clone());
         (view.runs, view.selection) = (own, place.selection.clone());
         (view.shape, view.zoom) = (place.shape.clone(), place.zoom.clone());
+        view.events = place.events.clone().unwrap_or_default();
         view.source = place.source.clone().unwrap_or(view.source);
         view.against = place.baseline.as_ref().and_then(|it| {
             let (range, per, is_side_by_side) = (it.range, it.per.clone(), it.is_side_by_side);

@@ -11,6 +11,7 @@ mod investigations;
 mod jobs;
 mod launch;
 mod loading;
+mod palette;
 mod panes;
 mod preferences;
 mod recorder;

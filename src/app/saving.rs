@@ -5,17 +5,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::ColorImage;
+use itertools::Itertools;
 
 use super::panes::Pane;
 use super::scene::Scene;
 use super::view::Side;
 use crate::Task;
 use crate::analysis::Source;
+use crate::analysis::browser::EventTable;
 use crate::analysis::flame::Shape;
 use crate::analysis::outline::Outline;
 use crate::export::{self, stacks};
 use crate::investigation::{self, Investigation};
-use crate::query::{Clock, Query};
+use crate::query::{Clock, Query, Selection, Table};
 
 /// Is given the file's path, and returns anything that the user should hear.
 type Writer = dyn FnOnce(&Path, &Task, &mut dyn Write) -> io::Result<Vec<String>> + Send;
@@ -49,6 +51,25 @@ impl Saving {
         Self::new("Export as JSON", (name, "json"), move |_, out| {
             export::table::write_json(out, name, &outline.table(|_| true), &clock)
         })
+    }
+
+    pub fn events(is_json: bool, events: Arc<EventTable>, scene: &Scene) -> Self {
+        let (recording, clock) = (scene.opened().recording.clone(), scene.clock.clone());
+        let write = move |_: &Path, task: &Task, out: &mut dyn Write| {
+            let (all, table) =
+                (Selection::default(), Table::new(events.headings().to_vec(), Vec::new()));
+            let written =
+                events.all_rows(Query::new(&recording, &all, task)).process_results(|rows| {
+                    match is_json {
+                        true => export::table::write_json_rows(out, "events", &table, rows, &clock),
+                        false => export::table::write_csv_rows(out, &table.headings, rows, &clock),
+                    }
+                });
+            written.map_err(io::Error::other)?.map(|()| Vec::new())
+        };
+        let (title, extension) =
+            if is_json { ("Export as JSON", "json") } else { ("Export as CSV", "csv") };
+        Self { title, stem: "events".to_owned(), extension, write: Box::new(write) }
     }
 
     pub fn jfc(text: String) -> Self {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::loading::Opened;
 use super::panes::Pane;
-use crate::analysis::Source;
+use crate::analysis::browser::Breakdown;
 use crate::analysis::compare::{Baseline, Per};
 use crate::analysis::flame::{Label, Shape};
+use crate::analysis::{Source, views};
 use crate::query::{Filter, Selection, TimeRange};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,6 +36,10 @@ pub struct View {
     pub shape: Shape,
     /// The labels that lead to the frame which fills the flame graph's width.
     pub zoom: Vec<Label>,
+    /// What the Events pane shows. With no types, it picks one.
+    pub events: Breakdown,
+    /// This is never saved.
+    pub reveals_secrets: bool,
 }
 
 /// The baseline of a comparison.
@@ -60,6 +65,8 @@ impl View {
             selection: Selection::default(),
             shape: Shape::default(),
             zoom: Vec::new(),
+            events: Breakdown::default(),
+            reveals_secrets: false,
         }
     }
 
@@ -69,6 +76,14 @@ impl View {
 
     pub fn show_table(&mut self, pane: Pane, table: &'static str) {
         (self.pane, self.tables[pane as usize]) = (pane, table);
+    }
+
+    pub fn show_view(&mut self, name: &str) {
+        if let Ok(table) = views::find(name)
+            && let Some(pane) = Pane::of(table)
+        {
+            self.show_table(pane, table.name);
+        }
     }
 
     pub fn runs_of(&self, side: Side) -> &[Arc<Opened>] {

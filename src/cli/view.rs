@@ -15,9 +15,6 @@ use crate::query::{Cell, Clock, Order, Query, Table, TimeMode, units};
 use crate::store::START;
 use crate::{Error, Result};
 
-/// Events are written this many at a time, so that millions of them need little memory.
-const PAGE_ROWS: usize = 20_000;
-
 pub fn list(out: &mut dyn Write) -> Outcome {
     let width = VIEWS.iter().map(|view| view.name.len()).max().unwrap_or(0);
     for view in VIEWS.iter() {
@@ -90,9 +87,7 @@ fn print_events(query: Query, name: &str, output: &OutputOptions, out: &mut dyn 
     let events = EventTable::new(query, &request)?;
     let notes = events.notes.iter().cloned().chain(cut_short(events.found(), output.limit()));
     let table = Table { notes: notes.collect(), ..Table::new(events.headings().to_vec(), vec![]) };
-    let pages =
-        (0..events.len()).step_by(PAGE_ROWS).map(|at| events.rows(query, at..at + PAGE_ROWS));
-    pages.flatten_ok().process_results(|rows| {
+    events.all_rows(query).process_results(|rows| {
         write(query, (name, &Options::default()), table, rows, output, out)
     })?
 }

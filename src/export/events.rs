@@ -94,7 +94,8 @@ pub fn write_text(out: &mut dyn Write, event: &Record, clock: &Clock) -> io::Res
     writeln!(out)
 }
 
-fn brief(value: &Value, clock: &Clock) -> String {
+/// On one line, but for a stack.
+pub fn brief(value: &Value, clock: &Clock) -> String {
     match value {
         Value::Null => "–".to_owned(),
         Value::Boolean(value) => value.to_string(),

@@ -38,7 +38,7 @@ impl Footprint for Masked {
     }
 }
 
-pub(super) fn may_be_in(ty: &EventType) -> bool {
+pub fn may_be_in(ty: &EventType) -> bool {
     is_watched(&ty.name)
 }
 

@@ -1,6 +1,7 @@
 //! Groups the events of any type by their fields.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::{fields, key_among};
 use crate::analysis::Sheet;
@@ -13,7 +14,8 @@ use crate::{Error, Result};
 const MOST_FIELDS: usize = 4;
 const MOST_GROUPS: usize = 200_000;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Breakdown {
     /// Full names. With several, the type is a key too.
     pub types: Vec<String>,

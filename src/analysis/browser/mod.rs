@@ -11,8 +11,8 @@ use itertools::Itertools;
 pub use self::groups::Breakdown;
 pub(super) use self::groups::groups;
 pub use self::table::{Event, EventTable, Request};
-use super::events;
 use super::series::is_quantity;
+use super::{Source, events};
 use crate::Result;
 use crate::query::Query;
 use crate::store::{EventType, FieldInfo, Recording};
@@ -76,4 +76,15 @@ pub fn quantities(recording: &Recording, types: &[String]) -> Vec<FieldInfo> {
 /// A field's name as the key of a column, unless another column has that key.
 fn key_among(field: &str, taken: &[&str]) -> String {
     if taken.contains(&field) { format!("{field}_field") } else { field.to_owned() }
+}
+
+/// What to show until the user chooses: the program's own most frequent type, or else any.
+pub fn first_type(recording: &Recording) -> Option<&EventType> {
+    let recorded = recording.event_types().filter(|ty| ty.count > 0);
+    recorded.max_by_key(|ty| (ty.is_custom(), ty.has_stack(), ty.count)).map(|ty| &**ty)
+}
+
+/// The events of a type, for the timeline.
+pub fn source(ty: &EventType) -> Source {
+    super::recipe::source_of(ty)
 }

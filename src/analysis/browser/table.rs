@@ -15,6 +15,8 @@ use crate::query::{By, Cell, Condition, Filter, Heading, Input, Listing, Order, 
 use crate::query::{secrets, unit_of};
 use crate::store::{DURATION, EventType, Kind, Record, STACK, START, StackId};
 
+const PAGE_ROWS: usize = 20_000;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Request {
     /// Full names.
@@ -93,6 +95,12 @@ impl EventTable {
     /// does not matter, but its recording must be the table's.
     pub fn rows(&self, query: Query, rows: Range<usize>) -> Result<Vec<Vec<Cell>>> {
         self.listing.rows(Query { reveals_secrets: self.reveals_secrets, ..query }, rows)
+    }
+
+    /// Every row, a page at a time, so that millions of them need little memory.
+    pub fn all_rows(&self, query: Query) -> impl Iterator<Item = Result<Vec<Cell>>> {
+        let pages = (0..self.len()).step_by(PAGE_ROWS);
+        pages.map(move |at| self.rows(query, at..at + PAGE_ROWS)).flatten_ok()
     }
 
     /// `None` beyond the end, or if the event is damaged.

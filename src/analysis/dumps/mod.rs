@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 pub use self::parse::{DumpedThread, Frame, Lock};
 pub use self::stuck::{Deadlock, Plight, Stuck, deadlocks, stuck};
-pub use self::tables::behind;
+pub use self::tables::{behind, still_blocked};
 pub(super) use self::tables::{by_stack, deadlock_table, stuck_table, unseen_by_lock_events};
 use super::settings::text;
 use crate::Result;

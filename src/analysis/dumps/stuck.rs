@@ -40,6 +40,11 @@ pub enum Plight {
 }
 
 impl Plight {
+    /// The view that shows such threads.
+    pub fn view(self) -> &'static str {
+        if self == Self::Deadlocked { "deadlocks" } else { "stuck-threads" }
+    }
+
     pub fn name(self) -> &'static str {
         ["deadlocked", "blocked", "spinning", "in native code", "waiting"][self as usize]
     }

@@ -200,8 +200,8 @@ fn explained(query: Query, mut table: Table, nothing: &str) -> Result<Sheet> {
     Ok(table.into())
 }
 
-/// A note for the views of locks, if some thread's wait for one never ended.
-pub fn unseen_by_lock_events(query: Query) -> Result<Option<String>> {
+/// The threads whose wait for a lock never ended, and so left no event.
+pub fn still_blocked(query: Query) -> Result<Vec<super::Stuck>> {
     // The range may fall between two dumps, while the thread is blocked in both.
     let always = query.selection.timeless(|filter| !matches!(filter, Filter::During(_)));
     let query = query.with(&always);
@@ -211,8 +211,14 @@ pub fn unseen_by_lock_events(query: Query) -> Result<Option<String>> {
         it.plight <= Plight::Blocked
             && last_dumps.get(&it.last.dump.jvm) == Some(&it.last.dump.time)
     });
+    Ok(blocked)
+}
+
+/// A note on them, for the views of locks.
+pub fn unseen_by_lock_events(query: Query) -> Result<Option<String>> {
+    let blocked = still_blocked(query)?;
     let note = |first: &super::Stuck| {
-        let view = if first.plight == Plight::Deadlocked { "deadlocks" } else { "stuck-threads" };
+        let view = first.plight.view();
         format!(
             "Thread dumps show {} still blocked at the end, such as '{}'. A wait is recorded \
              only when it ends, so see the view '{view}'.",

@@ -158,7 +158,10 @@ fn file_menu(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut
 
 fn view_menu(ui: &mut Ui, tabs: &Tabs, preferences: &Preferences, commands: &mut Vec<Command>) {
     ui.spacing_mut().item_spacing.y = 2.0;
-    for action in [Action::SELECTION, &[Action::ToggleDetails, Action::Palette]].concat() {
+    for action in
+        [Action::SELECTION, &[Action::ToggleDetails, Action::RevealSecrets, Action::Palette]]
+            .concat()
+    {
         action.menu_item(ui, tabs.document().is_some(), commands);
     }
     ui.separator();

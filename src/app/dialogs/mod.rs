@@ -41,7 +41,7 @@ const GRAPH_GESTURES: &[(&str, &str)] = &[
 ];
 
 const TABLE_GESTURES: &[(&str, &str)] = &[
-    ("Switch panes", "1 to 5"),
+    ("Switch panes", "O, 1 to 9, J"),
     ("Choose rows", "Arrows, Shift, Ctrl"),
     ("Expand and collapse", "→, ←, double-click"),
     ("Copy the chosen rows", "Ctrl+C"),

@@ -20,17 +20,13 @@ use crate::export::text::printable;
 use crate::query::{Cell, Query, Table, units};
 use crate::store::Unit;
 
-pub const TABLES: &[(&str, &str)] = &[
-    ("gc", "Collections"),
-    ("gc-pause-phases", "Pause phases"),
-    ("gc-concurrent-phases", "Concurrent phases"),
-    ("gc-references", "References"),
-    ("gc-tenuring", "Tenuring ages"),
-    ("gc-configuration", "Configuration"),
-];
 /// What is shown beside a collection: a view, and the column of its figure.
-const PARTS: [(usize, &str); 4] =
-    [(1, "total_ns"), (2, "total_ns"), (3, "count"), (4, "max_bytes")];
+const PARTS: [(&str, &str); 4] = [
+    ("gc-pause-phases", "total_ns"),
+    ("gc-concurrent-phases", "total_ns"),
+    ("gc-references", "count"),
+    ("gc-tenuring", "max_bytes"),
+];
 const NAMES_WIDTH: f32 = 104.0;
 const AXIS_HEIGHT: f32 = 22.0;
 
@@ -67,7 +63,7 @@ impl GcPane {
             let selection =
                 scene.view.selection.narrowed(sheet.topic().map_or(&[], |topic| &topic.filters));
             self.parts.want(scene.runner(), (selection, ()), |query, ()| {
-                PARTS.iter().map(|part| sheet_of(query, TABLES[part.0].0)).collect()
+                PARTS.iter().map(|part| sheet_of(query, part.0)).collect()
             });
         }
         let is_whole = sheet.row().is_none();
@@ -82,7 +78,13 @@ impl GcPane {
                     PARTS.len()
                 })
             {
-                show_part(ui, scene, TABLES[view].1, &sheet.table, column);
+                show_part(
+                    ui,
+                    scene,
+                    views::find(view).map_or("", |it| it.title),
+                    &sheet.table,
+                    column,
+                );
             }
         });
         super::chart_panel(ui, Panel::top("heap"), 0.52, |ui| self.show_chart(ui, scene, gestures));

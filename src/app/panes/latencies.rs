@@ -6,6 +6,7 @@ use egui::{Button, Panel, ScrollArea, Ui};
 use itertools::Itertools;
 
 use super::Pane;
+use super::dumps::DumpsView;
 use super::lanes::LanesView;
 use super::sheet::SheetView;
 use crate::analysis::{Source, budget, latencies};
@@ -16,30 +17,23 @@ use crate::export::text::printable;
 use crate::query::{During, Filter, belongs_to_threads, units};
 use crate::store::simple_name;
 
-pub const TABLES: &[(&str, &str)] = &[
-    ("latencies-by-kind", "By kind"),
-    ("latencies-by-site", "By site"),
-    ("latencies-by-thread", "By thread"),
-    ("idle-waits", "Idle waits, set apart"),
-    ("latencies-by-type", "All waits by event type"),
-    ("time-budget", "Time budget"),
-    ("slowest-events", "Slowest events"),
-];
-
 #[derive(Default)]
 pub struct LatenciesPane {
     lanes: LanesView,
+    dumps: DumpsView,
 }
 
-pub fn source(scene: &Scene) -> Source {
-    match (scene.view.table(), budget::subject(&scene.view.selection)) {
+/// Thread dumps have none.
+pub fn source(scene: &Scene) -> Option<Source> {
+    Some(match (scene.view.table(), budget::subject(&scene.view.selection)) {
+        ("thread-dumps" | "stuck-threads" | "deadlocks", _) => return None,
         ("idle-waits", _) => latencies::IDLE,
         ("latencies-by-type", _) => Source::Latency,
         ("slowest-events", Some(During { event_types, .. })) if let [name] = &event_types[..] => {
             Source::Timed(name.clone())
         }
         _ => latencies::BUSY,
-    }
+    })
 }
 
 impl LatenciesPane {
@@ -50,6 +44,9 @@ impl LatenciesPane {
         sheet: &mut SheetView,
         gestures: &mut Gestures,
     ) {
+        if source(scene).is_none() {
+            return self.dumps.show(ui, scene, sheet);
+        }
         let colour = theme::palette(ui).blue;
         sheet.show_sides(ui, scene, colour, Some(&mut self.lanes), |_, _| {});
         super::chart_panel(ui, Panel::top("lanes"), 0.46, |ui| {

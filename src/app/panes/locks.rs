@@ -4,26 +4,22 @@ use egui::{Panel, RichText, Sense, Ui};
 
 use super::lanes::LanesView;
 use super::sheet::SheetView;
+use crate::analysis::dumps::{self, Stuck};
 use crate::analysis::holders::{self, Holders};
 use crate::analysis::{Activity, Source, latencies, profile};
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
 use crate::app::{theme, widgets};
+use crate::query::units;
 
-pub const TABLES: &[(&str, &str)] = &[
-    ("locks", "By lock"),
-    ("contention-by-site", "By site"),
-    ("contention-by-thread", "By thread"),
-    ("lock-holders", "What holders did"),
-    ("idle-waits", "Idle waits, set apart"),
-];
 const HOLDINGS_SHOWN: usize = 4;
 
 #[derive(Default)]
 pub struct LocksPane {
     holders: Job<(), Holders>,
     lanes: LanesView,
+    still_blocked: Job<(), Vec<Stuck>>,
 }
 
 pub fn source(scene: &Scene) -> Source {
@@ -46,6 +42,12 @@ impl LocksPane {
             self.holders
                 .want(scene.runner(), (selection.clone(), ()), |query, ()| holders::infer(query));
         }
+        if is_ready {
+            self.still_blocked.want(scene.runner(), (scene.selection(), ()), |query, ()| {
+                dumps::still_blocked(query)
+            });
+        }
+        point_to_dumps(ui, scene, self.still_blocked.value().map_or(&[], Vec::as_slice));
         let title =
             if sheet.row().is_some() { "Threads on this lock" } else { "Threads on any lock" };
         sheet.show_sides(ui, scene, colour, Some(&mut self.lanes), |ui, scene| {
@@ -109,4 +111,22 @@ fn show_holders(ui: &mut Ui, scene: &mut Scene, Holders { holdings, notes }: &Ho
     if total > 0 {
         ui.label(RichText::new(notes.join(" ")).small().weak());
     }
+}
+
+fn point_to_dumps(ui: &mut Ui, scene: &mut Scene, blocked: &[Stuck]) {
+    let (Some(worst), palette) = (blocked.first(), theme::palette(ui)) else { return };
+    let alike = blocked.iter().filter(|it| it.plight == worst.plight).count() as i64;
+    let text = format!(
+        "{} {} at the end. Only thread dumps show that.",
+        units::counted(alike, "thread"),
+        worst.plight.name()
+    );
+    Panel::top("still blocked").frame(theme::bar(palette.warning_fill, 4)).show(ui, |ui| {
+        ui.horizontal(|ui| {
+            ui.colored_label(palette.warning, text);
+            if ui.button("Show the dumps").clicked() {
+                scene.change(|view| view.show_view(worst.plight.view()));
+            }
+        });
+    });
 }

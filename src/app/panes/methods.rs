@@ -9,13 +9,6 @@ use crate::analysis::{Source, timing};
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 
-pub const TABLES: &[(&str, &str)] = &[
-    ("hot-methods", "Hot methods"),
-    ("call-tree", "Call tree"),
-    ("method-timing", "Timed methods"),
-    ("method-calls", "Traced methods"),
-    ("slowest-calls", "Slowest traced calls"),
-];
 const GRAINS: [(Grain, &str); 4] = [
     (Grain::Method, "By method"),
     (Grain::Line, "By line"),

@@ -20,7 +20,7 @@ use crate::app::saving::Saving;
 use crate::app::scene::Scene;
 use crate::app::widgets::{self, table::TableState};
 use crate::export::text::{csv_text, printable};
-use crate::query::{Cell, Filter, TimeRange};
+use crate::query::{Cell, Clock, Filter, Heading, TimeRange};
 use crate::store::Method;
 
 /// A view's name, its options, and how its rows are arranged.
@@ -35,6 +35,8 @@ pub struct SheetView {
     tables: HashMap<&'static str, TableState>,
     notes: NotesBar,
     whole: Option<Topic>,
+    /// That of a row to highlight once it is there.
+    pub wanted_row: Option<Topic>,
 }
 
 impl SheetView {
@@ -67,9 +69,14 @@ impl SheetView {
             .map(|(_, profile)| profile)
     }
 
-    pub fn start_jobs(&mut self, scene: &Scene, source: Source, options: Options) -> Focus {
+    /// `source` is what the table divides among its rows, if it does.
+    pub fn start_jobs(&mut self, scene: &Scene, source: Option<Source>, options: Options) -> Focus {
         let name = scene.view.table();
-        let options = Options { baseline: scene.view.baseline(), ..options };
+        let options = Options {
+            baseline: scene.view.baseline(),
+            reveals_secrets: scene.view.reveals_secrets,
+            ..options
+        };
         let inputs = (name, options, self.tables.entry(name).or_default().arrangement.clone());
         self.outline.is_draft = scene.is_previewing;
         self.outline.want(
@@ -79,7 +86,14 @@ impl SheetView {
                 Ok((*name, Arc::new(Outline::of(query, views::find(name)?, options, arrangement)?)))
             },
         );
-        self.whole = Some(Topic { source: source.clone(), filters: Vec::new() });
+        if let Some((name, outline)) = self.outline.value().filter(|_| self.outline.is_fresh())
+            && let Some(topic) = self.wanted_row.take()
+            && let Some(index) =
+                outline.rows.iter().position(|row| row.link().topic.as_ref() == Some(&topic))
+        {
+            self.tables.entry(name).or_default().point_at(outline, index);
+        }
+        self.whole = source.clone().map(|source| Topic { source, filters: Vec::new() });
         if let Some(topic) = self.topic().filter(|_| self.is_ready_for_more(scene)).cloned() {
             self.profile.want(
                 scene.runner(),
@@ -94,8 +108,9 @@ impl SheetView {
         let source = topic
             .as_ref()
             .map(|it| it.source.clone())
-            .filter(|it| it.unit() != source.unit())
-            .unwrap_or(source);
+            .filter(|it| source.as_ref().is_none_or(|source| it.unit() != source.unit()))
+            .or(source)
+            .unwrap_or_else(|| scene.view.source.clone());
         Focus { source, topic, is_loading: self.is_loading() }
     }
 
@@ -116,7 +131,11 @@ impl SheetView {
         scene.actions.iter().for_each(|&action| self.perform(action, scene));
         let notes = self.outline.value().map_or(&[][..], |(_, outline)| &outline.sheet.table.notes);
         self.notes.show(ui, notes, self.outline.is_noticeably_stale());
-        let is_stale = self.profile.is_noticeably_stale() || scene.is_previewing;
+        if self.row().is_none() && (self.whole.is_none() || scene.view.pane.has_side_list()) {
+            return;
+        }
+        let is_stale =
+            (self.topic().is_some() && self.profile.is_noticeably_stale()) || scene.is_previewing;
         super::details_panel(ui, scene, is_stale, |ui, scene| {
             lanes.into_iter().for_each(|lanes| lanes.show_pinned(ui, scene));
             super::row_details::show(ui, scene, self, colour, extra)
@@ -132,29 +151,18 @@ impl SheetView {
         controls: impl FnOnce(&mut Ui, &mut Scene),
     ) {
         let (pane, current) = (scene.view.pane, scene.view.table());
-        let title =
-            pane.tables().iter().find(|(name, _)| *name == current).map_or("", |(_, title)| title);
+        let title = views::find(current).map_or("", |view| view.title);
         super::central_panel(ui, |ui| {
             ui.horizontal(|ui| {
-                widgets::dropdown(ui, title, |ui| {
-                    for &(name, title) in pane.tables() {
-                        let description = views::find(name).map_or("", |view| view.description);
-                        if ui
-                            .selectable_label(name == current, title)
-                            .on_hover_text(description)
-                            .clicked()
-                        {
-                            scene.change(|view| view.show_table(pane, name));
-                        }
-                    }
-                });
+                if !pane.has_side_list() {
+                    widgets::dropdown(ui, title, |ui| table_menu(ui, scene));
+                }
                 controls(ui, scene);
-                let search = &mut self.tables.entry(current).or_default().arrangement.search;
-                let hint = format!("Find rows   {}", Action::Search.shortcut_text(ui));
-                let field = widgets::text_field(search, &hint)
-                    .desired_width((ui.available_width() - 20.0).clamp(60.0, 220.0));
-                let field = ui.add(field).accessible_name("Find rows");
-                widgets::handle_search_keys(ui, &field, search, scene.is_asked(Action::Search));
+                super::search_field(
+                    ui,
+                    scene,
+                    &mut self.tables.entry(current).or_default().arrangement.search,
+                );
             });
             let mut response = None;
             super::show_result(ui, &self.outline, |ui, (name, outline)| {
@@ -250,18 +258,7 @@ impl SheetView {
                 )));
             }
             Action::CopyName => {
-                let headings = &outline.sheet.table.headings;
-                let text = |(cell, heading): (&Cell, &crate::query::Heading)| {
-                    let text = printable(&cell.display(heading.unit, scene.clock)).into_owned();
-                    if cell.as_number().is_some() { text } else { csv_text(&text).into_owned() }
-                };
-                let rows =
-                    self.chosen().map(|row| row.cells().iter().zip(headings).map(text).join("\t"));
-                let titles = headings
-                    .iter()
-                    .map(|it| csv_text(&printable(&it.title)).into_owned())
-                    .join("\t");
-                scene.commands.push(Command::Copy(std::iter::once(titles).chain(rows).join("\n")));
+                scene.commands.push(Command::Copy(copied(outline, self.chosen(), scene.clock)));
             }
             Action::ResetZoom => self.tables.entry(name).or_default().clear(),
             _ if self.is_possible(action) => self.perform_on_rows(action, scene),
@@ -335,4 +332,36 @@ fn method_of(row: &Row) -> Option<&Arc<Method>> {
     row.cells()
         .iter()
         .find_map(|cell| if let Cell::Method(method) = cell { Some(method) } else { None })
+}
+
+fn table_menu(ui: &mut Ui, scene: &mut Scene) {
+    let (pane, current) = (scene.view.pane, scene.view.table());
+    let has_sections = !pane.tables().map(|table| table.section).all_equal();
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    egui::ScrollArea::vertical().max_height(ui.content_rect().height() * 0.6).show(ui, |ui| {
+        for (section, tables) in &pane.tables().chunk_by(|table| table.section) {
+            has_sections.then(|| ui.label(egui::RichText::new(section).small().weak()));
+            for table in tables {
+                if ui
+                    .selectable_label(table.name == current, table.title)
+                    .on_hover_text(table.description)
+                    .clicked()
+                {
+                    scene.change(|view| view.show_table(pane, table.name));
+                }
+            }
+        }
+    });
+}
+
+/// Rows under their headings, as a spreadsheet takes them.
+pub fn copied<'a>(outline: &Outline, rows: impl Iterator<Item = &'a Row>, clock: &Clock) -> String {
+    let headings = &outline.sheet.table.headings;
+    let text = |(cell, heading): (&Cell, &Heading)| {
+        let text = printable(&cell.display(heading.unit, clock)).into_owned();
+        if cell.as_number().is_some() { text } else { csv_text(&text).into_owned() }
+    };
+    let rows = rows.map(|row| row.cells().iter().zip(headings).map(text).join("\t"));
+    let titles = headings.iter().map(|it| csv_text(&printable(&it.title)).into_owned()).join("\t");
+    std::iter::once(titles).chain(rows).join("\n")
 }

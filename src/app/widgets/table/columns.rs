@@ -11,7 +11,6 @@ use crate::analysis::outline::{Arrangement, Outline};
 use crate::app::{theme, widgets};
 use crate::query::{Cell, Clock, Heading};
 
-const MEASURED_ROWS: usize = 40;
 const NARROWEST: f32 = 40.0;
 const NARROWEST_NAME: f32 = 190.0;
 
@@ -42,9 +41,8 @@ impl Columns {
         let shown =
             (0..headings.len()).filter(|&index| index == 0 || self.is_shown(&headings[index]));
         let columns = shown.map(|index| {
-            let (heading, cells) = (&headings[index], || {
-                outline.rows.iter().take(MEASURED_ROWS).map(|row| &row.cells()[index])
-            });
+            let (heading, cells) =
+                (&headings[index], || outline.samples().map(|cells| &cells[index]));
             let is_figure = heading.unit != Default::default()
                 || cells().any(|cell| {
                     matches!(cell, Cell::Integer(_) | Cell::Float(_) | Cell::Change(_))

@@ -31,7 +31,22 @@ pub struct TableState {
 
 impl TableState {
     pub fn cursor<'a>(&self, outline: &'a Outline) -> Option<&'a Row> {
-        self.cursor_index(outline).map(|index| &outline.rows[index])
+        outline.row(self.cursor_index(outline)?)
+    }
+
+    pub fn first_on_screen(&self) -> usize {
+        self.scroll as usize
+    }
+
+    pub fn point_at(&mut self, outline: &Outline, index: usize) {
+        self.choose(outline, index, Modifiers::NONE);
+        self.scroll = index as f64 - 2.0;
+    }
+
+    /// For when its rows are other ones.
+    pub fn start_over(&mut self) {
+        self.clear();
+        self.scroll = 0.0;
     }
 
     pub fn is_chosen(&self, row: &Row) -> bool {
@@ -75,14 +90,14 @@ impl TableState {
                 if command::has_pane_keys(ui) {
                     self.follow_keys(ui, outline, room);
                 }
-                self.scroll = self.scroll.clamp(0.0, (outline.rows.len() as f64 - room).max(0.0));
+                self.scroll = self.scroll.clamp(0.0, (outline.row_count() as f64 - room).max(0.0));
                 columns.show_header(ui, header, &layout, outline, &mut self.arrangement);
 
                 let mut rows_ui = ui.new_child(egui::UiBuilder::new().max_rect(body));
                 rows_ui.shrink_clip_rect(body);
                 let first = self.scroll as usize;
                 // A deep tree is shifted left, so that the rows on screen keep their names.
-                let shown = || outline.rows.iter().enumerate().skip(first).take(room as usize + 3);
+                let shown = || outline.rows_at(first..first + room as usize + 3);
                 let depths = || shown().map(|(_, row)| row.depth);
                 let hidden_depth =
                     depths().max().unwrap_or(0).saturating_sub(12).min(depths().min().unwrap_or(0));
@@ -98,13 +113,13 @@ impl TableState {
                     let rect = Rect::from_x_y_ranges(body.x_range(), top..=top + ROW_HEIGHT);
                     let indent =
                         (row.depth - hidden_depth) as f32 * step + if is_tree { 16.0 } else { 0.0 };
-                    self.show_row(&rows_ui, &response, outline, index, rect, indent);
+                    self.show_row(&rows_ui, &response, outline, (index, row), rect, indent);
                     cells::paint(&rows_ui, rect, indent, row, (outline, &layout), clock, bar);
                 }
                 response
             });
         let rows = view.with_min_y(view.top() + ROW_HEIGHT).with_max_y(view.bottom() - 4.0);
-        self.scroll = super::scroll_bar(ui, rows, self.scroll, room, outline.rows.len() as f64)
+        self.scroll = super::scroll_bar(ui, rows, self.scroll, room, outline.row_count() as f64)
             .unwrap_or(self.scroll);
         if columns != stored {
             scene.prefer(|preferences| drop(preferences.columns.insert(name.to_owned(), columns)));
@@ -117,11 +132,11 @@ impl TableState {
         ui: &Ui,
         table: &Response,
         outline: &Outline,
-        index: usize,
+        (index, row): (usize, &Row),
         rect: Rect,
         indent: f32,
     ) {
-        let (palette, row) = (theme::palette(ui), &outline.rows[index]);
+        let palette = theme::palette(ui);
         let pointer =
             table.hover_pos().filter(|at| rect.y_range().contains(at.y) && at.y < rect.bottom());
         if self.is_chosen(row) || pointer.is_some() {
@@ -152,22 +167,20 @@ impl TableState {
         }
     }
 
-    fn cursor_index(&self, outline: &Outline) -> Option<usize> {
+    pub fn cursor_index(&self, outline: &Outline) -> Option<usize> {
         let (id, last_seen) = self.cursor?;
-        let is_there = outline.rows.get(last_seen).is_some_and(|row| row.id == id);
+        let is_there = outline.id_at(last_seen) == Some(id);
         if is_there { Some(last_seen) } else { outline.rows.iter().position(|row| row.id == id) }
     }
 
     fn choose(&mut self, outline: &Outline, index: usize, modifiers: Modifiers) {
-        let id = outline.rows[index].id;
+        let Some(id) = outline.id_at(index) else { return };
         if !modifiers.command {
             self.chosen.clear();
         }
         if modifiers.shift {
-            let anchor = self.anchor.min(outline.rows.len() - 1);
-            self.chosen.extend(
-                outline.rows[anchor.min(index)..=anchor.max(index)].iter().map(|row| row.id),
-            );
+            let run = outline.rows_at(self.anchor.min(index)..self.anchor.max(index) + 1);
+            self.chosen.extend(run.map(|(_, row)| row.id).chain([id]));
         } else {
             self.anchor = index;
             if !self.chosen.remove(&id) {
@@ -185,7 +198,7 @@ impl TableState {
     }
 
     fn follow_keys(&mut self, ui: &Ui, outline: &Outline, room: f64) {
-        let Some(last) = outline.rows.len().checked_sub(1) else { return };
+        let Some(last) = outline.row_count().checked_sub(1) else { return };
         let pressed = ui.input(|input| {
             let key = |event: &egui::Event| {
                 if let egui::Event::Key { key, pressed: true, modifiers, .. } = *event {
@@ -198,7 +211,8 @@ impl TableState {
         });
         for (key, modifiers) in pressed {
             let (current, page) = (self.cursor_index(outline), room as usize);
-            let (index, row) = (current.unwrap_or(0), &outline.rows[current.unwrap_or(0)]);
+            let (index, row) = (current.unwrap_or(0), outline.row(current.unwrap_or(0)));
+            let is_expanded = row.is_some_and(|row| row.is_expanded);
             let next = match key {
                 Key::ArrowDown => current.map_or(0, |index| index + 1),
                 Key::ArrowUp => index.saturating_sub(1),
@@ -206,13 +220,18 @@ impl TableState {
                 Key::PageUp => index.saturating_sub(page),
                 Key::Home => 0,
                 Key::End => last,
-                Key::ArrowRight if row.is_expanded => index + 1,
-                Key::ArrowLeft if !row.is_expanded => outline.rows[..index]
-                    .iter()
-                    .rposition(|it| it.depth < row.depth)
-                    .unwrap_or(index),
+                Key::ArrowRight if is_expanded => index + 1,
+                Key::ArrowLeft if !is_expanded => {
+                    let is_parent =
+                        |(_, it): &(usize, &Row)| row.is_some_and(|row| it.depth < row.depth);
+                    outline
+                        .rows_at(0..index)
+                        .filter(is_parent)
+                        .last()
+                        .map_or(index, |(parent, _)| parent)
+                }
                 Key::ArrowRight | Key::ArrowLeft => {
-                    self.expand(row, key == Key::ArrowRight);
+                    row.inspect(|row| self.expand(row, key == Key::ArrowRight));
                     index
                 }
                 Key::A if modifiers.command => {

@@ -1,0 +1,151 @@
+//! Everything about one event.
+
+use egui::{CollapsingHeader, Label, RichText, Sense, Ui};
+
+use crate::Result;
+use crate::analysis::Topic;
+use crate::analysis::browser::{Event, EventTable};
+use crate::app::action::Action;
+use crate::app::command::Command;
+use crate::app::panes::Pane;
+use crate::app::scene::Scene;
+use crate::app::{theme, widgets};
+use crate::export::events::brief;
+use crate::export::text::{printable, printable_lines};
+use crate::query::{Cell, Clock, Filter, Heading, Query, TimeRange, units};
+use crate::store::{DURATION, STACK, START, Value, simple_name};
+
+/// A thread dump is megabytes of text, which would take seconds to lay out.
+const LETTERS_SHOWN: usize = 2_000;
+const ITEMS_SHOWN: usize = 100;
+
+pub struct Details {
+    event: Event,
+    /// Each with the filter for the events that have the same value.
+    fields: Vec<(Heading, Cell, Option<Filter>)>,
+}
+
+impl Details {
+    pub fn of(query: Query, events: &EventTable, row: usize) -> Result<Option<Self>> {
+        let cells = events.rows(query, row..row + 1)?.into_iter().flatten().enumerate();
+        let fields = cells.filter(|(_, cell)| *cell != Cell::Null).map(|(column, cell)| {
+            let filter = events.filter_for(query, row, column, &cell);
+            (events.headings()[column].clone(), cell, filter)
+        });
+        Ok(events.event(query, row)?.map(|event| Self { event, fields: fields.collect() }))
+    }
+
+    fn span(&self) -> Option<TimeRange> {
+        let time = |key| self.fields.iter().find(|it| it.0.key == key)?.1.as_integer();
+        Some(TimeRange::of(time(START)?, time(DURATION).filter(|&it| it > 0)?))
+    }
+
+    fn is_possible(&self, action: Action) -> bool {
+        let topic = self.event.topic.as_ref().filter(|_| self.span().is_some());
+        match action {
+            Action::Keep => self.event.topic.is_some(),
+            Action::Explain => topic.is_some_and(Topic::is_worth_explaining),
+            Action::Meanwhile => topic.is_some_and(|it| it.during(true).is_some()),
+            _ => false,
+        }
+    }
+
+    pub fn perform(&self, action: Action, scene: &mut Scene) {
+        let Some(topic) = self.event.topic.as_ref().filter(|_| self.is_possible(action)) else {
+            return;
+        };
+        scene.change(|view| {
+            if action == Action::Keep {
+                view.selection = view.selection.narrowed(&topic.filters);
+                return;
+            }
+            view.selection =
+                view.selection.narrowed(topic.during(action == Action::Meanwhile).as_slice());
+            view.selection.range = self.span().unwrap_or(view.selection.range);
+            match action {
+                Action::Explain => view.show_view("time-budget"),
+                _ => view.pane = Pane::Flame,
+            }
+        });
+        scene
+            .commands
+            .extend((action != Action::Keep).then_some(Command::Act(Action::ZoomToRange)));
+    }
+}
+
+pub fn show(ui: &mut Ui, scene: &mut Scene, details: &Details) {
+    let Event { record, stack, is_stack_truncated, .. } = &details.event;
+    widgets::titles(ui, simple_name(&record.type_name), &record.type_name);
+    ui.horizontal_wrapped(|ui| {
+        for (action, label) in
+            [(Action::Explain, "Explain"), (Action::Meanwhile, "What ran meanwhile")]
+        {
+            details.is_possible(action).then(|| action.button(ui, label, scene.commands));
+        }
+    });
+    for (heading, cell, filter) in details.fields.iter().filter(|it| it.0.key != STACK) {
+        show_field(
+            ui,
+            scene,
+            &heading.title,
+            cell.display(heading.unit, scene.clock),
+            filter.as_ref(),
+        );
+    }
+    if !stack.is_empty() {
+        widgets::section(ui, if *is_stack_truncated { "Stack, truncated" } else { "Stack" }, 12.0);
+        widgets::stack(ui, stack, scene.commands);
+    }
+    widgets::section(ui, "As recorded", 12.0);
+    for (name, value) in record.fields.iter().filter(|(name, _)| &**name != STACK) {
+        show_value(ui, scene.clock, name, value);
+    }
+}
+
+fn show_field(ui: &mut Ui, scene: &mut Scene, title: &str, text: String, filter: Option<&Filter>) {
+    let shown = match text.char_indices().nth(LETTERS_SHOWN) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.clone(),
+    };
+    let value = ui.horizontal_wrapped(|ui| {
+        ui.weak(printable(title));
+        ui.add(Label::new(printable_lines(&shown)).wrap().sense(Sense::click()))
+    });
+    let hint = if filter.is_some() {
+        "Click to filter to this value, or right-click to copy it"
+    } else {
+        "Right-click to copy it"
+    };
+    let value = value.inner.on_hover_text(hint);
+    if let Some(filter) = filter.filter(|_| value.clicked()) {
+        scene.change(|view| view.selection = view.selection.narrowed(std::slice::from_ref(filter)));
+    }
+    scene.commands.extend(
+        value.secondary_clicked().then(|| Command::Copy(printable_lines(&text).into_owned())),
+    );
+}
+
+/// What is nested is laid out only once it is opened.
+fn show_value(ui: &mut Ui, clock: &Clock, name: &str, value: &Value) {
+    let header = |kind: &str| {
+        CollapsingHeader::new(RichText::new(printable(&format!("{name}: {kind}"))).small())
+            .id_salt(name)
+    };
+    match value {
+        Value::Record(record) => drop(header(simple_name(&record.type_name)).show(ui, |ui| {
+            record.fields.iter().for_each(|(name, value)| show_value(ui, clock, name, value));
+        })),
+        Value::List(items) => {
+            drop(header(&units::counted(items.len() as i64, "item")).show(ui, |ui| {
+                for (index, item) in items.iter().enumerate().take(ITEMS_SHOWN) {
+                    show_value(ui, clock, &index.to_string(), item);
+                }
+            }))
+        }
+        _ => {
+            let text: String =
+                format!("{name}: {}", brief(value, clock)).chars().take(200).collect();
+            ui.add(Label::new(RichText::new(printable(&text)).font(theme::small())).truncate());
+        }
+    }
+}

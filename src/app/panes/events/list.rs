@@ -1,0 +1,183 @@
+//! The table of single events. Only the rows around those on screen are ever decoded.
+
+use std::sync::Arc;
+
+use egui::Ui;
+
+use super::details::{self, Details};
+use crate::analysis::browser::{EventTable, Request};
+use crate::analysis::outline::Outline;
+use crate::app::action::Action;
+use crate::app::bars::notes::NotesBar;
+use crate::app::command::Command;
+use crate::app::jobs::Job;
+use crate::app::panes::{self, sheet};
+use crate::app::saving::Saving;
+use crate::app::scene::Scene;
+use crate::app::theme;
+use crate::app::widgets::table::TableState;
+use crate::export::text::printable;
+use crate::query::{Order, units};
+use crate::store::{START, simple_name};
+
+/// The page on screen is held, with one before and one after it.
+const PAGE_ROWS: usize = 200;
+/// More are left in the file's order until the user sorts them, so that they show at once.
+const MOST_ROWS_SORTED_UNASKED: usize = 1_000_000;
+
+#[derive(Default)]
+pub struct EventList {
+    events: Job<Request, Arc<EventTable>>,
+    page: Job<(Request, usize), Outline>,
+    details: Job<(Request, usize), Option<Details>>,
+    request: Request,
+    table: TableState,
+    notes: NotesBar,
+}
+
+impl EventList {
+    pub fn is_fresh(&self) -> bool {
+        self.events.is_fresh() && self.page.is_fresh()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.page.result().is_none() && self.events.result().is_none_or(Result::is_ok)
+    }
+
+    fn cursor(&self) -> Option<usize> {
+        self.table.cursor_index(self.page.value()?)
+    }
+
+    pub fn start_jobs(&mut self, scene: &Scene, types: Vec<String>) {
+        if types != self.request.types {
+            self.table = TableState::default();
+        }
+        let count: usize = types.iter().map(|name| scene.recording().count(name)).sum();
+        let by_start = (count <= MOST_ROWS_SORTED_UNASKED).then(|| (START.to_owned(), false));
+        let arrangement = &self.table.arrangement;
+        let order = Order {
+            sort: arrangement.sort.clone().or(by_start),
+            search: arrangement.search.clone(),
+            limit: None,
+        };
+        self.request = Request { types, order, reveals_secrets: scene.view.reveals_secrets };
+        let inputs = (scene.selection(), self.request.clone());
+        self.events.want(scene.runner(), inputs, |query, request| {
+            EventTable::new(query, request).map(Arc::new)
+        });
+        let Some(events) = self.events.value().filter(|_| self.events.is_fresh()).cloned() else {
+            // A row is known by its position, and another event is about to take that.
+            return self.table.start_over();
+        };
+        let inputs = |row| (scene.selection(), (self.request.clone(), row));
+        if let Some(row) = self.cursor() {
+            let events = events.clone();
+            self.details.want(scene.runner(), inputs(row), move |query, _| {
+                Details::of(query, &events, row)
+            });
+        }
+        let first = (self.table.first_on_screen() / PAGE_ROWS).saturating_sub(1) * PAGE_ROWS;
+        self.page.want(scene.runner(), inputs(first), move |query, _| {
+            Outline::of_events(query, &events, first..first + 3 * PAGE_ROWS)
+        });
+    }
+
+    pub fn show_sides(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        scene.actions.iter().for_each(|&action| self.perform(action, scene));
+        self.notes.show(ui, &self.sentences(scene), self.events.is_noticeably_stale());
+        if self.cursor().is_some() {
+            panes::details_panel(ui, scene, self.details.is_noticeably_stale(), |ui, scene| {
+                self.details
+                    .value()
+                    .and_then(Option::as_ref)
+                    .inspect(|it| details::show(ui, scene, it));
+            });
+        }
+    }
+
+    fn sentences(&self, scene: &Scene) -> Vec<String> {
+        let Some(events) = self.events.value() else { return Vec::new() };
+        let unsorted = self.request.order.sort.is_none().then_some(", in the file's order");
+        let count = format!(
+            "{}{}.",
+            units::counted(events.len() as i64, "event"),
+            unsorted.unwrap_or_default()
+        );
+        let whose = "These are the current recording's. Group them to compare with the baseline.";
+        [count]
+            .into_iter()
+            .chain(scene.is_comparing().then(|| whose.to_owned()))
+            .chain(events.notes.clone())
+            .collect()
+    }
+
+    pub fn show_table(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        controls: impl FnOnce(&mut Ui, &mut Scene),
+    ) {
+        let (colour, name) =
+            (theme::palette(ui).blue, self.request.types.first().map_or("", String::as_str));
+        panes::central_panel(ui, |ui| {
+            ui.horizontal(|ui| {
+                controls(ui, scene);
+                panes::search_field(ui, scene, &mut self.table.arrangement.search);
+            });
+            panes::show_result(ui, &self.events, |ui, _| {
+                panes::show_result(ui, &self.page, |ui, page| match &page.sheet.absence {
+                    Some(absence) => panes::explain_absence(
+                        ui,
+                        scene,
+                        &printable(simple_name(name)),
+                        absence,
+                        &page.sheet.table.notes,
+                    ),
+                    None if page.row_count() == 0 => panes::centred(ui, |ui| {
+                        drop(ui.weak(printable(&page.sheet.table.notes.join(" "))))
+                    }),
+                    None => {
+                        self.table.show(ui, scene, (name, page), colour).context_menu(|ui| {
+                            for action in [
+                                Action::Keep,
+                                Action::Explain,
+                                Action::CopyName,
+                                Action::ExportCsv,
+                                Action::ExportJson,
+                            ] {
+                                action.menu_item(ui, true, scene.commands);
+                            }
+                        });
+                    }
+                });
+            });
+        });
+    }
+
+    fn perform(&mut self, action: Action, scene: &mut Scene) {
+        let Some((events, page)) =
+            self.events.value().zip(self.page.value()).filter(|_| self.events.is_fresh())
+        else {
+            return;
+        };
+        match action {
+            Action::ExportCsv | Action::ExportJson => {
+                let saving = Saving::events(action == Action::ExportJson, events.clone(), scene);
+                scene.commands.push(Command::Save(saving));
+            }
+            Action::CopyName => {
+                let chosen = page.rows.iter().filter(|row| self.table.is_chosen(row));
+                scene.commands.push(Command::Copy(sheet::copied(page, chosen, scene.clock)));
+            }
+            Action::ResetZoom => self.table.clear(),
+            _ => {
+                let details = self
+                    .details
+                    .value()
+                    .and_then(Option::as_ref)
+                    .filter(|_| self.cursor().is_some());
+                details.inspect(|details| details.perform(action, scene));
+            }
+        }
+    }
+}
