@@ -20,6 +20,7 @@ pub mod methods;
 pub mod notes;
 pub mod origin;
 pub mod outline;
+pub mod overview;
 mod parts;
 pub mod plotted;
 pub mod profile;

@@ -41,6 +41,10 @@ pub static UNSAMPLED_ALLOCATIONS: Subset = Subset {
 pub static ALLOCATION_SAMPLES: Subset =
     Subset { name: "allocation samples", fields: &[], mask: allocation_samples };
 
+/// The same, even where there are TLAB events.
+pub static LATER_ALLOCATION_SAMPLES: Subset =
+    Subset { name: "later allocation samples", fields: &[], mask: later_allocation_samples };
+
 /// The constructors of `Throwable` and `Error` each report an `Error`.
 pub static THROWABLES_ONCE: Subset = Subset {
     name: "throwables once",
@@ -109,6 +113,10 @@ fn allocation_samples(query: Query, ty: &EventType) -> Result<Mask> {
     if is_used.is_empty() {
         return Ok(is_used);
     }
+    Ok(is_used.and(later_allocation_samples(query, ty)?))
+}
+
+fn later_allocation_samples(query: Query, ty: &EventType) -> Result<Mask> {
     let thread = |cell| ThreadId::from_cell(cell).map(|id| query.recording.symbols.thread(id));
     let started = query.recording.event_type("jdk.ThreadStart");
     let field = if started.has("thread", Kind::Thread) { "thread" } else { "" };
@@ -132,7 +140,7 @@ fn allocation_samples(query: Query, ty: &EventType) -> Result<Mask> {
         }
     }
     let firsts: HashSet<_> = firsts.into_values().map(|(_, block, row)| (block, row)).collect();
-    Ok(is_used.and(Mask::by_block(ty.blocks.len(), |block| {
+    Ok(Mask::by_block(ty.blocks.len(), |block| {
         (0..ty.blocks[block].rows.len()).map(|row| !firsts.contains(&(block, row))).collect()
-    })))
+    }))
 }

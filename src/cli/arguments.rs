@@ -54,6 +54,14 @@ pub enum Command {
         #[command(flatten)]
         compare: CompareOptions,
     },
+    /// Print what limits the program, and the findings, as Markdown for a ticket
+    Report {
+        /// Files that together form one recording
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        selection: SelectionOptions,
+    },
     /// Print events with all their fields
     Print {
         /// Files that together form one recording
@@ -148,8 +156,6 @@ pub struct OutputOptions {
 }
 
 impl OutputOptions {
-    pub const TABLE: Self = Self { format: Format::Table, limit: None, reveal_secrets: false };
-
     pub fn limit(&self) -> usize {
         self.limit.unwrap_or(if self.format == Format::Table { 25 } else { usize::MAX })
     }

@@ -19,10 +19,10 @@ use self::arguments::{
 };
 use self::inputs::Inputs;
 use crate::analysis::compare::summary::DEFAULT_THRESHOLD;
-use crate::analysis::views;
-use crate::analysis::{events, summary};
+use crate::analysis::events;
 use crate::export;
-use crate::export::text::{printable, printable_lines};
+use crate::export::report::{overview_markdown, overview_text};
+use crate::export::text::printable_lines;
 use crate::query::{Clock, Query, TimeMode, WAIT_TYPES};
 
 #[derive(Debug, thiserror::Error)]
@@ -60,7 +60,7 @@ pub fn main(open_window: impl FnOnce(&Launch) -> Result<(), String>) -> ExitCode
             Err(crate::Error::unknown(
                 "command or file",
                 &word.to_string_lossy(),
-                ["view", "print", "export", "check"],
+                ["view", "report", "print", "export", "check"],
             )
             .into())
         }
@@ -111,6 +111,12 @@ fn run(command: &Command, out: &mut dyn Write) -> Outcome<ExitCode> {
         } => {
             let inputs = Inputs { paths, expected: &[], selection, compare };
             view::run(name, inputs, (stacks, events, output), out)?;
+        }
+        Command::Report { paths, selection } => {
+            let inputs =
+                Inputs { paths, expected: &[], selection, compare: &CompareOptions::default() };
+            let title = paths[0].to_string_lossy();
+            inputs.answer(|query, _| Ok(write!(out, "{}", overview_markdown(query, &title)?)?))?;
         }
         Command::Print { paths, events, stack_depth, output, selection } => {
             let inputs =
@@ -192,16 +198,7 @@ fn summarise(launch: &Launch, why: &str, out: &mut dyn Write) -> Outcome {
     }
     launch.paths.chunks(1).try_for_each(|paths| {
         Inputs { paths, ..inputs }.answer(|query, _| {
-            let heading = format!("{}: {}", paths[0].display(), summary::headline(query)?);
-            writeln!(out, "{}\n", printable(&heading))?;
-            view::print_view(
-                query,
-                "hot-methods",
-                views::find("hot-methods")?,
-                &views::Options::default(),
-                &OutputOptions::TABLE,
-                out,
-            )
+            Ok(writeln!(out, "{}", overview_text(query, &paths[0].to_string_lossy())?)?)
         })
     })
 }

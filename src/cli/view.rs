@@ -60,7 +60,7 @@ fn find_event_type(query: Query, name: &str) -> Result<String> {
     })
 }
 
-pub fn print_view(
+fn print_view(
     query: Query,
     name: &str,
     view: &View,

@@ -3,6 +3,7 @@
 pub mod colours;
 pub mod events;
 mod file;
+mod overview;
 pub mod report;
 pub mod stacks;
 pub mod table;

@@ -1,10 +1,11 @@
-//! What changed between two sides, as Markdown for a pull request or as JSON.
+//! Reports: what changed between two sides, as Markdown or JSON, and the overview of one.
 
 use std::io::{self, Write};
 
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
+pub use super::overview::{overview_markdown, overview_text};
 use super::table::change_fields;
 use super::text::{json_line, markdown_code, printable};
 use crate::analysis::compare::summary::{self, Item, Section};

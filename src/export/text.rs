@@ -46,7 +46,7 @@ pub fn markdown_code(text: &str) -> String {
 pub fn markdown_text(text: &str) -> String {
     let is_plain = |word: &str| {
         let word = word.trim_start_matches('(').trim_end_matches([')', '.', ',', ':', ';']);
-        word.chars().all(|c| c.is_alphanumeric() || "-'%".contains(c))
+        word.chars().all(|c| c.is_alphanumeric() || "-'%,/".contains(c))
             || word.trim_end_matches('%').parse::<f64>().is_ok()
     };
     let spell = |word: &str| {

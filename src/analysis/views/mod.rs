@@ -15,7 +15,7 @@ use super::browser::Breakdown;
 use super::compare::{self, Baseline, Comparison};
 use super::methods::Grain;
 use super::recipe::Recipe;
-use super::{Sheet, Source, Topic, dumps};
+use super::{Sheet, Source, Topic, dumps, overview};
 use crate::query::{Cell, Nature, Query};
 use crate::{Error, Result};
 
@@ -50,6 +50,7 @@ impl Options {
 /// The pane that a view belongs in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Group {
+    Overview,
     Methods,
     Gc,
     Locks,
@@ -198,7 +199,10 @@ fn form(names: Names, recipe: Recipe<'static>) -> View {
 pub const EVENTS_BY_FIELD: &str = "events-by-field";
 
 pub static VIEWS: LazyLock<Vec<View>> = LazyLock::new(|| {
+    let findings =
+        ["findings", "Findings", "What limits the program, and what to try, worst first"];
     let sections = [
+        (Group::Overview, "Overview", vec![code(findings, |q, _| overview::table(q))]),
         (Group::Methods, "Methods", code::methods()),
         (Group::Gc, "Garbage collection", code::gc()),
         (Group::Locks, "Locks", code::locks()),

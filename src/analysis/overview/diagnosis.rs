@@ -1,0 +1,242 @@
+//! What limits the program, from where its busy threads spent their time.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::Lead;
+use super::load::Load;
+use super::proof::{Proof, elapsed};
+use crate::Result;
+use crate::analysis::settings::Settings;
+use crate::analysis::source::{MONITOR_ENTER, Weighed};
+use crate::analysis::{Activity, Source, notes};
+use crate::query::{Filter, Query, units};
+
+/// Of the elapsed time.
+const LIMITING_PAUSES: f64 = 0.1;
+/// Of the busy time. It is less than a majority, as more threads overlap I/O but only queue for a lock.
+const LIMITING_LOCKS: f64 = 0.2;
+/// With fewer threads than this at work on average, nothing is a limit.
+const LEAST_BUSY_THREADS: f64 = 0.2;
+
+type Times = [i64; Activity::Unaccounted as usize + 1];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Limit {
+    Cpu,
+    Locks,
+    Io,
+    Gc,
+    Waiting,
+    Idle,
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Diagnosis {
+    pub limit: Limit,
+    /// One plain sentence, such as "Locks limit this program."
+    pub sentence: String,
+    /// The figures behind it, in a sentence or two.
+    pub evidence: String,
+    pub lead: Option<Lead>,
+    /// Where its busy threads spent their time, in nanoseconds, largest first.
+    pub breakdown: Vec<(Activity, i64, Lead)>,
+    pub notes: Vec<String>,
+}
+
+impl Limit {
+    fn activities(self) -> &'static [Activity] {
+        match self {
+            Self::Cpu => &[Activity::Running],
+            Self::Locks => &[Activity::Lock],
+            Self::Io => &[Activity::Socket, Activity::File],
+            Self::Gc => &[Activity::Gc],
+            Self::Waiting => &[Activity::Wait, Activity::Park, Activity::Sleep],
+            Self::Idle | Self::Unknown => &[],
+        }
+    }
+
+    /// Follows "Busy threads spent half of their time".
+    fn doing(self) -> &'static str {
+        match self {
+            Self::Locks => "blocked on locks",
+            Self::Io => "on sockets and files",
+            Self::Gc => "paused for GC",
+            Self::Waiting => "sleeping or waiting for other threads",
+            _ => "running",
+        }
+    }
+
+    fn sentence(self) -> &'static str {
+        match self {
+            Self::Cpu => "CPU limits this program",
+            Self::Locks => "Locks limit this program",
+            Self::Io => "I/O limits this program",
+            Self::Gc => "Garbage collection limits this program",
+            Self::Waiting => "This program mostly sleeps or waits for other threads",
+            Self::Idle => "This program is mostly idle",
+            Self::Unknown => "There is too little here to say what limits this program",
+        }
+    }
+}
+
+/// Where the selected threads spent the time in which they were not idle.
+pub(super) struct Busy {
+    times: Times,
+    elapsed: i64,
+    /// It is the whole process's, so a choice of threads or events has none.
+    load: Option<Load>,
+    has_samples: bool,
+}
+
+impl Busy {
+    pub fn of(query: Query) -> Result<Self> {
+        let parts = Source::Activity.parts();
+        let add = |times: &mut Times, block: Weighed| {
+            for (row, &weight) in block.weights.iter().enumerate().filter(|it| *it.1 > 0) {
+                if let (false, activity) = block.doing(&parts[block.part], row) {
+                    times[activity as usize] = times[activity as usize].saturating_add(weight);
+                }
+            }
+        };
+        let sum = || {
+            let sums = Source::Activity.fold(query, (&[], false), Times::default, add)?;
+            let total = |at: usize| sums.iter().map(|it| it[at]).fold(0, i64::saturating_add);
+            Ok(vec![std::array::from_fn(total) as Times])
+        };
+        let key = ("busy times", query.selection.clone());
+        let mut times: Times = query.recording.recent.get_or_compute(key, sum)?[0];
+        // Being pinned is a circumstance of another wait.
+        times[Activity::Pinned as usize] = 0;
+        let pauses = Proof::of(query, "gc-pauses")?;
+        times[Activity::Gc as usize] = pauses.total("total_ns");
+
+        let is_whole = |it: &Filter| matches!(it, Filter::Jvm { .. } | Filter::Idle { .. });
+        let load = Load::of(query)?.filter(|_| query.selection.filters.iter().all(is_whole));
+        let (elapsed, has_samples) = (elapsed(query), times[Activity::Running as usize] > 0);
+        // A sampler misses native code, and falls behind when many threads run.
+        if let Some(load) = load.filter(|_| !has_samples) {
+            times[Activity::Running as usize] = (load.cores_used * elapsed as f64) as i64;
+        }
+        Ok(Self { times, elapsed, load, has_samples })
+    }
+
+    fn time(&self, limit: Limit) -> i64 {
+        limit.activities().iter().map(|&it| self.times[it as usize]).fold(0, i64::saturating_add)
+    }
+
+    pub fn total(&self) -> i64 {
+        self.times.into_iter().fold(0, i64::saturating_add)
+    }
+
+    fn share(&self, limit: Limit) -> f64 {
+        units::share(self.time(limit), self.total())
+    }
+
+    /// On average.
+    fn threads(&self) -> f64 {
+        units::share(self.total(), self.elapsed)
+    }
+
+    fn paused(&self) -> f64 {
+        units::share(self.time(Limit::Gc), self.elapsed)
+    }
+
+    /// Largest first.
+    fn ranked(&self) -> Vec<Limit> {
+        let all = [Limit::Cpu, Limit::Locks, Limit::Io, Limit::Waiting].into_iter();
+        all.filter(|&it| self.time(it) > 0).sorted_by_key(|&it| Reverse(self.time(it))).collect()
+    }
+
+    fn limit(&self) -> Limit {
+        let cores = self.load.map_or(0.0, |load| load.cores_used);
+        match self.ranked().first() {
+            _ if self.paused() >= LIMITING_PAUSES => Limit::Gc,
+            _ if self.load.is_some_and(Load::is_saturated) => Limit::Cpu,
+            None if self.load.is_none() => Limit::Unknown,
+            // Compilers and collectors use CPU time too, so the load is given more room.
+            _ if self.threads() < LEAST_BUSY_THREADS && cores < 0.5 => Limit::Idle,
+            _ if self.threads() < LEAST_BUSY_THREADS => Limit::Cpu,
+            _ if self.share(Limit::Locks) >= LIMITING_LOCKS => Limit::Locks,
+            largest => largest.copied().unwrap_or(Limit::Unknown),
+        }
+    }
+
+    fn evidence(&self, limit: Limit) -> String {
+        let ranked = self.ranked().into_iter().sorted_by_key(|&it| it != limit);
+        let shares = ranked.filter(|&it| it == limit || self.share(it) >= 0.05);
+        let shares = shares.map(|it| format!("{} {}", units::percent(self.share(it)), it.doing()));
+        let shares = shares.collect_vec();
+        let threads = format!("On average {:.2} threads were busy", self.threads());
+        let sentences = [
+            (limit == Limit::Gc).then(|| {
+                let paused = units::duration(self.time(Limit::Gc));
+                format!("Pauses took {paused}, {} of the time.", units::percent(self.paused()))
+            }),
+            match limit {
+                Limit::Unknown => Some("The selection has no samples, waits or CPU load.".into()),
+                Limit::Gc => None,
+                _ if limit == Limit::Idle || shares.is_empty() => Some(threads + "."),
+                _ => Some(format!("{threads}: {}.", shares.join(", "))),
+            },
+            self.load.map(Load::sentence),
+        ];
+        sentences.into_iter().flatten().join(" ")
+    }
+}
+
+pub fn diagnosis(query: Query) -> Result<Diagnosis> {
+    let busy = Busy::of(query)?;
+    let activities = Activity::WAITS.into_iter().chain([Activity::Running, Activity::Gc]);
+    let activities = activities.map(|it| (it, busy.times[it as usize])).filter(|it| it.1 > 0);
+    let breakdown: Vec<_> = (activities.sorted_by_key(|it| Reverse(it.1)))
+        .map(|(activity, time)| {
+            Ok::<_, crate::Error>((activity, time, lead(query, &busy, activity)?))
+        })
+        .try_collect()?;
+    let limit = busy.limit();
+    let also = match (limit, busy.ranked().first()) {
+        (Limit::Locks, Some(Limit::Io)) => ", and so does I/O",
+        (Limit::Locks, Some(Limit::Cpu)) => ", and so does CPU",
+        _ => "",
+    };
+    let lead = breakdown.iter().find(|it| limit.activities().contains(&it.0));
+    Ok(Diagnosis {
+        limit,
+        sentence: format!("{}{also}.", limit.sentence()),
+        evidence: busy.evidence(limit),
+        lead: lead.map(|it| it.2.clone()),
+        notes: caveats(query, &busy)?,
+        breakdown,
+    })
+}
+
+fn lead(query: Query, busy: &Busy, activity: Activity) -> Result<Lead> {
+    let waits = Source::Waits { activity: Some(activity), is_idle: false };
+    Ok(match activity {
+        Activity::Running if busy.has_samples => Lead::to_flame_graph(Source::default_for(query)?),
+        Activity::Running => Lead::to("cpu-load"),
+        Activity::Gc => Lead::to("gc"),
+        _ if waits.jvms(query)?.is_empty() => Lead::to_flame_graph(Source::Wall),
+        Activity::Lock => Lead::to("locks"),
+        _ => Lead::to("latencies-by-site"),
+    })
+}
+
+fn caveats(query: Query, busy: &Busy) -> Result<Vec<String>> {
+    let settings = Settings::of(query)?;
+    let sees_waits = settings.has(MONITOR_ENTER, "enabled", "true")
+        || !Source::Latency.jvms(query)?.is_empty()
+        || !Source::Wall.jvms(query)?.is_empty();
+    let is_from_load = !busy.has_samples && busy.time(Limit::Cpu) > 0;
+    let own = [
+        (!sees_waits, "Waits were not recorded, so locks and I/O may matter more than shows."),
+        (is_from_load, "There are no samples, so running time is the whole process's CPU time."),
+    ];
+    let mut notes = own.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect_vec();
+    notes.extend(notes::limits(&Source::Latency, &settings));
+    notes.extend(notes::virtual_threads(query, &Source::Latency)?);
+    Ok(notes)
+}

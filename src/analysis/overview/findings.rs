@@ -1,0 +1,133 @@
+//! Runs the rules, and ranks what they find.
+
+use itertools::Itertools;
+
+use super::rules::{self, Needs, Rule};
+use super::{Lead, diagnosis};
+use crate::analysis::settings::Settings;
+use crate::analysis::sheet::option;
+use crate::analysis::{Link, Sheet};
+use crate::query::{Heading, Query, Table};
+use crate::store::Unit;
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Warning,
+    Info,
+}
+
+impl Severity {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Warning => "Warning",
+            Self::Info => "Info",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Finding {
+    /// The rule's name, such as `full-gc`. A rule can find several things.
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub title: String,
+    pub evidence: String,
+    pub advice: String,
+    pub lead: Option<Lead>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Unchecked {
+    pub title: &'static str,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Findings {
+    /// Warnings first, and otherwise in the order of the rules.
+    pub found: Vec<Finding>,
+    pub unchecked: Vec<Unchecked>,
+    /// The titles of the rules that found nothing.
+    pub passed: Vec<&'static str>,
+}
+
+/// Each rule's name and title.
+pub fn rule_names() -> impl Iterator<Item = (&'static str, &'static str)> {
+    rules::all().map(|rule| (rule.name, rule.title))
+}
+
+pub fn findings(query: Query) -> Result<Findings> {
+    let query = Query { is_matched: false, reveals_secrets: false, ..query };
+    let mut findings = Findings::default();
+    for rule in rules::all() {
+        query.task.check()?;
+        match has_events(query, rule).and_then(|()| (rule.check)(query)) {
+            Ok(found) if found.is_empty() => findings.passed.push(rule.title),
+            Ok(found) => findings.found.extend(found.into_iter().map(|it| Finding {
+                rule: rule.name,
+                advice: [&it.advice, rule.advice].join(" ").trim().to_owned(),
+                ..it
+            })),
+            Err(Error::Invalid(reason) | Error::Unreadable { cause: reason, .. }) => {
+                findings.unchecked.push(Unchecked { title: rule.title, reason });
+            }
+            Err(cancelled) => return Err(cancelled),
+        }
+    }
+    findings.found.sort_by_key(|it| it.severity);
+    Ok(findings)
+}
+
+/// Fails with the reason why the rule cannot be checked.
+fn has_events(query: Query, rule: &Rule) -> Result<()> {
+    let settings = Settings::of(query)?;
+    let has = |name: &&str| {
+        query.recording.event_type(name).blocks.iter().any(|block| query.has_jvm(block.jvm))
+    };
+    let is_on = |name: &&str| settings.has(name, "enabled", "true");
+    for need in rule.needs {
+        let (Needs::Enabled(types) | Needs::Present(types)) = need;
+        let is_enabled = types.iter().any(is_on);
+        if types.iter().any(has) || (is_enabled && matches!(need, Needs::Enabled(_))) {
+            continue;
+        }
+        let name = types[0];
+        return Err(Error::Invalid(if is_enabled {
+            format!("{name} was on, but the JVM wrote no such event.")
+        } else if query.recording.event_type(name).fields.is_empty() {
+            format!("What made this recording has no {name} events.")
+        } else {
+            format!("Not recorded. Record with {}", option([format!("{name}#enabled=true")]))
+        }));
+    }
+    Ok(())
+}
+
+/// The view `findings`. Its notes have the diagnosis, and what was not checked.
+pub fn table(query: Query) -> Result<Sheet> {
+    let (diagnosis, findings) = (diagnosis(query)?, findings(query)?);
+    let text = |key, title| Heading::figure(key, title, Unit::Plain);
+    let headings = vec![
+        text("severity", "Severity"),
+        Heading::key("rule", "Rule"),
+        Heading::key("finding", "Finding"),
+        text("view", "View"),
+        text("evidence", "Evidence"),
+        text("advice", "What to try"),
+    ];
+    let rows = findings.found.into_iter().map(|it| {
+        let Lead { view, row, .. } = it.lead.unwrap_or_default();
+        let severity = it.severity.title().to_lowercase().into();
+        let texts = [it.title.into(), view.into(), it.evidence.into(), it.advice.into()];
+        let cells = [severity, it.rule.into()].into_iter().chain(texts).collect_vec();
+        (cells, Link { topic: row, is_expandable: false })
+    });
+    let (rows, links) = rows.unzip();
+    let mut notes = vec![format!("{} {}", diagnosis.sentence, diagnosis.evidence)];
+    notes.extend(diagnosis.notes);
+    notes.push(format!("Checks that found nothing: {}.", findings.passed.len()));
+    let unchecked = findings.unchecked.iter();
+    notes.extend(unchecked.map(|it| format!("Not checked: {}. {}", it.title, it.reason)));
+    Ok(Sheet::new(Table { headings, rows, notes }, links))
+}

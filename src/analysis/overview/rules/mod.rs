@@ -1,0 +1,72 @@
+//! The rules, by theme. To add one, put it in its theme's `RULES` and in `docs/findings.md`.
+
+mod threads;
+
+use super::{Finding, Lead, Severity};
+use crate::Result;
+use crate::query::Query;
+
+const MILLISECOND: i64 = 1_000_000;
+const SECOND: i64 = 1000 * MILLISECOND;
+
+/// An error says why the rule could not be checked.
+type Found = Result<Vec<Finding>>;
+
+const FINE: Found = Ok(Vec::new());
+
+pub struct Rule {
+    pub name: &'static str,
+    /// What it looks for.
+    pub title: &'static str,
+    /// All must be met.
+    pub needs: &'static [Needs],
+    /// It follows any advice of the finding's own.
+    pub advice: &'static str,
+    pub check: fn(Query) -> Found,
+}
+
+/// Any one of the event types will do. The first is the one to ask the user for.
+pub enum Needs {
+    /// If they were being recorded, having none is an answer.
+    Enabled(&'static [&'static str]),
+    Present(&'static [&'static str]),
+}
+
+/// In the order in which findings of one severity are ranked.
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    [threads::RULES].into_iter().flatten()
+}
+
+/// By the least values that are worth information and a warning.
+fn grade<T: PartialOrd>(value: T, [info, warning]: [T; 2]) -> Option<Severity> {
+    (value >= info).then_some(if value >= warning { Severity::Warning } else { Severity::Info })
+}
+
+fn info_if(is_so: bool) -> Option<Severity> {
+    is_so.then_some(Severity::Info)
+}
+
+fn warn_if(is_so: bool) -> Option<Severity> {
+    is_so.then_some(Severity::Warning)
+}
+
+/// Nothing, without a severity.
+fn finding(
+    severity: Option<Severity>,
+    title: impl Into<String>,
+    evidence: String,
+    lead: Lead,
+) -> Option<Finding> {
+    let (rule, advice, title) = ("", String::new(), title.into());
+    Some(Finding { rule, severity: severity?, title, evidence, advice, lead: Some(lead) })
+}
+
+/// The same, as a rule's whole answer.
+fn found(
+    severity: Option<Severity>,
+    title: impl Into<String>,
+    evidence: String,
+    lead: Lead,
+) -> Found {
+    Ok(Vec::from_iter(finding(severity, title, evidence, lead)))
+}

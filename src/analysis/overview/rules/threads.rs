@@ -1,0 +1,195 @@
+//! Rules about what holds threads up: locks, I/O and pinning.
+
+use itertools::Itertools;
+
+use super::Needs::{Enabled, Present};
+use super::{FINE, Found, MILLISECOND, Rule, SECOND, finding, found, grade, info_if, warn_if};
+use crate::analysis::dumps::{self, Plight};
+use crate::analysis::overview::diagnosis::Busy;
+use crate::analysis::overview::glances::{busy_io, lock_name};
+use crate::analysis::overview::proof::{Proof, Row, elapsed, most, name, too_few_readings};
+use crate::analysis::source::MONITOR_ENTER;
+use crate::analysis::waits::PINNED;
+use crate::analysis::{Activity, holders, profile};
+use crate::query::units::{self, counted, duration, percent};
+use crate::query::waits::{PARK, SOCKET_READ};
+use crate::query::{Query, WAIT_TYPES};
+use crate::{Error, Result};
+
+const DUMPS: &[&str] = &["jdk.ThreadDump"];
+/// Following holders takes an index of every wait, which is slow to build for more than this.
+const MOST_WAITS_INDEXED: usize = 200_000;
+const MOST_OF_A_KIND: usize = 3;
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "deadlock",
+        title: "Deadlocks",
+        needs: &[Present(DUMPS)],
+        advice: "Take these locks in the same order everywhere, or use tryLock with a timeout.",
+        check: deadlock,
+    },
+    Rule {
+        name: "stuck-threads",
+        title: "Stuck threads",
+        needs: &[Present(DUMPS)],
+        advice: "Look at the stack, and at what the lock's holder is doing.",
+        check: stuck,
+    },
+    Rule {
+        name: "lock-contention",
+        title: "Lock contention",
+        needs: &[Enabled(&[MONITOR_ENTER, PARK])],
+        advice: "Move slow work out of the lock, split the lock, or use a concurrent structure.",
+        check: contention,
+    },
+    Rule {
+        name: "slow-io",
+        title: "Slow I/O",
+        needs: &[Enabled(&[SOCKET_READ, "jdk.SocketWrite", "jdk.FileRead", "jdk.FileWrite"])],
+        advice: "See what the peer or the disk is slow at. Batch or cache the calls, or overlap them.",
+        check: slow_io,
+    },
+    Rule {
+        name: "pinned-threads",
+        title: "Pinned virtual threads",
+        needs: &[Enabled(&[PINNED])],
+        advice: "Do not block under native code or, before JDK 24, inside synchronized.",
+        check: pinned,
+    },
+];
+
+fn deadlock(query: Query) -> Found {
+    if dumps::dumps(query)?.is_empty() {
+        return Err(too_few_readings());
+    }
+    let proof = Proof::of(query, "deadlocks")?;
+    let cycles = proof.rows().chunk_by(|row| row.integer("deadlock"));
+    let findings = cycles.into_iter().take(MOST_OF_A_KIND).filter_map(|(_, cycle)| {
+        let cycle = cycle.collect_vec();
+        let threads = cycle.iter().map(|row| row.text("thread")).join(" and ");
+        let evidence = format!(
+            "{} wait for each other's locks{}, in {}.",
+            counted(cycle.len() as i64, "thread"),
+            cycle[0].in_site(),
+            counted(cycle[0].integer("dumps"), "thread dump")
+        );
+        finding(warn_if(true), format!("Deadlock between {threads}"), evidence, cycle[0].lead())
+    });
+    Ok(findings.collect())
+}
+
+fn stuck(query: Query) -> Found {
+    if dumps::dumps(query)?.len() < 2 {
+        let reason = "It takes two thread dumps. Record with \
+            -XX:StartFlightRecording:jdk.ThreadDump#period=10s";
+        return Err(Error::Invalid(reason.to_owned()));
+    }
+    let proof = Proof::of(query, "stuck-threads")?;
+    // A thread that stays in a read or on a condition is mostly a listener with nothing to hear.
+    let findings = [Plight::Blocked, Plight::Spinning].into_iter().filter_map(|plight| {
+        let rows = proof.rows().filter(|row| row.is("kind", plight.name())).collect_vec();
+        let longest = most(rows.iter().copied(), "stuck_ns")?;
+        let severity = match plight {
+            Plight::Blocked => grade(longest.integer("stuck_ns"), [SECOND, 2 * SECOND]),
+            _ => info_if(longest.integer("stuck_ns") >= 10 * SECOND),
+        };
+        let evidence = format!(
+            "{} stayed in one place from dump to dump, {} for at least {}.",
+            counted(rows.len() as i64, "thread"),
+            longest.text("thread"),
+            longest.time("stuck_ns")
+        );
+        let title = format!("A thread stays {}{}", plight.name(), longest.in_site());
+        finding(severity, title, evidence, longest.lead())
+    });
+    Ok(findings.collect())
+}
+
+/// A wait's share of the busy time, unless it is too little of the elapsed time to matter.
+fn weigher(query: Query) -> Result<impl Fn(Row) -> f64> {
+    let (busy, least) = (Busy::of(query)?.total(), elapsed(query) / 20);
+    Ok(move |row: Row| match row.integer("total_ns") {
+        time if time < least.max(100 * MILLISECOND) => 0.0,
+        time => units::share(time, busy.max(time)),
+    })
+}
+
+fn contention(query: Query) -> Found {
+    let (proof, weigh) = (Proof::of(query, "locks")?, weigher(query)?);
+    let mut findings = Vec::new();
+    for row in proof.rows().take(MOST_OF_A_KIND) {
+        let Some(severity) = grade(weigh(row), [0.03, 0.1]) else { break };
+        let evidence = format!(
+            "{} blocked for {} in {}, {} of the busy time. The longest took {}.{}",
+            counted(row.integer("threads"), "thread"),
+            row.time("total_ns"),
+            counted(row.integer("count"), "wait"),
+            percent(weigh(row)),
+            row.time("max_ns"),
+            holder(query, row)?.unwrap_or_default()
+        );
+        let title = format!("Threads queue for {}", lock_name(row));
+        findings.extend(finding(Some(severity), title, evidence, row.lead()));
+    }
+    Ok(findings)
+}
+
+fn holder(query: Query, lock: Row) -> Result<Option<String>> {
+    let waits: usize = WAIT_TYPES.iter().map(|name| query.recording.count(name)).sum();
+    if waits > MOST_WAITS_INDEXED || !lock.is("kind", "monitor") {
+        return Ok(None);
+    }
+    let holders = holders::infer(query)?;
+    let main = holders.holdings.iter().find(|it| it.class == *lock.cell("lock"));
+    Ok(main.filter(|it| it.activity != Activity::Unaccounted).and_then(|it| {
+        let own = it.stack.iter().skip_while(|frame| Some(*frame) != profile::own_frame(&it.stack));
+        let path = own.take(3).map(|frame| name(&crate::query::Cell::Method(frame.0.clone())));
+        let (time, doing) = (duration(it.blocked.total), it.activity.doing().to_lowercase());
+        let path = Some(path.format(" from ").to_string()).filter(|path| !path.is_empty())?;
+        Some(format!(" For {time} of that time, its holder was {doing} in {path}."))
+    }))
+}
+
+fn slow_io(query: Query) -> Found {
+    let (proof, weigh) = (Proof::of(query, "io-by-site")?, weigher(query)?);
+    let findings = busy_io(query, &proof)?.into_iter().filter_map(|row| {
+        // Many quick calls are just the program's work, and so is a long poll.
+        let is_slow = row.integer("p99_ns") >= 100 * MILLISECOND;
+        let is_poll = row.is("operation", "socket read") && row.integer("p50_ns") >= SECOND;
+        let share = weigh(row);
+        let severity =
+            if is_slow && !is_poll { grade(share, [0.1, 0.25]) } else { info_if(share >= 0.25) };
+        let evidence = format!(
+            "{} took {}, {} of the busy time. The median is {}, and the longest {}.",
+            counted(row.integer("count"), "call"),
+            row.time("total_ns"),
+            percent(share),
+            row.time("p50_ns"),
+            row.time("max_ns")
+        );
+        let title = format!("Threads wait for {}s{}", row.text("operation"), row.in_site());
+        finding(severity, title, evidence, row.lead())
+    });
+    Ok(findings.take(MOST_OF_A_KIND).collect())
+}
+
+fn pinned(query: Query) -> Found {
+    let proof = Proof::of(query, "pinned-threads")?;
+    let Some(worst) = proof.most("total_ns") else { return FINE };
+    let time = proof.total("total_ns");
+    let evidence = format!(
+        "Carriers were blocked for {} in {}, of which {} was here. The longest took {}.",
+        duration(time),
+        counted(proof.total("count"), "wait"),
+        worst.time("total_ns"),
+        worst.time("max_ns")
+    );
+    let severity = grade(units::share(time, elapsed(query)), [0.01, 0.1]);
+    found(
+        severity,
+        format!("Virtual threads are pinned{}", worst.in_site()),
+        evidence,
+        worst.lead(),
+    )
+}

@@ -1,0 +1,112 @@
+//! The overview as a report: Markdown for a ticket, or text for a terminal.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::text::{markdown_code, markdown_text, printable};
+use crate::Result;
+use crate::analysis::overview::{self, Findings, GLANCES};
+use crate::analysis::summary;
+use crate::query::{Clock, Filter, Query, TimeMode, TimeRange, secrets, units};
+
+const TERMINAL_COLUMNS: usize = 100;
+
+/// These hold text as it came from the recording.
+enum Block {
+    Heading(String),
+    Paragraph(String),
+    /// A figure, and the name that it belongs to.
+    Figure(String, String),
+    /// A title, and what is said of it.
+    Point(String, Vec<String>),
+}
+
+/// If `title` is a path, its folders are left out.
+pub fn overview_markdown(query: Query, title: &str) -> Result<String> {
+    let name = Path::new(title).file_name().map_or(title.into(), |name| name.to_string_lossy());
+    let headline = markdown_text(&summary::headline(query)?.replace(" ·", ","));
+    let blocks = blocks(query)?.into_iter().map(|block| match block {
+        Block::Heading(text) => format!("\n### {text}\n"),
+        Block::Paragraph(text) => format!("{}\n", markdown_text(&text)),
+        Block::Figure(figure, name) => format!("- {}: {figure}", markdown_code(&name)),
+        Block::Point(title, texts) => {
+            format!("- **{}.** {}", markdown_text(&title), markdown_text(&texts.join(" ")))
+        }
+    });
+    let text = format!("## {}\n\n{headline}\n\n{}", markdown_code(&name), blocks.format("\n"));
+    Ok(tidied(&text))
+}
+
+pub fn overview_text(query: Query, title: &str) -> Result<String> {
+    let wrapped = |text: &str, indent| {
+        let options = textwrap::Options::new(TERMINAL_COLUMNS).break_words(false);
+        let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+        textwrap::fill(&printable(text), options.initial_indent(indent).subsequent_indent(indent))
+    };
+    let blocks = blocks(query)?.into_iter().map(|block| match block {
+        Block::Heading(text) => format!("\n{text}"),
+        Block::Paragraph(text) => wrapped(&text, ""),
+        Block::Figure(figure, name) => format!("  {figure:>24}  {}", printable(&name)),
+        Block::Point(title, texts) => {
+            let texts = texts.iter().map(|text| wrapped(text, "    "));
+            format!("{}\n{}", wrapped(&title, "  "), texts.format("\n"))
+        }
+    });
+    let heading = format!("{title}: {}", summary::headline(query)?);
+    Ok(tidied(&format!("{}\n\n{}", printable(&heading), blocks.format("\n"))))
+}
+
+fn tidied(text: &str) -> String {
+    text.replace("\n\n\n", "\n\n").trim_end().to_owned() + "\n"
+}
+
+fn blocks(query: Query) -> Result<Vec<Block>> {
+    let diagnosis = overview::diagnosis(query)?;
+    let mut blocks = Vec::from_iter(selected(query).map(Block::Paragraph));
+    let sentences = [diagnosis.sentence, diagnosis.evidence].into_iter().chain(diagnosis.notes);
+    blocks.push(Block::Paragraph(sentences.format(" ").to_string()));
+
+    let busy = diagnosis.breakdown.iter().map(|it| it.1).fold(0, i64::saturating_add);
+    blocks.extend((busy > 0).then(|| Block::Heading("Time of busy threads".to_owned())));
+    blocks.extend(diagnosis.breakdown.iter().map(|(activity, time, _)| {
+        let share = units::percent(units::share(*time, busy));
+        Block::Figure(format!("{} ({share})", units::duration(*time)), activity.doing().to_owned())
+    }));
+
+    let Findings { found, unchecked, passed } = overview::findings(query)?;
+    blocks.push(Block::Heading("Findings".to_owned()));
+    let none = format!("None, from {}.", units::counted(passed.len() as i64, "check"));
+    blocks.extend(found.is_empty().then_some(Block::Paragraph(none)));
+    blocks.extend(found.into_iter().map(|it| {
+        Block::Point(format!("{}: {}", it.severity.title(), it.title), vec![it.evidence, it.advice])
+    }));
+
+    for glance in GLANCES {
+        let glance = glance(query)?;
+        blocks.extend((!glance.items.is_empty()).then(|| Block::Heading(glance.title.to_owned())));
+        blocks.extend(glance.items.into_iter().map(|item| {
+            Block::Figure(format!("{} ({})", item.figure, units::percent(item.share)), item.name)
+        }));
+    }
+
+    blocks.extend((!unchecked.is_empty()).then(|| Block::Heading("Not checked".to_owned())));
+    for reason in unchecked.iter().map(|it| &it.reason).unique() {
+        let titles = unchecked.iter().filter(|it| it.reason == *reason).map(|it| it.title);
+        blocks.push(Block::Point(titles.format("; ").to_string(), vec![reason.clone()]));
+    }
+    Ok(blocks)
+}
+
+fn selected(query: Query) -> Option<String> {
+    let range = Some(query.selection.range).filter(|&range| range != TimeRange::ALL);
+    let range = range.map(|range| Clock::new(query.recording, TimeMode::Elapsed).range(range));
+    let filters = query.selection.filters.iter().map(|filter| match (filter, filter.to_string()) {
+        (Filter::Field(_) | Filter::During(_), text) if text.contains(['/', '\\']) => {
+            "a filter on a path".to_owned()
+        }
+        (_, text) => secrets::mask_options(&text),
+    });
+    let parts = range.into_iter().chain(filters).join("; ");
+    (!parts.is_empty()).then(|| format!("Selected: {parts}."))
+}
