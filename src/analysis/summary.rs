@@ -31,11 +31,11 @@ pub fn headline(query: Query) -> Result<String> {
 
 /// A container's limit, where there is one, is what the JVM may use.
 pub(super) fn cores(query: Query) -> Result<Option<i64>> {
-    let mut cores = None;
+    let (mut cores, jvms) = (None, query.selection.jvms_only());
     for (event_type, field) in
         [("jdk.ContainerConfiguration", "effectiveCpuCount"), ("jdk.CPUInformation", "hwThreads")]
     {
-        let scan = query.unfiltered().scan(&Input::new(event_type), &[field])?;
+        let scan = query.with(&jvms).scan(&Input::new(event_type), &[field])?;
         let counts = scan.collect(|rows, row| rows.column(field).get(row));
         cores = cores.or(counts.into_iter().all_equal_value().ok().filter(|&count| count > 0));
     }

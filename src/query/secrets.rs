@@ -9,7 +9,7 @@ use super::Query;
 use crate::Result;
 use crate::store::{Column, Columns, EventType, Footprint, Kind, NULL, Record, TextId, Value};
 
-const MASK: &str = "********";
+pub const MASK: &str = "********";
 const SECRET_NAME: &str = r"passw|passphrase|pass\b|[._-]pwd|secret|token|credential|(?:api|access|private|licen[cs]e)[._-]?key|[._-]key\b|authorization";
 
 /// The types that hold a `key` and its `value`.

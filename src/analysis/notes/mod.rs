@@ -122,7 +122,7 @@ fn sampling_notes(query: Query, source: &Source, tally: Tally) -> Result<Vec<Str
 }
 
 /// The flag is listed only once diagnostic options are unlocked.
-fn lacks_debug_info(query: Query) -> Result<bool> {
+pub(super) fn lacks_debug_info(query: Query) -> Result<bool> {
     let is_on = query.recording.cache.get_or_compute("DebugNonSafepoints", || {
         let scan = query.unfiltered().scan(&Input::new("jdk.BooleanFlag"), &["name", "value"])?;
         Ok(scan.collect(|rows, row| {

@@ -87,7 +87,7 @@ pub(super) struct Busy {
     times: Times,
     elapsed: i64,
     /// It is the whole process's, so a choice of threads or events has none.
-    load: Option<Load>,
+    pub load: Option<Load>,
     has_samples: bool,
 }
 
@@ -116,7 +116,6 @@ impl Busy {
         let is_whole = |it: &Filter| matches!(it, Filter::Jvm { .. } | Filter::Idle { .. });
         let load = Load::of(query)?.filter(|_| query.selection.filters.iter().all(is_whole));
         let (elapsed, has_samples) = (elapsed(query), times[Activity::Running as usize] > 0);
-        // A sampler misses native code, and falls behind when many threads run.
         if let Some(load) = load.filter(|_| !has_samples) {
             times[Activity::Running as usize] = (load.cores_used * elapsed as f64) as i64;
         }
@@ -138,6 +137,11 @@ impl Busy {
     /// On average.
     fn threads(&self) -> f64 {
         units::share(self.total(), self.elapsed)
+    }
+
+    /// How many threads were running, on average.
+    pub fn running(&self) -> f64 {
+        units::share(self.time(Limit::Cpu), self.elapsed)
     }
 
     fn paused(&self) -> f64 {

@@ -7,7 +7,7 @@ use super::{Lead, diagnosis};
 use crate::analysis::settings::Settings;
 use crate::analysis::sheet::option;
 use crate::analysis::{Link, Sheet};
-use crate::query::{Heading, Query, Table};
+use crate::query::{Filter, Heading, Query, Table};
 use crate::store::Unit;
 use crate::{Error, Result};
 
@@ -57,26 +57,50 @@ pub fn rule_names() -> impl Iterator<Item = (&'static str, &'static str)> {
     rules::all().map(|rule| (rule.name, rule.title))
 }
 
+/// Each JVM is judged alone, since it has its own heap and limits.
 pub fn findings(query: Query) -> Result<Findings> {
     let query = Query { is_matched: false, reveals_secrets: false, ..query };
+    let jvms = query.jvms().map(|jvm| Filter::jvm(query.recording.jvm(jvm))).unique().collect_vec();
+    let jvms = if jvms.len() > 1 { jvms.into_iter().map(Some).collect() } else { vec![None] };
     let mut findings = Findings::default();
     for rule in rules::all() {
-        query.task.check()?;
-        match has_events(query, rule).and_then(|()| (rule.check)(query)) {
-            Ok(found) if found.is_empty() => findings.passed.push(rule.title),
-            Ok(found) => findings.found.extend(found.into_iter().map(|it| Finding {
-                rule: rule.name,
-                advice: [&it.advice, rule.advice].join(" ").trim().to_owned(),
-                ..it
-            })),
-            Err(Error::Invalid(reason) | Error::Unreadable { cause: reason, .. }) => {
-                findings.unchecked.push(Unchecked { title: rule.title, reason });
+        let (mut found, mut reasons) = (Vec::new(), Vec::new());
+        for jvm in &jvms {
+            query.task.check()?;
+            match check(query, rule, jvm.as_ref()) {
+                Ok(more) => found.extend(more),
+                Err(Error::Invalid(reason) | Error::Unreadable { cause: reason, .. }) => {
+                    reasons.push(of_jvm(jvm.as_ref(), &reason));
+                }
+                Err(cancelled) => return Err(cancelled),
             }
-            Err(cancelled) => return Err(cancelled),
         }
+        findings.passed.extend((found.is_empty() && reasons.is_empty()).then_some(rule.title));
+        let reason = reasons.into_iter().next();
+        findings.unchecked.extend(reason.map(|reason| Unchecked { title: rule.title, reason }));
+        found.sort_by_key(|it| it.severity);
+        findings.found.extend(found.into_iter().unique_by(|it| it.title.clone()));
     }
     findings.found.sort_by_key(|it| it.severity);
     Ok(findings)
+}
+
+fn check(query: Query, rule: &Rule, jvm: Option<&Filter>) -> Result<Vec<Finding>> {
+    let filters = Vec::from_iter(jvm.cloned());
+    let selection = query.selection.narrowed(&filters);
+    has_events(query.with(&selection), rule)?;
+    let complete = |it: Finding| Finding {
+        rule: rule.name,
+        evidence: of_jvm(jvm, &it.evidence),
+        advice: [&it.advice, rule.advice].join(" ").trim().to_owned(),
+        lead: it.lead.map(|it| Lead { filters: [&filters[..], &it.filters].concat(), ..it }),
+        ..it
+    };
+    Ok((rule.check)(query.with(&selection))?.into_iter().map(complete).collect())
+}
+
+fn of_jvm(jvm: Option<&Filter>, text: &str) -> String {
+    jvm.map_or(text.to_owned(), |jvm| format!("{jvm}: {text}"))
 }
 
 /// Fails with the reason why the rule cannot be checked.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Lead;
 use crate::analysis::views::{self, Options};
-use crate::analysis::{Sheet, Source};
-use crate::query::{Aggregate, Cell, Grouping, Input, Query, secrets, units};
+use crate::analysis::{Sheet, Source, latencies};
+use crate::query::{Aggregate, Cell, Grouping, Input, Query, TimeRange, secrets, units};
 use crate::store::Unit;
 use crate::{Error, Result};
 
@@ -120,7 +120,19 @@ pub fn bytes(size: i64) -> String {
 
 /// One figure of the selected events of a type, for what no view has a column for.
 pub fn figure(query: Query, event_type: &str, aggregate: Aggregate) -> Result<Option<f64>> {
-    let table = Grouping::of([Input::new(event_type)]).with("", "", aggregate).run(query)?;
+    only_figure(query, Grouping::of([Input::new(event_type)]), aggregate)
+}
+
+pub fn event_count(query: Query, source: &Source) -> Result<i64> {
+    Ok(only_figure(query, latencies::grouping(source), Aggregate::Count)?.unwrap_or(0.0) as i64)
+}
+
+fn only_figure<'a>(
+    query: Query,
+    events: Grouping<'a>,
+    aggregate: Aggregate<'a>,
+) -> Result<Option<f64>> {
+    let table = events.with("", "", aggregate).run(query)?;
     Ok(table.rows.first().and_then(|row| row[0].as_number()))
 }
 
@@ -135,6 +147,15 @@ pub fn limit(query: Query, event_type: &str, field: &str) -> Result<Option<i64>>
 pub fn elapsed(query: Query) -> i64 {
     let times = query.recorded_times();
     times.iter().map(|it| it.covered(query.selection.range)).fold(0, i64::saturating_add)
+}
+
+/// The selected part of the recorded time, from its first instant to its last.
+pub fn span(query: Query) -> TimeRange {
+    let times = query.recorded_times();
+    let all = || times.iter().flat_map(|times| times.ranges());
+    let start = all().map(|it| it.start).min().unwrap_or(0);
+    let end = all().map(|it| it.end).max().unwrap_or(0);
+    TimeRange { start, end }.intersection(query.selection.range)
 }
 
 pub fn per_second(amount: i64, query: Query) -> f64 {

@@ -1,5 +1,13 @@
 //! The rules, by theme. To add one, put it in its theme's `RULES` and in `docs/findings.md`.
 
+mod code;
+mod cpu;
+mod failures;
+mod gc;
+mod heap;
+mod native;
+mod recording;
+mod setup;
 mod threads;
 
 use super::{Finding, Lead, Severity};
@@ -8,6 +16,7 @@ use crate::query::Query;
 
 const MILLISECOND: i64 = 1_000_000;
 const SECOND: i64 = 1000 * MILLISECOND;
+const MEBIBYTE: i64 = 1 << 20;
 
 /// An error says why the rule could not be checked.
 type Found = Result<Vec<Finding>>;
@@ -34,7 +43,18 @@ pub enum Needs {
 
 /// In the order in which findings of one severity are ranked.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    [threads::RULES].into_iter().flatten()
+    let themes = [
+        failures::RULES,
+        threads::RULES,
+        gc::RULES,
+        heap::RULES,
+        native::RULES,
+        code::RULES,
+        cpu::RULES,
+        setup::RULES,
+        recording::RULES,
+    ];
+    themes.into_iter().flatten()
 }
 
 /// By the least values that are worth information and a warning.

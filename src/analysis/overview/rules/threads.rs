@@ -11,6 +11,7 @@ use crate::analysis::overview::proof::{Proof, Row, elapsed, most, name, too_few_
 use crate::analysis::source::MONITOR_ENTER;
 use crate::analysis::waits::PINNED;
 use crate::analysis::{Activity, holders, profile};
+use crate::query::Cell;
 use crate::query::units::{self, counted, duration, percent};
 use crate::query::waits::{PARK, SOCKET_READ};
 use crate::query::{Query, WAIT_TYPES};
@@ -144,7 +145,7 @@ fn holder(query: Query, lock: Row) -> Result<Option<String>> {
     let main = holders.holdings.iter().find(|it| it.class == *lock.cell("lock"));
     Ok(main.filter(|it| it.activity != Activity::Unaccounted).and_then(|it| {
         let own = it.stack.iter().skip_while(|frame| Some(*frame) != profile::own_frame(&it.stack));
-        let path = own.take(3).map(|frame| name(&crate::query::Cell::Method(frame.0.clone())));
+        let path = own.take(3).map(|frame| name(&Cell::Method(frame.0.clone())));
         let (time, doing) = (duration(it.blocked.total), it.activity.doing().to_lowercase());
         let path = Some(path.format(" from ").to_string()).filter(|path| !path.is_empty())?;
         Some(format!(" For {time} of that time, its holder was {doing} in {path}."))

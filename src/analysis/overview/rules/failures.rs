@@ -1,0 +1,101 @@
+//! Rules about crashes, errors and exceptions.
+
+use super::Needs::{Enabled, Present};
+use super::{FINE, Found, Rule, found, grade, warn_if};
+use crate::analysis::overview::Lead;
+use crate::analysis::overview::proof::{Proof, figure, per_second};
+use crate::analysis::settings::texts;
+use crate::analysis::source::EXCEPTION;
+use crate::query::units::{count, counted};
+use crate::query::{Aggregate, Query};
+
+const ENDINGS: &[&str] = &["jdk.DumpReason", "jdk.Shutdown"];
+const METASPACE_FAILURE: &str = "jdk.MetaspaceOOM";
+/// The JDK and frameworks throw and catch these as they link lambdas and probe for classes.
+const PROBES: [&str; 5] = [
+    "java.lang.NoSuchMethodError",
+    "java.lang.NoSuchFieldError",
+    "java.lang.NoClassDefFoundError",
+    "java.lang.IncompatibleClassChangeError",
+    "java.lang.LinkageError",
+];
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "crash",
+        title: "Crashes",
+        needs: &[Enabled(ENDINGS)],
+        advice: "Read the JVM's hs_err file or its last output, and look at the last seconds here.",
+        check: crash,
+    },
+    Rule {
+        name: "metaspace-full",
+        title: "Running out of metaspace",
+        needs: &[Enabled(&[METASPACE_FAILURE])],
+        advice: "Look for class loaders that pile up, or raise -XX:MaxMetaspaceSize.",
+        check: metaspace_full,
+    },
+    Rule {
+        name: "errors",
+        title: "Errors",
+        needs: &[Enabled(&["jdk.JavaErrorThrow", EXCEPTION])],
+        advice: "See where they are created, and what catches them.",
+        check: errors,
+    },
+    Rule {
+        name: "exceptions",
+        title: "Many exceptions",
+        needs: &[Present(&["jdk.ExceptionStatistics"])],
+        advice: "Each one walks the stack. Return a value for expected outcomes.",
+        check: exceptions,
+    },
+];
+
+fn crash(query: Query) -> Found {
+    let jvms = query.selection.jvms_only();
+    for event_type in ENDINGS {
+        for reason in texts(query.with(&jvms), event_type, "reason")? {
+            let lower = reason.to_lowercase();
+            if ["crash", "out of memory", "vm error"].iter().any(|it| lower.contains(it)) {
+                let evidence = format!("The recording ends with the reason '{reason}'.");
+                return found(warn_if(true), "The JVM failed", evidence, Lead::to("recording"));
+            }
+        }
+    }
+    FINE
+}
+
+fn metaspace_full(query: Query) -> Found {
+    let failures = figure(query, METASPACE_FAILURE, Aggregate::Count)?.unwrap_or(0.0) as i64;
+    let evidence = format!("{} of class metadata failed.", counted(failures, "allocation"));
+    found(warn_if(failures > 0), "Metaspace ran out", evidence, Lead::to("class-loaders"))
+}
+
+fn errors(query: Query) -> Found {
+    let proof = Proof::of(query, "exception-by-type")?;
+    let is_error = |class: &str| class.ends_with("Error") && !PROBES.contains(&class);
+    let Some(row) = proof.rows().find(|row| is_error(&row.text("class"))) else { return FINE };
+    let (class, errors) = (row.text("class"), row.integer("count"));
+    let rate = per_second(errors, query) * 60.0;
+    let severity = match &*class {
+        "java.lang.OutOfMemoryError" | "java.lang.StackOverflowError" => warn_if(true),
+        _ => grade(rate, [30.0, 600.0]).filter(|_| errors >= 10),
+    };
+    let evidence = format!("The program created {}, or {rate:.0} a minute.", count(errors));
+    found(severity, format!("{class} is thrown"), evidence, row.lead())
+}
+
+fn exceptions(query: Query) -> Found {
+    let total = Proof::of(query, "exception-count")?.highest("count")?.integer("count");
+    let rate = per_second(total, query);
+    let Some(severity) = grade(rate, [1_000.0, 10_000.0]) else { return FINE };
+    let mut evidence =
+        format!("The JVM counted {}, or {} a second.", count(total), count(rate as i64));
+    let sites = Proof::of(query, "exception-by-site")?;
+    let commonest = sites.most("count");
+    evidence.extend(
+        commonest.map(|it| format!(" The commonest is {}{}.", it.text("class"), it.in_site())),
+    );
+    let lead = commonest.map_or(Lead::to("exception-count"), |row| row.lead());
+    found(Some(severity), "Exceptions are created at a high rate", evidence, lead)
+}

@@ -1,0 +1,205 @@
+//! Rules about collections, and the other times that the JVM stops the program.
+
+use itertools::Itertools;
+
+use super::Needs::{Enabled, Present};
+use super::{FINE, Found, MILLISECOND, Rule, SECOND, found, grade, info_if, warn_if};
+use crate::analysis::gc::{COLLECTION, PAUSE, STALL};
+use crate::analysis::overview::Severity;
+use crate::analysis::overview::proof::{Proof, Row, elapsed, most, total};
+use crate::analysis::settings::texts;
+use crate::query::units::{count, counted, duration, percent, share};
+use crate::query::{Cell, Query};
+
+const PAUSES: &[&str] = &[COLLECTION, PAUSE];
+const LONG_STOP: [i64; 2] = [200 * MILLISECOND, 500 * MILLISECOND];
+/// Parts of the causes that mean that somebody asked for the collection.
+const REQUESTS: [&str; 5] =
+    ["System.gc()", "Heap Inspection", "Heap Dump", "Diagnostic Command", "JvmtiEnv"];
+/// How the names of the collectors' own operations start.
+const GC_OPERATIONS: [&str; 11] =
+    ["G1", "Parallel", "Gen", "Serial", "CGC", "CMS", "Z", "X", "Shenandoah", "GC_", "CollectFor"];
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "full-gc",
+        title: "Full collections",
+        needs: &[Enabled(&[COLLECTION])],
+        advice: "The collector could not keep up. Raise -Xmx, keep less alive, or allocate less.",
+        check: full,
+    },
+    Rule {
+        name: "gc-share",
+        title: "Time paused for GC",
+        needs: &[Enabled(PAUSES)],
+        advice: "Allocate less at the top allocation sites, or give the heap more room.",
+        check: paused,
+    },
+    Rule {
+        name: "gc-stalls",
+        title: "Allocation stalls",
+        needs: &[Enabled(&[STALL, COLLECTION])],
+        advice: "Raise -Xmx or -XX:ConcGCThreads, or allocate less.",
+        check: stalls,
+    },
+    Rule {
+        name: "long-pause",
+        title: "Long GC pauses",
+        needs: &[Enabled(&[COLLECTION])],
+        advice: "See which phase is long. If latency matters, lower -XX:MaxGCPauseMillis or use ZGC.",
+        check: long_pause,
+    },
+    Rule {
+        name: "requested-gc",
+        title: "Collections on request",
+        needs: &[Enabled(&[COLLECTION])],
+        advice: "Remove the calls or the tool that asks, or use -XX:+ExplicitGCInvokesConcurrent.",
+        check: requested,
+    },
+    Rule {
+        name: "humongous",
+        title: "Collections for huge objects",
+        needs: &[Enabled(&[COLLECTION])],
+        advice: "Reuse or split large arrays, or raise -XX:G1HeapRegionSize.",
+        check: |query| commonly_caused(query, "Humongous", "Huge objects set off collections"),
+    },
+    Rule {
+        name: "gc-locker",
+        title: "Collections held up by native code",
+        needs: &[Enabled(&[COLLECTION])],
+        advice: "Shorten JNI critical sections, as in compression. From JDK 22, G1 does not wait.",
+        check: |query| commonly_caused(query, "GCLocker", "Native code holds up collections"),
+    },
+    Rule {
+        name: "gc-starved",
+        title: "A collector short of CPU",
+        needs: &[Present(&["jdk.GCCPUTime"])],
+        advice: "Look for CPU throttling, other processes and swapping.",
+        check: starved,
+    },
+    Rule {
+        name: "vm-operation",
+        title: "Long stops other than GC",
+        needs: &[Enabled(&["jdk.ExecuteVMOperation"])],
+        advice: "Find what asks for it. It is often a monitoring tool, an agent or a heap dump.",
+        check: vm_operation,
+    },
+];
+
+fn is_requested(row: &Row) -> bool {
+    REQUESTS.iter().any(|it| row.text("cause").contains(it))
+}
+
+/// Reports some collections, and leads to the longest.
+fn summed_up(severity: Option<Severity>, title: &str, rows: &[Row], all: &Proof) -> Found {
+    let Some(longest) = most(rows.iter().copied(), "pause_ns") else { return FINE };
+    let evidence = format!(
+        "{} of {} paused the program for {}. The longest took {}, with the cause '{}'.",
+        count(rows.len() as i64),
+        counted(all.rows().count() as i64, "collection"),
+        duration(total(rows.iter().copied(), "pause_ns")),
+        longest.time("pause_ns"),
+        longest.text("cause")
+    );
+    found(severity, title, evidence, longest.lead())
+}
+
+/// Under the serial and parallel collectors, a full collection is routine.
+fn full(query: Query) -> Found {
+    let (proof, jvms) = (Proof::of(query, "gc")?, query.selection.jvms_only());
+    let configured = texts(query.with(&jvms), "jdk.GCConfiguration", "oldCollector")?;
+    let seen = proof.rows().map(|row| row.text("collector"));
+    let is_concurrent = (seen.chain(configured.iter().map(|it| it.to_string())))
+        .any(|name| name.starts_with("G1") || name == "ConcurrentMarkSweep");
+    let is_full = |row: &Row| match &*row.text("collector") {
+        "G1Full" => true,
+        "SerialOld" => is_concurrent,
+        "Shenandoah" => row.is("cause", "Allocation Failure"),
+        _ => false,
+    };
+    let rows = proof.rows().filter(|row| is_full(row) && !is_requested(row)).collect_vec();
+    summed_up(warn_if(true), "The collector fell back to full collections", &rows, &proof)
+}
+
+fn paused(query: Query) -> Found {
+    let proof = Proof::of(query, "gc-pauses")?;
+    let Some(row) = proof.most("share") else { return FINE };
+    let evidence = format!(
+        "{} took {}, {} of the time. In the worst second they took {}.",
+        counted(row.integer("count"), "pause"),
+        row.time("total_ns"),
+        percent(row.number("share")),
+        row.time("worst_second_ns")
+    );
+    let severity = grade(row.number("share"), [0.05, 0.1]);
+    found(severity, "GC pauses take much of the time", evidence, row.lead())
+}
+
+fn stalls(query: Query) -> Found {
+    let proof = Proof::of(query, "gc-pauses")?;
+    let (stalls, time) = (proof.total("stalls"), proof.total("stall_ns"));
+    let evidence = format!("{} took {}.", counted(stalls, "stall"), duration(time));
+    let severity = grade(share(time, elapsed(query)), [0.0, 0.01]).filter(|_| stalls > 0);
+    found(severity, "Threads wait for ZGC to free memory", evidence, proof.lead)
+}
+
+fn long_pause(query: Query) -> Found {
+    let (proof, key) = (Proof::of(query, "gc")?, "longest_pause_ns");
+    let Some(longest) = proof.most(key) else { return FINE };
+    let evidence = format!(
+        "The longest took {}, with the cause '{}'. {} had a pause of {} or more.",
+        longest.time(key),
+        longest.text("cause"),
+        counted(
+            proof.rows().filter(|it| it.integer(key) >= LONG_STOP[0]).count() as i64,
+            "collection"
+        ),
+        duration(LONG_STOP[0])
+    );
+    found(grade(longest.integer(key), LONG_STOP), "GC pauses are long", evidence, longest.lead())
+}
+
+fn requested(query: Query) -> Found {
+    let proof = Proof::of(query, "gc")?;
+    let rows = proof.rows().filter(is_requested).collect_vec();
+    let time = total(rows.iter().copied(), "pause_ns");
+    let severity = grade(share(time, elapsed(query)), [0.002, 0.05]);
+    summed_up(severity, "The program or a tool asks for collections", &rows, &proof)
+}
+
+fn commonly_caused(query: Query, cause: &str, title: &str) -> Found {
+    let proof = Proof::of(query, "gc")?;
+    let rows = proof.rows().filter(|row| row.text("cause").contains(cause)).collect_vec();
+    let is_common = rows.len() >= 5 && rows.len() * 5 >= proof.rows().count();
+    summed_up(info_if(is_common), title, &rows, &proof)
+}
+
+fn starved(query: Query) -> Found {
+    let proof = Proof::of(query, "gc-cpu-time")?;
+    let cpu = proof.total("user_ns").saturating_add(proof.total("system_ns"));
+    let real = proof.total("real_ns");
+    let severity = grade(share(real.saturating_sub(cpu), elapsed(query)), [0.01, 0.05]);
+    let severity = severity.filter(|_| real >= SECOND / 5 && cpu < real / 2);
+    let evidence = format!("Pauses of {} got only {} of CPU time.", duration(real), duration(cpu));
+    found(severity, "The collector waits for processors", evidence, proof.lead)
+}
+
+fn vm_operation(query: Query) -> Found {
+    let proof = Proof::of(query, "vm-operations")?;
+    let stops = proof.rows().filter(|row| {
+        *row.cell("safepoint") == Cell::Boolean(true)
+            && !GC_OPERATIONS.iter().any(|it| row.text("operation").starts_with(it))
+    });
+    let Some(row) = most(stops, "max_ns") else { return FINE };
+    let name = row.text("operation");
+    let evidence = format!(
+        "It stopped all threads {}, for {} in all. The longest took {}.",
+        counted(row.integer("count"), "time"),
+        row.time("total_ns"),
+        row.time("max_ns")
+    );
+    // The recorder's own search for paths to GC roots is no fault of the program.
+    let severity = grade(row.integer("max_ns"), LONG_STOP);
+    let severity = if name == "JFROldObject" { info_if(severity.is_some()) } else { severity };
+    found(severity, format!("The operation {name} stops the program"), evidence, row.lead())
+}

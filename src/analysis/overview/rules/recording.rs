@@ -1,0 +1,139 @@
+//! Rules about how far the recording itself can be trusted.
+
+use std::sync::Arc;
+
+use super::Needs::{Enabled, Present};
+use super::code::{LEAST_SAMPLES, SAMPLES, sample_count};
+use super::{FINE, Found, Rule, found, info_if, warn_if};
+use crate::analysis::overview::Lead;
+use crate::analysis::overview::diagnosis::Busy;
+use crate::analysis::overview::proof::{Proof, bytes, event_count, per_second};
+use crate::analysis::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE};
+use crate::analysis::{Source, latencies, notes};
+use crate::query::units::{count, counted, percent, share};
+use crate::query::{Aggregate, By, Cell, Query, WAIT_TYPES};
+use crate::{Error, Result};
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "lost-events",
+        title: "Lost events",
+        needs: &[Enabled(&["jdk.DataLoss"])],
+        advice: "Raise thresholds, or use -XX:FlightRecorderOptions:memorysize=100m.",
+        check: lost_events,
+    },
+    Rule {
+        name: "lost-samples",
+        title: "Lost CPU-time samples",
+        needs: &[Enabled(&[CPU_TIME_SAMPLE, EXECUTION_SAMPLE])],
+        advice: "Sample less often, as with jdk.CPUTimeSample#throttle=20ms.",
+        check: lost_samples,
+    },
+    Rule {
+        name: "few-samples",
+        title: "Too few samples",
+        needs: &[Enabled(SAMPLES)],
+        advice: "Select or record a longer time, or sample more often with settings=profile.",
+        check: few_samples,
+    },
+    Rule {
+        name: "unsampled-cpu",
+        title: "CPU time that samples miss",
+        needs: &[Present(SAMPLES), Present(&["jdk.CPULoad"])],
+        advice: "The rest is native code, GC, the JIT, or threads that the sampler skipped. \
+            CPU-time samples (JDK 25) and async-profiler see more.",
+        check: unsampled,
+    },
+    Rule {
+        name: "truncated-stacks",
+        title: "Truncated stacks",
+        needs: &[Present(SAMPLES)],
+        advice: "Record with -XX:FlightRecorderOptions:stackdepth=2048.",
+        check: truncated,
+    },
+    Rule {
+        name: "safepoint-bias",
+        title: "Imprecise samples",
+        needs: &[Present(SAMPLES), Present(&["jdk.BooleanFlag"])],
+        advice: "Start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
+        check: bias,
+    },
+    Rule {
+        name: "recording-overhead",
+        title: "A costly recording",
+        needs: &[Enabled(&WAIT_TYPES)],
+        advice: "Each takes a stack trace, which slows the program. Set a threshold such as 1 ms.",
+        check: overhead,
+    },
+];
+
+fn lost_events(query: Query) -> Found {
+    let proof = Proof::of(query, "data-loss")?;
+    let lost = proof.total("bytes");
+    let evidence = format!("The JVM dropped {}, so any figure may be too low.", bytes(lost));
+    found(warn_if(lost > 0), "Events were lost", evidence, proof.lead)
+}
+
+fn lost_samples(query: Query) -> Found {
+    let proof = Proof::of(query, "cpu-time-statistics")?;
+    let (lost, kept) = (proof.total("lost"), proof.total("samples"));
+    let evidence = format!("{} were lost, and {} kept.", count(lost), count(kept));
+    found(info_if(lost > kept / 10), "CPU-time samples were lost", evidence, proof.lead)
+}
+
+fn to_samples(query: Query) -> Result<Lead> {
+    Source::default_for(query).map(Lead::to_flame_graph)
+}
+
+fn few_samples(query: Query) -> Found {
+    let (samples, busy) = (sample_count(query)?, Busy::of(query)?);
+    // An idle program has few samples because there is nothing to see.
+    let severity = info_if(samples < LEAST_SAMPLES && busy.running() >= 0.1);
+    let evidence = format!("The selection has {}.", counted(samples, "sample"));
+    found(severity, "There are too few samples to rank methods", evidence, to_samples(query)?)
+}
+
+fn unsampled(query: Query) -> Found {
+    let busy = Busy::of(query)?;
+    let Some(load) = busy.load else {
+        return Err(Error::Invalid("It takes the CPU load of the whole process.".to_owned()));
+    };
+    let seen = busy.running() / load.cores_used;
+    let evidence = format!("{} Samples account for {} of that.", load.sentence(), percent(seen));
+    let severity = info_if(load.cores_used >= 0.5 && seen < 1.0 / 3.0);
+    found(severity, "Samples miss most of the CPU time", evidence, Lead::to("thread-cpu-load"))
+}
+
+fn truncated(query: Query) -> Found {
+    let is_cut = By::Stack(Arc::new(|stack, _| Cell::Boolean(stack.is_truncated)));
+    let samples = latencies::grouping(&Source::default_for(query)?).by("", "", is_cut);
+    let table = samples.with("", "", Aggregate::Count).run(query)?;
+    let cut = table.rows.iter().find(|row| row[0] == Cell::Boolean(true));
+    let Some(cut) = cut.and_then(|row| row[1].as_integer()) else { return FINE };
+    let part = share(cut, sample_count(query)?);
+    let evidence = format!("{} of the samples lack their outer frames.", percent(part));
+    found(info_if(part >= 0.1 && cut >= 10), "Stacks are cut short", evidence, to_samples(query)?)
+}
+
+fn bias(query: Query) -> Found {
+    // async-profiler turns the flag on by itself.
+    let is_biased = notes::lacks_debug_info(query)? && !query.recording.has_profiler_chunks();
+    let samples = sample_count(query)?;
+    let evidence = format!(
+        "In {}, time in inlined methods may go to their callers.",
+        counted(samples, "sample")
+    );
+    let severity = info_if(is_biased && samples >= LEAST_SAMPLES);
+    found(severity, "Samples may blame a nearby method", evidence, to_samples(query)?)
+}
+
+fn overhead(query: Query) -> Found {
+    let rate = per_second(event_count(query, &Source::Latency)?, query) as i64;
+    let evidence = format!("It has {} waits and I/O calls a second.", count(rate));
+    found(
+        info_if(rate >= 10_000),
+        "The recording itself is costly",
+        evidence,
+        Lead::to("active-settings"),
+    )
+}
