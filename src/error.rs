@@ -47,3 +47,8 @@ impl Error {
         Self::Invalid(format!("There is no {what} '{name}'.{}", hint.unwrap_or_default()))
     }
 }
+
+/// For texts that end up in reports, which must not give away a user's folders.
+pub fn file_name(path: &Path) -> impl std::fmt::Display {
+    path.file_name().unwrap_or(path.as_os_str()).display()
+}

@@ -107,7 +107,7 @@ impl Entry {
 
     /// Says so if what is at its path now is not what was saved.
     pub fn warning(&self, found: &Recording) -> Option<String> {
-        let name = self.path.file_name().unwrap_or_default().display();
+        let name = crate::error::file_name(&self.path);
         let differs =
             self.contents.is_some() && self.contents != Self::new(&self.path, found).contents;
         differs.then(|| {

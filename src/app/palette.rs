@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use egui::{Align2, Id, Key, Modal, Modifiers, Role, Sense, Ui, WidgetInfo, vec2};
+use egui::{Align2, Event, Id, Key, Modal, Modifiers, Role, Sense, Ui, WidgetInfo, vec2};
 use itertools::Itertools;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
@@ -142,9 +142,24 @@ impl Palette {
         let step = isize::from(is_pressed(Key::ArrowDown)) - isize::from(is_pressed(Key::ArrowUp));
         self.cursor = self.cursor.saturating_add_signed(step);
         self.is_submitted |= is_pressed(Key::Enter);
+        let id = Id::unique("palette field");
+        // The field takes the focus only once it is on screen, and a fast typist is there first.
+        if !ui.memory(|memory| memory.has_focus(id)) {
+            ui.input_mut(|input| {
+                input.events.retain(|event| match event {
+                    Event::Text(text) => {
+                        self.text += text;
+                        false
+                    }
+                    _ => true,
+                })
+            });
+        }
         let field =
             widgets::text_field(&mut self.text, "An action, table, event type, method or thread");
-        let field = ui.add(field.desired_width(f32::INFINITY)).accessible_name("Find anything");
+        let field = ui
+            .add(field.id(id).cursor_at_end(true).desired_width(f32::INFINITY))
+            .accessible_name("Find anything");
         field.request_focus();
         if field.changed() {
             self.cursor = 0;

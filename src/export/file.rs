@@ -1,10 +1,12 @@
 //! Writes a file whole or not at all.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
+
+use crate::store::is_recording;
 
 /// Refuses to replace a flight recording, or any of the `inputs` whatever it holds, under any name.
 pub fn write_atomically(
@@ -20,7 +22,7 @@ pub fn write_atomically(
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return write_to(&File::options().write(true).open(path)?);
     }
-    if is_recording(path) || is_among(path, inputs) {
+    if path.canonicalize().is_ok_and(|it| is_recording(&it)) || is_among(path, inputs) {
         return Err(io::Error::other("it is a flight recording, and would be lost"));
     }
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -41,16 +43,6 @@ fn is_among(path: &Path, inputs: &[PathBuf]) -> bool {
     let files = inputs.iter().filter(|input| input.is_file()).map(Handle::from_path);
     let standard_input = inputs.iter().any(|input| input == Path::new("-")).then(Handle::stdin);
     files.chain(standard_input).flatten().any(|input| input == target)
-}
-
-/// One that is compressed, or that a running JVM has yet to fill, is known only by its name.
-fn is_recording(path: &Path) -> bool {
-    let Ok(path) = path.canonicalize() else { return false };
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let endings = [".jfr", ".jfr.gz", ".jfr.zip", ".jfr.lz4", ".jfr.zst"];
-    let mut start = [0; 4];
-    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
-    endings.iter().any(|ending| name.ends_with(ending)) || (read.is_ok() && &start == b"FLR\0")
 }
 
 #[cfg(test)]

@@ -27,7 +27,7 @@ pub fn write_text(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Resu
                 texts,
             ));
         };
-        add(&heading.title, &|cell| cell.display(heading.unit, clock));
+        add(&heading.title, &|cell| heading.display(cell, clock));
         if heading.nature == Nature::Change && heading.key.is_empty() {
             add("Interval", &|cell| {
                 cell.as_change().map(Change::interval_text).unwrap_or_default()

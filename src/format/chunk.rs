@@ -148,7 +148,7 @@ impl Chunk {
 
     /// About damaged events, if any have been met so far.
     pub fn warning(&self) -> Option<String> {
-        let (path, damage) = (self.file.path().display(), self.damage.get()?);
+        let (path, damage) = (crate::error::file_name(self.file.path()), self.damage.get()?);
         Some(format!(
             "{path} has damaged events in the chunk at byte {}: {damage}. Their values are left out.",
             self.span.start

@@ -163,6 +163,16 @@ pub struct Heading {
 }
 
 impl Heading {
+    /// A number that names something, such as a port, has no separators.
+    pub fn display(&self, cell: &Cell, clock: &Clock) -> String {
+        let is_name =
+            self.is_key || ["port", "Port", "pid", "Id"].iter().any(|it| self.key.ends_with(it));
+        match cell {
+            Cell::Integer(number) if is_name && self.unit == Unit::Plain => number.to_string(),
+            _ => cell.display(self.unit, clock),
+        }
+    }
+
     pub fn key(key: &str, title: &str) -> Self {
         Self { is_key: true, ..Self::figure(key, title, Unit::Plain) }
     }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::origin::Origin;
+use crate::error::file_name;
 use crate::format::{Chunk, MAX_CHUNKS, Place, SchemaCache};
 use crate::{Error, Result, Task};
 
@@ -57,7 +58,7 @@ pub(super) fn index(
         return Err(losses.into_iter().next().unwrap_or_else(no_paths));
     }
     let warning = |loss: &Error| match loss {
-        Error::Unreadable { path, cause } => format!("{} is incomplete: {cause}.", path.display()),
+        Error::Unreadable { path, cause } => format!("{} is incomplete: {cause}.", file_name(path)),
         other => other.to_string(),
     };
     let mut warnings = losses.iter().take(MOST_LOSSES_TOLD).map(warning).collect_vec();

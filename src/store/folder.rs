@@ -55,9 +55,9 @@ pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(visible.map(|entry| entry.path()).filter(|path| path.is_file()).sorted().collect())
 }
 
-/// One with a recording's name counts even if it cannot be read, so that its loss is reported.
-/// JDK 11 writes its live chunk to a `.part` file.
-pub(super) fn is_recording(file: &Path) -> bool {
+/// One with a recording's name counts even if it cannot be read: it may be damaged, or a running
+/// JVM may have yet to fill it. JDK 11 writes its live chunk to a `.part` file.
+pub fn is_recording(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     [".jfr", ".jfr.gz", ".part"].iter().any(|ending| name.ends_with(ending))
         || File::holds_recording(file)

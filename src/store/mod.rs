@@ -17,7 +17,7 @@ mod thread;
 pub use cache::{Cache, Footprint};
 pub use column::{Column, Columns};
 pub use event_type::{Block, DURATION, EventType, STACK, START};
-pub use folder::recordings_in;
+pub use folder::{is_recording, recordings_in};
 pub use jvm::{Jvm, JvmId};
 pub use method::{Method, is_jdk_class, java_class_name, simple_name, stable_class_name};
 pub use recording::Recording;

@@ -32,6 +32,7 @@ mod old_formats;
 mod overwriting;
 mod profilers;
 mod ranges;
+mod recording;
 mod records;
 mod recovery;
 mod runtime;
@@ -39,4 +40,6 @@ mod selection;
 mod sources;
 mod support;
 mod text;
+#[path = "../shared/ticker.rs"]
+mod ticker;
 mod views;

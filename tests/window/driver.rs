@@ -116,6 +116,15 @@ impl Window {
         self.click_at(self.rect(label).center(), PointerButton::Primary, 1);
     }
 
+    /// Rather than the text that labels it.
+    pub fn click_field(&mut self, label: &str) {
+        let mut named = self.harness.query_all_by_label(label);
+        let field =
+            named.find(|node| node.accesskit_node().role() != egui::Role::Label).unwrap().rect();
+        drop(named);
+        self.click_at(field.center(), PointerButton::Primary, 1);
+    }
+
     /// The first row that starts with this.
     pub fn click_row(&mut self, start: &str) {
         let is_wanted = |node: &Node| text_of(node).is_some_and(|text| text.starts_with(start));
@@ -166,6 +175,27 @@ impl Window {
     pub fn enter(&mut self, text: &str) {
         self.send([Event::Text(text.to_owned())]);
         self.key(Modifiers::NONE, Key::Enter);
+    }
+
+    pub fn press(&mut self, key: Key) {
+        self.key(Modifiers::NONE, key);
+    }
+
+    /// Goes to the best match in the palette.
+    pub fn find(&mut self, text: &str) {
+        self.key(Modifiers::COMMAND, Key::K);
+        self.enter(text);
+    }
+
+    /// For what the window learns by watching, or from another process.
+    #[track_caller]
+    pub fn wait_for(&mut self, part: &str) {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while !self.shows(part) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(50));
+            self.settle();
+        }
+        self.expect(part);
     }
 
     /// `part` of the way along it.

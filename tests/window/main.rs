@@ -1,14 +1,21 @@
 //! The window, used as a person would use it.
 
+mod changing;
 mod comparing;
 mod driver;
+mod events;
 mod flame;
+mod investigations;
 mod opening;
 mod panes;
 #[cfg(target_os = "linux")]
 mod real;
+mod recording;
 mod selection;
 mod snapshots;
+mod tables;
+#[path = "../shared/ticker.rs"]
+mod ticker;
 
 /// The sum of the first column of `hot-methods`: the weight that the command line finds.
 fn command_line_total(recording: &str, options: &[&str]) -> u64 {

@@ -58,7 +58,7 @@ fn a_file_that_is_cut_short_is_never_shown_as_whole() {
     std::fs::write(&path, [&bytes, &other[..5000]].concat()).unwrap();
     let mut window = Window::new();
     window.open(&path);
-    window.expect("cut.jfr is incomplete: it is cut short");
+    window.expect("cut.jfr is incomplete: the chunk at byte");
 }
 
 #[test]
@@ -69,6 +69,7 @@ fn an_overwritten_file_keeps_its_numbers_and_can_be_opened_beside_them() {
     let mut window = Window::new();
     window.open(&path);
     std::fs::write(&path, std::fs::read(testdata("shop-timing.jfr")).unwrap()).unwrap();
+    window.wait_for("has been overwritten");
     window.click("CPU samples");
     window.click("Native samples");
     window.expect(&format!(

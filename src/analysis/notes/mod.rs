@@ -135,14 +135,22 @@ fn lacks_debug_info(query: Query) -> Result<bool> {
 
 /// Thresholds and throttles, which drop events and leave no trace of them.
 pub(super) fn limits(source: &Source, settings: &Settings) -> Vec<String> {
-    let types = source.parts().into_iter().map(|part| part.input.event_type);
+    // These samples are weighted to make up for their throttle.
+    let is_weighted = matches!(source, Source::Allocation | Source::CpuTime);
+    limits_of_types(source.event_type_names(), is_weighted, settings)
+}
+
+pub(super) fn limits_of_types(
+    types: Vec<String>,
+    is_weighted: bool,
+    settings: &Settings,
+) -> Vec<String> {
+    let types = types.into_iter();
     let types = types.filter(|name| settings.has(name, "enabled", "true")).collect_vec();
     let values = |name| types.iter().flat_map(move |ty| settings.values(ty, name)).unique();
     let thresholds =
         values("threshold").filter_map(|text| units::parse_duration(text)).filter(|&ns| ns > 0);
     let thresholds = thresholds.sorted().dedup().map(units::duration).join(" or ");
-    // These samples are weighted to make up for their throttle.
-    let is_weighted = matches!(source, Source::Allocation | Source::CpuTime);
     let throttles =
         values("throttle").filter(|text| text.contains('/') && !is_weighted).join(" or ");
     let dropped = [

@@ -146,9 +146,11 @@ impl Recipe<'_> {
             (None, _) => {
                 let names = self.types.iter().map(String::as_str).collect_vec();
                 let mut sheet = sheet.explained(query, &names, self.needs)?;
-                let limits =
-                    types.iter().flat_map(|it| notes::limits(&link::source_of(it), &settings));
-                sheet.table.notes.extend(limits.unique());
+                sheet.table.notes.extend(notes::limits_of_types(
+                    self.types.clone(),
+                    false,
+                    &settings,
+                ));
                 let main = types.iter().find(|ty| ty.count > 0).or(types.first());
                 Sheet { source: main.map(|ty| link::source_of(ty)), ..sheet }
             }

@@ -45,7 +45,8 @@ impl Purpose {
 
 #[derive(Default)]
 pub struct Files {
-    chooser: Option<(Instant, Pending<Vec<PathBuf>>)>,
+    /// It ends with `None` if there is no chooser to show.
+    chooser: Option<Pending<Option<Vec<PathBuf>>>>,
     /// With whether it stands in for the chooser.
     typed: Option<(PathField, bool)>,
     purpose: Purpose,
@@ -84,12 +85,10 @@ impl Files {
 
     pub fn show(&mut self, ui: &mut Ui, jobs: &Jobs, commands: &mut Vec<Command>) {
         let mut paths = Vec::new();
-        if let Some((opened, chooser)) = &self.chooser
-            && let Some(chosen) = chooser.take()
-        {
-            paths = chosen.unwrap_or_default();
-            if paths.is_empty() && opened.elapsed() < FASTER_THAN_A_PERSON {
-                self.typed = Some((PathField::default(), true));
+        if let Some(chosen) = self.chooser.as_ref().and_then(Pending::take) {
+            match chosen.ok().flatten() {
+                Some(chosen) => paths = chosen,
+                None => self.typed = Some((PathField::default(), true)),
             }
             self.chooser = None;
         }
@@ -141,9 +140,11 @@ impl Files {
         jobs: &Jobs,
         chosen: impl Future<Output = Vec<rfd::FileHandle>> + Send + 'static,
     ) {
-        let paths =
-            |_: &_| Ok(pollster::block_on(chosen).iter().map(|file| file.path().into()).collect());
-        self.chooser = Some((Instant::now(), jobs.spawn(paths)));
+        self.chooser = Some(jobs.spawn(move |_| {
+            let (opened, files) = (Instant::now(), pollster::block_on(chosen));
+let paths: Vec<_> = files.iter().map(|file| file.path().into()).collect();
+            Ok(Some(paths).filter(|it| !it.is_empty() || opened.elapsed() > FASTER_THAN_A_PERSON))
+        }));
     }
 }
 

@@ -228,7 +228,14 @@ impl RecordForm {
                 for process in processes {
                     let is_chosen = self.chosen.as_ref().is_some_and(|chosen| chosen.0 == *process);
                     let label = format!("{}  ·  {}", process.pid, printable(&process.command));
-                    if ui.add(Button::selectable(is_chosen, label).truncate()).clicked() {
+                    if ui
+                        .scope(|ui| {
+                            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+                            ui.radio(is_chosen, label)
+                        })
+                        .inner
+                        .clicked()
+                    {
                         let (jcmd, pid) = (jcmd.clone(), process.pid);
                         let asked =
                             jobs.spawn(move |_| Ok((jcmd.version(pid)?, jcmd.running(pid)?)));

@@ -60,7 +60,7 @@ fn titles(cells: &[Cell], headings: &[Heading], clock: &Clock) -> (String, Strin
             }
             Cell::Text(name) => names.push(name.to_string()),
             Cell::Integer(_) if heading.is_key => {
-                names.push(format!("{} {}", heading.title, cell.display(heading.unit, clock)))
+                names.push(format!("{} {}", heading.title, heading.display(cell, clock)))
             }
             _ => {}
         }

@@ -358,7 +358,7 @@ fn table_menu(ui: &mut Ui, scene: &mut Scene) {
 pub fn copied<'a>(outline: &Outline, rows: impl Iterator<Item = &'a Row>, clock: &Clock) -> String {
     let headings = &outline.sheet.table.headings;
     let text = |(cell, heading): (&Cell, &Heading)| {
-        let text = printable(&cell.display(heading.unit, clock)).into_owned();
+        let text = printable(&heading.display(cell, clock)).into_owned();
         if cell.as_number().is_some() { text } else { csv_text(&text).into_owned() }
     };
     let rows = rows.map(|row| row.cells().iter().zip(headings).map(text).join("\t"));

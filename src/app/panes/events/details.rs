@@ -17,6 +17,7 @@ use crate::store::{DURATION, STACK, START, Value, simple_name};
 
 /// A thread dump is megabytes of text, which would take seconds to lay out.
 const LETTERS_SHOWN: usize = 2_000;
+const NAME_WIDTH: f32 = 90.0;
 const ITEMS_SHOWN: usize = 100;
 
 pub struct Details {
@@ -83,14 +84,9 @@ pub fn show(ui: &mut Ui, scene: &mut Scene, details: &Details) {
             details.is_possible(action).then(|| action.button(ui, label, scene.commands));
         }
     });
+    ui.spacing_mut().interact_size.y = 16.0;
     for (heading, cell, filter) in details.fields.iter().filter(|it| it.0.key != STACK) {
-        show_field(
-            ui,
-            scene,
-            &heading.title,
-            cell.display(heading.unit, scene.clock),
-            filter.as_ref(),
-        );
+        show_field(ui, scene, &heading.title, heading.display(cell, scene.clock), filter.as_ref());
     }
     if !stack.is_empty() {
         widgets::section(ui, if *is_stack_truncated { "Stack, truncated" } else { "Stack" }, 12.0);
@@ -108,7 +104,8 @@ fn show_field(ui: &mut Ui, scene: &mut Scene, title: &str, text: String, filter:
         None => text.clone(),
     };
     let value = ui.horizontal_wrapped(|ui| {
-        ui.weak(printable(title));
+        let name = ui.weak(printable(title));
+        ui.add_space((NAME_WIDTH - name.rect.width()).max(0.0));
         ui.add(Label::new(printable_lines(&shown)).wrap().sense(Sense::click()))
     });
     let hint = if filter.is_some() {

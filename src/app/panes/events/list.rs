@@ -10,7 +10,7 @@ use crate::analysis::outline::Outline;
 use crate::app::action::Action;
 use crate::app::bars::notes::NotesBar;
 use crate::app::command::Command;
-use crate::app::jobs::Job;
+use crate::app::jobs::{Job, Runner};
 use crate::app::panes::{self, sheet};
 use crate::app::saving::Saving;
 use crate::app::scene::Scene;
@@ -52,6 +52,8 @@ impl EventList {
         if types != self.request.types {
             self.table = TableState::default();
         }
+        // Threads keep their own names, since single events are not compared.
+        let runner = Runner { is_matched: false, ..scene.runner() };
         let count: usize = types.iter().map(|name| scene.recording().count(name)).sum();
         let by_start = (count <= MOST_ROWS_SORTED_UNASKED).then(|| (START.to_owned(), false));
         let arrangement = &self.table.arrangement;
@@ -62,9 +64,8 @@ impl EventList {
         };
         self.request = Request { types, order, reveals_secrets: scene.view.reveals_secrets };
         let inputs = (scene.selection(), self.request.clone());
-        self.events.want(scene.runner(), inputs, |query, request| {
-            EventTable::new(query, request).map(Arc::new)
-        });
+        self.events
+            .want(runner, inputs, |query, request| EventTable::new(query, request).map(Arc::new));
         let Some(events) = self.events.value().filter(|_| self.events.is_fresh()).cloned() else {
             // A row is known by its position, and another event is about to take that.
             return self.table.start_over();
@@ -72,12 +73,11 @@ impl EventList {
         let inputs = |row| (scene.selection(), (self.request.clone(), row));
         if let Some(row) = self.cursor() {
             let events = events.clone();
-            self.details.want(scene.runner(), inputs(row), move |query, _| {
-                Details::of(query, &events, row)
-            });
+            self.details
+                .want(runner, inputs(row), move |query, _| Details::of(query, &events, row));
         }
         let first = (self.table.first_on_screen() / PAGE_ROWS).saturating_sub(1) * PAGE_ROWS;
-        self.page.want(scene.runner(), inputs(first), move |query, _| {
+        self.page.want(runner, inputs(first), move |query, _| {
             Outline::of_events(query, &events, first..first + 3 * PAGE_ROWS)
         });
     }

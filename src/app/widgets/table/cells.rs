@@ -30,7 +30,7 @@ pub fn texts(cell: &Cell, heading: &Heading, clock: &Clock) -> (String, String) 
             (items.iter().map(|item| texts(item, heading, clock).0).join(" ← "), String::new())
         }
         Cell::Null => Default::default(),
-        _ => (cell.display(heading.unit, clock), String::new()),
+        _ => (heading.display(cell, clock), String::new()),
     }
 }
 

@@ -12,6 +12,7 @@ use crate::app::{theme, widgets};
 use crate::query::{Cell, Clock, Heading};
 
 const NARROWEST: f32 = 40.0;
+const WIDEST_AT_FIRST: f32 = 230.0;
 const NARROWEST_NAME: f32 = 190.0;
 
 pub struct Column {
@@ -19,6 +20,8 @@ pub struct Column {
     pub index: usize,
     pub width: f32,
     pub is_figure: bool,
+    /// How much wider it would have to be for its texts.
+    missing: f32,
 }
 
 /// What the user has done to them, by [id](Heading::id).
@@ -35,52 +38,43 @@ impl Columns {
         heading.is_shown_at_first() != self.toggled.contains(&heading.id())
     }
 
-    /// Never empty. The first column, or else the widest with text, takes any room that is left.
+    /// Never empty.
     pub fn lay_out(&self, ui: &Ui, outline: &Outline, clock: &Clock, room: f32) -> Vec<Column> {
         let headings = &outline.sheet.table.headings;
         let shown =
             (0..headings.len()).filter(|&index| index == 0 || self.is_shown(&headings[index]));
-        let columns = shown.map(|index| {
-            let (heading, cells) =
-                (&headings[index], || outline.samples().map(|cells| &cells[index]));
-            let is_figure = heading.unit != Default::default()
-                || cells().any(|cell| {
-                    matches!(cell, Cell::Integer(_) | Cell::Float(_) | Cell::Change(_))
-                });
-            let title =
-                widgets::one_line(ui, &heading.title, theme::small(), f32::INFINITY).size().x
-                    + 14.0;
-            let content = match cells()
-                .map(|cell| cells::texts(cell, heading, clock).0.chars().count())
-                .max()
-            {
-                Some(letters) if !is_figure => {
-                    (letters as f32 * 7.2).min(230.0) + if index == 0 { 30.0 } else { 0.0 }
-                }
-                letters => (letters.unwrap_or(0) as f32 * 7.4).max(cells::figure_width(heading)),
-            };
-            let fitted =
-                title.max(content + if heading.has_bar { BAR_WIDTH } else { 0.0 }) + 2.0 * PADDING;
-            Column {
-                index,
-                is_figure,
-                width: self
-                    .widths
-                    .get(&heading.id())
-                    .map_or(fitted, |width| width.clamp(NARROWEST, 4000.0)),
-            }
-        });
-        let mut columns: Vec<_> = columns.collect();
+        let mut columns: Vec<_> =
+            shown.map(|index| self.fitted(ui, outline, clock, index)).collect();
         let spare = room - columns.iter().map(|column| column.width).sum::<f32>() - 1.0;
-        let flexible = columns
-            .iter_mut()
-            .filter(|it| !it.is_figure && !self.widths.contains_key(&headings[it.index].id()));
-        let flexible =
-            flexible.max_by_key(|it| if it.index == 0 { u32::MAX } else { it.width as u32 });
-        if let Some(column) = flexible {
-            column.width = (column.width + spare).max(NARROWEST_NAME.min(column.width));
-        }
+        let has_figures = columns.iter().any(|column| column.is_figure);
+        let is_flexible =
+            |it: &&mut Column| !it.is_figure && !self.widths.contains_key(&headings[it.index].id());
+        share_out(spare, columns.iter_mut().filter(is_flexible).collect(), has_figures);
         columns
+    }
+
+    fn fitted(&self, ui: &Ui, outline: &Outline, clock: &Clock, index: usize) -> Column {
+        let heading = &outline.sheet.table.headings[index];
+        let cells = || outline.samples().map(|cells| &cells[index]);
+        let is_figure = heading.unit != Default::default()
+            || cells()
+                .any(|cell| matches!(cell, Cell::Integer(_) | Cell::Float(_) | Cell::Change(_)));
+        let title =
+            widgets::one_line(ui, &heading.title, theme::small(), f32::INFINITY).size().x + 14.0;
+        let letters = cells().map(|cell| cells::texts(cell, heading, clock).0.chars().count());
+        let letters = letters.max().unwrap_or(0) as f32;
+        let (content, missing) = match is_figure {
+            true => ((letters * 7.4).max(cells::figure_width(heading)), 0.0),
+            false => (
+                (letters * 7.2).min(WIDEST_AT_FIRST) + if index == 0 { 30.0 } else { 0.0 },
+                (letters * 7.2 - WIDEST_AT_FIRST).max(0.0),
+            ),
+        };
+        let fitted =
+            title.max(content + if heading.has_bar { BAR_WIDTH } else { 0.0 }) + 2.0 * PADDING;
+        let width =
+            self.widths.get(&heading.id()).map_or(fitted, |width| width.clamp(NARROWEST, 4000.0));
+        Column { index, is_figure, width, missing }
     }
 
     pub fn show_header(
@@ -173,5 +167,25 @@ impl Columns {
                     .insert(key.clone(), (rect.width() + edge.drag_delta().x).max(NARROWEST));
             }
         }
+    }
+}
+
+/// Spare room goes to texts that are cut, and the rest stands between the names and the figures.
+/// A lack of room is taken from the first text.
+fn share_out(mut spare: f32, mut texts: Vec<&mut Column>, has_figures: bool) {
+    texts.sort_by(|a, b| a.missing.total_cmp(&b.missing));
+    for (done, count) in (0..texts.len()).zip((1..=texts.len()).rev()) {
+        let given = texts[done].missing.min(spare.max(0.0) / count as f32);
+        (texts[done].width, spare) = (texts[done].width + given, spare - given);
+    }
+    let is_first_taken = spare < 0.0 || (has_figures && texts.iter().any(|it| it.index == 0));
+    let taker = match is_first_taken {
+        true => texts
+            .into_iter()
+            .max_by_key(|it| if it.index == 0 { u32::MAX } else { it.width as u32 }),
+        false => texts.into_iter().max_by_key(|it| it.index),
+    };
+    if let Some(column) = taker {
+        column.width = (column.width + spare).max(NARROWEST_NAME.min(column.width));
     }
 }

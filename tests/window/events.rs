@@ -1,0 +1,61 @@
+//! The Events pane.
+
+use egui::{Key, Modifiers};
+
+use crate::driver::Window;
+
+fn requests() -> Window {
+    let mut window = Window::with("shop.jfr");
+    window.press(Key::Num9);
+    window.expect("20,000 events.");
+    window
+}
+
+#[test]
+fn p99_by_endpoint_takes_two_clicks() {
+    let mut window = requests();
+    window.click("Group by");
+    window.click("Endpoint");
+    window.expect("p99");
+    assert!(window.rows().iter().any(|row| row[..2] == ["/report", "40"]), "{:?}", window.rows());
+    window.click("Plot");
+    window.click("Duration");
+    window.expect("Chart: duration");
+}
+
+#[test]
+fn events_are_sorted_searched_and_reached_at_the_far_end() {
+    let mut window = requests();
+    let first = window.rows()[0].clone();
+    window.press(Key::End);
+    assert!(!window.rows().contains(&first) && window.rows().len() > 10);
+    window.expect("As recorded");
+
+    window.click("Duration");
+    assert!(window.rows().iter().take(10).all(|row| row.contains(&"/report".to_owned())));
+    window.key(Modifiers::COMMAND, Key::F);
+    window.enter("/report");
+    window.expect("40 events.");
+}
+
+#[test]
+fn a_value_of_an_event_becomes_a_filter_and_a_slow_event_is_explained() {
+    let mut window = requests();
+    window.click("Duration");
+    window.click_row("");
+    window.click("/report");
+    window.expect("40 events.");
+
+    window.click_row("");
+    window.click("Explain");
+    assert!(window.rows()[0][0].to_lowercase().contains("socket"), "{:?}", window.rows());
+}
+
+#[test]
+fn another_type_is_chosen_in_the_tree() {
+    let mut window = requests();
+    window.click("Java Application");
+    window.click("Java Monitor Blocked");
+    let count = crate::expected("counts", "jdk.JavaMonitorEnter") as i64;
+    window.expect(&format!("{} events.", debrief::query::units::count(count)));
+}
