@@ -58,6 +58,7 @@ pub enum Action {
     Palette,
     OpenFolder,
     RevealSecrets,
+    CopyReport,
 }
 
 impl Action {
@@ -104,8 +105,13 @@ impl Action {
 
     pub const METHOD: &[Self] = &[Self::TimeMethod, Self::OpenInEditor];
     pub const ROW: &[Self] = &[Self::Meanwhile, Self::Explain];
-    pub const EXPORTS: &[Self] =
-        &[Self::ExportCsv, Self::ExportJson, Self::CopyPicture, Self::SavePicture];
+    pub const EXPORTS: &[Self] = &[
+        Self::ExportCsv,
+        Self::ExportJson,
+        Self::CopyPicture,
+        Self::SavePicture,
+        Self::CopyReport,
+    ];
 
     pub fn all() -> impl Iterator<Item = Self> {
         [
@@ -173,6 +179,7 @@ impl Action {
         let (label, modifiers, key) = match self {
             Self::Export(format) => return (format.title(), None),
             Self::ExportJson => return ("Export the table as JSON…", None),
+            Self::CopyReport => return ("Copy the overview as Markdown", None),
             Self::RevealSecrets => return ("Reveal or mask secrets", None),
             Self::SavePicture => return ("Save the pane as PNG…", None),
             Self::CopyPicture => ("Copy a picture of the pane", COMMAND, Key::P),

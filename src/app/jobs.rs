@@ -173,12 +173,34 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
         self.running = Some((inputs, pending));
     }
 
-    /// For a job that has to wait its turn: drops a result that is for other inputs.
+    /// For a job that has to wait its turn. Until then, a result for other inputs counts as stale.
+    pub fn want_if(
+        &mut self,
+        is_its_turn: bool,
+        runner: Runner,
+        inputs: (Selection, K),
+        work: impl FnOnce(Query, &K) -> Result<V> + Send + 'static,
+    ) {
+        if is_its_turn {
+            return self.want(runner, inputs, work);
+        }
+        let inputs = self.inputs(runner, inputs);
+        self.running.take_if(|(running, _)| *running != inputs);
+        if self.shown.as_ref().is_none_or(|(shown, _)| *shown != inputs) {
+            self.stale_since.get_or_insert_with(Instant::now);
+        }
+    }
+
+    /// Drops a result that is for other inputs.
     pub fn forget_unless(&mut self, runner: Runner, inputs: (Selection, K)) {
         let inputs = self.inputs(runner, inputs);
         if self.shown.as_ref().is_none_or(|(shown, _)| *shown != inputs) {
             *self = Self::default();
         }
+    }
+
+    pub fn cancel(&mut self) {
+        self.running = None;
     }
 
     fn inputs(&self, runner: Runner, (selection, key): (Selection, K)) -> Inputs<K> {

@@ -6,7 +6,7 @@ use super::loading::Opened;
 use super::panes::Pane;
 use crate::analysis::browser::Breakdown;
 use crate::analysis::compare::{Baseline, Per};
-use crate::analysis::flame::{Label, Shape};
+use crate::analysis::flame::{Label, Shape, Step};
 use crate::analysis::{Source, views};
 use crate::query::{Filter, Selection, TimeRange};
 
@@ -60,7 +60,7 @@ impl View {
             source: opened.first_source.clone(),
             runs: vec![opened],
             against: None,
-            pane: Pane::Flame,
+            pane: Pane::Overview,
             tables: Pane::ALL.map(Pane::first_table),
             selection: Selection::default(),
             shape: Shape::default(),
@@ -76,6 +76,11 @@ impl View {
 
     pub fn show_table(&mut self, pane: Pane, table: &'static str) {
         (self.pane, self.tables[pane as usize]) = (pane, table);
+    }
+
+    pub fn show_flame_graph(&mut self, source: Source, steps: Vec<Step>) {
+        self.shape = Shape { steps, ..Shape::default() };
+        (self.pane, self.source, self.zoom) = (Pane::Flame, source, Vec::new());
     }
 
     pub fn show_view(&mut self, name: &str) {

@@ -60,9 +60,13 @@ impl Window {
         self.harness.input_mut().dropped_files.push(Arc::new(Dropped(path.to_owned())));
     }
 
+    /// And turns from the overview to the flame graph.
     pub fn open(&mut self, path: &Path) {
         self.drop_file(path);
         self.settle();
+        if self.harness.query_by_label("Findings").is_some() {
+            self.press(Key::Num1);
+        }
     }
 
     /// Runs frames until no job is left, and for long enough that two clicks are not a double one.

@@ -7,6 +7,7 @@ mod events;
 mod flame;
 mod investigations;
 mod opening;
+mod overview;
 mod panes;
 #[cfg(target_os = "linux")]
 mod real;

@@ -142,7 +142,7 @@ impl Files {
     ) {
         self.chooser = Some(jobs.spawn(move |_| {
             let (opened, files) = (Instant::now(), pollster::block_on(chosen));
-let paths: Vec<_> = files.iter().map(|file| file.path().into()).collect();
+            let paths: Vec<_> = files.iter().map(|file| file.path().into()).collect();
             Ok(Some(paths).filter(|it| !it.is_empty() || opened.elapsed() > FASTER_THAN_A_PERSON))
         }));
     }

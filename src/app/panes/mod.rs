@@ -11,6 +11,7 @@ mod latencies;
 mod layout;
 mod locks;
 mod methods;
+mod overview;
 mod pane;
 mod row_details;
 mod sheet;
@@ -26,6 +27,7 @@ pub use self::pane::{Pane, reveal, show_tabs};
 use super::scene::Scene;
 use super::timeline::Gestures;
 use super::view::View;
+use crate::analysis::overview::Lead;
 use crate::analysis::views::Options;
 use crate::analysis::{Source, Topic};
 use crate::store::Method;
@@ -42,6 +44,7 @@ pub struct Focus {
 #[derive(Default)]
 pub struct Panes {
     changes: changes::ChangesPane,
+    overview: overview::OverviewPane,
     flame: flame::FlamePane,
     /// One for each pane; those without a table leave theirs unused.
     sheets: [sheet::SheetView; Pane::ALL.len()],
@@ -57,6 +60,7 @@ impl Panes {
     pub fn is_fresh(&self, view: &View) -> bool {
         match view.pane {
             Pane::Changes => self.changes.is_fresh(),
+            Pane::Overview => self.overview.is_fresh(),
             Pane::Flame => self.flame.is_fresh(),
             Pane::Events if view.table() == events::LIST => self.events.is_fresh(),
             pane => self.sheets[pane as usize].is_fresh(),
@@ -72,7 +76,14 @@ impl Panes {
         let plain =
             |is_loading| Focus { source: scene.view.source.clone(), topic: None, is_loading };
         let mut options = Options::default();
+        if scene.view.pane != Pane::Overview {
+            self.overview.rest();
+        }
         let source = match scene.view.pane {
+            Pane::Overview => {
+                self.overview.start_jobs(scene);
+                return plain(self.overview.is_loading());
+            }
             Pane::Changes => {
                 self.changes.start_jobs(scene);
                 return plain(self.changes.is_loading());
@@ -101,9 +112,13 @@ impl Panes {
     }
 
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, gestures: &mut Gestures) {
+        self.overview.copy_report(scene);
         let (sheet, chart) = (&mut self.sheets[scene.view.pane as usize], &mut self.chart);
         match scene.view.pane {
             Pane::Changes => self.changes.show(ui, scene),
+            Pane::Overview => {
+                self.overview.show(ui, scene).into_iter().for_each(|lead| self.follow(lead, scene))
+            }
             Pane::Flame => self.flame.show(ui, scene),
             Pane::Methods => self.methods.show(ui, scene, sheet),
             Pane::Gc => self.gc.show(ui, scene, sheet, gestures),
@@ -114,5 +129,23 @@ impl Panes {
                 tables::show(ui, scene, sheet, (chart, gestures))
             }
         }
+    }
+
+    fn follow(&mut self, lead: Lead, scene: &mut Scene) {
+        scene.change(|view| {
+            view.selection = view.selection.narrowed(&lead.filters);
+            view.selection.range = lead.range.unwrap_or(view.selection.range);
+            let source = lead.source.unwrap_or(view.source.clone());
+            match lead.view {
+                Some(name) => {
+                    view.show_view(name);
+                    if view.pane == Pane::Methods {
+                        (view.source, self.methods) = (source, Default::default());
+                    }
+                    self.sheets[view.pane as usize].wanted_row = lead.row;
+                }
+                None => view.show_flame_graph(source, Vec::new()),
+            }
+        });
     }
 }

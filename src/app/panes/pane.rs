@@ -2,7 +2,7 @@
 
 use egui::{Align2, Frame, Key, Margin, Panel, Role, Sense, Ui, WidgetInfo, vec2};
 
-use crate::analysis::flame::{Shape, Step, StepKind};
+use crate::analysis::flame::{Step, StepKind};
 use crate::analysis::views::{self, Group};
 use crate::analysis::{Source, Topic};
 use crate::app::action::Action;
@@ -14,6 +14,7 @@ use crate::query::{Filter, FramePattern};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pane {
     Changes,
+    Overview,
     Flame,
     Methods,
     Gc,
@@ -27,8 +28,9 @@ pub enum Pane {
 }
 
 impl Pane {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Changes,
+        Self::Overview,
         Self::Flame,
         Self::Methods,
         Self::Gc,
@@ -45,6 +47,7 @@ impl Pane {
     fn definition(self) -> (&'static str, Key, Option<Group>) {
         match self {
             Self::Changes => ("Changes", Key::Num0, None),
+            Self::Overview => ("Overview", Key::O, None),
             Self::Flame => ("Flame graph", Key::Num1, None),
             Self::Methods => ("Methods", Key::Num2, Some(Group::Methods)),
             Self::Gc => ("GC", Key::Num3, Some(Group::Gc)),
@@ -117,8 +120,7 @@ pub fn reveal(view: &mut View, topic: &Topic) {
                 }
                 _ => None,
             });
-            view.shape = Shape { steps: Vec::from_iter(focus), ..Shape::default() };
-            (view.pane, view.source, view.zoom) = (Pane::Flame, source.clone(), Vec::new());
+            view.show_flame_graph(source.clone(), Vec::from_iter(focus));
         }
     }
 }

@@ -1,0 +1,294 @@
+//! The Overview pane: what limits the program, and where to look first.
+
+use egui::{
+    CursorIcon, Label, Rect, Response, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
+};
+use itertools::Itertools;
+
+use crate::analysis::overview::{
+    self, Diagnosis, Finding, Findings, GLANCES, Glance, Lead, Severity,
+};
+use crate::app::action::Action;
+use crate::app::bars::notes::NotesBar;
+use crate::app::command::Command;
+use crate::app::jobs::{Job, Pending};
+use crate::app::scene::Scene;
+use crate::app::{theme, widgets};
+use crate::export::report::overview_markdown;
+use crate::export::text::printable;
+use crate::query::{Query, units};
+
+/// Narrower than this, the findings and the glances stand one above the other.
+const TWO_COLUMNS: f32 = 860.0;
+
+#[derive(Default)]
+pub struct OverviewPane {
+    diagnosis: Job<(), Diagnosis>,
+    glances: [Job<(), Glance>; GLANCES.len()],
+    findings: Job<(), Findings>,
+    warm_up: Job<(), Option<i64>>,
+    report: Option<Pending<String>>,
+    notes: NotesBar,
+}
+
+impl OverviewPane {
+    pub fn is_fresh(&self) -> bool {
+        self.diagnosis.is_fresh()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.diagnosis.result().is_none()
+    }
+
+    /// Its jobs are many, and another pane must not wait for them.
+    pub fn rest(&mut self) {
+        self.diagnosis.cancel();
+        self.glances.iter_mut().for_each(Job::cancel);
+        self.findings.cancel();
+    }
+
+    /// Each waits for the one before, whose columns it mostly shares.
+    pub fn start_jobs(&mut self, scene: &Scene) {
+        let inputs = || (scene.selection(), ());
+        self.diagnosis.want(scene.runner(), inputs(), |query, ()| overview::diagnosis(query));
+        let mut is_next = !scene.is_previewing;
+        for (job, &glance) in self.glances.iter_mut().zip(GLANCES) {
+            job.want_if(is_next, scene.runner(), inputs(), move |query, ()| glance(query));
+            is_next &= job.is_fresh();
+        }
+        self.findings
+            .want_if(is_next, scene.runner(), inputs(), |query, ()| overview::findings(query));
+        let jvms = (scene.view.selection.jvms_only(), ());
+        self.warm_up.want_if(self.findings.is_fresh(), scene.runner(), jvms, |query, ()| {
+            overview::warm_up(query)
+        });
+    }
+
+    /// Returns the lead that the user has chosen.
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) -> Option<Lead> {
+        let whose =
+            scene.is_comparing().then(|| "This is of the current recording alone.".to_owned());
+        let notes = self.diagnosis.value().into_iter().flat_map(|it| it.notes.clone());
+        self.notes.show(
+            ui,
+            &whose.into_iter().chain(notes).collect_vec(),
+            self.diagnosis.is_noticeably_stale(),
+        );
+        let mut chosen = None;
+        super::central_panel(ui, |ui| {
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                ui.set_max_width((ui.available_width() - 10.0).min(1500.0));
+                part(ui, &self.diagnosis, |ui, it| show_diagnosis(ui, scene, it, &mut chosen));
+                self.offer_warm_up(ui, scene);
+                if ui.available_width() < TWO_COLUMNS {
+                    self.show_findings(ui, &mut chosen);
+                    return self.show_glances(ui, &mut chosen);
+                }
+                ui.spacing_mut().item_spacing.x = 28.0;
+                ui.columns_const(|[left, right]| {
+                    self.show_findings(left, &mut chosen);
+                    self.show_glances(right, &mut chosen);
+                });
+            });
+        });
+        chosen
+    }
+
+    /// It can be asked for in any pane.
+    pub fn copy_report(&mut self, scene: &mut Scene) {
+        if scene.is_asked(Action::CopyReport) {
+            let (run, selection, title) =
+                (scene.view.runs[0].clone(), scene.selection(), scene.name_of(scene.opened()));
+            self.report = Some(scene.jobs.spawn(move |task| {
+                overview_markdown(Query::new(&run.recording, &selection, task), &title)
+            }));
+        }
+        if let Some(report) = self.report.as_ref().and_then(Pending::take) {
+            scene.commands.push(
+                report.map_or_else(|it| Command::Report("Could not copy", it), Command::Copy),
+            );
+        }
+    }
+
+    fn offer_warm_up(&self, ui: &mut Ui, scene: &mut Scene) {
+        let end = self.warm_up.value().copied().flatten();
+        let range = scene.view.selection.range;
+        let Some(end) = end.filter(|&end| range.start < end && end < range.end) else { return };
+        ui.add_space(6.0);
+        ui.horizontal_wrapped(|ui| {
+            ui.label(format!(
+                "The first {} are warm-up: the JIT is still compiling.",
+                units::duration(end)
+            ));
+            if ui.button("Leave out the warm-up").clicked() {
+                scene.change(|view| view.selection.range.start = end);
+            }
+        });
+    }
+
+    fn show_findings(&self, ui: &mut Ui, chosen: &mut Option<Lead>) {
+        ui.spacing_mut().item_spacing = vec2(6.0, 4.0);
+        widgets::section(ui, "Findings", 14.0);
+        part(ui, &self.findings, |ui, Findings { found, unchecked, passed }| {
+            found.is_empty().then(|| ui.weak("Nothing stands out."));
+            found.iter().for_each(|finding| show_finding(ui, finding, chosen));
+            let listed = [
+                (
+                    format!("Could not be checked ({})", unchecked.len()),
+                    unchecked.iter().map(|it| format!("{}: {}", it.title, it.reason)).collect_vec(),
+                ),
+                (
+                    format!("Checked, and fine ({})", passed.len()),
+                    passed.iter().map(|it| it.to_string()).collect(),
+                ),
+            ];
+            for (index, (title, lines)) in
+                listed.into_iter().enumerate().filter(|it| !it.1.1.is_empty())
+            {
+                egui::CollapsingHeader::new(RichText::new(title).weak()).id_salt(index).show(
+                    ui,
+                    |ui| {
+                        lines.iter().for_each(|line| {
+                            drop(ui.label(RichText::new(printable(line)).small()))
+                        });
+                    },
+                );
+            }
+        });
+    }
+
+    fn show_glances(&self, ui: &mut Ui, chosen: &mut Option<Lead>) {
+        ui.spacing_mut().item_spacing = vec2(20.0, 2.0);
+        let across = if ui.available_width() > 560.0 { 2 } else { 1 };
+        for jobs in self.glances.chunks(across) {
+            ui.columns(across, |columns| {
+                for (ui, job) in columns.iter_mut().zip(jobs).filter(|it| it.1.result().is_some()) {
+                    part(ui, job, |ui, glance| show_glance(ui, glance, chosen));
+                }
+            });
+        }
+    }
+}
+
+/// One that is stale is dimmed, and the rest of the pane stays as it is.
+fn part<V: Send + 'static>(ui: &mut Ui, job: &Job<(), V>, show: impl FnOnce(&mut Ui, &V)) {
+    ui.scope(|ui| {
+        ui.multiply_opacity(if job.is_noticeably_stale() { 0.5 } else { 1.0 });
+        match job.result() {
+            Some(Ok(value)) => show(ui, value),
+            Some(Err(error)) => {
+                drop(ui.colored_label(theme::palette(ui).error, printable(&error.to_string())))
+            }
+            None => drop(ui.weak("Working…")),
+        }
+    });
+}
+
+fn offer(response: Response, lead: &Lead, chosen: &mut Option<Lead>) {
+    if response.on_hover_cursor(CursorIcon::PointingHand).clicked() {
+        *chosen = Some(lead.clone());
+    }
+}
+
+fn show_diagnosis(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    diagnosis: &Diagnosis,
+    chosen: &mut Option<Lead>,
+) {
+    ui.add_space(4.0);
+    let (_, proof) = egui::Sides::new().shrink_left().wrap().show(
+        ui,
+        |ui| ui.label(RichText::new(printable(&diagnosis.sentence)).font(theme::bold(20.0))),
+        |ui| {
+            Action::CopyReport.button(ui, "Copy report", scene.commands);
+            diagnosis.lead.as_ref().map(|lead| (widgets::primary_button(ui, "Show me"), lead))
+        },
+    );
+    proof.into_iter().for_each(|(button, lead)| offer(button, lead, chosen));
+    ui.label(printable(&diagnosis.evidence));
+    let total: i64 = diagnosis.breakdown.iter().map(|part| part.1).sum();
+    if total <= 0 {
+        return;
+    }
+    ui.add_space(6.0);
+    let (palette, (_, bar)) =
+        (theme::palette(ui), ui.allocate_space(vec2(ui.available_width(), 20.0)));
+    let mut left = bar.left();
+    for (activity, time, lead) in &diagnosis.breakdown {
+        let width = bar.width() * units::share(*time, total) as f32;
+        let part = Rect::from_x_y_ranges(left..=left + (width - 1.0).max(0.0), bar.y_range());
+        left += width;
+        ui.painter().rect_filled(part, 2, palette.activity(*activity));
+        let response = ui.interact(part, ui.scope_id().with(activity), Sense::CLICK);
+        offer(
+            response.on_hover_text(format!("{}: {}", activity.doing(), units::duration(*time))),
+            lead,
+            chosen,
+        );
+    }
+    ui.horizontal_wrapped(|ui| {
+        ui.label(RichText::new("Busy threads' time").small().weak());
+        ui.add_space(6.0);
+        for (activity, time, lead) in diagnosis.breakdown.iter().filter(|it| it.1 > total / 200) {
+            let name =
+                format!("{} {}", activity.name(), units::percent(units::share(*time, total)));
+            offer(widgets::legend_entry(ui, &name, palette.activity(*activity)), lead, chosen);
+        }
+    });
+}
+
+fn show_finding(ui: &mut Ui, finding: &Finding, chosen: &mut Option<Lead>) {
+    let palette = theme::palette(ui);
+    let (word, colour) = match finding.severity {
+        Severity::Warning => ("Warning", palette.warning),
+        Severity::Info => ("Note", palette.weak),
+    };
+    let sense = if finding.lead.is_some() { Sense::click() } else { Sense::hover() };
+    let card = ui.scope_builder(egui::UiBuilder::new().sense(sense), |ui| {
+        let is_lit =
+            finding.lead.is_some() && (ui.response().hovered() || ui.response().has_focus());
+        let frame = egui::Frame::new().fill(if is_lit { palette.hovered } else { palette.panel });
+        frame.corner_radius(theme::RADIUS).inner_margin(egui::Margin::symmetric(10, 7)).show(
+            ui,
+            |ui| {
+                ui.set_width(ui.available_width());
+                ui.spacing_mut().item_spacing.y = 2.0;
+                ui.spacing_mut().interact_size.y = 16.0;
+                ui.style_mut().interaction.selectable_labels = false;
+                egui::Sides::new().shrink_left().wrap().show(
+                    ui,
+                    |ui| ui.label(RichText::new(printable(&finding.title)).font(theme::bold(13.0))),
+                    |ui| ui.label(RichText::new(word).small().color(colour)),
+                );
+                ui.add(Label::new(printable(&finding.evidence)).wrap());
+                ui.add(Label::new(RichText::new(printable(&finding.advice)).weak()).wrap());
+            },
+        );
+    });
+    card.response.widget_info(|| {
+        WidgetInfo::labeled(Role::Link, true, format!("{word}: {}", finding.title))
+    });
+    finding.lead.iter().for_each(|lead| offer(card.response.clone(), lead, chosen));
+}
+
+fn show_glance(ui: &mut Ui, glance: &Glance, chosen: &mut Option<Lead>) {
+    widgets::section(ui, glance.title, 14.0);
+    ui.add_space(2.0);
+    glance
+        .items
+        .is_empty()
+        .then(|| ui.label(RichText::new(printable(&glance.note)).small().weak()));
+    for item in &glance.items {
+        let colour = theme::palette(ui).accent;
+        let row = widgets::bar_row(
+            ui,
+            &item.name,
+            item.share,
+            &item.figure,
+            colour.gamma_multiply(0.7),
+            Sense::click(),
+        );
+        offer(row.on_hover_text(printable(&item.name)), &item.lead, chosen);
+    }
+}
