@@ -58,12 +58,13 @@ pub(super) fn mask(query: Query, ty: &EventType) -> Result<Mask> {
         .collect();
     let judge = |(stack, site): (i64, Option<&Arc<Method>>)| {
         let (share, serves_clients) = behaviours[&site];
+        let frames = StackId::from_cell(stack).map(|id| symbols.stack(id));
         let is_idle = match &*ty.name {
-            SOCKET_READ => overruled(query, site).unwrap_or(serves_clients),
-            name => {
-                let stack = StackId::from_cell(stack).map(|id| symbols.stack(id));
-                is_idle_wait(query, name == SLEEP, stack, share)
-            }
+            SOCKET_READ => overruled(query, site).unwrap_or_else(|| {
+                // As when the JDK waits for a monitoring tool's next request.
+                serves_clients || frames.is_some_and(|it| own_depth(it, symbols) == 0)
+            }),
+            name => is_idle_wait(query, name == SLEEP, frames, share),
         };
         is_idle.then_some(stack)
     };
@@ -102,15 +103,17 @@ fn waits_for_work(stack: &Stack, symbols: &Symbols, is_mostly_waiting: bool) -> 
     let takes_from_queue =
         methods().take_while(|it| it.is_jdk).any(|it| it.name.ends_with("Queue.take"));
     let is_in_task = methods().any(|it| it.is_jdk && TASK_RUNNERS.contains(&it.short_name()));
-    let depth = if stack.is_truncated {
-        usize::MAX
-    } else {
-        methods().filter(|it| it.is_java() && !it.is_jdk).count()
-    };
+    let depth = own_depth(stack, symbols);
     is_pool
         || depth == 0
         || (depth == 1 && !is_in_task)
         || (is_mostly_waiting && (depth <= SHALLOW_FRAMES || takes_from_queue))
+}
+
+/// How many of its frames are outside the JDK. A truncated stack may have any number.
+fn own_depth(stack: &Stack, symbols: &Symbols) -> usize {
+    let own = symbols.visible_frames(stack).filter(|(_, it)| it.is_java() && !it.is_jdk);
+    if stack.is_truncated { usize::MAX } else { own.count() }
 }
 
 impl Behaviour {

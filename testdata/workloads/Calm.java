@@ -6,9 +6,12 @@ public class Calm {
     static volatile long result;
 
     static void work(int seed) {
-        int[] numbers = new Random(seed).ints(20_000).toArray();
-        Arrays.sort(numbers);
-        result = numbers[numbers.length / 2];
+        Random random = new Random(seed);
+        for (int batch = 0; batch < 16; batch++) {
+            int[] numbers = random.ints(10_000).toArray();
+            Arrays.sort(numbers);
+            result = numbers[numbers.length / 2];
+        }
     }
 
     public static void main(String[] args) throws Exception {

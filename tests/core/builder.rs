@@ -33,18 +33,25 @@ pub fn text(text: &str) -> Vec<u8> {
     [&[3], &var(text.len() as i64)[..], text.as_bytes()].concat()
 }
 
-/// Its ticks are nanoseconds since its start, and it lasts ten seconds.
+/// Its ticks are nanoseconds since its start, and at first it lasts ten seconds.
 pub struct Chunk {
     types: Vec<(String, String)>,
     records: Vec<u8>,
     keys: i64,
     pub start_ns: i64,
+    pub duration_ns: i64,
 }
 
 impl Chunk {
     pub fn new(types: &[(&str, &str)]) -> Self {
         let types = COMMON_TYPES.iter().chain(types).map(|it| (it.0.to_owned(), it.1.to_owned()));
-        Self { types: types.collect(), records: Vec::new(), keys: 0, start_ns: START_NS }
+        Self {
+            types: types.collect(),
+            records: Vec::new(),
+            keys: 0,
+            start_ns: START_NS,
+            duration_ns: 10_000_000_000,
+        }
     }
 
     fn id(&self, name: &str) -> i64 {
@@ -132,7 +139,7 @@ impl Chunk {
         let metadata_offset = 68 + self.records.len() as i64;
         self.record(0, &self.metadata());
         let (size, second) = (68 + self.records.len() as i64, 1_000_000_000);
-        let longs = [size, 0, metadata_offset, self.start_ns, 10 * second, 0, second];
+        let longs = [size, 0, metadata_offset, self.start_ns, self.duration_ns, 0, second];
         let longs = longs.map(i64::to_be_bytes).concat();
         [b"FLR\0\0\x02\0\0", &longs[..], &[0, 0, 0, 1], &self.records].concat()
     }

@@ -10,7 +10,7 @@ use super::proof::{Proof, elapsed};
 use crate::Result;
 use crate::analysis::settings::Settings;
 use crate::analysis::source::{MONITOR_ENTER, Weighed};
-use crate::analysis::{Activity, Source, notes};
+use crate::analysis::{Activity, Source, dumps, notes};
 use crate::query::{Filter, Query, units};
 
 /// Of the elapsed time.
@@ -200,21 +200,22 @@ pub fn diagnosis(query: Query) -> Result<Diagnosis> {
             Ok::<_, crate::Error>((activity, time, lead(query, &busy, activity)?))
         })
         .try_collect()?;
-    let limit = busy.limit();
+    let mut limit = busy.limit();
     let also = match (limit, busy.ranked().first()) {
         (Limit::Locks, Some(Limit::Io)) => ", and so does I/O",
         (Limit::Locks, Some(Limit::Cpu)) => ", and so does CPU",
         _ => "",
     };
     let lead = breakdown.iter().find(|it| limit.activities().contains(&it.0));
-    Ok(Diagnosis {
-        limit,
-        sentence: format!("{}{also}.", limit.sentence()),
-        evidence: busy.evidence(limit),
-        lead: lead.map(|it| it.2.clone()),
-        notes: caveats(query, &busy)?,
-        breakdown,
-    })
+    let mut lead = lead.map(|it| it.2.clone());
+    let mut sentence = format!("{}{also}.", limit.sentence());
+    let evidence = busy.evidence(limit);
+    // A wait is recorded when it ends, so deadlocked threads would pass for idle ones.
+    if matches!(limit, Limit::Idle | Limit::Unknown) && !dumps::deadlocks(query)?.is_empty() {
+        (limit, lead) = (Limit::Locks, Some(Lead::to("deadlocks")));
+        sentence = "Threads are deadlocked, and little else happens in this program.".to_owned();
+    }
+    Ok(Diagnosis { limit, sentence, evidence, lead, notes: caveats(query, &busy)?, breakdown })
 }
 
 fn lead(query: Query, busy: &Busy, activity: Activity) -> Result<Lead> {

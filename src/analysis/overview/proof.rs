@@ -102,7 +102,10 @@ impl<'a> Row<'a> {
     }
 
     pub fn lead(self) -> Lead {
-        Lead { row: self.proof.sheet.links[self.index].topic.clone(), ..self.proof.lead.clone() }
+        let Proof { lead, sheet } = self.proof;
+        // People see a form turned, with other rows.
+        let is_form = lead.view.is_some_and(|name| views::find(name).is_ok_and(|it| it.is_form));
+        Lead { row: sheet.links[self.index].topic.clone().filter(|_| !is_form), ..lead.clone() }
     }
 }
 

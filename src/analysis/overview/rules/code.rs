@@ -155,13 +155,14 @@ fn in_samples(row: Row, key: &str, samples: i64) -> String {
 
 fn idioms(query: Query) -> Found {
     let Some((proof, samples)) = profile(query)? else { return FINE };
+    let warning = if Busy::of(query)?.running() >= 0.25 { 0.25 } else { f64::INFINITY };
     let findings = IDIOMS.iter().filter_map(|idiom| {
         let is_part = |row: &Row| {
             matches!(row.cell("method"), Cell::Method(method)
                 if idiom.methods.iter().any(|start| method.name.starts_with(start)))
         };
         let row = most(proof.rows().filter(is_part), idiom.share)?;
-        let severity = grade(row.number(idiom.share), [0.05, 0.25]);
+        let severity = grade(row.number(idiom.share), [0.05, warning]);
         let found =
             finding(severity, idiom.title, in_samples(row, idiom.share, samples), row.lead())?;
         Some(Finding { advice: idiom.advice.to_owned(), ..found })

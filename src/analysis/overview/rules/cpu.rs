@@ -62,12 +62,12 @@ fn saturated(query: Query) -> Found {
 }
 
 fn competition(query: Query) -> Found {
-    let Load { jvm, machine, .. } = load(query)?;
+    let Load { jvm, machine, cores_used, .. } = load(query)?;
     let evidence = format!(
         "The machine's load was {}, and the JVM's only {}.",
         percent(machine),
         percent(jvm)
     );
-    let severity = info_if(machine >= 0.75 && machine - jvm >= 0.25);
+    let severity = info_if(machine >= 0.75 && machine - jvm >= 0.25 && cores_used >= 0.1);
     found(severity, "Other processes compete for the processors", evidence, Lead::to("cpu-load"))
 }

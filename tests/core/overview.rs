@@ -1,0 +1,208 @@
+//! The diagnosis, the glances and the report, on programs whose troubles are known.
+
+use debrief::analysis::overview::{
+    Finding, GLANCES, Lead, Limit, Severity, diagnosis, findings, rule_names, warm_up,
+};
+use debrief::analysis::views::{self, Options};
+use debrief::export::report::overview_markdown;
+use debrief::query::{Filter, Query, Selection, ThreadPattern, TimeRange};
+use debrief::store::Recording;
+use itertools::Itertools;
+
+use crate::builder::Folder;
+use crate::script::recording_of;
+use crate::support::{
+    Run, assert_has, corpus, debrief, everything, folder_from_environment, notes, open, ours,
+    profiled, query, row, testdata, view,
+};
+
+/// Follows a lead as the window does, and returns the text of its row.
+#[track_caller]
+pub fn assert_leads_somewhere(query: Query, lead: &Lead) -> String {
+    let mut selection = query.selection.narrowed(&lead.filters);
+    selection.range = lead.range.unwrap_or(selection.range);
+    let Some(name) = lead.view else { return lead.source.as_ref().unwrap().title().to_owned() };
+    let options = Options { source: lead.source.clone(), ..Options::default() };
+    let sheet = views::find(name).unwrap().sheet(query.with(&selection), &options).unwrap();
+    let Some(topic) = &lead.row else { return String::new() };
+    let row = sheet.links.iter().position(|link| link.topic.as_ref() == Some(topic));
+    let row = &sheet.table.rows[row.unwrap_or_else(|| panic!("{name} lacks {topic:?}"))];
+    row.iter().cloned().filter_map(|cell| cell.into_text()).join(" ")
+}
+
+fn assert_all_lead_somewhere(recording: &Recording) {
+    let query = everything(recording);
+    let (diagnosis, findings) = (diagnosis(query).unwrap(), findings(query).unwrap());
+    let items = GLANCES.iter().flat_map(|glance| {
+        let glance = glance(query).unwrap();
+        assert!(glance.items.len() <= 5 && glance.items.is_empty() != glance.note.is_empty());
+        glance.items
+    });
+    assert!(findings.found.is_sorted_by_key(|it| it.severity));
+    (items.map(|item| item.lead))
+        .chain(diagnosis.lead)
+        .chain(diagnosis.breakdown.into_iter().map(|it| it.2))
+        .chain(findings.found.into_iter().filter_map(|it| it.lead))
+        .for_each(|lead| drop(assert_leads_somewhere(query, &lead)));
+}
+
+fn found(query: Query, rule: &str) -> Option<Finding> {
+    findings(query).unwrap().found.into_iter().find(|it| it.rule == rule)
+}
+
+fn scripted(script: &str) -> (Recording, Folder) {
+    let folder = Folder::new();
+    (open(folder.write("made.jfr", recording_of(script))), folder)
+}
+
+#[test]
+fn the_shop_is_limited_by_locks_and_each_planted_cause_is_one_click_away() {
+    let recording = open(testdata("shop.jfr"));
+    let query = everything(&recording);
+    let diagnosis = diagnosis(query).unwrap();
+    assert_eq!((diagnosis.limit, diagnosis.lead.unwrap().view), (Limit::Locks, Some("locks")));
+    assert!(diagnosis.sentence.starts_with("Locks limit this program"));
+    let firsts = GLANCES.iter().map(|glance| glance(query).unwrap().items.remove(0));
+    let rows = firsts.map(|item| assert_leads_somewhere(query, &item.lead)).join("\n");
+    for (rule, cause) in [
+        ("hot-method", "Shop$Pricing.quote"),
+        ("lock-contention", "Shop$Inventory"),
+        ("slow-io", "Shop$Database.query"),
+        ("leak", "Shop.handle"),
+    ] {
+        assert_has(&rows, cause);
+        assert_has(
+            &assert_leads_somewhere(query, &found(query, rule).unwrap().lead.unwrap()),
+            cause,
+        );
+    }
+    assert!(!rows.contains("Shop$Database.serve"), "waiting for clients is not slow I/O");
+}
+
+#[test]
+fn each_kind_of_limit_is_told_apart() {
+    let files = [
+        ("shop-default.jfr", Limit::Locks),
+        ("troubles.jfr", Limit::Locks),
+        ("async-profiler/wall.jfr", Limit::Locks),
+        ("runs/indexer-timed.jfr", Limit::Cpu),
+        ("virtual.jfr", Limit::Waiting),
+        ("idle.jfr", Limit::Idle),
+    ];
+    for (file, limit) in files {
+        assert_eq!(diagnosis(everything(&open(testdata(file)))).unwrap().limit, limit, "{file}");
+    }
+    let scripts = [
+        ("SocketRead x90 duration=1s stackTrace=App.main;App.fetch", Limit::Io),
+        (
+            "SocketRead x90 duration=1s stackTrace=sun/rmi/Transport.serve\nExecutionSample",
+            Limit::Idle,
+        ),
+        ("GarbageCollection x20 gcId=1..20 duration=1s sumOfPauses=1s", Limit::Gc),
+        ("ClassLoad", Limit::Unknown),
+    ];
+    for (script, limit) in scripts {
+        assert_eq!(diagnosis(everything(&scripted(script).0)).unwrap().limit, limit, "{script}");
+    }
+}
+
+#[test]
+fn a_healthy_program_and_an_idle_one_give_no_warnings() {
+    for file in ["healthy.jfr", "idle.jfr"] {
+        let findings = findings(everything(&open(testdata(file)))).unwrap();
+        assert!(findings.found.iter().all(|it| it.severity == Severity::Info), "{findings:#?}");
+        assert!(findings.passed.len() > 3 * findings.unchecked.len(), "{findings:#?}");
+    }
+}
+
+#[test]
+fn a_rule_without_its_events_is_not_checked() {
+    let findings = findings(everything(&scripted("CPULoad x0").0)).unwrap();
+    assert_eq!((findings.unchecked.len(), findings.passed.len()), (rule_names().count(), 0));
+    let shop = view("findings shop-default.jfr");
+    assert_has(&notes(&shop), "Not checked: Leaks. Not recorded.");
+    assert_has(&notes(&shop), "jdk.OldObjectSample#enabled=true");
+}
+
+#[test]
+fn findings_follow_the_selection() {
+    let recording = open(testdata("shop.jfr"));
+    let filters = vec![Filter::Thread(ThreadPattern::Glob("db-session*".to_owned()))];
+    let late = TimeRange::of(6_300_000_000, i64::MAX);
+    for selection in
+        [Selection { range: TimeRange::ALL, filters }, Selection { range: late, filters: vec![] }]
+    {
+        let query = query(&recording, &selection);
+        assert_eq!(found(query, "lock-contention"), None);
+        assert_ne!(diagnosis(query).unwrap().limit, Limit::Locks);
+    }
+}
+
+#[test]
+fn each_jvm_is_judged_alone() {
+    let paths = ["healthy.jfr", "gc-z.jfr"].map(testdata);
+    let recording =
+        Recording::open(&paths, debrief::store::Access::Brief, &Default::default()).unwrap();
+    let stalls = found(everything(&recording), "gc-stalls").unwrap();
+    assert_eq!(stalls.severity, Severity::Warning, "the other JVM's time does not dilute it");
+    assert!(matches!(stalls.lead.unwrap().filters[..], [Filter::Jvm { .. }]));
+    assert_all_lead_somewhere(&recording);
+}
+
+#[test]
+fn warm_up_ends_when_compilation_dies_down_whatever_is_selected() {
+    let recording = open(testdata("shop.jfr"));
+    let late = Selection { range: TimeRange::of(5_000_000_000, i64::MAX), filters: vec![] };
+    let end = warm_up(query(&recording, &late)).unwrap().unwrap();
+    assert!((2_000_000_000..4_000_000_000).contains(&end), "{end}");
+    assert_eq!(found(query(&recording, &late), "warm-up"), None);
+    for counts in ["9000..9100", "0..50000"] {
+        let (steady, _folder) = scripted(&format!("CompilerStatistics x100 compileCount={counts}"));
+        assert_eq!(warm_up(everything(&steady)).unwrap(), None);
+    }
+}
+
+#[test]
+fn the_view_the_summary_and_the_report_agree() {
+    let table = view("findings shop-deadlock.jfr");
+    let deadlock = row(&table, "rule", "deadlock");
+    assert_eq!([&deadlock["severity"], &deadlock["view"]], ["warning", "deadlocks"]);
+    for command in ["shop-deadlock.jfr", "report shop-deadlock.jfr"] {
+        let text = debrief(command).text();
+        assert_has(&text, deadlock["finding"].as_str().unwrap());
+        assert_has(&text, notes(&table).split('.').next().unwrap());
+    }
+}
+
+#[test]
+fn a_report_holds_no_markup_secret_or_folder() {
+    let report = |file, selection: &Selection| {
+        overview_markdown(query(&open(testdata(file)), selection), "/home/me/<b>.jfr").unwrap()
+    };
+    let troubles = report("troubles.jfr", &Selection::default());
+    assert!(troubles.starts_with("## `<b>.jfr`\n"), "{troubles}");
+    assert_has(&troubles, "Deadlock between `=1+1` and `two∖nlines`");
+    let fields = report("fields.jfr", &Selection::default());
+    assert_has(&fields, "may hold secrets");
+    assert!(!fields.contains("not-a-real-secret"));
+    let filtered = debrief("report troubles.jfr --where jdk.FileWrite.path=/home/me/a").text();
+    assert!(filtered.contains("Selected: ") && !filtered.contains("/home"), "{filtered}");
+}
+
+#[test]
+fn every_lead_has_its_row() {
+    ours().iter().chain(&profiled()).for_each(|path| assert_all_lead_somewhere(&open(path)));
+}
+
+#[test]
+#[ignore = "needs a folder of recordings in DEBRIEF_CORPUS"]
+fn the_corpus_has_its_known_findings() {
+    let folder = folder_from_environment("DEBRIEF_CORPUS", "a folder of recordings");
+    let evidence =
+        |file, rule| found(everything(&open(folder.join(file))), rule).map(|it| it.evidence);
+    assert!(evidence("full-gc-g1.jfr", "full-gc").unwrap().starts_with("16 of "));
+    assert!(evidence("full-gc-cms.jfr", "full-gc").unwrap().starts_with("4 of "));
+    assert_has(&evidence("allocation-before.jfr", "boxing").unwrap(), "Integer");
+    assert_eq!(evidence("allocation-fixed.jfr", "boxing"), None);
+    corpus().iter().for_each(|path| assert_all_lead_somewhere(&open(path)));
+}
