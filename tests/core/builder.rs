@@ -84,6 +84,10 @@ impl Chunk {
         self.constant("java.lang.Thread", &[text(name), var(self.keys + 1)].concat())
     }
 
+    pub fn class(&mut self, name: &str) -> i64 {
+        self.constant("java.lang.Class", &text(name))
+    }
+
     /// From `root;caller;leaf`, each a `Class.method`.
     pub fn stack(&mut self, path: &str) -> i64 {
         let method = |name: &str| {

@@ -44,7 +44,7 @@ fn encoded(
         ("stackTrace", ..) => ("*jdk.types.StackTrace", var(chunk.stack(value))),
         (_, Ok(number), _) => ("float", number.to_be_bytes().into()),
         (_, _, Ok(is_so)) => ("boolean", vec![is_so.into()]),
-        _ if field.ends_with("Class") => ("java.lang.Class", text(value)),
+        _ if field.ends_with("Class") => ("*java.lang.Class", var(chunk.class(value))),
         _ => ("java.lang.String", text(&value.replace('~', " "))),
     }
 }

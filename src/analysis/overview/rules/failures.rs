@@ -1,7 +1,7 @@
 //! Rules about crashes, errors and exceptions.
 
 use super::Needs::{Enabled, Present};
-use super::{FINE, Found, Rule, found, grade, warn_if};
+use super::{FINE, Found, Rule, found, grade, info_if, warn_if};
 use crate::analysis::overview::Lead;
 use crate::analysis::overview::proof::{Proof, figure, per_second};
 use crate::analysis::settings::texts;
@@ -11,6 +11,7 @@ use crate::query::{Aggregate, Query};
 
 const ENDINGS: &[&str] = &["jdk.DumpReason", "jdk.Shutdown"];
 const METASPACE_FAILURE: &str = "jdk.MetaspaceOOM";
+const EXHAUSTIONS: [&str; 2] = ["java.lang.OutOfMemoryError", "java.lang.StackOverflowError"];
 /// The JDK and frameworks throw and catch these as they link lambdas and probe for classes.
 const PROBES: [&str; 5] = [
     "java.lang.NoSuchMethodError",
@@ -74,14 +75,18 @@ fn metaspace_full(query: Query) -> Found {
 fn errors(query: Query) -> Found {
     let proof = Proof::of(query, "exception-by-type")?;
     let is_error = |class: &str| class.ends_with("Error") && !PROBES.contains(&class);
-    let Some(row) = proof.rows().find(|row| is_error(&row.text("class"))) else { return FINE };
+    let fatal = proof.rows().find(|row| EXHAUSTIONS.contains(&&*row.text("class")));
+    let commonest = proof.rows().find(|row| is_error(&row.text("class")));
+    let Some(row) = fatal.or(commonest) else { return FINE };
     let (class, errors) = (row.text("class"), row.integer("count"));
     let rate = per_second(errors, query) * 60.0;
-    let severity = match &*class {
-        "java.lang.OutOfMemoryError" | "java.lang.StackOverflowError" => warn_if(true),
-        _ => grade(rate, [30.0, 600.0]).filter(|_| errors >= 10),
-    };
-    let evidence = format!("The program created {}, or {rate:.0} a minute.", count(errors));
+    // Libraries also use errors of their own for control flow.
+    let severity = warn_if(fatal.is_some()).or(info_if(rate >= 30.0 && errors >= 10));
+    let evidence = format!(
+        "The program created {}, or {} a minute.",
+        count(errors),
+        count(rate.round() as i64)
+    );
     found(severity, format!("{class} is thrown"), evidence, row.lead())
 }
 

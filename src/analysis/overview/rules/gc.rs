@@ -38,7 +38,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "gc-stalls",
         title: "Allocation stalls",
-        needs: &[Enabled(&[STALL, COLLECTION])],
+        needs: &[Enabled(&[STALL])],
         advice: "Raise -Xmx or -XX:ConcGCThreads, or allocate less.",
         check: stalls,
     },

@@ -120,7 +120,13 @@ fn native_growth(query: Query) -> Found {
         )
     }));
     let lead = part.map_or(row.lead(), |it| it.lead());
-    found(grade(growth.min(before), NATIVE_GROWTH), "Native memory keeps growing", evidence, lead)
+    let is_steady = row.integer("growth_bytes") >= before / 2;
+    found(
+        grade(growth.min(before), NATIVE_GROWTH).filter(|_| is_steady),
+        "Native memory keeps growing",
+        evidence,
+        lead,
+    )
 }
 
 fn class_growth(query: Query) -> Found {

@@ -8,7 +8,7 @@ use super::{FINE, Found, Rule, found, info_if, warn_if};
 use crate::analysis::overview::Lead;
 use crate::analysis::overview::diagnosis::Busy;
 use crate::analysis::overview::proof::{Proof, bytes, event_count, per_second};
-use crate::analysis::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE};
+use crate::analysis::source::CPU_TIME_SAMPLE;
 use crate::analysis::{Source, latencies, notes};
 use crate::query::units::{count, counted, percent, share};
 use crate::query::{Aggregate, By, Cell, Query, WAIT_TYPES};
@@ -25,7 +25,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "lost-samples",
         title: "Lost CPU-time samples",
-        needs: &[Enabled(&[CPU_TIME_SAMPLE, EXECUTION_SAMPLE])],
+        needs: &[Enabled(&[CPU_TIME_SAMPLE])],
         advice: "Sample less often, as with jdk.CPUTimeSample#throttle=20ms.",
         check: lost_samples,
     },
