@@ -4,59 +4,66 @@ mod commands;
 #[path = "../../tests/window/driver.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod driver;
+mod recordings;
 mod verdicts;
 mod window;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-const WORKLOADS: [&str; 2] = ["events", "stacks"];
+use self::recordings::Recording;
 
+const PARTS: [&str; 4] = ["views", "commands", "window", "verdicts"];
+
+/// Arguments pick parts and recordings, by name or as files of your own. Any other word picks rows.
 fn main() {
     let java_home = std::env::var_os("JAVA_HOME").expect("set JAVA_HOME to a JDK 25");
     let jfr = Path::new(&java_home).join("bin/jfr");
-    // Cargo passes `--bench`; any other argument picks a part, or names a recording of your own.
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
-    let (own, parts): (Vec<_>, Vec<_>) = arguments.iter().partition(|it| it.ends_with(".jfr"));
-    if parts.first().is_some_and(|it| *it == "verdicts") {
-        return verdicts::report(parts.get(1).map(|it| it.as_str()));
+    // Cargo passes `--bench`.
+    let mut words: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
+    let parts: Vec<_> = words.extract_if(.., |word| PARTS.contains(&&**word)).collect();
+    if parts == ["verdicts"] {
+        return verdicts::report(words.first().map(String::as_str));
     }
-    let recordings: Vec<_> = match own.as_slice() {
-        [] => WORKLOADS.map(recording).into(),
-        own => own.iter().map(PathBuf::from).collect(),
+    let named: Vec<_> = words.extract_if(.., |word| Recording::is_name(word)).collect();
+    let chosen = |usual: &[&str]| match named.is_empty() {
+        true => usual.iter().map(|name| Recording::named(name)).collect::<Vec<_>>(),
+        false => named.iter().map(|name| Recording::named(name)).collect(),
     };
-    let runs = |part: &str| parts.is_empty() || parts.iter().any(|it| *it == part);
+    let is_wanted = |row: &str| words.is_empty() || words.iter().any(|word| row.contains(word));
+    let runs = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
+    if runs("views") {
+        commands::report_views(&chosen(&recordings::ALL[..3]), &jfr, &is_wanted);
+    }
     if runs("commands") {
-        commands::report(&recordings, &jfr);
+        commands::report(&chosen(&recordings::ALL), &is_wanted);
     }
     if runs("window") {
-        window::report(&recordings, parts.get(1).map(|it| it.as_str()));
+        window::report(&chosen(&recordings::ALL[1..]), &is_wanted);
     }
-}
-
-/// Makes the recording, unless an earlier run did.
-fn recording(workload: &str) -> PathBuf {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{workload}.jfr"));
-    if !path.exists() {
-        eprintln!("Recording {workload}, which takes a few minutes");
-        record(workload, &path);
-    }
-    path
-}
-
-fn record(workload: &str, path: &Path) {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/workloads/record");
-    let output = Command::new(script).arg(workload).arg(path).output().expect("the script starts");
-    assert!(output.status.success(), "could not record {workload}: {output:?}");
-}
-
-fn name_and_size(recording: &Path) -> String {
-    let megabytes = recording.metadata().expect("the recording exists").len() / 1_000_000;
-    format!("`{}`, {megabytes} MB", recording.file_stem().unwrap_or_default().display())
 }
 
 /// By nearest rank.
 fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
     values.sort_by(f64::total_cmp);
     values[(values.len() * percent).div_ceil(100) - 1]
+}
+
+/// Up to `runs` results. It stops early once they have taken three seconds.
+fn repeat<T>(runs: usize, mut run: impl FnMut() -> T) -> Vec<T> {
+    let began = Instant::now();
+    let is_due = |&count: &usize| count == 0 || began.elapsed() < Duration::from_secs(3);
+    (0..runs).take_while(is_due).map(|_| run()).collect()
+}
+
+/// Linux's `RssAnon`, in megabytes. It keeps no peak of that, so callers sample it.
+fn private_memory(pid: u32) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:"));
+    let kibibytes = line.and_then(|line| line.trim_end_matches("kB").trim().parse().ok());
+    kibibytes.unwrap_or(0u64) * 1024 / 1_000_000
+}
+
+fn print_headings(titles: &[&str]) {
+    println!("\n| {} |\n{}|", titles.join(" | "), "|---".repeat(titles.len()));
 }

@@ -21,7 +21,7 @@ pub fn report(only: Option<&str>) {
     {
         let record = |pair, side, kind| {
             let path = folder.path().join(format!("{kind}-{side}-{pair}.jfr"));
-            crate::record(kind, &path);
+            crate::recordings::record(kind, &path);
             path
         };
         let runs: Vec<_> = (0..PAIRS)

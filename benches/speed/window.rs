@@ -1,113 +1,243 @@
-//! The window's real code, driven by pointer events, without rasterising.
+//! The window's real code, driven by pointer and key events, without rasterising.
 
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::driver::Window;
-use crate::{name_and_size, percentile};
+use egui::{Event, Key, Modifiers, MouseWheelUnit, Role, TouchPhase, vec2};
+use egui_kittest::kittest::Queryable;
 
-const OPENINGS: usize = 3;
-const BUDGET: &str = "Time budget";
-const DRAG_STEPS: usize = 60;
-/// Sources of the flame graph, and then the other panes.
-const SOURCES: [&str; 8] = [
-    "CPU samples",
-    "Allocation",
-    "Latency",
-    "Methods pane",
-    "GC pane",
-    "Locks pane",
-    "Latencies pane",
-    BUDGET,
+use crate::driver::Window;
+use crate::recordings::Recording;
+use crate::{percentile, print_headings, private_memory, repeat};
+
+const DRAG_STEPS: usize = 40;
+
+/// How a row's subject is brought up.
+#[derive(Clone, Copy)]
+enum Way {
+    /// By opening the file, and pressing this at once.
+    Opening(Key),
+    /// The same, with another run as the baseline.
+    Comparing(Key),
+    Pane(Key),
+    /// After the key, by the first of these labels that each menu has.
+    Menus(Key, &'static [&'static [&'static str]]),
+}
+
+const ROWS: [(&str, Way); 18] = [
+    ("Open to the overview", Way::Opening(Key::O)),
+    ("Open to the flame graph", Way::Opening(Key::Num1)),
+    ("Open two to their difference", Way::Comparing(Key::Num1)),
+    ("Open two to their changes", Way::Comparing(Key::Num0)),
+    ("Allocation graph", Way::Menus(Key::Num1, &[&["CPU samples"], &["Allocation"]])),
+    ("Latency graph", Way::Menus(Key::Num1, &[&["CPU samples"], &["Latency"]])),
+    ("Methods", Way::Pane(Key::Num2)),
+    ("GC", Way::Pane(Key::Num3)),
+    ("Locks", Way::Pane(Key::Num4)),
+    ("Latencies", Way::Pane(Key::Num5)),
+    (
+        "Time budget",
+        Way::Menus(Key::Num5, &[&["Explain"], &["shop.Request", "The selected threads"]]),
+    ),
+    ("Memory", Way::Pane(Key::Num6)),
+    ("Allocation by site", Way::Menus(Key::Num6, &[&["By class"], &["By site"]])),
+    ("I/O", Way::Pane(Key::Num7)),
+    ("Exceptions", Way::Pane(Key::Num8)),
+    ("Events", Way::Pane(Key::Num9)),
+    ("Events by field", Way::Menus(Key::Num9, &[&["Group by"], &["Endpoint", "All in one row"]])),
+    ("JVM", Way::Pane(Key::J)),
 ];
 
-pub fn report(recordings: &[PathBuf], only: Option<&str>) {
-    println!(
-        "\n| Recording | Source or pane | Content | Complete | Drag, median | Drag, p95 | UI frame, p99 |"
-    );
-    println!("|---|---|---|---|---|---|---|");
+pub fn report(recordings: &[Recording], is_wanted: &dyn Fn(&str) -> bool) {
+    // Memory comes first, while the allocator holds little that other windows have freed.
+    if is_wanted("Private memory") {
+        print_headings(&["Recording", "Private memory: flame graph", "After every pane"]);
+        recordings.iter().for_each(report_memory);
+    }
+    print_headings(&[
+        "Recording",
+        "What",
+        "Content",
+        "Complete",
+        "Drag, p95",
+        "Sort",
+        "Filter",
+        "UI frame, p99",
+    ]);
     for recording in recordings {
-        for source in SOURCES.into_iter().filter(|it| only.is_none_or(|only| it.contains(only))) {
-            let (mut firsts, mut wholes, mut window) = (Vec::new(), Vec::new(), None);
-            for _ in 0..OPENINGS {
-                // Let the last recording be freed first.
-                window.take().inspect(|_| std::thread::sleep(Duration::from_millis(300)));
-                let (opened, [first, whole]) = first_graph(recording, source);
-                firsts.push(first * 1e3);
-                wholes.push(whole * 1e3);
-                window = Some(opened);
-            }
-            let (follows, frames) = drag(&mut window.expect("it was opened"));
+        for (title, way) in ROWS.into_iter().filter(|row| is_wanted(row.0)) {
+            let mut last = None;
+            let runs = repeat(3, || {
+                last.take().inspect(|_| std::thread::sleep(Duration::from_millis(300)));
+                bring_up(recording, way).map(|(window, times)| (last = Some(window), times).1)
+            });
+            let Some(mut window) = last else { continue };
+            let [content, complete] =
+                [0, 1].map(|it| percentile(runs.iter().flatten().map(|run| run[it]).collect(), 50));
+            let mut frames = Vec::new();
+            let follows = percentile(drag(&mut window, &mut frames), 95);
+            let (sort, filter) = (sort(&mut window), filter(&mut window));
+            wander(&mut window, &mut frames);
+            let times = [Some(content), Some(complete), Some(follows), sort, filter];
+            let times = times.map(|it| it.map(|it| format!("{it:.0} ms")).unwrap_or_default());
             println!(
-                "| {} | {source} | {:.0} ms | {:.0} ms | {:.0} ms | {:.0} ms | {:.1} ms |",
-                name_and_size(recording),
-                percentile(firsts, 50),
-                percentile(wholes, 50),
-                percentile(follows.clone(), 50),
-                percentile(follows, 95),
-                percentile(frames, 99),
+                "| {} | {title} | {} | {:.1} ms |",
+                recording.title(),
+                times.join(" | "),
+                percentile(frames, 99)
             );
         }
     }
 }
 
-/// From opening the file for the first source, and from choosing it for the others.
-fn first_graph(recording: &Path, source: &str) -> (Window, [f64; 2]) {
-    let mut window = Window::new();
+fn report_memory(recording: &Recording) {
+    let Some((mut window, _)) = bring_up(recording, Way::Opening(Key::Num1)) else { return };
+    let first = private_memory(std::process::id());
+    let after = |(_, way): (&str, Way)| {
+        let (Way::Pane(key) | Way::Opening(key)) = way else { return 0 };
+        window.press(key);
+        private_memory(std::process::id())
+    };
+    println!(
+        "| {} | {first} MB | {} MB |",
+        recording.title(),
+        ROWS.map(after).into_iter().max().unwrap_or(0)
+    );
+}
+
+fn milliseconds_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+/// Returns the times until its content is there, and until no job is left.
+fn bring_up(recording: &Recording, way: Way) -> Option<(Window, [f64; 2])> {
+    let (mut window, mut launch) = (Window::new(), debrief::cli::Launch::default());
+    launch.paths.push(recording.path.clone());
+    if let Way::Comparing(_) = way {
+        launch.baseline.push(recording.again()?.path);
+    }
     let mut start = Instant::now();
-    window.drop_file(recording);
-    if source != SOURCES[0] {
-        window.settle();
-        let mut label = source;
-        if source == BUDGET {
-            window.click("Latencies pane");
-            window.click("Explain");
-            label = if window.shows("shop.Request") {
-                "shop.Request"
-            } else {
-                "The selected threads and range"
-            };
-        } else if !source.ends_with("pane") {
-            window.click(SOURCES[0]);
-        }
-        start = Instant::now();
-        window.node(label).click();
+    window.harness.state_mut().open(&launch);
+    while window.harness.query_by_label("Timeline").is_none()
+        && window.harness.query_by_label("Swap").is_none()
+    {
+        next_frame(&mut window, &mut Vec::new());
     }
-    wait_for_graph(&mut window, &mut Vec::new());
-    let seconds = start.elapsed().as_secs_f64();
+    match way {
+        Way::Opening(key) | Way::Comparing(key) => window.harness.key_press(key),
+        Way::Pane(key) => {
+            window.press(Key::Num1);
+            start = Instant::now();
+            window.harness.key_press(key);
+        }
+        Way::Menus(key, menus) => {
+            window.press(key);
+            for labels in menus {
+                window.settle();
+                let node = labels.iter().find_map(|label| window.item(label))?;
+                start = Instant::now();
+                node.click();
+            }
+        }
+    }
+    wait_for_content(&mut window, &mut Vec::new());
+    let content = milliseconds_since(start);
     window.settle();
-    (window, [seconds, start.elapsed().as_secs_f64()])
+    Some((window, [content, milliseconds_since(start)]))
 }
 
-/// Milliseconds from each move of the pointer to the frame that shows its graph, and of each frame.
-fn drag(window: &mut Window) -> (Vec<f64>, Vec<f64>) {
-    let (mut follows, mut frames) = (Vec::new(), Vec::new());
-    window.harness.drag_at(window.on_timeline(0.02));
+/// The time from each move of the pointer to the frame that shows its result.
+fn drag(window: &mut Window, frames: &mut Vec<f64>) -> Vec<f64> {
+    let track = window
+        .harness
+        .get_all_by_label_contains("imeline")
+        .last()
+        .expect("there is a timeline")
+        .rect();
+    let at = |part: f32| track.lerp_inside(vec2(part, 0.6));
+    window.harness.drag_at(at(0.02));
     window.harness.step();
-    for step in 1..=DRAG_STEPS {
+    let follow = |step| {
         let start = Instant::now();
-        window.harness.hover_at(window.on_timeline(0.04 + 0.94 * step as f32 / DRAG_STEPS as f32));
-        wait_for_graph(window, &mut frames);
-        follows.push(start.elapsed().as_secs_f64() * 1e3);
-    }
-    (follows, frames)
+        window.harness.hover_at(at(0.04 + 0.94 * step as f32 / DRAG_STEPS as f32));
+        wait_for_content(window, frames);
+        milliseconds_since(start)
+    };
+    let follows = (1..=DRAG_STEPS).map(follow).collect();
+    window.release(at(0.98));
+    window.press(Key::X);
+    follows
 }
 
-/// As in the real window, a frame runs only when something has asked for one.
-fn wait_for_graph(window: &mut Window, frames: &mut Vec<f64>) {
-    // The first frame reads the input, and the second starts the job.
-    for frame in 0.. {
-        if frame >= 2 && window.harness.state().is_pane_fresh() {
-            return;
-        }
-        while frame >= 2 && !window.harness.ctx.has_requested_repaint() {
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        let start = Instant::now();
-        window.harness.step();
-        frames.push(start.elapsed().as_secs_f64() * 1e3);
-        if frame >= 2 && !window.harness.state().is_pane_fresh() {
-            std::thread::sleep(Duration::from_millis(2));
+/// By the second column.
+fn sort(window: &mut Window) -> Option<f64> {
+    window.harness.query_all_by_role(Role::ColumnHeader).nth(1)?.click();
+    Some(time_answer(window))
+}
+
+/// To the first row, or the first frame under the root.
+fn filter(window: &mut Window) -> Option<f64> {
+    window.harness.ctx.memory_mut(|memory| memory.stop_text_input());
+    window.press(Key::ArrowDown);
+    if window.harness.query_by_role(Role::Table).is_none() {
+        window.press(Key::ArrowDown);
+    }
+    window.harness.key_press(Key::Enter);
+    let time = time_answer(window);
+    let has_filtered = window.item("Clear").is_some();
+    window.press(Key::X);
+    has_filtered.then_some(time)
+}
+
+fn time_answer(window: &mut Window) -> f64 {
+    let start = Instant::now();
+    wait_for_content(window, &mut Vec::new());
+    (milliseconds_since(start), window.settle()).0
+}
+
+/// Hovers over the pane while scrolling and zooming it, and then over the timeline while zooming that.
+fn wander(window: &mut Window, frames: &mut Vec<f64>) {
+    let screen = window.harness.ctx.content_rect();
+    for (height, modifiers, turn) in [
+        (0.8, Modifiers::NONE, -20.0),
+        (0.5, Modifiers::COMMAND, 8.0),
+        (0.13, Modifiers::NONE, 8.0),
+    ] {
+        for step in 0..40 {
+            let wheel = Event::MouseWheel {
+                unit: MouseWheelUnit::Point,
+                delta: vec2(0.0, turn),
+                phase: TouchPhase::Move,
+                modifiers,
+            };
+            let pointer =
+                Event::PointerMoved(screen.lerp_inside(vec2(0.2 + step as f32 / 80.0, height)));
+            window.harness.input_mut().events.extend([pointer, wheel]);
+            frame(window, frames);
         }
     }
+    window.settle();
+}
+
+fn wait_for_content(window: &mut Window, frames: &mut Vec<f64>) {
+    // The first frame reads the input, and the second starts the job.
+    frame(window, frames);
+    frame(window, frames);
+    while !window.harness.state().is_pane_fresh() {
+        next_frame(window, frames);
+    }
+}
+
+/// As in the real window, it runs only when something has asked for one, and not at once.
+fn next_frame(window: &mut Window, frames: &mut Vec<f64>) {
+    std::thread::sleep(Duration::from_millis(1));
+    while !window.harness.ctx.has_requested_repaint() && window.harness.state().is_busy() {
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    frame(window, frames);
+}
+
+fn frame(window: &mut Window, frames: &mut Vec<f64>) {
+    let start = Instant::now();
+    window.harness.step();
+    frames.push(milliseconds_since(start));
 }

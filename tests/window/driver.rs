@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use debrief::app::App;
-use egui::{Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Rect, Theme, vec2};
+use egui::{Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Rect, Role, Theme, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 
@@ -112,6 +112,14 @@ impl Window {
         node.unwrap_or_else(|| panic!("no '{label}' among {:#?}", self.texts()))
     }
 
+    /// A button or a menu's item that starts with this.
+    pub fn item<'a>(&'a self, label: &'a str) -> Option<Node<'a>> {
+        self.harness.query_all_by_label_contains(label).rfind(|node| {
+            matches!(node.accesskit_node().role(), Role::Button | Role::CheckBox)
+                && text_of(node).is_some_and(|text| text.starts_with(label))
+        })
+    }
+
     pub fn rect(&self, label: &str) -> Rect {
         self.node(label).rect()
     }
@@ -120,20 +128,21 @@ impl Window {
         self.click_at(self.rect(label).center(), PointerButton::Primary, 1);
     }
 
-    /// Rather than the text that labels it.
-    pub fn click_field(&mut self, label: &str) {
-        let mut named = self.harness.query_all_by_label(label);
-        let field =
-            named.find(|node| node.accesskit_node().role() != egui::Role::Label).unwrap().rect();
-        drop(named);
-        self.click_at(field.center(), PointerButton::Primary, 1);
+    pub fn choose(&mut self, item: &str) {
+        let centre = self.item(item).unwrap_or_else(|| panic!("no '{item}'")).rect().center();
+        self.click_at(centre, PointerButton::Primary, 1);
+    }
+
+    /// For a label that several things have.
+    pub fn click_on(&mut self, role: Role, label: &str) {
+        let centre = self.harness.get_by_role_and_label(role, label).rect().center();
+        self.click_at(centre, PointerButton::Primary, 1);
     }
 
     /// The first row that starts with this.
     pub fn click_row(&mut self, start: &str) {
         let is_wanted = |node: &Node| text_of(node).is_some_and(|text| text.starts_with(start));
-        let row =
-            self.harness.query_all_by_role(egui::Role::Row).find(is_wanted).map(|row| row.rect());
+        let row = self.harness.query_all_by_role(Role::Row).find(is_wanted).map(|row| row.rect());
         let row = row.unwrap_or_else(|| panic!("no '{start}' among {:#?}", self.rows()));
         self.click_at(row.left_center() + vec2(120.0, 0.0), PointerButton::Primary, 1);
     }
@@ -220,8 +229,7 @@ impl Window {
 
     /// The cells of the table's rows that are on screen.
     pub fn rows(&self) -> Vec<Vec<String>> {
-        let rows =
-            self.harness.query_all_by_role(egui::Role::Row).filter_map(|node| text_of(&node));
+        let rows = self.harness.query_all_by_role(Role::Row).filter_map(|node| text_of(&node));
         rows.map(|row| row.split(" | ").map(str::to_owned).collect()).collect()
     }
 

@@ -1,6 +1,7 @@
 //! The Events pane.
 
-use egui::{Key, Modifiers};
+use debrief::query::units::{self, parse_duration};
+use egui::{Key, Modifiers, Role};
 
 use crate::driver::Window;
 
@@ -15,11 +16,11 @@ fn requests() -> Window {
 fn p99_by_endpoint_takes_two_clicks() {
     let mut window = requests();
     window.click("Group by");
-    window.click("Endpoint");
+    window.choose("Endpoint");
     window.expect("p99");
     assert!(window.rows().iter().any(|row| row[..2] == ["/report", "40"]), "{:?}", window.rows());
     window.click("Plot");
-    window.click("Duration");
+    window.choose("Duration");
     window.expect("Chart: duration");
 }
 
@@ -31,8 +32,10 @@ fn events_are_sorted_searched_and_reached_at_the_far_end() {
     assert!(!window.rows().contains(&first) && window.rows().len() > 10);
     window.expect("As recorded");
 
-    window.click("Duration");
-    assert!(window.rows().iter().take(10).all(|row| row.contains(&"/report".to_owned())));
+    window.click_on(Role::ColumnHeader, "Duration");
+    let times =
+        window.rows().into_iter().map(|row| parse_duration(&row[1]).unwrap()).collect::<Vec<_>>();
+    assert!(times.is_sorted_by(|a, b| a >= b) && times[10] > 120_000_000, "{times:?}");
     window.key(Modifiers::COMMAND, Key::F);
     window.enter("/report");
     window.expect("40 events.");
@@ -48,7 +51,11 @@ fn a_value_of_an_event_becomes_a_filter_and_a_slow_event_is_explained() {
 
     window.click_row("");
     window.click("Explain");
-    assert!(window.rows()[0][0].to_lowercase().contains("socket"), "{:?}", window.rows());
+    assert!(
+        window.rows().iter().any(|row| row[..2] == ["socket", "120 ms"]),
+        "{:?}",
+        window.rows()
+    );
 }
 
 #[test]
@@ -57,5 +64,5 @@ fn another_type_is_chosen_in_the_tree() {
     window.click("Java Application");
     window.click("Java Monitor Blocked");
     let count = crate::expected("counts", "jdk.JavaMonitorEnter") as i64;
-    window.expect(&format!("{} events.", debrief::query::units::count(count)));
+    window.expect(&format!("{} events.", units::count(count)));
 }

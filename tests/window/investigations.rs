@@ -36,7 +36,7 @@ fn a_saved_investigation_shows_the_same_after_its_folder_has_moved() {
     window.send([Event::Paste("1-2s".to_owned())]);
     window.press(Key::Num9);
     window.click("Group by");
-    window.click("Endpoint");
+    window.choose("Endpoint");
     let rows = window.rows();
     window.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
     window.enter(&before.join("slow.debrief").display().to_string());
@@ -100,7 +100,7 @@ fn aaa_make() {
     window.enter(&testdata("shop.jfr").display().to_string());
     window.press(Key::Num9);
     window.click("Group by");
-    window.click("Endpoint");
+    window.choose("Endpoint");
     window.press(Key::K);
     window.enter("Reports");
     window.press(Key::T);

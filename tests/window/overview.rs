@@ -18,9 +18,10 @@ fn one_click_leads_to_each_cause() {
     let mut window = overview(&testdata("shop.jfr"));
     window.expect("Locks limit this program");
     for (link, proofs) in [
-        ("Shop$Pricing.quote", &["Hot methods", "Callers"][..]),
+        ("Shop$Pricing.quote(int)", &["Hot methods", "Callers"][..]),
         ("Shop$Inventory", &["Threads on this lock", "Sleeping in Shop$Inventory.recount"]),
-        ("Shop$Database.query", &["Durations", "Shop$Database.query:"]),
+        ("Shop$Database.query (socket read)", &["Durations", "Shop$Database.query:"]),
+        ("byte[] in Shop.handle", &["Leaks by site", "Chart: Heap"]),
     ] {
         window.click(link);
         proofs.iter().for_each(|proof| window.expect(proof));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use egui::{Event, Key, Modifiers};
+use egui::{Event, Key, Modifiers, Role};
 
 use crate::driver::Window;
 use crate::ticker::Ticker;
@@ -10,13 +10,13 @@ use crate::ticker::Ticker;
 /// Through the form, which is open.
 fn record(window: &mut Window, ticker: &Ticker, seconds: &str) {
     window.click(&format!("{}  ·  Ticker", ticker.process.id()));
-    window.click_field("For");
+    window.click_on(Role::SpinButton, "For");
     window.enter(seconds);
     window.click("Start recording");
 }
 
 fn save_in(window: &mut Window, folder: &Path) {
-    window.click_field("Save in");
+    window.click_on(Role::TextInput, "Save in");
     window.send([Event::Text(folder.display().to_string())]);
 }
 

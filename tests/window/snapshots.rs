@@ -90,3 +90,24 @@ fn a_comparison() {
         results.extend_harness(&mut window.harness);
     }
 }
+
+#[test]
+#[ignore = "needs a renderer"]
+fn the_overview_and_the_further_panes() {
+    let mut results = egui_kittest::SnapshotResults::new();
+    for (name, recording, find, size, theme) in [
+        ("overview", "shop.jfr", "Overview", [1360.0, 840.0], Theme::Light),
+        ("overview-small", "troubles.jfr", "Overview", [900.0, 600.0], Theme::Dark),
+        ("leaks", "shop.jfr", "leak-paths", [900.0, 600.0], Theme::Light),
+        ("deadlock", "troubles.jfr", "deadlocks", [900.0, 600.0], Theme::Light),
+        ("events", "shop.jfr", "Events", [900.0, 600.0], Theme::Dark),
+        ("jvm", "troubles.jfr", "jvm-information", [900.0, 600.0], Theme::Light),
+    ] {
+        let mut window = Window::sized(size, theme);
+        window.open(&testdata(recording));
+        window.find(find);
+        window.press(Key::ArrowDown);
+        snapshot(&mut window, name);
+        results.extend_harness(&mut window.harness);
+    }
+}

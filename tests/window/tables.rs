@@ -37,7 +37,7 @@ fn locks_point_to_a_deadlock_that_only_the_dumps_show() {
 
 #[test]
 fn secrets_stay_masked_until_they_are_revealed() {
-    let mut window = Window::with("troubles.jfr");
+    let mut window = Window::with("fields.jfr");
     window.press(Key::J);
     window.expect("********");
     window.click("Reveal secrets");

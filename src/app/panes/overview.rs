@@ -86,7 +86,7 @@ impl OverviewPane {
                 }
                 ui.spacing_mut().item_spacing.x = 28.0;
                 ui.columns_const(|[left, right]| {
-                    self.show_findings(left, &mut chosen);
+                    left.vertical(|ui| self.show_findings(ui, &mut chosen));
                     self.show_glances(right, &mut chosen);
                 });
             });
@@ -163,7 +163,7 @@ impl OverviewPane {
         for jobs in self.glances.chunks(across) {
             ui.columns(across, |columns| {
                 for (ui, job) in columns.iter_mut().zip(jobs).filter(|it| it.1.result().is_some()) {
-                    part(ui, job, |ui, glance| show_glance(ui, glance, chosen));
+                    ui.vertical(|ui| part(ui, job, |ui, glance| show_glance(ui, glance, chosen)));
                 }
             });
         }
