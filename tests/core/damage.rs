@@ -23,7 +23,7 @@ fn assert_survives(bytes: &[u8]) -> bool {
     let (sender, receiver) = mpsc::channel();
     let complaints = move || match Recording::open(&[path], Access::Lasting, &Task::default()) {
         Ok(recording) => {
-            let errors = explore(&recording).into_iter().map(|error| error.to_string());
+            let errors = explore(&recording, &|_| true).into_iter().map(|error| error.to_string());
             errors.chain(recording.warnings()).collect()
         }
         Err(error) => vec![error.to_string()],

@@ -25,7 +25,8 @@ pub fn request<'a>(format: Format, source: &'a Source, shape: &'a Shape) -> Requ
 }
 
 /// Asks every kind of question, going on after an error as the window would. Returns the errors.
-pub fn explore(recording: &Recording) -> Vec<Error> {
+/// Sources, views and event types are each asked about if `is_asked` holds for their position.
+pub fn explore(recording: &Recording, is_asked: &dyn Fn(usize) -> bool) -> Vec<Error> {
     let (selection, task) = (Selection::default(), Task::default());
     let query = Query::new(recording, &selection, &task);
     let clock = Clock::new(recording, TimeMode::Utc);
@@ -51,13 +52,13 @@ pub fn explore(recording: &Recording) -> Vec<Error> {
         source.period(query)?;
         timeline::density(query, source, bins, None).map(drop)
     };
-    let mut results = Vec::from_iter(Source::NAMED.iter().map(of_source));
-    results.extend(ask_every_view(query));
+    let mut results = Vec::from_iter(asked(&Source::NAMED, is_asked).map(of_source));
+    results.extend(ask_views(query, is_asked));
     results.push(summary::headline(query).map(drop));
     results.push(events::by_count(query).map(drop));
     results.push(timeline::vitals(query, bins).map(drop));
     let listing = events::Listing { limit: 8, stack_depth: 3, reveals_secrets: false };
-    for ty in recording.event_types().filter(|ty| ty.count > 0) {
+    for ty in asked(recording.event_types().filter(|ty| ty.count > 0), is_asked) {
         let printed = events::list(query, std::slice::from_ref(ty), &listing, |event| {
             export::events::write_text(&mut io::sink(), &event, &clock).unwrap();
             export::events::write_json(&mut io::sink(), &event).unwrap();
@@ -68,14 +69,21 @@ pub fn explore(recording: &Recording) -> Vec<Error> {
     results.into_iter().filter_map(Result::err).collect()
 }
 
+fn asked<T>(
+    all: impl IntoIterator<Item = T>,
+    is_asked: &dyn Fn(usize) -> bool,
+) -> impl Iterator<Item = T> {
+    all.into_iter().enumerate().filter(|&(position, _)| is_asked(position)).map(|(_, item)| item)
+}
+
 /// Runs each view, opens its first row as the window would, and draws the charts.
-fn ask_every_view(all: Query) -> Vec<Result<()>> {
+fn ask_views(all: Query, is_asked: &dyn Fn(usize) -> bool) -> Vec<Result<()>> {
     let event_types = vec!["jdk.ThreadSleep".to_owned()];
     let during = During { event_types, filters: Vec::new(), on_all_threads: false };
     let sleeps = Selection { range: TimeRange::ALL, filters: vec![Filter::During(during)] };
     let recording = all.recording;
     let is_empty = recording.event_types().all(|ty| ty.count == 0);
-    let views = VIEWS.iter().map(|view| {
+    let views = asked(VIEWS.iter(), is_asked).map(|view| {
         let query = if view.name == "slowest-events" { all.with(&sleeps) } else { all };
         view.sheet(query, &Options::default()).and_then(|sheet| {
             let table = &sheet.table;

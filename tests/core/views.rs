@@ -12,7 +12,7 @@ use crate::support::{corpus, everything, open, ours, profiled, query, testdata};
 
 fn assert_all_answer(path: &Path) {
     println!("{}", path.display());
-    assert_eq!(explore(&open(path)), []);
+    assert_eq!(explore(&open(path), &|_| true), []);
 }
 
 #[test]
