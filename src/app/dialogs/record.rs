@@ -34,13 +34,14 @@ impl<T> Asked<T> {
 
 /// How the open recording was made: its plan, its program and its JVM's version.
 type Model = (Plan, Option<String>, Option<u32>);
+/// A JVM's version and its recordings.
+type JvmState = (u32, Vec<Running>);
 
 pub struct RecordForm {
     found: Asked<(Jcmd, Vec<Process>)>,
     open: Option<(PathBuf, Asked<Model>)>,
     methods: Vec<Arc<Method>>,
-    /// With its version and its recordings.
-    chosen: Option<(Process, Asked<(u32, Vec<Running>)>)>,
+    chosen: Option<(Process, Asked<JvmState>)>,
     plan: Plan,
     is_elsewhere: bool,
     /// Of a JVM that is elsewhere.
