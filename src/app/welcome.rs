@@ -1,5 +1,8 @@
 //! What the window shows before there is a recording.
 
+use std::path::PathBuf;
+use std::{fs, io};
+
 use egui::{Align, Button, Label, Layout, ProgressBar, RichText, ScrollArea, Ui};
 
 use super::action::Action;
@@ -8,10 +11,12 @@ use super::loading::Request;
 use super::preferences::Preferences;
 use super::theme;
 use super::widgets::{self, PathField};
+use crate::Error;
 use crate::export::text::printable;
 
 const WIDTH: f32 = 620.0;
 const RECENT_SHOWN: usize = 5;
+const EXAMPLE: &[u8] = include_bytes!("../../assets/example.jfr.zst");
 const RECIPES: [(&str, &str); 2] = [
     (
         "From a JVM that is running",
@@ -32,7 +37,7 @@ impl Welcome {
     pub fn show(&mut self, ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
         let recent = &preferences.recent[..preferences.recent.len().min(RECENT_SHOWN)];
         let height =
-            364.0 + if recent.is_empty() { 0.0 } else { 50.0 + 28.0 * recent.len() as f32 };
+            396.0 + if recent.is_empty() { 0.0 } else { 50.0 + 28.0 * recent.len() as f32 };
         column(ui, height, |ui| {
             ui.label(RichText::new("Open a flight recording").font(theme::bold(24.0)));
             ui.weak("Drop a .jfr file on this window, choose one, or type its path.");
@@ -45,6 +50,13 @@ impl Welcome {
                         .show(ui, "Open", super::command::are_keys_free(ui))
                         .map(Command::open),
                 );
+            });
+            ui.add_space(4.0);
+            ui.horizontal(|ui| {
+                if ui.button("Open an example").clicked() {
+                    commands.push(open_example());
+                }
+                ui.weak("An order service with a hot method, a contended lock and a leak.");
             });
             if !recent.is_empty() {
                 widgets::section(ui, "Recent", 18.0);
@@ -73,6 +85,24 @@ impl Welcome {
             }
         });
     }
+}
+
+fn open_example() -> Command {
+    example_file().map_or_else(
+        |error| Command::Report("Could not write the example", Error::Invalid(error.to_string())),
+        Command::open,
+    )
+}
+
+/// It becomes a lasting file, so that the recent list and saved investigations can refer to it.
+fn example_file() -> io::Result<PathBuf> {
+    let folder = eframe::storage_dir("debrief").ok_or(io::ErrorKind::NotFound)?;
+    let path = folder.join("example.jfr.zst");
+    if !fs::read(&path).is_ok_and(|bytes| bytes == EXAMPLE) {
+        fs::create_dir_all(folder)?;
+        fs::write(&path, EXAMPLE)?;
+    }
+    Ok(path)
 }
 
 /// The separate recordings of a folder, such as JMH's results.
