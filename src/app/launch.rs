@@ -1,9 +1,20 @@
 //! Starts the native window.
 
+mod handover;
+pub(super) mod inbox;
+#[cfg(target_os = "macos")]
+mod macos;
+
+#[cfg(not(target_os = "macos"))]
+use eframe::run_native;
+
+use self::handover::Role;
+#[cfg(target_os = "macos")]
+use self::macos::run_native;
 use super::App;
 use crate::cli::Launch;
 
-/// Returns when the window is closed, or says why there can be none.
+/// Returns when the window is closed or another has taken the files, or says why there can be none.
 pub fn run(launch: &Launch) -> Result<(), String> {
     let viewport = egui::ViewportBuilder::default()
         .with_title("Debrief")
@@ -19,14 +30,24 @@ pub fn run(launch: &Launch) -> Result<(), String> {
     let mut options = eframe::NativeOptions { viewport, ..Default::default() };
     #[cfg(target_os = "linux")]
     linux::choose_display(&mut options)?;
+    let listener = match handover::negotiate(launch) {
+        Role::HandedOver => return Ok(()),
+        Role::First(listener) => Some(listener),
+        Role::Apart => None,
+    };
     let create = |creation: &eframe::CreationContext| {
+        inbox::attach(&creation.egui_ctx);
+        // Only now is it certain that there is a window for what we accept.
+        if let Some(listener) = listener {
+            listener.serve(inbox::post);
+        }
         #[cfg(target_os = "linux")]
         linux::follow_system_theme(creation.egui_ctx.clone());
         let mut app = App::new(&creation.egui_ctx, creation.storage);
         app.open(launch);
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };
-    eframe::run_native("debrief", options, Box::new(create)).map_err(|error| match error {
+    run_native("debrief", options, Box::new(create)).map_err(|error| match error {
         eframe::Error::Wgpu(error) => format!(
             "No window can open, because no graphics driver was found ({error}). \
              On Debian and Ubuntu, install mesa-vulkan-drivers."

@@ -74,7 +74,7 @@ impl App {
     }
 
     /// The first of the paths is the one that is compared, and ends up in front.
-    pub fn open(&mut self, Launch { paths, baseline, runs }: &Launch) {
+    pub fn open(&mut self, Launch { paths, baseline, runs, .. }: &Launch) {
         let on =
             |side, paths: &[_]| paths.iter().cloned().map(|path| (side, path)).collect::<Vec<_>>();
         let first_tab = self.tabs.paths().count();
@@ -212,7 +212,8 @@ impl App {
 }
 
 impl eframe::App for App {
-    fn logic(&mut self, _: &Context, _: &mut eframe::Frame) {
+    fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
+        launch::inbox::take(ctx).iter().for_each(|launch| self.open(launch));
         for outcome in self.tabs.finish_loading(&self.jobs) {
             match outcome {
                 Ok(path) => self.preferences.remember(path),

@@ -26,6 +26,9 @@ pub struct Arguments {
     /// A further run on the first recording's side
     #[arg(long, value_name = "PATH", requires = "baseline")]
     pub run: Vec<PathBuf>,
+    /// Open a window of its own, even if one is running
+    #[arg(long)]
+    pub new_window: bool,
     #[command(subcommand)]
     pub command: Option<Command>,
 }

@@ -44,6 +44,12 @@ pub struct Launch {
     pub baseline: Vec<PathBuf>,
     /// Further runs on its side.
     pub runs: Vec<PathBuf>,
+    pub wants_new_window: bool,
+}
+
+/// For the man pages and shell completions.
+pub fn grammar() -> clap::Command {
+    <Arguments as clap::CommandFactory>::command()
 }
 
 /// `open_window` returns when the window is closed, or says why there can be none.
@@ -68,6 +74,7 @@ pub fn main(open_window: impl FnOnce(&Launch) -> Result<(), String>) -> ExitCode
                 paths: arguments.paths,
                 baseline: arguments.baseline,
                 runs: arguments.run,
+                wants_new_window: arguments.new_window,
             };
             open_window(&launch)
                 .or_else(|why| summarise(&launch, &why, &mut out))
