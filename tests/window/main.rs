@@ -4,6 +4,8 @@ mod comparing;
 mod driver;
 mod flame;
 mod opening;
+#[cfg(target_os = "linux")]
+mod packages;
 mod panes;
 #[cfg(target_os = "linux")]
 mod real;

@@ -1,5 +1,6 @@
 //! The real program in a real window, under Xvfb.
 
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -15,7 +16,7 @@ use crate::driver::{Window, testdata};
 /// Software rendering on a busy machine can be this slow to see a move before the click after it.
 const PAUSE: Duration = Duration::from_millis(500);
 
-struct Process(Child);
+pub struct Process(pub Child);
 
 impl Drop for Process {
     fn drop(&mut self) {
@@ -24,29 +25,53 @@ impl Drop for Process {
     }
 }
 
-struct Desktop {
-    display: String,
-    window: String,
+/// A display and a home of its own, so that no test meets another's windows or settings.
+pub struct Desktop {
+    pub display: String,
+    pub window: String,
+    servers: Vec<Process>,
+    pub home: tempfile::TempDir,
 }
 
 impl Desktop {
-    fn command(&self, program: &str) -> Command {
+    pub fn start() -> Self {
+        let arguments =
+            ["-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"];
+        let mut xvfb = Process(
+            Command::new("Xvfb").args(arguments).stdout(Stdio::piped()).spawn().expect("Xvfb"),
+        );
+        let number = BufReader::new(xvfb.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let (display, home) = (format!(":{number}"), tempfile::tempdir().unwrap());
+        let mut desktop = Self { display, window: String::new(), servers: vec![xvfb], home };
+        desktop.servers.push(Process(desktop.command("openbox").spawn().expect("openbox")));
+        desktop
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env("DISPLAY", &self.display).env_remove("WAYLAND_DISPLAY").stderr(Stdio::null());
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command.env("DISPLAY", &self.display).env("HOME", self.home.path());
+        command.env("WINIT_X11_SCALE_FACTOR", "1").stderr(Stdio::null());
         command
     }
 
-    fn output(&self, program: &str, arguments: &[&str]) -> String {
+    /// The visible windows whose titles match.
+    pub fn find(&self, title: &str) -> Option<String> {
+        Some(self.output("xdotool", &["search", "--onlyvisible", "--name", title]))
+            .filter(|id| !id.is_empty())
+    }
+
+    pub fn output(&self, program: &str, arguments: &[&str]) -> String {
         let output = self.command(program).args(arguments).output().expect(program);
         String::from_utf8_lossy(&output.stdout).trim().to_owned()
     }
 
-    fn xdotool(&self, arguments: &str) {
+    pub fn xdotool(&self, arguments: &str) {
         self.output("xdotool", &arguments.split(' ').collect::<Vec<_>>());
         std::thread::sleep(PAUSE);
     }
 
-    fn point(&self, at: egui::Pos2) {
+    pub fn point(&self, at: egui::Pos2) {
         self.xdotool(&format!("mousemove --window {} {:.0} {:.0}", self.window, at.x, at.y));
     }
 
@@ -125,7 +150,7 @@ impl Desktop {
     }
 }
 
-fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + Duration::from_secs(60);
     loop {
         if let Some(value) = attempt() {
@@ -139,29 +164,11 @@ fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
 #[test]
 #[ignore = "needs Xvfb, openbox, xdotool and xclip"]
 fn a_file_is_dropped_a_range_is_dragged_and_a_frame_is_zoomed_into() {
-    let arguments =
-        ["-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"];
-    let mut xvfb =
-        Process(Command::new("Xvfb").args(arguments).stdout(Stdio::piped()).spawn().expect("Xvfb"));
-    let number = BufReader::new(xvfb.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let mut desktop = Desktop { display: format!(":{number}"), window: String::new() };
-    let _openbox = Process(desktop.command("openbox").spawn().expect("openbox"));
-    let home = tempfile::tempdir().unwrap();
-    let mut debrief = desktop.command(env!("CARGO_BIN_EXE_debrief"));
-    let _debrief = Process(
-        debrief
-            .env("XDG_DATA_HOME", home.path())
-            .env("WINIT_X11_SCALE_FACTOR", "1")
-            .spawn()
-            .unwrap(),
-    );
-    let find = |title| {
-        Some(desktop.output("xdotool", &["search", "--onlyvisible", "--name", title]))
-            .filter(|id| !id.is_empty())
-    };
-    desktop.window = wait_for("the window", || find("^Debrief$"));
+    let mut desktop = Desktop::start();
+    let _debrief = Process(desktop.command(env!("CARGO_BIN_EXE_debrief")).spawn().unwrap());
+    desktop.window = wait_for("the window", || desktop.find("^Debrief$"));
 
-    let path = home.path().join("my shop.jfr");
+    let path = desktop.home.path().join("my shop.jfr");
     std::fs::copy(testdata("shop.jfr"), &path).unwrap();
     desktop.drop_file(&path).unwrap();
     let title = || desktop.output("xdotool", &["getwindowname", &desktop.window]);
