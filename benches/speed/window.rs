@@ -207,6 +207,7 @@ fn wander(window: &mut Window, frames: &mut Vec<f64>) {
                 unit: MouseWheelUnit::Point,
                 delta: vec2(0.0, turn),
                 phase: TouchPhase::Move,
+                source: egui::MouseWheelSource::Trackpad,
                 modifiers,
             };
             let pointer =

@@ -155,3 +155,14 @@ fn names_do_not_matter() {
         assert_eq!(debrief(line).arg(path).text(), debrief(line).arg("pools.jfr").text());
     }
 }
+
+#[test]
+fn an_entry_that_was_damaged_before_it_was_zipped_is_reported() {
+    let (good, mut zip) = (bytes_of("pools.jfr"), ZipWriter::new(std::io::Cursor::new(Vec::new())));
+    for (name, bytes) in [("a.jfr", &good[..]), ("__MACOSX/._a.jfr", b"x"), ("b.jfr", &good[9..])] {
+        zip.start_file(name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    let recording = open_bytes(&zip.finish().unwrap().into_inner()).unwrap();
+    assert_has(&recording.warnings().concat(), "is incomplete: b.jfr in it cannot be read");
+}

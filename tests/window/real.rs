@@ -177,7 +177,10 @@ fn a_file_is_dropped_a_range_is_dragged_and_a_frame_is_zoomed_into() {
     // A window of the same size without a display says where things are.
     let model = Window::with("shop.jfr");
     let (on_quote, at_the_right) = (model.on_graph(0.4, 7), model.on_graph(0.97, 7));
-    wait_for("the graph", || (desktop.name_at(on_quote) == "Shop$Pricing.quote").then_some(()));
+    wait_for("the graph", || {
+        desktop.xdotool("key 1");
+        (desktop.name_at(on_quote) == "Shop$Pricing.quote").then_some(())
+    });
 
     desktop.point(model.on_timeline(0.1));
     desktop.xdotool("mousedown 1");

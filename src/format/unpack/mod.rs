@@ -56,7 +56,8 @@ pub(super) fn unpack(
     task: &Task,
 ) -> Result<Option<String>> {
     let guard = Guard::new(path, task);
-    let mut unpacker = Unpacker { out, has_written: false, outermost: None, foreign: None };
+    let mut unpacker =
+        Unpacker { out, copied: 0, outermost: None, foreign: None, unreadable: None };
     let result = unpacker.read(&mut Input::new(source, &guard, 0));
     guard.verdict()?;
     let problem = result.err().map(|error| match (unpacker.outermost, error.kind()) {
@@ -66,8 +67,10 @@ pub(super) fn unpack(
         }
         (Some(packing), _) => format!("its {} data is cut short or damaged", packing.name()),
     });
-    if unpacker.has_written {
-        return Ok(problem);
+    if unpacker.copied > 0 {
+        return Ok(
+            problem.or(unpacker.unreadable.map(|name| format!("{name} in it cannot be read")))
+        );
     }
     let foreign = unpacker.foreign.unwrap_or_else(|| foreign::UNKNOWN.to_owned());
     let cause = problem.unwrap_or_else(|| match unpacker.outermost {
@@ -87,10 +90,13 @@ pub(super) fn holds_recording(source: impl Read) -> bool {
 
 struct Unpacker<'a> {
     out: &'a mut dyn Write,
-    has_written: bool,
+    /// How many recordings it has begun to write.
+    copied: usize,
     outermost: Option<Packing>,
     /// What was found in place of a recording.
     foreign: Option<String>,
+    /// An entry that is named as a recording, but holds none.
+    unreadable: Option<String>,
 }
 
 impl Unpacker<'_> {
@@ -109,17 +115,29 @@ impl Unpacker<'_> {
             _ if depth >= MAX_DEPTH => {
                 Err(guard.refuse(format!("it nests archives deeper than the limit of {MAX_DEPTH}")))
             }
-            Packing::Zip => zip::entries(input, &mut |entry| self.read(entry)),
+            Packing::Zip => zip::entries(input, &mut |name, entry| self.read_entry(name, entry)),
             _ => self.read(&mut Input::new(Frames::new(input)?, guard, depth + 1)),
         }
     }
 
+    fn read_entry(&mut self, path: &str, entry: &mut Input) -> io::Result<()> {
+        let (before, name) = (self.copied, path.rsplit('/').next().unwrap_or(path));
+        self.read(entry)?;
+        // macOS adds a hidden namesake for each file's attributes.
+        if self.copied == before && name.to_lowercase().ends_with(".jfr") && !name.starts_with('.')
+        {
+            self.unreadable = Some(name.to_owned());
+        }
+        Ok(())
+    }
+
     fn copy(&mut self, input: &mut Input) -> io::Result<()> {
         let guard = input.guard;
+        self.copied += 1;
         while let bytes @ [_, ..] = input.fill_buf()? {
             let failed = |error| guard.refuse(format!("no temporary copy could be made: {error}"));
             self.out.write_all(bytes).map_err(failed)?;
-            self.has_written = true;
+
             let count = bytes.len();
             input.consume(count);
         }

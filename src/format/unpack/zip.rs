@@ -16,10 +16,10 @@ const MAX_ENTRIES: usize = 100_000;
 const STORED: u64 = 0;
 const DEFLATED: u64 = 8;
 
-/// Calls `visit` with the contents of each entry.
+/// Calls `visit` with the name and the contents of each entry.
 pub fn entries(
     input: &mut Input,
-    visit: &mut dyn FnMut(&mut Input) -> io::Result<()>,
+    visit: &mut dyn FnMut(&str, &mut Input) -> io::Result<()>,
 ) -> io::Result<()> {
     let (guard, depth) = (input.guard, input.depth + 1);
     for _ in 0..=MAX_ENTRIES {
@@ -31,8 +31,8 @@ pub fn entries(
         let header = input.array::<30>()?;
         let field = |at: usize, width: usize| number(&header[at..at + width]);
         let (is_encrypted, size_follows) = (field(6, 2) & 1 != 0, field(6, 2) & 8 != 0);
-        input.skip(field(26, 2))?;
-        let mut extra = vec![0; field(28, 2) as usize];
+        let [mut name, mut extra] = [26, 28].map(|at| vec![0; field(at, 2) as usize]);
+        input.read_exact(&mut name)?;
         input.read_exact(&mut extra)?;
         let wide_size = wide_packed_size(&extra);
         let size = wide_size.filter(|_| field(18, 4) == 0xffff_ffff).unwrap_or(field(18, 4));
@@ -46,7 +46,7 @@ pub fn entries(
         };
         let mut checked = CrcReader::new(contents);
         let mut entry = Input::new(&mut checked, guard, depth);
-        visit(&mut entry)?;
+        visit(&String::from_utf8_lossy(&name), &mut entry)?;
         entry.skip(u64::MAX)?;
         drop(entry);
         let (found, mut stated) = (checked.crc().sum(), field(14, 4) as u32);
