@@ -7,6 +7,7 @@ use itertools::{Itertools, izip};
 
 use super::latencies::filter_for;
 use super::notes::Absence;
+use super::parts::OLD_OBJECT as SAMPLE;
 use super::profile::heaviest_first;
 use super::sheet::option;
 use super::{Link, Sheet, Source, Topic, events};
@@ -16,7 +17,6 @@ use crate::store::{
     Footprint, NULL, Record, STACK, START, StackId, Unit, Value, stable_class_name,
 };
 
-const SAMPLE: &str = "jdk.OldObjectSample";
 const WITH_STACKS: &str = "jdk.OldObjectSample#stackTrace=true";
 const WITH_PATHS: &str = "path-to-gc-roots=true";
 const UNKNOWN_ROOT: &str = "Unknown root";

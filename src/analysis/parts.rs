@@ -4,7 +4,7 @@ use super::sampling::Sampler;
 use super::source::{ALLOCATION_SAMPLE, CPU_TIME_SAMPLE, EXCEPTION, EXECUTION_SAMPLE, IN_NEW_TLAB};
 use super::wall::Doing;
 use super::{Activity, Source, gc, retained, subsets, timing, waits};
-use crate::query::{Input, Measure, Subset, WAIT_TYPES};
+use crate::query::{Input, Measure, Subset, WAIT_TYPES, Weighing};
 
 pub(super) const NATIVE_SAMPLE: &str = "jdk.NativeMethodSample";
 pub(super) const OLD_OBJECT: &str = "jdk.OldObjectSample";
@@ -35,6 +35,10 @@ impl Part {
     pub(super) fn new(input: Input, measure: Measure) -> Self {
         let (fallback, factor, sampler, activity) = Default::default();
         Self { input, measure, fallback, factor, sampler, activity, is_idle: false }
+    }
+
+    pub(super) fn weighing(&self) -> Weighing {
+        Weighing { measure: self.measure, fallback: self.fallback, factor: self.factor }
     }
 
     /// In a source of activities, whatever is not a wait is a sample.

@@ -8,7 +8,7 @@ use super::sampling::{Sampler, Samplings};
 use super::wall::{self, Doing};
 use crate::Result;
 use crate::query::{Measure, Query, Rows, Selection, TimeRange};
-use crate::store::{Kind, NULL, START, Unit};
+use crate::store::{START, Unit};
 
 /// async-profiler writes the unchanging samples of a sleeping thread as one event.
 const BATCH_SIZE: &str = "samples";
@@ -82,25 +82,6 @@ impl Weighed<'_> {
         }
         self.batches = Some(batches);
     }
-
-    fn fall_back(&mut self, field: &'static str) {
-        let others = self.rows.weights(Measure::Field(field), &self.counted);
-        for (weight, other) in self.weights.iter_mut().zip(others).filter(|it| *it.0 == 0) {
-            *weight = other;
-        }
-    }
-
-    fn multiply(&mut self, field: &str) {
-        let kind = self.rows.event_type().field(field).map(|field| field.kind);
-        for (weight, factor) in self.weights.iter_mut().zip(self.rows.column(field).values()) {
-            *weight = match kind {
-                _ if factor == NULL => *weight,
-                Some(Kind::Float(_)) => (*weight as f64 * f64::from_bits(factor as u64)) as i64,
-                _ => weight.saturating_mul(factor),
-            }
-            .max(0);
-        }
-    }
 }
 
 impl Source {
@@ -126,13 +107,12 @@ impl Source {
             let is_timed = part.sampler.is_some() && self.unit() == Unit::Nanoseconds;
             let is_judged = is_timed && part.sampler == Some(Sampler::Wall);
             let extras = [
-                (true, &[part.measure.field()][..]),
-                (with_threads, &[ty.thread_column()]),
+                (with_threads, &[ty.thread_column()][..]),
                 (is_batched, &[START, BATCH_SPAN]),
                 (is_judged, &wall::FIELDS),
             ];
             let extras = extras.iter().filter(|it| it.0).flat_map(|it| it.1).copied();
-            let extras = extras.chain(part.fallback).chain(part.factor);
+            let extras = extras.chain(part.weighing().fields());
             let fields = fields.iter().copied().chain(extras).collect_vec();
             let scanned = if is_batched { query.with(&timeless) } else { query };
             let scan = scanned.scan(&part.input, &fields)?;
@@ -146,7 +126,7 @@ impl Source {
                 let sampling = samplings.as_ref().map(|all| all.0[rows.block.chunk]);
                 let mut block = Weighed {
                     part: index,
-                    weights: rows.weights(measure, &counted),
+                    weights: part.weighing().weights(&rows, &counted),
                     period: sampling
                         .zip(part.sampler)
                         .map_or(0, |(it, sampler)| it.period(sampler)),
@@ -158,12 +138,6 @@ impl Source {
                 };
                 if is_batched {
                     block.select_samples(query.selection.range);
-                }
-                if let Some(fallback) = part.fallback {
-                    block.fall_back(fallback);
-                }
-                if let Some(factor) = part.factor {
-                    block.multiply(factor);
                 }
                 if is_timed {
                     block.weights.iter_mut().for_each(|it| *it = it.saturating_mul(block.period));

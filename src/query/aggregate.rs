@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::distribution::Distribution;
 use super::readings::Readings;
-use super::{Cell, Measure, Rows, Sum, unit_of};
+use super::{Cell, Measure, Rows, Sum, Weighing, unit_of};
 use crate::store::{DURATION, EventType, Kind, NULL, Symbols, ThreadId, Unit};
 
 /// Those with a name read that field, and pass over events that have no value in it.
@@ -59,7 +59,7 @@ pub(super) struct Step<'a> {
     pub gathering: Gathering<'a>,
     /// Empty if the input has nothing to give.
     pub field: &'a str,
-    measure: Measure,
+    weighing: Weighing,
     is_float: bool,
 }
 
@@ -211,8 +211,8 @@ impl<'a> Gathering<'a> {
         field.is_some_and(|field| matches!(field.kind, Kind::Float(_)))
     }
 
-    pub fn step(self, ty: &EventType, measure: Measure, is_float: bool) -> Step<'a> {
-        let field = self.field(ty, measure);
+    pub fn step(self, ty: &EventType, weighing: Weighing, is_float: bool) -> Step<'a> {
+        let field = self.field(ty, weighing.measure);
         let fits = match (self, ty.field(field).map(|field| field.kind)) {
             (Self::Totals(_) | Self::Values(_) | Self::SecondLook(_), kind) => match kind {
                 Some(Kind::Integer(_) | Kind::Boolean) => !is_float,
@@ -220,7 +220,7 @@ impl<'a> Gathering<'a> {
             },
             _ => true,
         };
-        Step { gathering: self, field: if fits { field } else { "" }, measure, is_float }
+        Step { gathering: self, field: if fits { field } else { "" }, weighing, is_float }
     }
 }
 
@@ -237,7 +237,7 @@ impl Step<'_> {
             Gathering::Weight { of_type: Some(name) } if name != &*ty.name => {
                 return vec![NULL; counted.len()];
             }
-            Gathering::Weight { .. } => return positive(rows.weights(self.measure, counted)),
+            Gathering::Weight { .. } => return positive(self.weighing.weights(rows, counted)),
             Gathering::Count => {
                 return counted.iter().map(|&it| if it { 1 } else { NULL }).collect();
             }

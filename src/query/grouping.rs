@@ -10,7 +10,7 @@ use super::aggregate::{Gathered, Gathering, Step};
 use super::distribution::{BUCKETS, bucket_of};
 use super::ids::stacks_by_site;
 use super::{Aggregate, By, Cell, Heading, Input, Measure, Nature, Query, Rows, Selection};
-use super::{Table, TimeRange, units};
+use super::{Table, TimeRange, Weighing, units};
 use crate::store::{Columns, EventType, NULL, START, Unit};
 use crate::{Error, Result};
 
@@ -22,7 +22,7 @@ type ByKey = HashMap<Vec<Cell>, Vec<Gathered>>;
 /// [matched](Query::is_matched) query gets its [squares](Nature::Squares) as a last column.
 #[derive(Clone)]
 pub struct Grouping<'a> {
-    inputs: Vec<(Input, Measure)>,
+    inputs: Vec<(Input, Weighing)>,
     keys: Vec<(Heading, By)>,
     aggregates: Vec<(Heading, Aggregate<'a>)>,
     meter: &'a str,
@@ -40,11 +40,11 @@ struct Groups {
 
 impl<'a> Grouping<'a> {
     pub fn of(inputs: impl IntoIterator<Item = Input>) -> Self {
-        Self::weighing(inputs.into_iter().map(|input| (input, Measure::Count)))
+        Self::weighing(inputs.into_iter().map(|input| (input, Measure::Count.into())))
     }
 
     /// With what [`Aggregate::Weight`] adds up in each input.
-    pub fn weighing(inputs: impl IntoIterator<Item = (Input, Measure)>) -> Self {
+    pub fn weighing(inputs: impl IntoIterator<Item = (Input, Weighing)>) -> Self {
         Self {
             inputs: inputs.into_iter().collect(),
             keys: Vec::new(),
@@ -185,11 +185,12 @@ impl<'a> Grouping<'a> {
         let has_readings = gatherings.iter().any(|it| matches!(it, Gathering::Readings(_)));
         // Different ids can give one key, as the threads of a pool do.
         let mut merged = ByKey::default();
-        for ((input, measure), ty) in izip!(&self.inputs, &types).filter(|(_, ty)| ty.count > 0) {
-            let steps = gatherings.iter().map(|it| it.step(ty, *measure, it.is_float(&types)));
+        for ((input, weighing), ty) in izip!(&self.inputs, &types).filter(|(_, ty)| ty.count > 0) {
+            let steps = gatherings.iter().map(|it| it.step(ty, *weighing, it.is_float(&types)));
             let steps = steps.collect_vec();
             let fields = (self.keys.iter().map(|(_, by)| by.field(ty)))
                 .chain(steps.iter().map(|step| step.field))
+                .chain(weighing.fields())
                 .chain([START, self.meter].into_iter().filter(|_| has_readings));
             let scan = query.scan(input, &fields.collect_vec())?;
             let has_site = self.keys.iter().any(|(_, by)| matches!(by, By::Site));
@@ -297,7 +298,8 @@ impl<'a> Grouping<'a> {
     fn headings(&self, query: Query, types: &[Arc<EventType>]) -> Vec<Heading> {
         let keys = self.keys.iter().map(|(it, by)| Heading { unit: by.unit(types), ..it.clone() });
         let figures = self.aggregates.iter().map(|(heading, aggregate)| {
-            let unit = izip!(types, &self.inputs).find_map(|(ty, it)| aggregate.unit(ty, it.1));
+            let unit =
+                izip!(types, &self.inputs).find_map(|(ty, it)| aggregate.unit(ty, it.1.measure));
             Heading { unit: unit.unwrap_or_default(), ..heading.clone() }
         });
         keys.chain(figures)

@@ -23,6 +23,7 @@ mod table;
 mod time;
 pub mod units;
 pub mod waits;
+mod weighing;
 
 pub use aggregate::Aggregate;
 pub use by::{By, jvm_name, unit_of};
@@ -43,6 +44,7 @@ pub use selection::{thread_matcher, thread_name_matcher};
 pub use sum::Sum;
 pub use table::{Cell, Heading, Nature, Table};
 pub use time::{Clock, TimeMode, TimeRange};
+pub use weighing::Weighing;
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Thread dumps: the only trace of a thread that stays blocked, since a wait is recorded at its end.
+//! Thread dumps: the only trace of a thread that stays blocked, as a wait is recorded at its end.
 
 mod parse;
 mod stuck;
@@ -58,7 +58,7 @@ impl Footprint for Dumps {
     }
 }
 
-/// Those taken at the selected times in the selected JVMs, in order of time, with all their threads.
+/// Those of the selected times and JVMs, in order of time, with all their threads.
 pub fn dumps(query: Query) -> Result<Vec<Arc<Dump>>> {
     let all = query.recording.cache.get_or_compute((), || {
         let scan = query.unfiltered().scan(&Input::new(DUMP), &[START, "result"])?;

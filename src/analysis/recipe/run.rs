@@ -12,7 +12,7 @@ use crate::analysis::settings::Settings;
 use crate::analysis::sheet::option;
 use crate::analysis::{Sheet, Source};
 use crate::query::{Aggregate, By, Cell, Condition, Filter, Grouping, Heading, Input, Listing};
-use crate::query::{Measure, Order, Query, Selection, Subject, Table, unit_of, units};
+use crate::query::{Measure, Order, Query, Selection, Subject, Table, Weighing, unit_of, units};
 use crate::store::{DURATION, EventType, START, Unit};
 
 const LONGEST_SHOWN: usize = 1000;
@@ -51,13 +51,17 @@ impl Recipe<'_> {
         selection.narrowed(&filters.collect_vec())
     }
 
-    fn inputs(&self, types: &[Arc<EventType>]) -> Vec<(Input, Measure)> {
+    fn inputs(&self, types: &[Arc<EventType>]) -> Vec<(Input, Weighing)> {
         if let Some(source) = &self.source {
-            return source.parts().into_iter().map(|part| (part.input, part.measure)).collect();
+            return source
+                .parts()
+                .iter()
+                .map(|part| (part.input.clone(), part.weighing()))
+                .collect();
         }
         let weight = |ty: &EventType| self.weights.iter().find(|name| ty.field(name).is_some());
         let input = |ty: &Arc<EventType>| {
-            (Input::new(&ty.name), Measure::Field(weight(ty).copied().unwrap_or_default()))
+            (Input::new(&ty.name), Measure::Field(weight(ty).copied().unwrap_or_default()).into())
         };
         types.iter().map(input).collect()
     }

@@ -212,13 +212,18 @@ pub(super) fn recording() -> Vec<View> {
                 .with_last("max_bytes", "Size limit", "maxSize")
                 .with_last("destination", "File", "destination"),
         ),
-        code(["active-settings", "Settings", "What each event type was recorded with"], |q, _| runtime::settings(q)),
+        code(["active-settings", "Settings", "What each event type was recorded with"], |q, _| {
+            runtime::settings(q)
+        }),
         table(
             ["data-loss", "Lost data", "Each time that the JVM dropped events"],
             Recipe::log_of(&["jdk.DataLoss"])
                 .showing("bytes", "Lost", "amount")
                 .showing("total_bytes", "Lost so far", "total")
-                .noting("Events came faster than they were written. -XX:FlightRecorderOptions:memorysize=100m gives them more room."),
+                .noting(
+                    "Events came faster than they were written. \
+                     -XX:FlightRecorderOptions:memorysize=100m gives them more room.",
+                ),
         ),
     ]
 }

@@ -8,7 +8,7 @@ use crate::store::Unit;
 
 /// With several JVMs, each has its own rows.
 pub(super) fn turned(query: Query, sheet: Sheet) -> Sheet {
-    let Table { headings, rows, mut notes } = sheet.table;
+    let Table { headings, rows, notes } = sheet.table;
     let clock = Clock::new(query.recording, TimeMode::Local);
     let text = |cell: &Cell, heading: &Heading| match (cell, heading.unit) {
         (Cell::Null, _) => Cell::Null,
@@ -31,9 +31,6 @@ pub(super) fn turned(query: Query, sheet: Sheet) -> Sheet {
     });
     let own = [Heading::key("name", "Name"), Heading::figure("value", "Value", Unit::Plain)];
     let own_headings = jvm.map(|at| headings[at].clone()).into_iter().chain(own).collect();
-    if query.is_matched && !rows.is_empty() {
-        notes.push("Values are compared as text, so any difference shows as new.".to_owned());
-    }
     let table = Table { headings: own_headings, rows: lines.collect(), notes };
     Sheet { absence: sheet.absence, ..table.into() }
 }

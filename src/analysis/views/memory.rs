@@ -12,6 +12,8 @@ use crate::query::{By, Dimension, Query};
 const OUTSIDE_TLAB: &str = "jdk.ObjectAllocationOutsideTLAB";
 const TLAB_EVENTS: &str = "-XX:StartFlightRecording:jdk.ObjectAllocationInNewTLAB#enabled=true,\
     jdk.ObjectAllocationOutsideTLAB#enabled=true";
+const HISTOGRAMS: &str =
+    "-XX:StartFlightRecording:jdk.ObjectCount#enabled=true,jdk.ObjectCount#period=60s";
 
 fn allocated(key: &str, title: &str, by: By) -> Recipe<'static> {
     Recipe::of_source(Source::Allocation)
@@ -24,6 +26,10 @@ fn allocated(key: &str, title: &str, by: By) -> Recipe<'static> {
         .finishing(drop_unknown_split)
 }
 
+fn kept_by_site(source: Source) -> Recipe<'static> {
+    Recipe::of_source(source).by_site().with("bytes", "Size", Weight).with_share().with_count()
+}
+
 /// Allocation samples do not say where an object was put.
 fn drop_unknown_split(query: Query, sheet: &mut Sheet) -> Result<()> {
     if query.recording.count(IN_NEW_TLAB) == 0 {
@@ -34,14 +40,37 @@ fn drop_unknown_split(query: Query, sheet: &mut Sheet) -> Result<()> {
 
 pub(super) fn allocation() -> Vec<View> {
     vec![
-        table(["allocation-by-class", "By class", "Bytes allocated, by class"], allocated("class", "Class", By::Dimension(Dimension::Class))),
-        table(["allocation-by-site", "By site", "Bytes allocated, by the innermost method outside the JDK"], allocated("method", "Site", By::Site)),
-        table(["allocation-by-thread", "By thread", "Bytes allocated, by thread"], allocated("thread", "Thread", By::Thread)),
         table(
-            ["tlabs", "Inside and outside TLABs", "Allocation inside and outside thread-local buffers"],
+            ["allocation-by-class", "By class", "Bytes allocated, by class"],
+            allocated("class", "Class", By::Dimension(Dimension::Class)),
+        ),
+        table(
+            [
+                "allocation-by-site",
+                "By site",
+                "Bytes allocated, by the innermost method outside the JDK",
+            ],
+            allocated("method", "Site", By::Site),
+        ),
+        table(
+            ["allocation-by-thread", "By thread", "Bytes allocated, by thread"],
+            allocated("thread", "Thread", By::Thread),
+        ),
+        table(
+            [
+                "tlabs",
+                "Inside and outside TLABs",
+                "Allocation inside and outside thread-local buffers",
+            ],
             Recipe::of(&[IN_NEW_TLAB, OUTSIDE_TLAB])
                 .weighing(&["tlabSize", "allocationSize"])
-                .by("place", "Place", By::Type(|ty| if &*ty.name == IN_NEW_TLAB { "inside" } else { "outside" }.into()))
+                .by(
+                    "place",
+                    "Place",
+                    By::Type(|ty| {
+                        if &*ty.name == IN_NEW_TLAB { "inside" } else { "outside" }.into()
+                    }),
+                )
                 .with("bytes", "Allocated", Weight)
                 .with_share()
                 .with_count()
@@ -49,17 +78,27 @@ pub(super) fn allocation() -> Vec<View> {
                 .with("mean_object_bytes", "Mean object", Mean("allocationSize"))
                 .with("max_object_bytes", "Largest object", Max("allocationSize"))
                 .needing(TLAB_EVENTS)
-                .noting("Inside, an event is a new buffer and the object that needed it. Outside, it is one object."),
+                .noting(
+                    "Inside, an event is a new buffer and the object that needed it. Outside, \
+                     it is one object.",
+                ),
         ),
         table(
-            ["thread-allocation", "Threads' own counters", "The JVM's exact count of the bytes that each thread allocated"],
+            [
+                "thread-allocation",
+                "Threads' own counters",
+                "The JVM's exact count of the bytes that each thread allocated",
+            ],
             Recipe::of(&["jdk.ThreadAllocationStatistics"])
                 .by_thread()
                 .metered_by("thread")
                 .with_last("bytes", "Since its start", "allocated")
                 .with_share()
                 .with("growth_bytes", "Between readings", Growth("allocated"))
-                .noting("These are read now and then, mostly as a chunk begins and ends. A thread that lives in between is missing."),
+                .noting(
+                    "These are read now and then, mostly as a chunk begins and ends. A thread \
+                     that lives in between is missing.",
+                ),
         ),
     ]
 }
@@ -74,11 +113,37 @@ pub(super) fn heap() -> Vec<View> {
         |q, options| leaks::paths(q, &options.path),
     );
     vec![
-        code(["memory-leaks-by-site", "Leaks by site", "Sampled objects that are still alive, by where they were allocated"], |q, _| leaks::table(q, Split::Site)),
-        code(["memory-leaks-by-class", "Leaks by class", "Sampled objects that are still alive, by class"], |q, _| leaks::table(q, Split::Class)),
+        code(
+            [
+                "memory-leaks-by-site",
+                "Leaks by site",
+                "Sampled objects that are still alive, by where they were allocated",
+            ],
+            |q, _| leaks::table(q, Split::Site),
+        ),
+        code(
+            [
+                "memory-leaks-by-class",
+                "Leaks by class",
+                "Sampled objects that are still alive, by class",
+            ],
+            |q, _| leaks::table(q, Split::Class),
+        ),
         View { descends_by_name: true, ..paths },
         table(
-            ["object-statistics", "Class histogram", "The classes that fill the heap, and how they grew"],
+            [
+                "live-by-site",
+                "Live bytes by site",
+                "Sampled objects that survived, also in a profiler's recording",
+            ],
+            kept_by_site(Source::Live),
+        ),
+        table(
+            [
+                "object-statistics",
+                "Class histogram",
+                "The classes that fill the heap, and how they grew",
+            ],
             Recipe::of(&["jdk.ObjectCount", "jdk.ObjectCountAfterGC"])
                 .by("class", "Class", By::Dimension(Dimension::Class))
                 .in_last_batch()
@@ -86,11 +151,18 @@ pub(super) fn heap() -> Vec<View> {
                 .with_last("count", "Objects", "count")
                 .with("growth_bytes", "Growth", Growth("totalSize"))
                 .with("growth_count", "More objects", Growth("count"))
-                .needing("-XX:StartFlightRecording:jdk.ObjectCount#enabled=true,jdk.ObjectCount#period=60s")
-                .noting("The last count of the heap, which leaves out classes under 0.5% of it. Growth is since a class was first counted."),
+                .needing(HISTOGRAMS)
+                .noting(
+                    "The last count of the heap, which leaves out classes under 0.5% of it. \
+                     Growth is since a class was first counted.",
+                ),
         ),
         table(
-            ["finalizers", "Finalizers", "Classes with finalizers: objects that wait, and finalizers run"],
+            [
+                "finalizers",
+                "Finalizers",
+                "Classes with finalizers: objects that wait, and finalizers run",
+            ],
             Recipe::of(&["jdk.FinalizerStatistics"])
                 .by("class", "Class", "finalizableClass")
                 .with_last("count", "Objects", "objects")
@@ -115,7 +187,10 @@ pub(super) fn native() -> Vec<View> {
     let tracked = |field| {
         gauge(Recipe::of(&["jdk.NativeMemoryUsage"]).by("category", "Category", "type"), field)
             .needing("-XX:NativeMemoryTracking=summary -XX:StartFlightRecording")
-            .noting("This is the JVM's own memory, the heap included. What native libraries allocate is not tracked.")
+            .noting(
+                "This is the JVM's own memory, the heap included. What native libraries \
+                     allocate is not tracked.",
+            )
     };
     vec![
         table(
@@ -125,6 +200,14 @@ pub(super) fn native() -> Vec<View> {
         table(
             ["native-memory-reserved", "Reserved", "The JVM's reserved address space, by category"],
             tracked("reserved"),
+        ),
+        table(
+            [
+                "native-leaks-by-site",
+                "Never freed",
+                "Native blocks that async-profiler saw allocated and not freed",
+            ],
+            kept_by_site(Source::NativeMemory),
         ),
         form(
             ["resident-size", "Resident size", "How much physical memory the process holds"],
