@@ -144,7 +144,8 @@ fn thread<'a>(
                 "parking to wait for" => parked_on = Some(lock),
                 "waiting on" | "waiting to lock" | "waiting to re-lock in wait()" => {
                     released.insert(lock.address);
-                    let is_wanted = verb != "waiting on" || &*thread.state == "BLOCKED";
+                    // JDK 11 says "re-lock" of threads that have not been woken yet.
+                    let is_wanted = verb == "waiting to lock" || &*thread.state == "BLOCKED";
                     thread.wants = is_wanted.then_some(lock);
                 }
                 _ => {}
@@ -236,6 +237,8 @@ Java stack information for the threads listed above:
         assert_eq!((&waiter.holds[..], &waiter.wants), (&[][..], &None));
         assert_eq!(waiter.site(), Some(&Frame { method: "Box.take".into(), line: Some(3) }));
         assert_eq!(waiter.frames.len(), 2);
+        let mislabelled = DUMP.replace("waiting on <", "waiting to re-lock in wait() <");
+        assert_eq!(threads(&mislabelled)[0].wants, None);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::{Dump, DumpedThread, Sighting, dumps, sightings, thread_test};
 use crate::Result;
 use crate::query::Query;
 
-/// Dumps that are closer together, as at the end of one chunk and the start of the next, show nothing.
+/// Dumps that are closer together, as on each side of a chunk's end, show nothing.
 const LEAST_STAY_NS: i64 = 500_000_000;
 /// A thread that used less CPU time between two dumps stood still. They round it to 10 µs.
 const STILL_CPU_NS: i64 = 50_000;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{Recipe, Shape, key_suffix, link};
 use crate::Result;
@@ -109,7 +110,9 @@ impl Recipe<'_> {
         if self.has_share {
             add_share(&mut table, keys.len());
         }
-        let mut sheet = Sheet::linked(table, |row| link::of_group(self, query, types, &keys, row));
+        let links = table.rows.par_iter().map(|row| link::of_group(self, query, types, &keys, row));
+        let links = links.collect();
+        let mut sheet = Sheet::new(table, links);
         // A process id names nothing in another run.
         sheet.table.retain_columns(|heading| !(query.is_matched && heading.key == "jvm"));
         Ok(sheet)

@@ -1,4 +1,4 @@
-//! The views of methods, collections, locks, waits and events, most of which have code of their own.
+//! The views of methods, collections, locks, waits and events. Most have code of their own.
 
 use super::{EVENTS_BY_FIELD, Options, Search, View, code, form, table};
 use crate::Result;

@@ -109,7 +109,11 @@ pub(super) fn identity() -> Vec<View> {
 pub(super) fn threads() -> Vec<View> {
     vec![
         table(
-            ["thread-count", "Thread count", "How many platform threads there were at each reading"],
+            [
+                "thread-count",
+                "Thread count",
+                "How many platform threads there were at each reading",
+            ],
             Recipe::log_of(&["jdk.JavaThreadStatistics"])
                 .showing("active", "Alive", "activeCount")
                 .showing("daemon", "Daemons", "daemonCount")
@@ -117,21 +121,49 @@ pub(super) fn threads() -> Vec<View> {
                 .showing("peak", "Peak", "peakCount"),
         ),
         table(
-            ["thread-cpu-load", "CPU load by thread", "Each thread's share of the machine's processors"],
+            [
+                "thread-cpu-load",
+                "CPU load by thread",
+                "Each thread's share of the machine's processors",
+            ],
             Recipe::of(&["jdk.ThreadCPULoad"])
                 .by_thread()
                 .with("user", "User", Mean("user"))
                 .with("system", "System", Mean("system"))
                 .with("max_user", "Peak user", Max("user"))
                 .with("readings", "Readings", Count)
-                .noting("Means of the readings, which skip a thread while it uses next to nothing. 100% is every core."),
+                .noting(
+                    "Means of the readings, which skip a thread while it uses next to \
+                     nothing. 100% is every core.",
+                ),
         ),
-        code(["thread-start", "Threads started", "Each platform thread that started: where, and how long it lived"], |q, _| runtime::thread_starts(q)),
+        code(
+            [
+                "thread-start",
+                "Threads started",
+                "Each platform thread that started: where, and how long it lived",
+            ],
+            |q, _| runtime::thread_starts(q),
+        ),
         table(
-            ["pinned-threads", "Pinned virtual threads", "Where virtual threads blocked their carriers, and why"],
-            Recipe::of(&[waits::PINNED]).by_site().by("reason", "Reason", "pinnedReason").with_durations(),
+            [
+                "pinned-threads",
+                "Pinned virtual threads",
+                "Where virtual threads blocked their carriers, and why",
+            ],
+            Recipe::of(&[waits::PINNED])
+                .by_site()
+                .by("reason", "Reason", "pinnedReason")
+                .with_durations(),
         ),
-        code(["safepoints", "Safepoints", "Each time that the JVM stopped all threads, and what for"], |q, _| runtime::safepoints(q)),
+        code(
+            [
+                "safepoints",
+                "Safepoints",
+                "Each time that the JVM stopped all threads, and what for",
+            ],
+            |q, _| runtime::safepoints(q),
+        ),
         table(
             ["vm-operations", "VM operations", "The work of the JVM's own thread, by operation"],
             Recipe::of(&["jdk.ExecuteVMOperation"])
