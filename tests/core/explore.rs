@@ -5,10 +5,10 @@ use std::io;
 use debrief::analysis::flame::{Graph, Highlight, Layout, LayoutOptions, Shape};
 use debrief::analysis::profile::Profile;
 use debrief::analysis::timeline::{self, Bins};
-use debrief::analysis::views::{Options, VIEWS};
-use debrief::analysis::{Source, events, gc, lanes, methods, summary, threads};
+use debrief::analysis::views::{self, EVENTS_BY_FIELD, Options, VIEWS};
+use debrief::analysis::{Source, browser, events, gc, lanes, methods, series, summary, threads};
 use debrief::export::stacks::{Format, Request};
-use debrief::query::{Clock, During, Filter, Query, Selection, TimeMode, TimeRange};
+use debrief::query::{Clock, During, Filter, Order, Query, Selection, TimeMode, TimeRange};
 use debrief::store::Recording;
 use debrief::{Error, Result, Task, export};
 
@@ -63,9 +63,29 @@ pub fn explore(recording: &Recording) -> Vec<Error> {
             export::events::write_json(&mut io::sink(), &event).unwrap();
             Ok(())
         });
-        results.push(printed.map(drop));
+        results.extend([printed.map(drop), browse(query, &ty.name, bins)]);
     }
     results.into_iter().filter_map(Result::err).collect()
+}
+
+/// Sorts, searches and groups a type by its last field, and plots a number.
+fn browse(query: Query, event_type: &str, bins: Bins) -> Result<()> {
+    let types = vec![event_type.to_owned()];
+    let field = browser::fields(query.recording, &types).pop().map(|field| field.name);
+    let measure = browser::quantities(query.recording, &types).pop().map(|field| field.name);
+    for search in ["", "1"] {
+        let sort = field.clone().map(|field| (field, true));
+        let order = Order { sort, search: search.to_owned(), limit: Some(3) };
+        let request = browser::Request { types: types.clone(), order, reveals_secrets: false };
+        let table = browser::EventTable::new(query, &request)?;
+        table.rows(query, 0..3)?;
+        table.event(query, 0)?;
+    }
+    series::series(query, event_type, &Vec::from_iter(measure.as_deref()), None, bins)?;
+    let breakdown = browser::Breakdown { types, by: Vec::from_iter(field), measure };
+    views::find(EVENTS_BY_FIELD)?
+        .sheet(query, &Options { breakdown, ..Options::default() })
+        .map(drop)
 }
 
 /// Runs each view, opens its first row as the window would, and draws the charts.

@@ -29,7 +29,8 @@ fn theirs(name: &str, file: &str) -> Vec<Vec<String>> {
             widths.iter().map(cell).map(|cell| cell.trim().to_owned()).collect()
         }
     };
-    lines[1..].iter().filter(|line| !line.trim().is_empty()).map(cut).collect()
+    // A stack goes on over further lines, whose first cell is empty.
+    lines[1..].iter().map(cut).filter(|row: &Vec<String>| !row[0].is_empty()).collect()
 }
 
 /// Whether a figure such as `1,200`, `3.4 MB` or `12.5%` is ours, to the digits that it has.

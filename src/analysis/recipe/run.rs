@@ -14,7 +14,7 @@ use crate::analysis::sheet::option;
 use crate::analysis::{Sheet, Source};
 use crate::query::{Aggregate, By, Cell, Condition, Filter, Grouping, Heading, Input, Listing};
 use crate::query::{Measure, Order, Query, Selection, Subject, Table, Weighing, unit_of, units};
-use crate::store::{DURATION, EventType, START, Unit};
+use crate::store::{DURATION, EventType, STACK, START, Unit};
 
 const LONGEST_SHOWN: usize = 1000;
 
@@ -69,7 +69,8 @@ impl Recipe<'_> {
 
     fn grouped(&self, query: Query, types: &[Arc<EventType>]) -> Result<Sheet> {
         let own_fields = types.iter().filter(|_| self.has_all_fields).flat_map(|ty| &ty.fields);
-        let own_fields = own_fields.filter(|it| ![START, DURATION].contains(&&*it.name));
+        let own_fields =
+            own_fields.filter(|it| ![START, DURATION, STACK, "eventThread"].contains(&&*it.name));
         let last_values = own_fields.map(|field| {
             let key = field.name.to_snake_case() + key_suffix(unit_of(field).unwrap_or_default());
             (key, field.label.clone(), Aggregate::Last(&field.name))
