@@ -40,13 +40,13 @@ struct Groups {
 
 impl<'a> Grouping<'a> {
     pub fn of(inputs: impl IntoIterator<Item = Input>) -> Self {
-        Self::weighing(inputs.into_iter().map(|input| (input, Measure::Count.into())))
+        Self::weighing(inputs.into_iter().map(|input| (input, Measure::Count)))
     }
 
     /// With what [`Aggregate::Weight`] adds up in each input.
-    pub fn weighing(inputs: impl IntoIterator<Item = (Input, Weighing)>) -> Self {
+    pub fn weighing(inputs: impl IntoIterator<Item = (Input, impl Into<Weighing>)>) -> Self {
         Self {
-            inputs: inputs.into_iter().collect(),
+            inputs: inputs.into_iter().map(|(input, it)| (input, it.into())).collect(),
             keys: Vec::new(),
             aggregates: Vec::new(),
             meter: "",
