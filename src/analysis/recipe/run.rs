@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{Recipe, Shape, key_suffix, link};
 use crate::Result;
@@ -12,8 +13,8 @@ use crate::analysis::settings::Settings;
 use crate::analysis::sheet::option;
 use crate::analysis::{Sheet, Source};
 use crate::query::{Aggregate, By, Cell, Condition, Filter, Grouping, Heading, Input, Listing};
-use crate::query::{Measure, Order, Query, Selection, Subject, Table, unit_of, units};
-use crate::store::{DURATION, EventType, START, Unit};
+use crate::query::{Measure, Order, Query, Selection, Subject, Table, Weighing, unit_of, units};
+use crate::store::{DURATION, EventType, STACK, START, Unit};
 
 const LONGEST_SHOWN: usize = 1000;
 
@@ -51,20 +52,25 @@ impl Recipe<'_> {
         selection.narrowed(&filters.collect_vec())
     }
 
-    fn inputs(&self, types: &[Arc<EventType>]) -> Vec<(Input, Measure)> {
+    fn inputs(&self, types: &[Arc<EventType>]) -> Vec<(Input, Weighing)> {
         if let Some(source) = &self.source {
-            return source.parts().into_iter().map(|part| (part.input, part.measure)).collect();
+            return source
+                .parts()
+                .iter()
+                .map(|part| (part.input.clone(), part.weighing()))
+                .collect();
         }
         let weight = |ty: &EventType| self.weights.iter().find(|name| ty.field(name).is_some());
         let input = |ty: &Arc<EventType>| {
-            (Input::new(&ty.name), Measure::Field(weight(ty).copied().unwrap_or_default()))
+            (Input::new(&ty.name), Measure::Field(weight(ty).copied().unwrap_or_default()).into())
         };
         types.iter().map(input).collect()
     }
 
     fn grouped(&self, query: Query, types: &[Arc<EventType>]) -> Result<Sheet> {
         let own_fields = types.iter().filter(|_| self.has_all_fields).flat_map(|ty| &ty.fields);
-        let own_fields = own_fields.filter(|it| ![START, DURATION].contains(&&*it.name));
+        let own_fields =
+            own_fields.filter(|it| ![START, DURATION, STACK, "eventThread"].contains(&&*it.name));
         let last_values = own_fields.map(|field| {
             let key = field.name.to_snake_case() + key_suffix(unit_of(field).unwrap_or_default());
             (key, field.label.clone(), Aggregate::Last(&field.name))
@@ -105,7 +111,9 @@ impl Recipe<'_> {
         if self.has_share {
             add_share(&mut table, keys.len());
         }
-        let mut sheet = Sheet::linked(table, |row| link::of_group(self, query, types, &keys, row));
+        let links = table.rows.par_iter().map(|row| link::of_group(self, query, types, &keys, row));
+        let links = links.collect();
+        let mut sheet = Sheet::new(table, links);
         // A process id names nothing in another run.
         sheet.table.retain_columns(|heading| !(query.is_matched && heading.key == "jvm"));
         Ok(sheet)
