@@ -25,6 +25,8 @@ mod joining;
 mod lanes;
 mod latencies;
 mod locks;
+#[cfg(unix)]
+mod manual;
 mod memory;
 mod methods;
 mod model;

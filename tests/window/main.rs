@@ -8,6 +8,8 @@ mod flame;
 mod investigations;
 mod opening;
 mod overview;
+#[cfg(target_os = "linux")]
+mod packages;
 mod panes;
 #[cfg(target_os = "linux")]
 mod real;
