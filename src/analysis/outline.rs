@@ -161,8 +161,8 @@ impl Outline {
         Self::build(query.with(&selection), view, options, &arrangement, &is_expanded)
     }
 
-    /// Some rows as a flat table, with their depth if any is nested.
-    pub fn table(&self, is_wanted: impl Fn(&Row) -> bool) -> Table {
+    /// Its rows as a flat table, with their depth if any is nested.
+    pub fn table(&self) -> Table {
         let is_nested = self.rows.iter().any(|row| row.link().is_expandable);
         let depth = is_nested.then(|| Heading::figure("depth", "Depth", Unit::Plain));
         let cells = |row: &Row| {
@@ -174,7 +174,7 @@ impl Outline {
         };
         Table {
             headings: self.sheet.table.headings.iter().cloned().chain(depth).collect(),
-            rows: self.rows.iter().filter(|row| is_wanted(row)).map(cells).collect(),
+            rows: self.rows.iter().map(cells).collect(),
             notes: self.sheet.table.notes.clone(),
         }
     }
@@ -240,7 +240,7 @@ pub fn unfolded(query: Query, view: &View, options: &Options) -> Result<Table> {
     let outline = Outline::build(query, view, options, &Arrangement::default(), &|row, _| {
         weight(row.cells()) >= least
     })?;
-    Ok(outline.table(|_| true))
+    Ok(outline.table())
 }
 
 /// How many rows there are, and the rows in reverse order.

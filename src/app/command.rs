@@ -7,7 +7,7 @@ use std::sync::Arc;
 use egui::{Context, Event, Id, Key, KeyboardShortcut, Modifiers, PointerButton};
 
 use super::action::Action;
-use super::loading::Request;
+use super::loading::{Opened, Request};
 use super::preferences::Preferences;
 use super::recorder::Errand;
 use super::saving::Saving;
@@ -44,7 +44,7 @@ pub enum Command {
     /// Asks where.
     Save(Saving),
     /// With what to compare the result with.
-    Record(Errand, Option<PathBuf>),
+    Record(Errand, Option<Arc<Opened>>),
     /// Opens the form for recording, set to time these methods.
     RecordTiming(Vec<Arc<Method>>),
     /// Asks for a recording that has moved.

@@ -11,7 +11,7 @@ use super::bars::selection::SelectionBar;
 use super::capture::Capture;
 use super::command::Command;
 use super::history::History;
-use super::jobs::{Jobs, Pending};
+use super::jobs::{self, Jobs, Pending};
 use super::palette::Palette;
 use super::panes::{self, Pane, Panes};
 use super::preferences::Preferences;
@@ -176,14 +176,16 @@ impl Document {
             }
         }
         // The pane is what the user waits for, so its job starts first.
-        let focus = self.panes.start_jobs(ui, scene);
-        if let Some(new) = self.watch.show(ui, scene, self.panes.is_fresh(&view)) {
+        let (focus, mut retired) = (self.panes.start_jobs(ui, scene), None);
+        if let Some([old, new]) = self.watch.show(ui, scene, self.panes.has_caught_up(&view)) {
             let views = self
                 .history
                 .entries_mut()
                 .iter_mut()
                 .chain(self.bookmarks.iter_mut().map(|it| &mut it.1));
-            views.for_each(|it| it.replace(&view.runs[0], &new));
+            views.for_each(|it| it.replace(&old, &new));
+            self.detaching.retain(|&(serial, _)| serial != old.recording.serial);
+            retired = Some(old);
             ui.request_repaint();
         }
         let warnings = view.all_runs().flat_map(|run| run.recording.warnings()).unique();
@@ -200,5 +202,7 @@ impl Document {
         }
         self.panes.show(ui, scene, &mut self.timelines.gestures);
         self.palette.show(ui, scene);
+        drop(view);
+        retired.into_iter().for_each(jobs::discard);
     }
 }

@@ -225,3 +225,8 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
         self.stale_since.is_some_and(|since| since.elapsed() >= NOTICEABLE)
     }
 }
+
+/// Freeing a large recording takes longer than a frame.
+pub fn discard(value: impl Send + 'static) {
+    std::thread::spawn(move || drop(value));
+}

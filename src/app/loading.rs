@@ -85,6 +85,8 @@ pub struct Request {
     pub files: Vec<(Side, PathBuf)>,
     /// Of the two sides, the one that was recorded first becomes the baseline.
     pub goes_by_age: bool,
+    /// One that is open already, whatever has become of its file.
+    pub baseline: Option<Arc<Opened>>,
     /// With its file. Those of its recordings that exist are read too.
     pub investigation: Option<(PathBuf, Arc<Investigation>)>,
 }
@@ -97,6 +99,8 @@ pub struct Loaded {
     goes_by_age: bool,
     /// With an item for each of its recordings.
     pub investigation: Option<Restored>,
+    /// Of its recordings that could not be read.
+    pub errors: Vec<crate::Error>,
 }
 
 type Restored = (Arc<Investigation>, Vec<Option<Arc<Opened>>>);
@@ -152,19 +156,21 @@ impl Request {
             .files
             .iter()
             .map(|(side, path)| Ok((*side, read(path)?)))
+            .chain(self.baseline.clone().map(|run| Ok((Side::Baseline, run))))
             .collect::<Result<_>>()?;
+        let mut errors = Vec::new();
         let investigation = self.investigation.as_ref().map(|(_, saved)| {
-            let runs = saved
-                .recordings
-                .iter()
-                .map(|Entry { path, .. }| path.exists().then(|| read(path)).transpose());
-            Ok((saved.clone(), runs.collect::<Result<_>>()?))
+            let run = |Entry { path, .. }: &Entry| {
+                path.exists().then(|| read(path))?.map_err(|error| errors.push(error)).ok()
+            };
+            (saved.clone(), saved.recordings.iter().map(run).collect())
         });
         Ok(Loaded {
             choices: Vec::new(),
             runs,
             goes_by_age: self.goes_by_age,
-            investigation: investigation.transpose()?,
+            investigation,
+            errors,
         })
     }
 }

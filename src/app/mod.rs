@@ -104,7 +104,7 @@ impl App {
         match request.files.iter().find(|(_, path)| is_investigation(path)) {
             None => self.tabs.open(request, &self.jobs),
             Some((_, file)) => match Investigation::read(file) {
-                Ok(read) => self.dialogs.missing = Some(Missing::new(file.clone(), read)),
+                Ok(read) => self.dialogs.missing.push_back(Missing::new(file.clone(), read)),
                 Err(error) => self.dialogs.report("Could not open", &error),
             },
         }
@@ -169,7 +169,7 @@ impl App {
             }
             Command::Locate => self.dialogs.files.choose(Purpose::Locate, &self.jobs),
             Command::Located(path) => {
-                self.dialogs.missing.iter_mut().for_each(|it| it.found(path.clone()))
+                self.dialogs.missing.front_mut().into_iter().for_each(|it| it.found(path.clone()))
             }
             Command::Report(title, error) => self.dialogs.report(title, &error),
             Command::Record(errand, baseline) => self.recorder.run(errand, baseline, &self.jobs),

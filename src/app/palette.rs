@@ -14,8 +14,9 @@ use super::jobs::Job;
 use super::panes::{self, Pane};
 use super::scene::Scene;
 use super::{theme, widgets};
-use crate::analysis::{Topic, views};
-use crate::query::{Filter, FramePattern, Query, Selection, ThreadPattern};
+use crate::analysis::flame::{Step, StepKind};
+use crate::analysis::views;
+use crate::query::{Filter, Query, Selection, ThreadPattern};
 use crate::store::{Method, Recording};
 
 const ROWS: usize = 12;
@@ -68,16 +69,8 @@ impl Entry {
                 scene.change(|view| panes::show_types(view, vec![name.to_string()]))
             }
             Self::Method(method) => {
-                let filter = Filter::Frame {
-                    pattern: FramePattern::Overload(method.clone()),
-                    is_excluded: false,
-                };
-                scene.change(|view| {
-                    panes::reveal(
-                        view,
-                        &Topic { source: view.source.clone(), filters: vec![filter] },
-                    )
-                });
+                let focus = Step { kind: StepKind::Focus, method: method.clone() };
+                scene.change(|view| view.show_flame_graph(view.source.clone(), vec![focus]));
             }
             Self::Thread(name) => {
                 let filter = Filter::Thread(ThreadPattern::Name(name.to_string()));

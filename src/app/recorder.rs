@@ -7,7 +7,7 @@ use egui::{Panel, ProgressBar, Ui};
 
 use super::command::Command;
 use super::jobs::{Jobs, Pending};
-use super::loading::Request;
+use super::loading::{Opened, Request};
 use super::theme;
 use super::view::Side;
 use crate::Result;
@@ -31,7 +31,7 @@ struct Step {
     /// The one that it waits for.
     session: Option<Arc<Session>>,
     /// What to compare the result with.
-    baseline: Option<PathBuf>,
+    baseline: Option<Arc<Opened>>,
 }
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn run(&mut self, errand: Errand, baseline: Option<PathBuf>, jobs: &Jobs) {
+    pub fn run(&mut self, errand: Errand, baseline: Option<Arc<Opened>>, jobs: &Jobs) {
         let pending = jobs.spawn(move |_| match errand {
             Errand::Start(start) => Ok(Progress::Started(start()?.into())),
             Errand::Dump(dump) => dump().map(Progress::Written),
@@ -111,10 +111,10 @@ impl Recorder {
                     self.steps.push(Step { pending, session: Some(session), baseline });
                 }
                 Some(Ok(Progress::Written(file))) => {
-                    let files = [(Side::Current, file)]
-                        .into_iter()
-                        .chain(baseline.map(|it| (Side::Baseline, it)));
-                    commands.push(Command::Load(Request::new(files)));
+                    commands.push(Command::Load(Request {
+                        baseline,
+                        ..Request::new([(Side::Current, file)])
+                    }));
                 }
                 Some(Ok(Progress::Stopped)) => {}
                 Some(Err(error)) => commands.push(Command::Report("Could not record", error)),

@@ -43,13 +43,13 @@ impl Saving {
 
     pub fn csv(name: &'static str, outline: Arc<Outline>, clock: Clock) -> Self {
         Self::new("Export as CSV", (name, "csv"), move |_, out| {
-            export::table::write_csv(out, &outline.table(|_| true), &clock)
+            export::table::write_csv(out, &outline.table(), &clock)
         })
     }
 
     pub fn json(name: &'static str, outline: Arc<Outline>, clock: Clock) -> Self {
         Self::new("Export as JSON", (name, "json"), move |_, out| {
-            export::table::write_json(out, name, &outline.table(|_| true), &clock)
+            export::table::write_json(out, name, &outline.table(), &clock)
         })
     }
 

@@ -83,7 +83,8 @@ impl Tabs {
             if let Some(result) = tab.loading.as_ref().and_then(Pending::take) {
                 tab.loading = None;
                 match result {
-                    Ok(Loaded { investigation: Some((saved, runs)), .. }) => {
+                    Ok(Loaded { investigation: Some((saved, runs)), errors, .. }) => {
+                        outcomes.extend(errors.into_iter().map(Err));
                         outcomes.push(Ok(tab.origin.0.clone()));
                         let (origin, documents) =
                             (tab.origin.clone(), investigations::documents(&saved, &runs));
@@ -131,9 +132,7 @@ impl Tabs {
 
     pub fn close(&mut self, index: usize) {
         if index < self.tabs.len() {
-            let tab = self.tabs.remove(index);
-            // Freeing a large recording takes longer than a frame.
-            std::thread::spawn(move || drop(tab));
+            super::jobs::discard(self.tabs.remove(index));
             self.activate(self.active - usize::from(index < self.active));
         }
     }

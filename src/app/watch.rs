@@ -15,6 +15,7 @@ use super::view::Side;
 use crate::store::FileChange;
 
 const PERIOD: Duration = Duration::from_secs(1);
+const MOST_FAILURES: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reload {
@@ -25,22 +26,32 @@ enum Reload {
     Comparing,
 }
 
+/// How the files have changed, and whether they are still being written.
+type News = (Option<FileChange>, bool);
+
 #[derive(Default)]
 pub struct Watch {
     /// With the serial of the recording that it is for.
-    watching: Option<(u64, Pending<Option<FileChange>>)>,
+    watching: Option<(u64, Pending<News>)>,
     change: Option<FileChange>,
     is_dismissed: bool,
     is_live: bool,
     is_paused: bool,
-    reloading: Option<(Reload, Pending<Opened>)>,
+    failures: usize,
+    /// With the recording that is being replaced.
+    reloading: Option<(Reload, Arc<Opened>, Pending<Opened>)>,
     /// When the last reload began, and how long the window then took to catch up.
     pace: Option<(Instant, Option<Duration>)>,
 }
 
 impl Watch {
-    /// `is_fresh` says whether the pane has caught up. Returns a recording's successor, when it is followed.
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, is_fresh: bool) -> Option<Arc<Opened>> {
+    /// `is_fresh` says whether the pane has caught up. Returns a recording that is followed, and its successor.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        is_fresh: bool,
+    ) -> Option<[Arc<Opened>; 2]> {
         self.watch(scene);
         if let Some((began, took @ None)) = &mut self.pace
             && is_fresh
@@ -67,7 +78,8 @@ impl Watch {
         };
         if let Some(reload) = clicked.or(wanted).filter(|_| self.reloading.is_none()) {
             let old = scene.view.runs[0].clone();
-            self.reloading = Some((reload, scene.jobs.spawn(move |task| old.reopen(task))));
+            self.reloading =
+                Some((reload, old.clone(), scene.jobs.spawn(move |task| old.reopen(task))));
             self.pace = Some((Instant::now(), None));
         }
         self.finish(scene)
@@ -78,41 +90,48 @@ impl Watch {
         let serial = scene.recording().serial;
         match &self.watching {
             Some((known, watching)) if *known == serial => match watching.take() {
-                Some(change) => (self.change, self.is_dismissed) = (change.ok().flatten(), false),
+                Some(news) => {
+                    let (change, is_live) = news.unwrap_or_default();
+                    self.is_dismissed &= change == self.change;
+                    (self.change, self.is_live) = (change, is_live);
+                }
                 None => return,
             },
             _ => (self.change, self.is_live) = (None, scene.recording().is_live()),
         }
-        let (recording, known) = (Arc::downgrade(&scene.opened().recording), self.change);
+        let (recording, known) =
+            (Arc::downgrade(&scene.opened().recording), (self.change, self.is_live));
         let watching = scene.jobs.spawn_idle(move |task| {
             loop {
                 std::thread::sleep(PERIOD);
                 task.check()?;
-                let change = recording.upgrade().and_then(|it| it.change_on_disk());
-                if change != known {
-                    return Ok(change);
+                let Some(recording) = recording.upgrade() else { return Ok(known) };
+                let change = recording.change_on_disk();
+                // A file that grows is alive, though the snapshot of it is getting old.
+                let news = (change, known.1 && (change.is_some() || recording.is_live()));
+                if news != known {
+                    return Ok(news);
                 }
             }
         });
         self.watching = Some((serial, watching));
     }
 
-    fn finish(&mut self, scene: &mut Scene) -> Option<Arc<Opened>> {
-        let (reload, result) =
-            self.reloading.as_ref().and_then(|(reload, it)| Some((*reload, it.take()?)))?;
-        self.reloading = None;
+    fn finish(&mut self, scene: &mut Scene) -> Option<[Arc<Opened>; 2]> {
+        let result = self.reloading.as_ref()?.2.take()?;
+        let (reload, old, _) = self.reloading.take()?;
+        self.failures = if result.is_ok() { 0 } else { self.failures + 1 };
         match result.map(Arc::new) {
-            Ok(new) if reload == Reload::Following => return Some(new),
+            Ok(new) if reload == Reload::Following => return Some([old, new]),
             Ok(new) => scene.change(|view| {
-                let old = view.runs[0].clone();
                 view.replace(&old, &new);
-                if reload == Reload::Comparing {
+                if reload == Reload::Comparing && view.runs[0] == new {
                     view.stop_comparing();
                     view.add_run(Side::Baseline, old);
                 }
             }),
             // A JVM that is between two chunks is tried again.
-            Err(_) if reload == Reload::Following => {}
+            Err(_) if reload == Reload::Following => self.is_live &= self.failures < MOST_FAILURES,
             Err(error) => scene.commands.push(Command::Report("Could not reload", error)),
         }
         None

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::store::{Column, Columns, EventType, Footprint, Kind, NULL, Record, TextId, Value};
 
 pub const MASK: &str = "********";
-const SECRET_NAME: &str = r"passw|passphrase|pass\b|[._-]pwd|secret|token|credential|(?:api|access|private|licen[cs]e)[._-]?key|[._-]key\b|authorization";
+const SECRET_NAME: &str = r"passw|passphrase|pass\b|[._;?&-]pwd|secret|token|credential|(?:api|access|account|private|licen[cs]e)[._-]?key|[._-]key\b|authorization";
 
 /// The types that hold a `key` and its `value`.
 const PAIRS: [&str; 4] = [
@@ -102,7 +102,8 @@ pub fn mask_options(text: &str) -> String {
         let name = format!(r"[\w.-]*(?:{SECRET_NAME})[\w.-]*");
         compile(&format!(r"(?i)({name}=|(?:^|\s)-{name}\s+)\S*(?:\s+[^\s-]\S*)*"))
     });
-    static URL: LazyLock<Regex> = LazyLock::new(|| compile(r"(://[^\s/:@]*:)[^\s/]+@"));
+    static URL: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"(://[^\s/:@]*:|jdbc:oracle:\w+:[^\s/@]+/)[^\s/]+@"));
     let text = URL.replace_all(text, format!("${{1}}{MASK}@"));
     OPTION.replace_all(&text, format!("${{1}}{MASK}")).into_owned()
 }
@@ -121,6 +122,9 @@ mod tests {
             ("-Xmx1g -Ddb.password=two words -Da=b", "-Xmx1g -Ddb.password=******** -Da=b"),
             ("App --api-key abc --port 80", "App --api-key ******** --port 80"),
             ("postgres://app:p@ss@db/shop", "postgres://app:********@db/shop"),
+            ("-Durl=jdbc:oracle:thin:scott/tiger@db", "-Durl=jdbc:oracle:thin:scott/********@db"),
+            ("-Durl=db;UID=a;PWD=b -Da=b", "-Durl=db;UID=a;PWD=******** -Da=b"),
+            ("-Dblob=AccountKey=abc==", "-Dblob=AccountKey=********"),
             ("-XX:+UseG1GC -Dkeystore.type=pkcs12", "-XX:+UseG1GC -Dkeystore.type=pkcs12"),
         ] {
             assert_eq!(mask_options(text), masked);

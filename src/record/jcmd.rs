@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use itertools::Itertools;
+use process_control::{ChildExt, Control};
 
 use crate::query::secrets::mask_options;
 use crate::{Error, Result};
@@ -117,9 +119,18 @@ impl Jcmd {
             .env_remove("_JAVA_OPTIONS");
         #[cfg(windows)]
         std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
-        let output = command.output().map_err(|error| {
+        // Writing a recording, with paths to GC roots, can take minutes.
+        let writes = arguments.iter().any(|word| ["JFR.dump", "JFR.stop"].contains(word));
+        let patience = Duration::from_secs(if writes { 600 } else { 30 });
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let output = child.and_then(|child| {
+            child.controlled_with_output().time_limit(patience).terminate_for_timeout().wait()
+        });
+        let output = output.map_err(|error| {
             Error::Invalid(format!("Cannot start {}: {error}.", self.0.display()))
         })?;
+        let silent = || Error::Invalid("The JVM does not answer. It may be suspended.".to_owned());
+        let output = output.ok_or_else(silent)?;
         let [text, complaint] =
             [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
         if output.status.success() {

@@ -155,7 +155,7 @@ impl Plan {
         let recipes = [
             ("For a running JVM", words.map(quote).join(" ")),
             ("As a JVM option", quote(&format!("-XX:StartFlightRecording={}", options.join(",")))),
-            ("For JMH", format!("-f 1 -jvmArgsAppend {}", quote(&for_jmh))),
+            ("For one JMH benchmark", format!("-f 1 -jvmArgsAppend {}", quote(&for_jmh))),
         ];
         Ok(recipes.map(|(title, text)| Recipe { title, text }))
     }

@@ -7,7 +7,7 @@ use super::jcmd::refusal;
 use super::{Jcmd, Plan, Process, Running};
 use crate::{Error, Result, Task};
 
-/// Each look at a JVM starts another, so they are kept few.
+/// Each look at a JVM starts another, which would disturb the recording. So they begin after it.
 const CHECK_PERIOD: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(50);
 
@@ -71,11 +71,17 @@ impl Session {
         loop {
             task.check()?;
             std::thread::sleep(TICK);
-            if !self.is_written() && checked.elapsed() < CHECK_PERIOD {
+            let is_due = self.elapsed().as_secs() > self.plan.seconds.into()
+                && checked.elapsed() > CHECK_PERIOD;
+            if !self.is_written() && !is_due {
                 continue;
             }
             // The JVM forgets a recording once it has written it.
-            let is_known = self.jcmd.processes()?.iter().any(|it| it.pid == self.process.pid)
+            let is_known = self
+                .jcmd
+                .processes()
+                .ok()
+                .is_none_or(|all| all.iter().any(|it| it.pid == self.process.pid))
                 && self
                     .jcmd
                     .ask(self.process.pid, &["JFR.check"])

@@ -72,10 +72,11 @@ impl Origin {
         }
         let mut files = BTreeSet::from_iter(folder::files_in(&self.path)?);
         let (mut members, mut others, mut errors) = (Vec::new(), BTreeSet::new(), Vec::new());
+        let is_repository = self.members.iter().any(|member| member.layout.is_unfinished);
         for member in &self.members {
             // A JVM deletes the oldest chunks of its repository as it goes.
             let is_kept = match member.change() {
-                Some(FileChange::Deleted) => !member.layout.places.is_empty(),
+                Some(FileChange::Deleted) => is_repository && !member.layout.places.is_empty(),
                 change => change.is_none(),
             };
             if is_kept {

@@ -133,7 +133,9 @@ impl EventTable {
         cell: &Cell,
     ) -> Option<Filter> {
         let (ty, by) = (self.listing.event(row)?.0, self.columns.get(column)?);
-        let field = by.field_in(ty)?;
+        // A filter is saved and reported, so it must not hold a secret.
+        let field =
+            by.field_in(ty).filter(|_| !(self.reveals_secrets && secrets::may_be_in(ty)))?;
         if field.kind == Kind::Stack || ty.thread_field() == Some(&field.name) {
             return latencies::filter_for(query, cell);
         }

@@ -68,7 +68,10 @@ pub fn findings(query: Query) -> Result<Findings> {
         for jvm in &jvms {
             query.task.check()?;
             match check(query, rule, jvm.as_ref()) {
-                Ok(more) => found.extend(more),
+                Ok(more) => {
+                    let more = more.into_iter().sorted_by_key(|it| it.severity);
+                    found.extend(more.unique_by(|it| it.title.clone()));
+                }
                 Err(Error::Invalid(reason) | Error::Unreadable { cause: reason, .. }) => {
                     reasons.push(of_jvm(jvm.as_ref(), &reason));
                 }
@@ -78,8 +81,7 @@ pub fn findings(query: Query) -> Result<Findings> {
         findings.passed.extend((found.is_empty() && reasons.is_empty()).then_some(rule.title));
         let reason = reasons.into_iter().next();
         findings.unchecked.extend(reason.map(|reason| Unchecked { title: rule.title, reason }));
-        found.sort_by_key(|it| it.severity);
-        findings.found.extend(found.into_iter().unique_by(|it| it.title.clone()));
+        findings.found.extend(found);
     }
     findings.found.sort_by_key(|it| it.severity);
     Ok(findings)

@@ -16,7 +16,7 @@ use super::compare::{self, Baseline, Comparison};
 use super::methods::Grain;
 use super::recipe::Recipe;
 use super::{Sheet, Source, Topic, dumps, overview};
-use crate::query::{Cell, Nature, Query};
+use crate::query::{Cell, Nature, Query, secrets};
 use crate::{Error, Result};
 
 #[derive(Clone, Default, PartialEq)]
@@ -152,6 +152,13 @@ impl View {
             Run::Code(run) => run(query, options)?,
             Run::Recipe(recipe) => recipe.run(query)?,
         };
+        let mut types = self.expected_types.iter().chain(&options.breakdown.types);
+        if options.reveals_secrets
+            && types.any(|it| secrets::may_be_in(&query.recording.event_type(it)))
+        {
+            // A row's filters can be saved and reported, so they must not hold a secret.
+            sheet.links.iter_mut().for_each(|link| link.topic = None);
+        }
         if self.group == Group::Locks && options.parents.is_empty() {
             sheet.table.notes.extend(dumps::unseen_by_lock_events(query)?);
         }

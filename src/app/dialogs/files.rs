@@ -150,7 +150,11 @@ impl Files {
 
 fn save(mut path: PathBuf, saving: Saving, inputs: &[PathBuf], task: &Task) -> Result<String> {
     let with_extension = path.with_added_extension(saving.extension);
-    if path.extension().is_none() && !path.exists() && !with_extension.exists() {
+    // An investigation is known by its extension alone.
+    let lacks_it = path.extension().is_none()
+        || (saving.extension == investigation::EXTENSION
+            && !investigation::is_investigation(&path));
+    if lacks_it && !path.exists() && !with_extension.exists() {
         path = with_extension;
     }
     let mut warnings = Vec::new();

@@ -6,6 +6,7 @@ mod files;
 mod missing;
 mod record;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use egui::{Align, Grid, Id, Key, Layout, Modal, RichText, ScrollArea, Ui};
@@ -54,7 +55,8 @@ pub struct Dialogs {
     pub editor: Editor,
     pub drops: Drops,
     pub record: Option<RecordForm>,
-    pub missing: Option<Missing>,
+    /// The first is on show.
+    pub missing: VecDeque<Missing>,
     /// For timing and for tracing.
     plans: Option<(Vec<Arc<Method>>, [Plan; 2])>,
     /// Under the title of the first.
@@ -85,7 +87,7 @@ impl Dialogs {
         commands: &mut Vec<Command>,
     ) {
         self.record.take_if(|form| form.show(ui, preferences, jobs, commands));
-        self.missing.take_if(|missing| missing.show(ui, commands));
+        self.missing.pop_front_if(|missing| missing.show(ui, commands));
         self.files.show(ui, jobs, commands);
         self.editor.show(ui, preferences, commands);
         self.plans.take_if(|plans| {

@@ -39,7 +39,7 @@ type JvmState = (u32, Vec<Running>);
 
 pub struct RecordForm {
     found: Asked<(Jcmd, Vec<Process>)>,
-    open: Option<(PathBuf, Asked<Model>)>,
+    open: Option<(Arc<Opened>, Asked<Model>)>,
     methods: Vec<Arc<Method>>,
     chosen: Option<(Process, Asked<JvmState>)>,
     plan: Plan,
@@ -63,9 +63,8 @@ impl RecordForm {
         jobs: &Jobs,
     ) -> Self {
         let model = |open: Arc<Opened>| {
-            let path = open.path.clone();
             (
-                path,
+                open.clone(),
                 Asked(
                     jobs.spawn(move |task| {
                         Plan::like(Query::new(&open.recording, &Selection::default(), task))
@@ -184,7 +183,7 @@ impl RecordForm {
         self.unconfirmed.is_none()
     }
 
-    fn baseline(&self) -> Option<PathBuf> {
+    fn baseline(&self) -> Option<Arc<Opened>> {
         self.open.as_ref().filter(|_| self.compares).map(|open| open.0.clone())
     }
 

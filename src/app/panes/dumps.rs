@@ -36,7 +36,11 @@ impl DumpsView {
             });
         }
         sheet.show_sides(ui, scene, colour, None, |ui, scene| {
-            show_threads(ui, scene, self.threads.value().map_or(&[], Vec::as_slice));
+            show_threads(
+                ui,
+                scene,
+                self.threads.value().filter(|_| self.threads.is_fresh()).map_or(&[], Vec::as_slice),
+            );
         });
         self.deadlocks
             .want(scene.runner(), (scene.selection(), ()), |query, ()| dumps::deadlocks(query));

@@ -15,6 +15,7 @@ mod overview;
 mod pane;
 mod row_details;
 mod sheet;
+mod subject;
 mod tables;
 
 use std::sync::Arc;
@@ -65,6 +66,11 @@ impl Panes {
             Pane::Events if view.table() == events::LIST => self.events.is_fresh(),
             pane => self.sheets[pane as usize].is_fresh(),
         }
+    }
+
+    /// Whether a newer snapshot may come, without starving any part of the pane.
+    pub fn has_caught_up(&self, view: &View) -> bool {
+        self.is_fresh(view) && (view.pane != Pane::Overview || self.overview.is_complete())
     }
 
     /// Those of the chosen rows.

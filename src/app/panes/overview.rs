@@ -36,6 +36,10 @@ impl OverviewPane {
         self.diagnosis.is_fresh()
     }
 
+    pub fn is_complete(&self) -> bool {
+        self.findings.is_fresh()
+    }
+
     pub fn is_loading(&self) -> bool {
         self.diagnosis.result().is_none()
     }
@@ -111,7 +115,7 @@ impl OverviewPane {
     }
 
     fn offer_warm_up(&self, ui: &mut Ui, scene: &mut Scene) {
-        let end = self.warm_up.value().copied().flatten();
+        let end = self.warm_up.value().filter(|_| self.warm_up.is_fresh()).copied().flatten();
         let range = scene.view.selection.range;
         let Some(end) = end.filter(|&end| range.start < end && end < range.end) else { return };
         ui.add_space(6.0);
@@ -240,10 +244,8 @@ fn show_diagnosis(
 
 fn show_finding(ui: &mut Ui, finding: &Finding, chosen: &mut Option<Lead>) {
     let palette = theme::palette(ui);
-    let (word, colour) = match finding.severity {
-        Severity::Warning => ("Warning", palette.warning),
-        Severity::Info => ("Note", palette.weak),
-    };
+    let word = finding.severity.title();
+    let colour = if finding.severity == Severity::Warning { palette.warning } else { palette.weak };
     let sense = if finding.lead.is_some() { Sense::click() } else { Sense::hover() };
     let card = ui.scope_builder(egui::UiBuilder::new().sense(sense), |ui| {
         let is_lit =

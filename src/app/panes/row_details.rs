@@ -70,19 +70,11 @@ fn titles(cells: &[Cell], headings: &[Heading], clock: &Clock) -> (String, Strin
 
 fn show_buttons(ui: &mut Ui, scene: &mut Scene, sheet: &SheetView) {
     ui.horizontal_wrapped(|ui| {
-        ui.spacing_mut().button_padding.x = 7.0;
-        ui.spacing_mut().item_spacing.x = 4.0;
-        let actions = [
-            (Action::Keep, "Filter"),
-            (Action::Meanwhile, "What ran meanwhile"),
-            (Action::Explain, "Explain"),
-        ];
-        let of_methods =
-            [(Action::TimeMethod, "Time it…"), (Action::OpenInEditor, "Open in editor")];
+        sheet.subject().inspect(|subject| subject.show_buttons(ui, scene));
         for (action, label) in
-            actions.into_iter().chain(of_methods).filter(|&(action, _)| sheet.is_possible(action))
+            [(Action::TimeMethod, "Time it…"), (Action::OpenInEditor, "Open in editor")]
         {
-            action.button(ui, label, scene.commands);
+            sheet.is_possible(action).then(|| action.button(ui, label, scene.commands));
         }
         if let Some(topic @ Topic { source: Source::Waits { is_idle, .. }, .. }) = sheet.topic()
             && let Some(FramePattern::Site(site)) = topic.pattern()

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use egui::{Color32, Ui};
 use itertools::Itertools;
 
+use super::subject::Subject;
 use super::{Focus, Pane};
 use crate::analysis::compare::Baseline;
 use crate::analysis::outline::{Arrangement, Outline, Row};
@@ -20,8 +21,10 @@ use crate::app::saving::Saving;
 use crate::app::scene::Scene;
 use crate::app::widgets::{self, table::TableState};
 use crate::export::text::{csv_text, printable};
-use crate::query::{Cell, Clock, Filter, Heading, TimeRange};
+use crate::query::{Cell, Clock, Filter, FramePattern, Heading, TimeRange};
 use crate::store::Method;
+
+pub const NOT_READY: &str = "The table is not ready yet.";
 
 /// A view's name, its options, and how its rows are arranged.
 type Request = (&'static str, Options, Arrangement);
@@ -221,15 +224,29 @@ impl SheetView {
     }
 
     pub fn is_possible(&self, action: Action) -> bool {
-        let topic = self.row().and_then(|row| row.link().topic.as_ref());
         match action {
-            Action::Keep => {
-                topic.is_some_and(|it| !it.filters.is_empty() || it.during(false).is_some())
+            Action::TimeMethod | Action::OpenInEditor => {
+                self.row().and_then(method_of).is_some_and(|method| method.is_java())
             }
-            Action::Explain => topic.is_some_and(Topic::is_worth_explaining),
-            Action::Meanwhile => topic.is_some_and(|it| it.during(true).is_some()),
-            _ => self.row().and_then(method_of).is_some_and(|method| method.is_java()),
+            _ => self.subject().is_some_and(|subject| subject.allows(action)),
         }
+    }
+
+    pub fn subject(&self) -> Option<Subject> {
+        let row = self.row()?;
+        let mut topic = row.link().topic.clone()?;
+        // Several rows can be kept together if they are alternatives, as threads and classes are.
+        let alternative = |row: &Row| match row.link().topic.as_ref()?.filters.as_slice() {
+            [only @ (Filter::Thread(_) | Filter::Field(_))] => Some(only.clone()),
+            _ => None,
+        };
+        let alternatives = self.chosen().map(alternative).collect::<Option<Vec<_>>>();
+        topic.filters = alternatives.filter(|it| !it.is_empty()).unwrap_or(topic.filters);
+        let time = |key| row.cell(key)?.as_integer();
+        let span = time("start")
+            .zip(time("duration_ns"))
+            .map(|(start, length)| TimeRange::of(start, length));
+        Some(Subject { topic, span })
     }
 
     pub fn chosen_methods(&self) -> Vec<Arc<Method>> {
@@ -249,6 +266,9 @@ impl SheetView {
     fn perform(&mut self, action: Action, scene: &mut Scene) {
         let Some((name, outline)) = self.outline.value() else { return };
         match action {
+            Action::ExportCsv | Action::ExportJson | Action::CopyName if !self.is_fresh() => {
+                scene.commands.push(Command::Tell(NOT_READY.to_owned()))
+            }
             Action::ExportCsv | Action::ExportJson => {
                 let saving = if action == Action::ExportCsv { Saving::csv } else { Saving::json };
                 scene.commands.push(Command::Save(saving(
@@ -261,69 +281,17 @@ impl SheetView {
                 scene.commands.push(Command::Copy(copied(outline, self.chosen(), scene.clock)));
             }
             Action::ResetZoom => self.tables.entry(name).or_default().clear(),
-            _ if self.is_possible(action) => self.perform_on_rows(action, scene),
-            _ => {}
-        }
-    }
-
-    fn perform_on_rows(&self, action: Action, scene: &mut Scene) {
-        let (Some(row), Some(topic)) = (self.row(), self.topic()) else { return };
-        // Several rows can be kept together if they are alternatives, as threads and classes are.
-        let alternatives =
-            self.chosen().map(|row| match row.link().topic.as_ref()?.filters.as_slice() {
-                [only @ (Filter::Thread(_) | Filter::Field(_))] => Some(only.clone()),
-                _ => None,
-            });
-        let filters = alternatives
-            .collect::<Option<Vec<_>>>()
-            .filter(|it| !it.is_empty())
-            .unwrap_or(topic.filters.clone());
-        let topic = Topic { filters, ..topic.clone() };
-        // A row that is one event also brings its own stretch of time into view.
-        let time = |key| row.cell(key)?.as_integer();
-        let (pane, span) = (
-            scene.view.pane,
-            time("start").zip(time("duration_ns")).filter(|_| action == Action::Explain),
-        );
-        scene.commands.extend(span.map(|_| Command::Act(Action::ZoomToRange)));
-        let mut narrow = |filters: Vec<Filter>, table: Option<(Pane, &'static str)>| {
-            scene.change(|view| {
-                view.selection = view.selection.narrowed(&filters);
-                view.selection.range = span
-                    .map_or(view.selection.range, |(start, length)| TimeRange::of(start, length));
-                table.into_iter().for_each(|(pane, table)| view.show_table(pane, table));
-            });
-        };
-        match action {
-            Action::Keep if topic.filters.is_empty() => {
-                narrow(Vec::from_iter(topic.during(false)), None)
-            }
-            Action::Keep => narrow(topic.filters, None),
-            // Nothing runs in a pause, but threads go on waiting.
-            Action::Meanwhile if pane == Pane::Gc => narrow(
-                Vec::from_iter(topic.during(true)),
-                Some((Pane::Latencies, "latencies-by-site")),
-            ),
-            Action::Meanwhile => {
-                narrow(Vec::from_iter(topic.during(true)), Some((Pane::Flame, "")))
-            }
-            Action::Explain => {
-                narrow(Vec::from_iter(topic.during(false)), Some((Pane::Latencies, "time-budget")))
-            }
+            _ if !self.is_possible(action) => {}
             Action::TimeMethod => scene.commands.push(Command::Measure(self.chosen_methods())),
             Action::OpenInEditor => {
-                let own_line =
-                    if let Some(crate::query::FramePattern::Line(_, line)) = topic.pattern() {
-                        *line
-                    } else {
-                        None
-                    };
-                let line = own_line.or_else(|| Some(self.profile()?.lines.first()?.0));
-                scene
-                    .commands
-                    .extend(method_of(row).map(|method| Command::Edit(method.clone(), line)));
+                let line = match self.topic().and_then(Topic::pattern) {
+                    Some(FramePattern::Line(_, Some(line))) => Some(*line),
+                    _ => self.profile().and_then(|it| Some(it.lines.first()?.0)),
+                };
+                let method = self.row().and_then(method_of);
+                scene.commands.extend(method.map(|method| Command::Edit(method.clone(), line)));
             }
-            _ => {}
+            _ => self.subject().into_iter().for_each(|subject| subject.perform(action, scene)),
         }
     }
 }

@@ -3,11 +3,9 @@
 use egui::{CollapsingHeader, Label, RichText, Sense, Ui};
 
 use crate::Result;
-use crate::analysis::Topic;
 use crate::analysis::browser::{Event, EventTable};
-use crate::app::action::Action;
 use crate::app::command::Command;
-use crate::app::panes::Pane;
+use crate::app::panes::subject::Subject;
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 use crate::export::events::brief;
@@ -16,7 +14,7 @@ use crate::query::{Cell, Clock, Filter, Heading, Query, TimeRange, units};
 use crate::store::{DURATION, STACK, START, Value, simple_name};
 
 /// A thread dump is megabytes of text, which would take seconds to lay out.
-const LETTERS_SHOWN: usize = 2_000;
+const BYTES_SHOWN: usize = 2_000;
 const NAME_WIDTH: f32 = 90.0;
 const ITEMS_SHOWN: usize = 100;
 
@@ -41,52 +39,18 @@ impl Details {
         Some(TimeRange::of(time(START)?, time(DURATION).filter(|&it| it > 0)?))
     }
 
-    fn is_possible(&self, action: Action) -> bool {
-        let topic = self.event.topic.as_ref().filter(|_| self.span().is_some());
-        match action {
-            Action::Keep => self.event.topic.is_some(),
-            Action::Explain => topic.is_some_and(Topic::is_worth_explaining),
-            Action::Meanwhile => topic.is_some_and(|it| it.during(true).is_some()),
-            _ => false,
-        }
-    }
-
-    pub fn perform(&self, action: Action, scene: &mut Scene) {
-        let Some(topic) = self.event.topic.as_ref().filter(|_| self.is_possible(action)) else {
-            return;
-        };
-        scene.change(|view| {
-            if action == Action::Keep {
-                view.selection = view.selection.narrowed(&topic.filters);
-                return;
-            }
-            view.selection =
-                view.selection.narrowed(topic.during(action == Action::Meanwhile).as_slice());
-            view.selection.range = self.span().unwrap_or(view.selection.range);
-            match action {
-                Action::Explain => view.show_view("time-budget"),
-                _ => view.pane = Pane::Flame,
-            }
-        });
-        scene
-            .commands
-            .extend((action != Action::Keep).then_some(Command::Act(Action::ZoomToRange)));
+    pub fn subject(&self) -> Option<Subject> {
+        Some(Subject { topic: self.event.topic.clone()?, span: self.span() })
     }
 }
 
 pub fn show(ui: &mut Ui, scene: &mut Scene, details: &Details) {
     let Event { record, stack, is_stack_truncated, .. } = &details.event;
     widgets::titles(ui, simple_name(&record.type_name), &record.type_name);
-    ui.horizontal_wrapped(|ui| {
-        for (action, label) in
-            [(Action::Explain, "Explain"), (Action::Meanwhile, "What ran meanwhile")]
-        {
-            details.is_possible(action).then(|| action.button(ui, label, scene.commands));
-        }
-    });
+    details.subject().inspect(|it| drop(ui.horizontal_wrapped(|ui| it.show_buttons(ui, scene))));
     ui.spacing_mut().interact_size.y = 16.0;
     for (heading, cell, filter) in details.fields.iter().filter(|it| it.0.key != STACK) {
-        show_field(ui, scene, &heading.title, heading.display(cell, scene.clock), filter.as_ref());
+        show_field(ui, scene, (heading, cell), filter.as_ref());
     }
     if !stack.is_empty() {
         widgets::section(ui, if *is_stack_truncated { "Stack, truncated" } else { "Stack" }, 12.0);
@@ -98,13 +62,21 @@ pub fn show(ui: &mut Ui, scene: &mut Scene, details: &Details) {
     }
 }
 
-fn show_field(ui: &mut Ui, scene: &mut Scene, title: &str, text: String, filter: Option<&Filter>) {
-    let shown = match text.char_indices().nth(LETTERS_SHOWN) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.clone(),
+fn show_field(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    (heading, cell): (&Heading, &Cell),
+    filter: Option<&Filter>,
+) {
+    let text = || heading.display(cell, scene.clock);
+    let shown = match cell {
+        Cell::Text(long) if long.len() > BYTES_SHOWN => {
+            format!("{}…", &long[..long.floor_char_boundary(BYTES_SHOWN)])
+        }
+        _ => text(),
     };
     let value = ui.horizontal_wrapped(|ui| {
-        let name = ui.weak(printable(title));
+        let name = ui.weak(printable(&heading.title));
         ui.add_space((NAME_WIDTH - name.rect.width()).max(0.0));
         ui.add(Label::new(printable_lines(&shown)).wrap().sense(Sense::click()))
     });
@@ -114,12 +86,12 @@ fn show_field(ui: &mut Ui, scene: &mut Scene, title: &str, text: String, filter:
         "Right-click to copy it"
     };
     let value = value.inner.on_hover_text(hint);
+    let copy =
+        value.secondary_clicked().then(|| Command::Copy(printable_lines(&text()).into_owned()));
+    scene.commands.extend(copy);
     if let Some(filter) = filter.filter(|_| value.clicked()) {
         scene.change(|view| view.selection = view.selection.narrowed(std::slice::from_ref(filter)));
     }
-    scene.commands.extend(
-        value.secondary_clicked().then(|| Command::Copy(printable_lines(&text).into_owned())),
-    );
 }
 
 /// What is nested is laid out only once it is opened.
@@ -140,8 +112,9 @@ fn show_value(ui: &mut Ui, clock: &Clock, name: &str, value: &Value) {
             }))
         }
         _ => {
-            let text: String =
-                format!("{name}: {}", brief(value, clock)).chars().take(200).collect();
+            let start =
+                value.as_text().map(|text| text[..text.floor_char_boundary(200)].to_owned());
+            let text = format!("{name}: {}", start.unwrap_or_else(|| brief(value, clock)));
             ui.add(Label::new(RichText::new(printable(&text)).font(theme::small())).truncate());
         }
     }

@@ -17,7 +17,7 @@ use crate::app::scene::Scene;
 use crate::app::theme;
 use crate::app::widgets::table::TableState;
 use crate::export::text::printable;
-use crate::query::{Order, units};
+use crate::query::{Order, Selection, units};
 use crate::store::{START, simple_name};
 
 /// The page on screen is held, with one before and one after it.
@@ -31,6 +31,7 @@ pub struct EventList {
     page: Job<(Request, usize), Outline>,
     details: Job<(Request, usize), Option<Details>>,
     request: Request,
+    selection: Selection,
     table: TableState,
     notes: NotesBar,
 }
@@ -62,13 +63,17 @@ impl EventList {
             search: arrangement.search.clone(),
             limit: None,
         };
-        self.request = Request { types, order, reveals_secrets: scene.view.reveals_secrets };
+        let request = Request { types, order, reveals_secrets: scene.view.reveals_secrets };
+        if (&request, &scene.view.selection) != (&self.request, &self.selection) {
+            // A row is known by its position, and another event is about to take that.
+            self.table.start_over();
+            (self.request, self.selection) = (request, scene.selection());
+        }
         let inputs = (scene.selection(), self.request.clone());
         self.events
             .want(runner, inputs, |query, request| EventTable::new(query, request).map(Arc::new));
         let Some(events) = self.events.value().filter(|_| self.events.is_fresh()).cloned() else {
-            // A row is known by its position, and another event is about to take that.
-            return self.table.start_over();
+            return;
         };
         let inputs = |row| (scene.selection(), (self.request.clone(), row));
         if let Some(row) = self.cursor() {
@@ -167,7 +172,15 @@ impl EventList {
             }
             Action::CopyName => {
                 let chosen = page.rows.iter().filter(|row| self.table.is_chosen(row));
+                let count = chosen.clone().count();
                 scene.commands.push(Command::Copy(sheet::copied(page, chosen, scene.clock)));
+                let cut = format!(
+                    "Copied only the {count} rows near those on screen. Export the table for all."
+                );
+                scene.commands.extend(
+                    (count >= PAGE_ROWS && page.rows.len() < page.row_count())
+                        .then_some(Command::Tell(cut)),
+                );
             }
             Action::ResetZoom => self.table.clear(),
             _ => {
@@ -176,7 +189,9 @@ impl EventList {
                     .value()
                     .and_then(Option::as_ref)
                     .filter(|_| self.cursor().is_some());
-                details.inspect(|details| details.perform(action, scene));
+                details
+                    .and_then(Details::subject)
+                    .inspect(|subject| subject.perform(action, scene));
             }
         }
     }

@@ -11,6 +11,9 @@ use crate::store::Unit;
 
 pub const PADDING: f32 = 7.0;
 pub const BAR_WIDTH: f32 = 56.0;
+/// No column is wide enough for more, and a thread dump is megabytes.
+const LONGEST_TEXT: usize = 600;
+const MOST_ITEMS: usize = 30;
 
 /// What identifies a value, and a package that is shown quietly after it if there is room.
 pub fn texts(cell: &Cell, heading: &Heading, clock: &Clock) -> (String, String) {
@@ -19,6 +22,9 @@ pub fn texts(cell: &Cell, heading: &Heading, clock: &Clock) -> (String, String) 
             (format!("{}{}", method.short_name(), method.signature()), method.package().to_owned())
         }
         Cell::Method(method) => (method.short_name().to_owned(), String::new()),
+        Cell::Text(text) if text.len() > LONGEST_TEXT => {
+            (format!("{}…", &text[..text.floor_char_boundary(LONGEST_TEXT)]), String::new())
+        }
         Cell::Text(name) if matches!(&*heading.key, "class" | "lock") && !name.contains(' ') => {
             let (package, class) = name.rsplit_once('.').unwrap_or(("", name));
             (class.to_owned(), package.to_owned())
@@ -26,9 +32,10 @@ pub fn texts(cell: &Cell, heading: &Heading, clock: &Clock) -> (String, String) 
         Cell::Text(name) if name.is_empty() && heading.is_key => {
             ("(none)".to_owned(), String::new())
         }
-        Cell::List(items) => {
-            (items.iter().map(|item| texts(item, heading, clock).0).join(" ← "), String::new())
-        }
+        Cell::List(items) => (
+            items.iter().take(MOST_ITEMS).map(|item| texts(item, heading, clock).0).join(" ← "),
+            String::new(),
+        ),
         Cell::Null => Default::default(),
         _ => (heading.display(cell, clock), String::new()),
     }

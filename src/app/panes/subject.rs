@@ -1,0 +1,63 @@
+//! What can be done with the events behind a row.
+
+use egui::Ui;
+
+use super::Pane;
+use crate::analysis::Topic;
+use crate::app::action::Action;
+use crate::app::command::Command;
+use crate::app::scene::Scene;
+use crate::query::TimeRange;
+
+pub struct Subject {
+    pub topic: Topic,
+    /// If it is one event that lasts.
+    pub span: Option<TimeRange>,
+}
+
+impl Subject {
+    pub fn allows(&self, action: Action) -> bool {
+        match action {
+            Action::Keep => !self.topic.filters.is_empty() || self.topic.during(false).is_some(),
+            Action::Explain => self.topic.is_worth_explaining(),
+            Action::Meanwhile => self.topic.during(true).is_some(),
+            _ => false,
+        }
+    }
+
+    pub fn show_buttons(&self, ui: &mut Ui, scene: &mut Scene) {
+        ui.spacing_mut().button_padding.x = 7.0;
+        ui.spacing_mut().item_spacing.x = 4.0;
+        for (action, label) in [
+            (Action::Keep, "Filter"),
+            (Action::Meanwhile, "What ran meanwhile"),
+            (Action::Explain, "Explain"),
+        ] {
+            self.allows(action).then(|| action.button(ui, label, scene.commands));
+        }
+    }
+
+    pub fn perform(&self, action: Action, scene: &mut Scene) {
+        if !self.allows(action) {
+            return;
+        }
+        let filters = match action {
+            Action::Keep if !self.topic.filters.is_empty() => self.topic.filters.clone(),
+            _ => Vec::from_iter(self.topic.during(action == Action::Meanwhile)),
+        };
+        // One event also brings its own stretch of time into view.
+        let span = self.span.filter(|_| action == Action::Explain);
+        scene.commands.extend(span.map(|_| Command::Act(Action::ZoomToRange)));
+        scene.change(|view| {
+            view.selection = view.selection.narrowed(&filters);
+            view.selection.range = span.unwrap_or(view.selection.range);
+            match action {
+                // Nothing runs in a pause, but threads go on waiting.
+                Action::Meanwhile if view.pane == Pane::Gc => view.show_view("latencies-by-site"),
+                Action::Meanwhile => view.pane = Pane::Flame,
+                Action::Explain => view.show_view("time-budget"),
+                _ => {}
+            }
+        });
+    }
+}
