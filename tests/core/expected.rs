@@ -12,7 +12,7 @@ use crate::support::{
 
 #[test]
 fn our_recordings_match_the_jdk_readers_figures() {
-    assert_eq!((ours().len(), profiled().len()), (19, 7));
+    assert_eq!((ours().len(), profiled().len()), (21, 7));
     ours().iter().chain(&profiled()).for_each(|path| check(path));
 }
 
