@@ -92,22 +92,3 @@ fn the_command_line_takes_one_in_place_of_a_recording() {
     let options = ["--thread", "http-worker-*", "--from", "0.5s"];
     assert_eq!(saved, crate::command_line_total("runs/shop-regressed.jfr", &options));
 }
-
-#[test]
-fn aaa_make() {
-    let mut window = Window::with("runs/shop-regressed.jfr");
-    window.key(Modifiers::COMMAND, Key::B);
-    window.enter(&testdata("shop.jfr").display().to_string());
-    window.press(Key::Num9);
-    window.click("Group by");
-    window.choose("Endpoint");
-    window.press(Key::K);
-    window.enter("Reports");
-    window.press(Key::T);
-    window.click("http-worker-*");
-    window.press(Key::Escape);
-    window.send([Event::Paste("0.5s-".to_owned())]);
-    window.find("Shop.handle");
-    window.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
-    window.enter(&testdata("version-1.debrief").display().to_string());
-}
