@@ -16,13 +16,15 @@ fn a_typed_path_opens_and_is_remembered() {
     let mut window = Window::new();
     window.key(Modifiers::COMMAND, Key::L);
     window.enter(&format!(" \"{}\" ", testdata("shop.jfr").display()));
-    let samples =
+    window.press(Key::Num1);
+let samples =
         format!("{} samples of threads running Java", expected("counts", "jdk.ExecutionSample"));
     window.expect(&samples);
 
     window.key(Modifiers::COMMAND, Key::W);
     window.expect("Recent");
     window.click("shop.jfr");
+window.press(Key::Num1);
     window.expect(&samples);
 }
 
