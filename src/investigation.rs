@@ -75,6 +75,8 @@ pub struct Place {
     pub zoom: Vec<Label>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub events: Option<Breakdown>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plotted: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -74,8 +74,10 @@ pub fn report_views(recordings: &[Recording], jfr: &Path, is_wanted: &dyn Fn(&st
         for name in VIEWS.iter().map(|view| view.name).filter(|name| is_wanted(name)) {
             let Some(mut own) = ours(&format!("view {name}"), recording) else { continue };
             // Some views have nothing to say without options.
-if timed(&mut own).1 == Some(2) { continue; }
-let (memory, time) = (peak_memory(&mut own), median_seconds(&mut own, 3));
+            if timed(&mut own).1 == Some(2) {
+                continue;
+            }
+            let (memory, time) = (peak_memory(&mut own), median_seconds(&mut own, 3));
             let jdk = theirs.contains(&name).then(|| seconds_of_jfr(jfr, name, recording));
             ratios.extend(jdk.map(|it| it / time));
             let jdk = jdk.map_or(" | ".to_owned(), |it| format!("{it:.2} s | {:.1}", it / time));

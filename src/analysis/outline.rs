@@ -155,8 +155,10 @@ impl Outline {
                 }
                 _ => false,
             });
+            let is_likeliest_path = view.descends_by_name && row.index == 0;
             arrangement.expanded.contains(&row.id)
-                || ((siblings == 1 || leads_on) && !arrangement.collapsed.contains(&row.id))
+                || ((siblings == 1 || leads_on || is_likeliest_path)
+                    && !arrangement.collapsed.contains(&row.id))
         };
         Self::build(query.with(&selection), view, options, &arrangement, &is_expanded)
     }

@@ -59,6 +59,7 @@ pub enum Action {
     OpenFolder,
     RevealSecrets,
     CopyReport,
+    SwitchTheme,
 }
 
 impl Action {
@@ -76,6 +77,7 @@ impl Action {
         Self::PreviousTab,
         Self::ToggleDetails,
         Self::RevealSecrets,
+        Self::SwitchTheme,
         Self::EditorSettings,
         Self::Keys,
         Self::Quit,
@@ -179,6 +181,7 @@ impl Action {
         let (label, modifiers, key) = match self {
             Self::Export(format) => return (format.title(), None),
             Self::ExportJson => return ("Export the table as JSON…", None),
+            Self::SwitchTheme => return ("Switch between the light and dark themes", None),
             Self::CopyReport => return ("Copy the overview as Markdown", None),
             Self::RevealSecrets => return ("Reveal or mask secrets", None),
             Self::SavePicture => return ("Save the pane as PNG…", None),

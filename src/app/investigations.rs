@@ -37,6 +37,7 @@ pub fn of<'a>(documents: impl Iterator<Item = &'a Document>, active_tab: usize) 
             source: Some(view.source.clone()),
             shape: view.shape.clone(),
             zoom: view.zoom.clone(),
+            plotted: view.plotted.clone(),
             events: Some(view.events.clone()).filter(|it| *it != Default::default()),
         }
     };
@@ -63,6 +64,7 @@ pub fn documents(investigation: &Investigation, runs: &[Option<Arc<Opened>>]) ->
         let mut view = View::new(own[0].clone());
         (view.runs, view.selection) = (own, place.selection.clone());
         (view.shape, view.zoom) = (place.shape.clone(), place.zoom.clone());
+        view.plotted.clone_from(&place.plotted);
         view.events = place.events.clone().unwrap_or_default();
         view.source = place.source.clone().unwrap_or(view.source);
         view.against = place.baseline.as_ref().and_then(|it| {

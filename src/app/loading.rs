@@ -69,6 +69,9 @@ impl Opened {
 
 /// A file's name, with its folder if one of the `others` has the same, or if JMH named it.
 pub fn name_among<'a>(path: &Path, mut others: impl Iterator<Item = &'a Path>) -> String {
+    if path == Path::new("-") {
+        return "Standard input".to_owned();
+    }
     let has_namesake = others.any(|other| other != path && other.file_name() == path.file_name());
     let mut parts = path
         .iter()

@@ -193,6 +193,11 @@ impl App {
             Command::Act(Action::NextTab) => self.tabs.cycle(1),
             Command::Act(Action::PreviousTab) => self.tabs.cycle(-1),
             Command::Act(Action::ToggleDetails) => self.preferences.shows_details ^= true,
+            Command::Act(Action::SwitchTheme) => {
+                self.preferences.theme =
+                    egui::Theme::from_dark_mode(ctx.theme() == egui::Theme::Light).into();
+                ctx.set_theme(self.preferences.theme);
+            }
             Command::Act(Action::Quit) => ctx.send_viewport_cmd(egui::ViewportCommand::Close),
             command => {
                 if let Some(document) = self.tabs.document_mut() {

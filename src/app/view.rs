@@ -38,6 +38,8 @@ pub struct View {
     pub zoom: Vec<Label>,
     /// What the Events pane shows. With no types, it picks one.
     pub events: Breakdown,
+    /// The field of those events that is plotted.
+    pub plotted: Option<String>,
     /// This is never saved.
     pub reveals_secrets: bool,
 }
@@ -66,6 +68,7 @@ impl View {
             shape: Shape::default(),
             zoom: Vec::new(),
             events: Breakdown::default(),
+            plotted: None,
             reveals_secrets: false,
         }
     }

@@ -131,11 +131,18 @@ impl Change {
         }
     }
 
-    /// `up +12%`, or `new`
+    /// `up 12%`, or `new`
     pub fn text(&self) -> String {
         match self.verdict {
             None | Some(Verdict::New | Verdict::Gone) => self.verdict_text().to_owned(),
             _ if self.difference == 0.0 => "same".to_owned(),
+            Some(Verdict::Up | Verdict::Down) => format!(
+                "{} {}",
+                self.verdict_text(),
+                self.size_text().trim_start_matches(['+', '-'])
+            )
+            .trim_end()
+            .to_owned(),
             _ => format!("{} {}", self.verdict_text(), self.size_text()).trim_end().to_owned(),
         }
     }
@@ -161,9 +168,9 @@ mod tests {
     #[test]
     fn a_change_reads_as_its_verdict_and_size() {
         let text = |from, to, verdict| Change::between(from, to).judged(verdict, false).text();
-        assert_eq!(text(100.0, 112.4, Verdict::Up), "up +12%");
+        assert_eq!(text(100.0, 112.4, Verdict::Up), "up 12%");
         assert_eq!(text(2.0, 50.0, Verdict::Up), "up ×25");
-        assert_eq!(text(1000.0, 1.0, Verdict::Down), "down -99%");
+        assert_eq!(text(1000.0, 1.0, Verdict::Down), "down 99%");
         assert_eq!(text(0.0, 3.0, Verdict::New), "new");
         assert_eq!(text(0.0, 3.0, Verdict::Noise), "noise");
         assert_eq!(text(7.0, 7.0, Verdict::Noise), "same");

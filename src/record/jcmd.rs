@@ -36,7 +36,9 @@ impl Process {
 }
 
 pub(super) fn program_of(command: &str) -> &str {
-    let main = command.split(' ').next().unwrap_or_default();
+    // A source file is run by the compiler's launcher.
+    let main =
+        command.split(' ').find(|word| !word.contains("javac.launcher.")).unwrap_or_default();
     let main = main.rsplit(['/', '\\']).next().unwrap_or_default();
     let stem = [".jar", ".war", ".java"].iter().find_map(|ending| main.strip_suffix(ending));
     stem.unwrap_or_else(|| crate::store::simple_name(main))
@@ -170,6 +172,10 @@ mod tests {
     fn programs_and_versions_are_read() {
         let commands =
             ["com.acme.Main -p 80", "/srv/shop-1.2.jar", "jdk.jcmd/sun.tools.jcmd.JCmd -l", ""];
+        assert_eq!(
+            program_of("jdk.compiler/com.sun.tools.javac.launcher.Main a/Tool.java"),
+            "Tool"
+        );
         assert_eq!(commands.map(program_of), ["Main", "shop-1.2", "JCmd", ""]);
         assert_eq!(
             ["25.0.2", "8.0_402", "1.8.0_292-b10", "26-ea"].map(major_version),

@@ -59,3 +59,12 @@ fn a_folder_of_jmh_results_is_a_list_of_benchmarks() {
     window.press(Key::Num1);
     window.expect(&samples());
 }
+
+#[test]
+fn a_reload_that_ends_after_a_swap_replaces_its_own_side() {
+    let mut window = crate::comparing::compare(Window::new());
+    window.harness.key_press(Key::F5);
+    window.harness.key_press(Key::B);
+    window.settle();
+    window.expect("shop.jfr vs shop-regressed.jfr");
+}

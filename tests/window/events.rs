@@ -66,3 +66,15 @@ fn another_type_is_chosen_in_the_tree() {
     let count = crate::expected("counts", "jdk.JavaMonitorEnter") as i64;
     window.expect(&format!("{} events.", units::count(count)));
 }
+
+#[test]
+fn an_export_has_every_event_in_the_order_shown() {
+    let (mut window, folder) = (requests(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("requests.csv");
+    window.click_on(Role::ColumnHeader, "Status");
+    window.key(Modifiers::COMMAND, Key::S);
+    window.enter(&file.display().to_string());
+    let text = std::fs::read_to_string(file).unwrap();
+    assert_eq!(text.lines().count(), 1 + 20_000);
+    assert_eq!(text.lines().skip(1).take_while(|line| line.contains(",409,")).count(), 400);
+}

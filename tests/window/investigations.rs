@@ -37,6 +37,8 @@ fn a_saved_investigation_shows_the_same_after_its_folder_has_moved() {
     window.press(Key::Num9);
     window.click("Group by");
     window.choose("Endpoint");
+    window.click("Plot");
+    window.choose("Duration");
     let rows = window.rows();
     window.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
     window.enter(&before.join("slow.debrief").display().to_string());
@@ -44,6 +46,7 @@ fn a_saved_investigation_shows_the_same_after_its_folder_has_moved() {
     fs::rename(&before, &after).unwrap();
     let mut window = opened(&after.join("slow.debrief"));
     assert_eq!(window.rows(), rows);
+    window.expect("Chart: duration");
     window.click("Bookmarks (1)");
     window.click("The lock");
     assert_eq!(window.rows()[0][0], "Shop$Inventory.reserve");

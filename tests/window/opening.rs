@@ -17,14 +17,14 @@ fn a_typed_path_opens_and_is_remembered() {
     window.key(Modifiers::COMMAND, Key::L);
     window.enter(&format!(" \"{}\" ", testdata("shop.jfr").display()));
     window.press(Key::Num1);
-let samples =
+    let samples =
         format!("{} samples of threads running Java", expected("counts", "jdk.ExecutionSample"));
     window.expect(&samples);
 
     window.key(Modifiers::COMMAND, Key::W);
     window.expect("Recent");
     window.click("shop.jfr");
-window.press(Key::Num1);
+    window.press(Key::Num1);
     window.expect(&samples);
 }
 

@@ -21,7 +21,7 @@ fn one_click_leads_to_each_cause() {
         ("Shop$Pricing.quote(int)", &["Hot methods", "Callers"][..]),
         ("Shop$Inventory", &["Threads on this lock", "Sleeping in Shop$Inventory.recount"]),
         ("Shop$Database.query (socket read)", &["Durations", "Shop$Database.query:"]),
-        ("byte[] in Shop.handle", &["Leaks by site", "Chart: Heap"]),
+        ("byte[] in Shop.handle", &["Leaks by site", "Shop.SESSIONS"]),
     ] {
         window.click(link);
         proofs.iter().for_each(|proof| window.expect(proof));

@@ -81,3 +81,15 @@ fn the_palette_reaches_every_view_and_each_shows_in_a_comparison() {
         assert!(window.texts().iter().any(|text| text == title), "{}", view.name);
     }
 }
+
+#[test]
+fn a_revealed_secret_cannot_become_a_filter() {
+    let mut window = Window::with("fields.jfr");
+    window.find("jdk.JVMInformation");
+    window.click("Reveal secrets");
+    window.click_row("");
+    let is_value = |text: &String| text.contains("not-a-real-secret") && text.starts_with('-');
+    let value = window.texts().into_iter().find(is_value).unwrap();
+    window.click(&value);
+    assert!(window.item("Clear").is_none());
+}

@@ -78,6 +78,7 @@ fn compare_menu(ui: &mut Ui, tabs: &Tabs, view: &View, commands: &mut Vec<Comman
 
 /// They leave `spared` of the width free.
 fn show_tabs(ui: &mut Ui, tabs: &Tabs, spared: f32, commands: &mut Vec<Command>) {
+    ui.style_mut().always_scroll_the_only_direction = true;
     let scroll = ScrollArea::horizontal().max_width(ui.available_width() - spared);
     scroll
         .scroll_bar_visibility(ScrollBarVisibility::AlwaysHidden)
@@ -86,13 +87,15 @@ fn show_tabs(ui: &mut Ui, tabs: &Tabs, spared: f32, commands: &mut Vec<Command>)
 
 fn show_chips(ui: &mut Ui, tabs: &Tabs, commands: &mut Vec<Command>) {
     let max_width = (ui.available_width() / tabs.paths().count() as f32 - 6.0).clamp(110.0, 340.0);
-    let last_active = ui.data_mut(|data| {
-        std::mem::replace(data.get_temp_mut_or_default(ui.scope_id().with("active")), tabs.active())
-    });
+    let state = (tabs.active(), tabs.paths().count(), ui.clip_rect().width() as u32);
+    let has_changed = state
+        != ui.data_mut(|data| {
+            std::mem::replace(data.get_temp_mut_or_default(ui.scope_id().with("active")), state)
+        });
     for (index, (name, path)) in tabs.names().zip(tabs.paths()).enumerate() {
         let (tab, is_closed) =
             Chip { text: &name, is_active: index == tabs.active(), max_width }.show(ui);
-        if index == tabs.active() && index != last_active {
+        if index == tabs.active() && has_changed {
             tab.scroll_to_me(None);
         }
         if is_closed {

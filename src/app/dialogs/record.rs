@@ -227,11 +227,15 @@ impl RecordForm {
             Some(Ok((jcmd, processes))) => {
                 for process in processes {
                     let is_chosen = self.chosen.as_ref().is_some_and(|chosen| chosen.0 == *process);
-                    let label = format!("{}  ·  {}", process.pid, printable(&process.command));
+                    let label = printable(&format!("{}  ·  {}", process.pid, process.program()))
+                        .into_owned();
                     if ui
                         .scope(|ui| {
                             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
-                            ui.radio(is_chosen, label)
+                            ui.radio(
+                                is_chosen,
+                                (label, RichText::new(printable(&process.command)).weak()),
+                            )
                         })
                         .inner
                         .clicked()

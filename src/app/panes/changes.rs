@@ -210,7 +210,9 @@ fn show_item(ui: &mut Ui, scene: &mut Scene, item: &Item, height: f32) {
 
 fn show_differences(ui: &mut Ui, differences: &[Difference]) {
     let subtitle = match differences {
-        [] => "Nothing that was recorded about the JVM, its flags, the machine or the settings",
+        [] => {
+            "Nothing: the JVM, its flags, the machine and the settings are the same, as far as they were recorded"
+        }
         _ => "The baseline's value, and then the current one",
     };
     widgets::titles(ui, "What else differs", subtitle);

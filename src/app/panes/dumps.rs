@@ -18,7 +18,7 @@ use crate::store::simple_name;
 
 const FRAMES_SHOWN: usize = 200;
 const BOX: egui::Vec2 = vec2(210.0, 62.0);
-const GAP: f32 = 130.0;
+const GAP: f32 = 200.0;
 
 #[derive(Default)]
 pub struct DumpsView {
@@ -167,7 +167,7 @@ fn show_cycle(ui: &mut Ui, Deadlock { cycle, .. }: &Deadlock) {
         let head = vec![tip, tip + back + back.rot90() * 0.55, tip + back - back.rot90() * 0.55];
         ui.painter().add(Shape::convex_polygon(head, palette.error, Stroke::NONE));
         ui.painter().line(path, stroke);
-        let wanted = thread.wants.as_ref().map_or("a lock", |lock| simple_name(&lock.class));
+        let wanted = thread.wants.as_ref().map_or("a lock".to_owned(), lock_name);
         let label = widgets::one_line(ui, &format!("wants {wanted}"), theme::small(), GAP - 14.0);
         ui.painter().galley(
             Align2::CENTER_BOTTOM.anchor_size(middle - vec2(0.0, 2.0), label.size()).min,

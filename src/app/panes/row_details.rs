@@ -9,6 +9,7 @@ use crate::analysis::{Source, Topic};
 use crate::app::action::Action;
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
+use crate::export::text::printable;
 use crate::query::{Cell, Clock, Filter, FramePattern, Heading, Nature};
 use crate::store::simple_name;
 
@@ -36,6 +37,7 @@ pub fn show(
             });
             ui.add_space(2.0);
             show_buttons(ui, scene, sheet);
+            show_paths(ui, &table.headings, row.cells(), scene.clock);
         }
         None => widgets::titles(ui, "All", "Click a row for its details, or right-click for more"),
     }
@@ -128,4 +130,19 @@ fn show_profile(ui: &mut Ui, scene: &mut Scene, topic: &Topic, profile: &Profile
         );
         widgets::stack(ui, lines, scene.commands);
     });
+}
+
+/// In the table, a path from a GC root is cut long before the field that matters.
+fn show_paths(ui: &mut Ui, headings: &[Heading], cells: &[Cell], clock: &Clock) {
+    let paths = headings
+        .iter()
+        .zip(cells)
+        .filter(|(heading, _)| heading.key == "path" && heading.is_shown_at_first());
+    for (heading, cell) in paths {
+        let Cell::List(steps) = cell else { continue };
+        widgets::section(ui, &heading.title, 12.0);
+        for step in steps {
+            ui.label(egui::RichText::new(printable(&heading.display(step, clock))).small());
+        }
+    }
 }

@@ -18,7 +18,8 @@ const MAX_FRAMES: usize = 8;
 pub fn titles(ui: &mut Ui, title: &str, subtitle: &str) {
     ui.add(Label::new(RichText::new(printable(title)).heading()).wrap());
     if !subtitle.is_empty() {
-        ui.add(Label::new(RichText::new(printable(subtitle)).small().weak()).wrap());
+        let text = super::wrapped_options(ui, subtitle, theme::small(), theme::palette(ui).weak);
+        ui.add(Label::new(text).selectable(true));
     }
     ui.add_space(8.0);
 }

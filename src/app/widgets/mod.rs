@@ -116,6 +116,14 @@ pub fn form(button: &Response, is_asked: bool, width: f32, content: impl FnOnce(
     });
 }
 
+/// An option that is broken at its dash looks like two words, so text with options breaks anywhere.
+fn wrapped_options(ui: &Ui, text: &str, font: FontId, colour: Color32) -> Arc<Galley> {
+    let mut job =
+        LayoutJob::simple(printable(text).into_owned(), font, colour, ui.available_width());
+    job.wrap.break_anywhere = text.split([' ', '\'']).any(|word| word.starts_with('-'));
+    ui.painter().layout_job(job)
+}
+
 /// A command line, with a button that copies it.
 pub fn copyable(ui: &mut Ui, text: &str, commands: &mut Vec<Command>) {
     let palette = theme::palette(ui);
@@ -127,17 +135,8 @@ pub fn copyable(ui: &mut Ui, text: &str, commands: &mut Vec<Command>) {
         egui::Sides::new().shrink_left().wrap().show(
             ui,
             |ui| {
-                {
-                    // An option that is broken at its dash looks like two words.
-                    let mut job = LayoutJob::simple(
-                        printable(text).into_owned(),
-                        FontId::monospace(12.0),
-                        palette.text,
-                        ui.available_width(),
-                    );
-                    job.wrap.break_anywhere = true;
-                    ui.add(egui::Label::new(ui.painter().layout_job(job)).selectable(true))
-                }
+                let text = wrapped_options(ui, text, FontId::monospace(12.0), palette.text);
+                ui.add(egui::Label::new(text).selectable(true))
             },
             |ui| {
                 commands.extend(ui.button("Copy").clicked().then(|| Command::Copy(text.to_owned())))

@@ -29,8 +29,6 @@ pub const LIST: &str = "event-list";
 pub struct EventsPane {
     tree: TypeTree,
     list: EventList,
-    /// A field's name.
-    plotted: Option<String>,
 }
 
 pub fn show_types(view: &mut View, types: Vec<String>) {
@@ -94,14 +92,20 @@ impl EventsPane {
             others.for_each(|table| tables::list_table(ui, scene, table));
         });
         let quantities = browser::quantities(scene.recording(), &chosen.types);
-        self.plotted.take_if(|name| quantities.iter().all(|field| field.name != *name));
-        if let Some(field) = self.plotted.clone().filter(|_| is_of_chosen_types(scene)) {
+        let plotted = scene
+            .view
+            .plotted
+            .clone()
+            .filter(|name| quantities.iter().any(|field| field.name == *name));
+        if let Some(field) = plotted.clone().filter(|_| is_of_chosen_types(scene)) {
             chart.show(ui, scene, gestures, Plotted::Field(chosen.types.clone(), field));
         }
         let controls = |ui: &mut Ui, scene: &mut Scene| {
             if is_of_chosen_types(scene) {
                 grouping_menus(ui, scene, &chosen, &quantities);
-                field_menu(ui, ("Plot", "Nothing"), &quantities, &mut self.plotted);
+                let mut next = plotted.clone();
+                field_menu(ui, ("Plot", "Nothing"), &quantities, &mut next);
+                (next != plotted).then(|| scene.change(|view| view.plotted = next));
                 tables::secrets_button(ui, scene, &chosen.types);
             }
         };
