@@ -52,7 +52,7 @@ pub(super) fn grouping(source: &Source) -> Grouping<'static> {
 
 /// Adds the figures that every table of durations has, and runs it.
 pub(super) fn run(query: Query, source: &Source, grouping: Grouping) -> Result<Table> {
-    let count = if notes::is_throttled(query, source)? { "Count, at least" } else { "Count" };
+    let count = notes::count_title(query, &source.event_type_names())?;
     let mut table = grouping
         .with("total_ns", "Total", Aggregate::Time)
         .with("count", count, Aggregate::Count)

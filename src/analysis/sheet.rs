@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::notes::{self, Absence};
+use super::notes::{self, Absence, Notes};
 use super::settings::Settings;
 use super::{Activity, Source, gc};
 use crate::Result;
@@ -100,11 +100,19 @@ impl Sheet {
                 (_, Some(option)) if !has_any => Absence::NotRecorded { option: option.to_owned() },
                 _ if is_on || has_any => Absence::NeverHappened,
                 _ => Absence::NotRecorded {
-                    option: option(type_names.iter().map(|name| format!("{name}#enabled=true"))),
+                    option: notes::profiler_option(query, type_names).unwrap_or_else(|| {
+                        option(type_names.iter().map(|name| format!("{name}#enabled=true")))
+                    }),
                 },
             };
             self.table.notes = vec![absence.explain(type_names[0])];
-            if types.iter().all(|ty| ty.fields.is_empty()) {
+            let is_unrecorded = matches!(absence, Absence::NotRecorded { .. });
+            if let Some(note) = notes::beyond_profiler(query, type_names).filter(|_| is_unrecorded)
+            {
+                self.table.notes.push(note);
+            } else if types.iter().all(|ty| ty.fields.is_empty())
+                && notes::profiler_option(query, type_names).is_none()
+            {
                 let unknown =
                     "What made this recording has no such events, so it takes a newer JDK.";
                 self.table.notes.push(unknown.to_owned());
@@ -118,13 +126,16 @@ impl Sheet {
     }
 
     /// Adds the notes of the source that it is made from.
-    pub(super) fn noting(mut self, query: Query, source: &Source) -> Result<Self> {
-        let notes = notes::of_source(query, source)?;
+    pub(super) fn noting(self, query: Query, source: &Source) -> Result<Self> {
+        Ok(self.with_notes(notes::of_source(query, source)?, source))
+    }
+
+    pub(super) fn with_notes(mut self, notes: Notes, source: &Source) -> Self {
         self.table.notes.splice(..0, notes.sentences);
-        Ok(Self {
+        Self {
             absence: notes.absence.filter(|_| self.table.rows.is_empty()),
             ..self.of_source(source)
-        })
+        }
     }
 }
 

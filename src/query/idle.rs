@@ -101,7 +101,7 @@ fn waits_for_work(stack: &Stack, symbols: &Symbols, is_mostly_waiting: bool) -> 
     // Servers have their own copies of the JDK's pools, with the same names in them.
     let is_pool = methods().any(|it| matches!(it.bare_name(), "getTask" | "awaitWork"));
     let takes_from_queue =
-        methods().take_while(|it| it.is_jdk).any(|it| it.name.ends_with("Queue.take"));
+        methods().take_while(|it| is_machinery(it)).any(|it| it.name.ends_with("Queue.take"));
     let is_in_task = methods().any(|it| it.is_jdk && TASK_RUNNERS.contains(&it.short_name()));
     let depth = own_depth(stack, symbols);
     is_pool
@@ -110,9 +110,16 @@ fn waits_for_work(stack: &Stack, symbols: &Symbols, is_mostly_waiting: bool) -> 
         || (is_mostly_waiting && (depth <= SHALLOW_FRAMES || takes_from_queue))
 }
 
-/// How many of its frames are outside the JDK. A truncated stack may have any number.
+/// What a thread waits with, as opposed to what it waits for. Libraries have queues of their own.
+fn is_machinery(method: &Method) -> bool {
+    !method.is_java() || method.is_jdk || method.class().ends_with("Queue")
+}
+
+/// How many of its frames are outside the JDK and the queue that it waits on.
+/// A truncated stack may have any number.
 fn own_depth(stack: &Stack, symbols: &Symbols) -> usize {
-    let own = symbols.visible_frames(stack).filter(|(_, it)| it.is_java() && !it.is_jdk);
+    let callers = symbols.visible_frames(stack).skip_while(|(_, it)| is_machinery(it));
+    let own = callers.filter(|(_, it)| it.is_java() && !it.is_jdk);
     if stack.is_truncated { usize::MAX } else { own.count() }
 }
 

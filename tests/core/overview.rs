@@ -1,11 +1,12 @@
 //! The diagnosis, the glances and the report, on programs whose troubles are known.
 
+use debrief::analysis::Activity;
 use debrief::analysis::overview::{
     Finding, GLANCES, Lead, Limit, Severity, diagnosis, findings, rule_names, warm_up,
 };
 use debrief::analysis::views::{self, Options};
 use debrief::export::report::overview_markdown;
-use debrief::query::{Filter, Query, Selection, ThreadPattern, TimeRange};
+use debrief::query::{Filter, Query, Selection, ThreadPattern, TimeRange, units};
 use debrief::store::Recording;
 use itertools::Itertools;
 
@@ -103,6 +104,106 @@ fn each_kind_of_limit_is_told_apart() {
     ];
     for (script, limit) in scripts {
         assert_eq!(diagnosis(everything(&scripted(script).0)).unwrap().limit, limit, "{script}");
+    }
+}
+
+#[test]
+fn cpu_is_the_limit_only_if_the_cores_or_a_thread_are_saturated() {
+    let load =
+        |share| format!("CPUInformation hwThreads=16\nCPULoad x9 jvmUser={share} jvmSystem=0.0");
+    for (share, limit) in [(0.035, Limit::Unsaturated), (0.06, Limit::Cpu), (0.9, Limit::Cpu)] {
+        assert_eq!(
+            diagnosis(everything(&scripted(&load(share)).0)).unwrap().limit,
+            limit,
+            "{share}"
+        );
+    }
+    let indexer = diagnosis(everything(&open(testdata("runs/indexer-timed.jfr")))).unwrap();
+    assert_has(&indexer.evidence, "The busiest thread ran ");
+    let locks_only = diagnosis(everything(&scripted("JavaMonitorEnter x0").0)).unwrap();
+    assert_has(&locks_only.notes.join(" "), "I/O was not recorded");
+}
+
+#[test]
+fn waiting_for_work_on_a_librarys_queue_is_idle() {
+    for (callers, limit) in [("A.a;A.b;A.c", Limit::Idle), ("A.a;A.b;A.c;A.d;A.e", Limit::Waiting)]
+    {
+        let stack = format!("{callers};lib/FastQueue.poll;lib/FastQueue.park");
+        let script = format!("JavaMonitorWait x90 duration=1s stackTrace={stack}\nExecutionSample");
+        assert_eq!(diagnosis(everything(&scripted(&script).0)).unwrap().limit, limit, "{callers}");
+    }
+}
+
+#[test]
+fn a_deadlock_comes_first() {
+    for file in ["troubles.jfr", "shop-deadlock.jfr"] {
+        let recording = open(testdata(file));
+        let diagnosis = diagnosis(everything(&recording)).unwrap();
+        assert!(diagnosis.sentence.starts_with("Threads are deadlocked"), "{file}");
+        let first = GLANCES[2](everything(&recording)).unwrap().items.remove(0);
+        assert_eq!([diagnosis.lead.unwrap().view, first.lead.view], [Some("deadlocks"); 2]);
+        assert_eq!(first.figure, "2 threads");
+    }
+}
+
+#[test]
+fn wall_samples_name_the_site_of_a_lock_and_agree_with_the_breakdown() {
+    let diagnosis = diagnosis(everything(&open(testdata("async-profiler/wall.jfr")))).unwrap();
+    assert_has(&diagnosis.evidence, "most often blocked in Shop$Inventory.reserve");
+    assert!(matches!(diagnosis.lead.unwrap().filters[..], [Filter::Frame { .. }]));
+    let blocked = diagnosis.breakdown.iter().find(|it| it.0 == Activity::Lock).unwrap().1;
+    let share = units::share(blocked, diagnosis.breakdown.iter().map(|it| it.1).sum());
+    assert_has(&diagnosis.evidence, &format!("{} blocked", units::percent(share)));
+}
+
+#[test]
+fn an_empty_view_says_what_async_profiler_can_record() {
+    for (name, advice) in [
+        ("contention-by-site", "asprof --lock"),
+        ("allocation-by-class", "asprof --alloc"),
+        ("io-by-site", "(-e wall)"),
+        ("gc", "async-profiler does not record this"),
+    ] {
+        let notes = notes(&view(&format!("{name} async-profiler/wall.jfr")));
+        assert!(notes.contains(advice) && !notes.contains("newer JDK"), "{notes}");
+    }
+    let locks = GLANCES[2](everything(&open(testdata("async-profiler/wall.jfr")))).unwrap();
+    assert_eq!(locks.note, "Not recorded.");
+}
+
+#[test]
+fn thresholds_and_throttles_are_named_with_what_they_limit() {
+    for name in ["exception-by-type", "socket-reads-by-host"] {
+        let text = debrief(&format!("view {name} shop-default.jfr")).text();
+        assert_has(&text, "Count, at least");
+        assert!(text.trim_end().ends_with("#throttle=off"), "{text}");
+    }
+    assert_has(&notes(&view("latencies-by-type shop-default.jfr")), "20.0 ms (monitors, waits");
+    assert_has(&debrief("report shop.jfr").text(), "Locks come first");
+}
+
+#[test]
+fn missing_stacks_are_noted_only_where_stacks_matter() {
+    let (recording, _folder) = scripted("JavaExceptionThrow x9 thrownClass=Oops");
+    for (name, is_noted) in [("exception-by-type", false), ("exception-by-site", true)] {
+        let sheet = views::find(name).unwrap().sheet(everything(&recording), &Options::default());
+        assert_eq!(sheet.unwrap().table.notes.join(" ").contains("no stack"), is_noted, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs a folder of recordings in DEBRIEF_CORPUS"]
+fn nothing_limits_the_quiet_programs_of_the_corpus() {
+    let folder = folder_from_environment("DEBRIEF_CORPUS", "a folder of recordings");
+    for (file, limit) in [
+        ("kafka.jfr.gz", Limit::Unsaturated),
+        ("datadog-lz4.jfr", Limit::Unsaturated),
+        ("datadog.jfr.gz", Limit::Idle),
+        ("oracle-7u76.jfr", Limit::Idle),
+        ("oracle-8u40.jfr", Limit::Idle),
+        ("oracle-8u60.jfr", Limit::Idle),
+    ] {
+        assert_eq!(diagnosis(everything(&open(folder.join(file)))).unwrap().limit, limit, "{file}");
     }
 }
 

@@ -6,11 +6,13 @@ use itertools::Itertools;
 
 use super::stacks::tally;
 use crate::Result;
+use crate::analysis::parts::LIVE_OBJECT;
 use crate::analysis::sampling::Samplings;
 use crate::analysis::settings::Settings;
-use crate::analysis::source::CPU_TIME_SAMPLE;
+use crate::analysis::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE};
+use crate::analysis::source::{IN_NEW_TLAB, MONITOR_ENTER};
 use crate::analysis::{Source, timing};
-use crate::query::{Filter, Query, TimeRange};
+use crate::query::{Filter, Query, TimeRange, WAIT_TYPES};
 use crate::store::EventType;
 
 /// Why a source shows nothing.
@@ -51,13 +53,42 @@ pub fn filtered_out(query: Query, applies: impl Fn(&Filter) -> bool) -> Option<A
     (by_range || !filters.is_empty()).then_some(Absence::FilteredOut { filters, by_range })
 }
 
+fn is_by_profiler_alone(query: Query) -> bool {
+    (0..query.recording.chunk_jvms().len()).all(|chunk| query.recording.is_from_profiler(chunk))
+}
+
+/// The command that records some of these types, if async-profiler made the recording and can.
+pub fn profiler_option(query: Query, types: &[impl AsRef<str>]) -> Option<String> {
+    let option = types.iter().find_map(|name| match name.as_ref() {
+        EXECUTION_SAMPLE => Some("-e cpu"),
+        MONITOR_ENTER => Some("--lock 1ms"),
+        IN_NEW_TLAB => Some("--alloc 512k"),
+        LIVE_OBJECT => Some("--alloc 512k --live"),
+        _ => None,
+    })?;
+    is_by_profiler_alone(query).then(|| format!("asprof {option} -f app.jfr PID"))
+}
+
+/// Says so if async-profiler made the recording, and only the JVM records these types.
+pub fn beyond_profiler(query: Query, types: &[impl AsRef<str>]) -> Option<String> {
+    let mut names = types.iter().map(AsRef::as_ref);
+    let is_beyond = is_by_profiler_alone(query)
+        && profiler_option(query, types).is_none()
+        && names.clone().all(|name| !name.starts_with("profiler.") && name != timing::TRACE);
+    let instead = match names.any(|name| WAIT_TYPES.contains(&name)) {
+        true => " Its wall-clock samples (-e wall) show where threads wait.",
+        false => "",
+    };
+    is_beyond.then(|| format!("async-profiler does not record this, but the JVM can.{instead}"))
+}
+
 pub fn absence(query: Query, source: &Source, settings: &Settings) -> Result<Absence> {
     let types =
         source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
     let types = types.collect_vec();
     let filtered = filtered_out(query, |filter| source.is_narrowed_by(filter, query.recording));
     if let Some(absence) = filtered
-        && tally(query.unfiltered(), source)?.events > 0
+        && tally(query.unfiltered(), source, false)?.events > 0
     {
         return Ok(absence);
     }
@@ -69,6 +100,11 @@ pub fn absence(query: Query, source: &Source, settings: &Settings) -> Result<Abs
     let is_off = is_trace || *source == Source::Wall || (*source == Source::Cpu && is_wall_only);
     if !is_off && types.iter().any(is_on) {
         return Ok(Absence::NeverHappened);
+    }
+    if *source != Source::Wall
+        && let Some(option) = profiler_option(query, &source.event_type_names())
+    {
+        return Ok(Absence::NotRecorded { option });
     }
     let option = match source {
         Source::Wall => "asprof -e wall -f wall.jfr PID".to_owned(),

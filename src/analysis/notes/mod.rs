@@ -8,16 +8,16 @@ use itertools::Itertools;
 
 pub use self::absence::Absence;
 use self::absence::absence;
-pub(super) use self::absence::filtered_out;
+pub(super) use self::absence::{beyond_profiler, filtered_out, profiler_option};
 use self::measures::{caveats, measures};
 pub use self::stacks::unjudged;
 use self::stacks::{Tally, stack_notes, tally};
 use super::Source;
 use super::settings::{Settings, text};
-use super::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE};
+use super::source::{CPU_TIME_SAMPLE, EXCEPTION, EXECUTION_SAMPLE, MONITOR_ENTER};
 use crate::Result;
 use crate::query::{Filter, Input, Mask, Measure, Query, units};
-use crate::store::ThreadId;
+use crate::store::{ThreadId, simple_name};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Notes {
@@ -27,7 +27,15 @@ pub struct Notes {
 }
 
 pub fn of_source(query: Query, source: &Source) -> Result<Notes> {
-    let (tally, settings) = (tally(query, source)?, Settings::of(query)?);
+    of_table(query, source, true)
+}
+
+/// Cut and missing stacks are noted only where the table or a filter depends on stacks.
+pub(super) fn of_table(query: Query, source: &Source, shows_stacks: bool) -> Result<Notes> {
+    let has_frame_filter =
+        query.selection.filters.iter().any(|it| matches!(it, Filter::Frame { .. }));
+    let tally = tally(query, source, shows_stacks || has_frame_filter)?;
+    let settings = Settings::of(query)?;
     let mut notes = Notes::default();
     if tally.events == 0 && tally.weight == 0 {
         let absence = absence(query, source, &settings)?;
@@ -47,6 +55,7 @@ pub fn of_source(query: Query, source: &Source) -> Result<Notes> {
     notes.sentences.extend(left_alone(query, source));
     notes.sentences.extend(missing_jvms(query, source)?);
     if let Some(Absence::NotRecorded { .. }) = notes.absence {
+        notes.sentences.extend(beyond_profiler(query, &source.event_type_names()));
         let recorded = Source::recorded(query)?.iter().map(|it| it.name().to_owned()).join(", ");
         notes.sentences.extend(
             (!recorded.is_empty())
@@ -147,24 +156,46 @@ pub(super) fn limits_of_types(
 ) -> Vec<String> {
     let types = types.into_iter();
     let types = types.filter(|name| settings.has(name, "enabled", "true")).collect_vec();
-    let values = |name| types.iter().flat_map(move |ty| settings.values(ty, name)).unique();
+    let named = |limit: String, having: Vec<&String>| match having.len() == types.len() {
+        true => limit,
+        false => format!("{limit} ({})", kinds(&having, &types)),
+    };
+    let thresholds = types.iter().flat_map(|ty| {
+        let values = settings.values(ty, "threshold").iter();
+        values.filter_map(|text| units::parse_duration(text)).map(move |ns| (ns, ty))
+    });
     let thresholds =
-        values("threshold").filter_map(|text| units::parse_duration(text)).filter(|&ns| ns > 0);
-    let thresholds = thresholds.sorted().dedup().map(units::duration).join(" or ");
+        thresholds.filter(|it| it.0 > 0).unique().into_group_map().into_iter().sorted();
+    let thresholds = thresholds.map(|(ns, having)| named(units::duration(ns), having)).join(" or ");
     let throttles =
-        values("throttle").filter(|text| text.contains('/') && !is_weighted).join(" or ");
+        types.iter().flat_map(|ty| settings.values(ty, "throttle").iter().map(move |it| (it, ty)));
+    let throttles = throttles.filter(|it| it.0.contains('/') && !is_weighted).into_group_map();
+    let throttles = throttles
+        .into_iter()
+        .sorted()
+        .map(|(rate, having)| named(rate.to_string(), having))
+        .join(" or ");
     let dropped = [
         (!thresholds.is_empty()).then(|| format!("shorter than {thresholds}")),
         (!throttles.is_empty()).then(|| format!("beyond {throttles}")),
     ];
     let dropped = dropped.into_iter().flatten().join(", or ");
-    let is_uniform = types
-        .iter()
-        .map(|ty| ["threshold", "throttle"].map(|name| settings.values(ty, name)))
-        .all_equal();
-    let which = if is_uniform { "" } else { ", depending on their type" };
-    let note = format!("Events {dropped} were not recorded{which}, so totals are lower bounds.");
+    let note = format!("Events {dropped} were not recorded, so totals are lower bounds.");
     Vec::from_iter((!dropped.is_empty()).then_some(note))
+}
+
+/// Names `some` of `all` the types: by their kind, where that takes in none of the others.
+fn kinds(some: &[&String], all: &[String]) -> String {
+    let kind = |name: &str| match name {
+        MONITOR_ENTER => Some("monitors"),
+        EXCEPTION => Some("exceptions"),
+        "jdk.SocketRead" | "jdk.SocketWrite" => Some("sockets"),
+        "jdk.FileRead" | "jdk.FileWrite" | "jdk.FileForce" => Some("files"),
+        "jdk.JavaMonitorWait" | "jdk.ThreadPark" | "jdk.ThreadSleep" => Some("waits"),
+        _ => None,
+    };
+    let is_whole = |own: &&str| all.iter().all(|it| kind(it) != Some(own) || some.contains(&it));
+    some.iter().map(|it| kind(it).filter(is_whole).unwrap_or(simple_name(it))).unique().join(", ")
 }
 
 /// Whether the JVM ran virtual threads, whose parks it does not record.
@@ -191,14 +222,14 @@ pub(super) fn virtual_threads(query: Query, source: &Source) -> Result<Option<St
     Ok(is_seen[0].then(|| note.to_owned()))
 }
 
-/// Whether a throttle has dropped some of the source's events, so that counts are lower bounds.
-pub(super) fn is_throttled(query: Query, source: &Source) -> Result<bool> {
+/// The heading of a count of these types' events, which a throttle makes a lower bound.
+pub(super) fn count_title(query: Query, types: &[String]) -> Result<&'static str> {
     let settings = Settings::of(query)?;
     let has_throttle = |name: &String| {
         query.recording.count(name) > 0
             && settings.values(name, "throttle").iter().any(|it| it.contains('/'))
     };
-    Ok(source.event_type_names().iter().any(has_throttle))
+    Ok(if types.iter().any(has_throttle) { "Count, at least" } else { "Count" })
 }
 
 fn sum(query: Query, event_type: &str, field: &'static str) -> Result<i64> {

@@ -32,17 +32,19 @@ impl Footprint for CutDepths {
     }
 }
 
-pub fn tally(query: Query, source: &Source) -> Result<Tally> {
+/// Looking at the stacks decodes them all, which takes longer than the rest.
+pub fn tally(query: Query, source: &Source, with_stacks: bool) -> Result<Tally> {
     let types =
         source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
-    let depths: Vec<_> = types.map(|ty| cut_depths(query, &ty)).try_collect()?;
+    let depths: Vec<_> =
+        types.filter(|_| with_stacks).map(|ty| cut_depths(query, &ty)).try_collect()?;
     let parts = source.fold(query, (&[], false), Tally::default, |tally, block| {
         let involved = block.involved();
         tally.events += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
         tally.weight =
             block.weights.iter().fold(tally.weight, |sum, &weight| sum.wrapping_add(weight));
-        let depths = &depths[block.part].0.0[block.rows.index];
-        if depths.bounds().is_some() {
+        let depths = depths.get(block.part).map(|it| &it.0.0[block.rows.index]);
+        if let Some(depths) = depths.filter(|it| it.bounds().is_some()) {
             for (depth, is_counted) in izip!(depths.values(), involved) {
                 tally.cut += i64::from(is_counted & (depth > 0));
                 tally.without_stack += i64::from(is_counted & (depth == 0));

@@ -1,17 +1,21 @@
 //! What limits the program, from where its busy threads spent their time.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::Lead;
 use super::load::Load;
 use super::proof::{Proof, elapsed};
 use crate::Result;
+use crate::analysis::parts::Part;
 use crate::analysis::settings::Settings;
-use crate::analysis::source::{MONITOR_ENTER, Weighed};
-use crate::analysis::{Activity, Source, dumps, notes};
-use crate::query::{Filter, Query, units};
+use crate::analysis::source::Weighed;
+use crate::analysis::{Activity, Source, dumps, notes, threads};
+use crate::query::{Filter, FramePattern, Query, site_of, units};
+use crate::store::{Method, STACK, StackId};
 
 /// Of the elapsed time.
 const LIMITING_PAUSES: f64 = 0.1;
@@ -19,6 +23,8 @@ const LIMITING_PAUSES: f64 = 0.1;
 const LIMITING_LOCKS: f64 = 0.2;
 /// With fewer threads than this at work on average, nothing is a limit.
 const LEAST_BUSY_THREADS: f64 = 0.2;
+/// Of a thread's time. Samplers miss some of it, even in a thread that never waits.
+const SATURATED_THREAD: f64 = 0.7;
 
 type Times = [i64; Activity::Unaccounted as usize + 1];
 
@@ -29,6 +35,8 @@ pub enum Limit {
     Io,
     Gc,
     Waiting,
+    /// Threads mostly run, but neither the cores nor any one thread is saturated.
+    Unsaturated,
     Idle,
     Unknown,
 }
@@ -49,7 +57,7 @@ pub struct Diagnosis {
 impl Limit {
     fn activities(self) -> &'static [Activity] {
         match self {
-            Self::Cpu => &[Activity::Running],
+            Self::Cpu | Self::Unsaturated => &[Activity::Running],
             Self::Locks => &[Activity::Lock],
             Self::Io => &[Activity::Socket, Activity::File],
             Self::Gc => &[Activity::Gc],
@@ -76,6 +84,7 @@ impl Limit {
             Self::Io => "I/O limits this program",
             Self::Gc => "Garbage collection limits this program",
             Self::Waiting => "This program mostly sleeps or waits for other threads",
+            Self::Unsaturated => "Nothing that was recorded limits this program",
             Self::Idle => "This program is mostly idle",
             Self::Unknown => "There is too little here to say what limits this program",
         }
@@ -89,6 +98,7 @@ pub(super) struct Busy {
     /// It is the whole process's, so a choice of threads or events has none.
     pub load: Option<Load>,
     has_samples: bool,
+    has_saturated_cores: bool,
 }
 
 impl Busy {
@@ -114,12 +124,14 @@ impl Busy {
         times[Activity::Gc as usize] = pauses.total("total_ns");
 
         let is_whole = |it: &Filter| matches!(it, Filter::Jvm { .. } | Filter::Idle { .. });
-        let load = Load::of(query)?.filter(|_| query.selection.filters.iter().all(is_whole));
+        let load = Load::of(query)?;
+        let has_saturated_cores = load.is_some_and(Load::is_saturated);
+        let load = load.filter(|_| query.selection.filters.iter().all(is_whole));
         let (elapsed, has_samples) = (elapsed(query), times[Activity::Running as usize] > 0);
         if let Some(load) = load.filter(|_| !has_samples) {
             times[Activity::Running as usize] = (load.cores_used * elapsed as f64) as i64;
         }
-        Ok(Self { times, elapsed, load, has_samples })
+        Ok(Self { times, elapsed, load, has_samples, has_saturated_cores })
     }
 
     fn time(&self, limit: Limit) -> i64 {
@@ -154,8 +166,25 @@ impl Busy {
         all.filter(|&it| self.time(it) > 0).sorted_by_key(|&it| Reverse(self.time(it))).collect()
     }
 
+    /// The part of its time that the busiest thread ran, if there are enough samples to say.
+    fn busiest_thread(&self, query: Query) -> Result<Option<f64>> {
+        if !self.has_samples || self.running() < LEAST_BUSY_THREADS {
+            return Ok(None);
+        }
+        let parts = Source::Activity.parts();
+        let running = |block: &mut Weighed| keep_only(Activity::Running, &parts, block);
+        let threads = threads::by_name(query, &Source::Activity, running)?;
+        let most = threads.iter().map(|it| it.weight / it.count as i64).max();
+        Ok(most.map(|time| units::share(time, self.elapsed) * query.jvms().count() as f64))
+    }
+
+    fn cores(&self) -> f64 {
+        self.load.map_or(0.0, |load| load.cores_used)
+    }
+
+    /// It is [`Limit::Cpu`] whenever threads mostly run, saturated or not.
     fn limit(&self) -> Limit {
-        let cores = self.load.map_or(0.0, |load| load.cores_used);
+        let cores = self.cores();
         match self.ranked().first() {
             _ if self.paused() >= LIMITING_PAUSES => Limit::Gc,
             _ if self.load.is_some_and(Load::is_saturated) => Limit::Cpu,
@@ -193,28 +222,58 @@ impl Busy {
 
 pub fn diagnosis(query: Query) -> Result<Diagnosis> {
     let busy = Busy::of(query)?;
-    let activities = Activity::WAITS.into_iter().chain([Activity::Running, Activity::Gc]);
+    let others = [Activity::Running, Activity::Gc, Activity::Safepoint];
+    let activities = Activity::WAITS.into_iter().chain(others);
     let activities = activities.map(|it| (it, busy.times[it as usize])).filter(|it| it.1 > 0);
     let breakdown: Vec<_> = (activities.sorted_by_key(|it| Reverse(it.1)))
         .map(|(activity, time)| {
             Ok::<_, crate::Error>((activity, time, lead(query, &busy, activity)?))
         })
         .try_collect()?;
-    let mut limit = busy.limit();
-    let also = match (limit, busy.ranked().first()) {
-        (Limit::Locks, Some(Limit::Io)) => ", and so does I/O",
-        (Limit::Locks, Some(Limit::Cpu)) => ", and so does CPU",
-        _ => "",
-    };
-    let lead = breakdown.iter().find(|it| limit.activities().contains(&it.0));
-    let mut lead = lead.map(|it| it.2.clone());
-    let mut sentence = format!("{}{also}.", limit.sentence());
-    let evidence = busy.evidence(limit);
-    // A wait is recorded when it ends, so deadlocked threads would pass for idle ones.
-    if matches!(limit, Limit::Idle | Limit::Unknown) && !dumps::deadlocks(query)?.is_empty() {
-        (limit, lead) = (Limit::Locks, Some(Lead::to("deadlocks")));
-        sentence = "Threads are deadlocked, and little else happens in this program.".to_owned();
+    let (mut limit, largest) = (busy.limit(), busy.ranked().first().copied());
+    let mut evidence = vec![busy.evidence(limit)];
+    let runs_most = limit == Limit::Cpu || (limit, largest) == (Limit::Locks, Some(Limit::Cpu));
+    let mut is_cpu_saturated = busy.has_saturated_cores;
+    if runs_most && !is_cpu_saturated {
+        let busiest = busy.busiest_thread(query)?;
+        // Without samples, all the CPU time may be one thread's.
+        is_cpu_saturated = busiest.unwrap_or(busy.cores()) >= SATURATED_THREAD;
+        let share = busiest.map(|share| units::percent(share.min(1.0)));
+        evidence.extend(share.map(|share| format!("The busiest thread ran {share} of the time.")));
     }
+    if limit == Limit::Cpu && !is_cpu_saturated {
+        limit = Limit::Unsaturated;
+    }
+    let also = match (limit, largest) {
+        (Limit::Locks, Some(Limit::Io)) => Some("I/O"),
+        (Limit::Locks, Some(Limit::Cpu)) if is_cpu_saturated => Some("CPU"),
+        _ => None,
+    };
+    if (limit, largest) == (Limit::Locks, Some(Limit::Io)) {
+        let why = "Locks come first: more threads can overlap I/O, but only queue for a lock.";
+        evidence.push(why.to_owned());
+    }
+    let also = also.map(|other| format!(", and so does {other}")).unwrap_or_default();
+    let mut sentence = format!("{}{also}.", limit.sentence());
+    let main = breakdown.iter().find(|it| limit.activities().contains(&it.0));
+    if let Some((activity, _, lead)) = main
+        && let [Filter::Frame { pattern: FramePattern::Site(site), .. }] = &lead.filters[..]
+    {
+        let doing = activity.doing().to_lowercase();
+        evidence.push(format!("Threads were most often {doing} in {}.", site.short_name()));
+    }
+    let mut lead = main.map(|it| it.2.clone());
+    // A wait is recorded when it ends, so deadlocked threads add nothing to the busy time.
+    if !dumps::deadlocks(query)?.is_empty() {
+        sentence = match limit {
+            Limit::Idle | Limit::Unknown | Limit::Unsaturated => {
+                "Threads are deadlocked, and little else holds this program up.".to_owned()
+            }
+            _ => format!("Threads are deadlocked. {sentence}"),
+        };
+        (limit, lead) = (Limit::Locks, Some(Lead::to("deadlocks")));
+    }
+    let evidence = evidence.join(" ");
     Ok(Diagnosis { limit, sentence, evidence, lead, notes: caveats(query, &busy)?, breakdown })
 }
 
@@ -224,20 +283,56 @@ fn lead(query: Query, busy: &Busy, activity: Activity) -> Result<Lead> {
         Activity::Running if busy.has_samples => Lead::to_flame_graph(Source::default_for(query)?),
         Activity::Running => Lead::to("cpu-load"),
         Activity::Gc => Lead::to("gc"),
-        _ if waits.jvms(query)?.is_empty() => Lead::to_flame_graph(Source::Wall),
+        _ if waits.jvms(query)?.is_empty() => {
+            let site = main_site(query, activity)?.map(FramePattern::Site);
+            let filter = site.map(|pattern| Filter::Frame { pattern, is_excluded: false });
+            Lead { filters: Vec::from_iter(filter), ..Lead::to_flame_graph(Source::Wall) }
+        }
         Activity::Lock => Lead::to("locks"),
         _ => Lead::to("latencies-by-site"),
     })
 }
 
+/// Clears the weights of the events of [`Source::Activity`] that are idle, or of another activity.
+fn keep_only(activity: Activity, parts: &[Part], block: &mut Weighed) {
+    for row in 0..block.weights.len() {
+        if block.doing(&parts[block.part], row) != (false, activity) {
+            block.weights[row] = 0;
+        }
+    }
+}
+
+/// Where threads spent the most time on an activity.
+fn main_site(query: Query, activity: Activity) -> Result<Option<Arc<Method>>> {
+    let (parts, symbols) = (Source::Activity.parts(), &query.recording.symbols);
+    let add = |times: &mut HashMap<i64, i64>, mut block: Weighed| {
+        keep_only(activity, &parts, &mut block);
+        let stacks = block.rows.column(STACK).values().into_iter();
+        for (stack, weight) in stacks.zip(block.weights).filter(|it| it.1 > 0) {
+            let time = times.entry(stack).or_default();
+            *time = time.saturating_add(weight);
+        }
+    };
+    let stacks = Source::Activity.fold(query, (&[STACK], false), HashMap::default, add)?;
+    let sites = stacks.into_iter().flatten().filter_map(|(stack, time)| {
+        Some((site_of(symbols.stack(StackId::from_cell(stack)?), symbols)?, time))
+    });
+    let sites = sites.into_grouping_map().reduce(|a, _, b| a.saturating_add(b));
+    Ok(sites.into_iter().max_by_key(|&(site, time)| (time, &site.name)).map(|it| it.0.clone()))
+}
+
 fn caveats(query: Query, busy: &Busy) -> Result<Vec<String>> {
     let settings = Settings::of(query)?;
-    let sees_waits = settings.has(MONITOR_ENTER, "enabled", "true")
-        || !Source::Latency.jvms(query)?.is_empty()
-        || !Source::Wall.jvms(query)?.is_empty();
+    let has_wall_samples = !Source::Wall.jvms(query)?.is_empty();
+    let sees = |source: Source| -> Result<bool> {
+        let is_on = source.event_type_names().iter().any(|it| settings.has(it, "enabled", "true"));
+        Ok(has_wall_samples || is_on || !source.jvms(query)?.is_empty())
+    };
+    let (sees_waits, sees_io) = (sees(Source::Latency)?, sees(Source::Io)?);
     let is_from_load = !busy.has_samples && busy.time(Limit::Cpu) > 0;
     let own = [
         (!sees_waits, "Waits were not recorded, so locks and I/O may matter more than shows."),
+        (sees_waits && !sees_io, "I/O was not recorded, so it may matter more than shows."),
         (is_from_load, "There are no samples, so running time is the whole process's CPU time."),
     ];
     let mut notes = own.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect_vec();

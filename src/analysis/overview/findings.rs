@@ -6,7 +6,7 @@ use super::rules::{self, Needs, Rule};
 use super::{Lead, diagnosis};
 use crate::analysis::settings::Settings;
 use crate::analysis::sheet::option;
-use crate::analysis::{Link, Sheet};
+use crate::analysis::{Link, Sheet, notes};
 use crate::query::{Filter, Heading, Query, Table};
 use crate::store::Unit;
 use crate::{Error, Result};
@@ -121,6 +121,8 @@ fn has_events(query: Query, rule: &Rule) -> Result<()> {
         let name = types[0];
         return Err(Error::Invalid(if is_enabled {
             format!("{name} was on, but the JVM wrote no such event.")
+        } else if let Some(option) = notes::profiler_option(query, types) {
+            format!("Not recorded. Record with {option}")
         } else if query.recording.event_type(name).fields.is_empty() {
             format!("What made this recording has no {name} events.")
         } else {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::proof::{Proof, Row, total};
 use super::{Lead, allocation};
 use crate::Result;
+use crate::analysis::notes::Absence;
 use crate::query::waits::{SOCKET_READ, WaitClass};
 use crate::query::{Aggregate, By, Cell, Grouping, Input, Query, units};
 use crate::store::{Unit, simple_name};
@@ -26,7 +27,7 @@ pub struct Item {
 pub struct Glance {
     pub title: &'static str,
     pub items: Vec<Item>,
-    /// Why there are none.
+    /// Why there are none, in a few words.
     pub note: String,
 }
 
@@ -52,11 +53,12 @@ fn glance<'a>(
     });
     let items = items.collect_vec();
     let note = match &proof.sheet.absence {
-        _ if !items.is_empty() => String::new(),
-        Some(absence) => absence.explain(title),
-        None => "None in the selection.".to_owned(),
+        _ if !items.is_empty() => "",
+        Some(Absence::NotRecorded { .. }) => "Not recorded.",
+        Some(Absence::NeverHappened) => "None were caught.",
+        _ => "None in the selection.",
     };
-    Glance { title, items, note }
+    Glance { title, items, note: note.to_owned() }
 }
 
 fn methods(query: Query) -> Result<Glance> {
@@ -82,7 +84,23 @@ pub(super) fn lock_name(row: Row) -> String {
 
 fn locks(query: Query) -> Result<Glance> {
     let proof = Proof::of(query, "locks")?;
-    Ok(glance("Contended locks", (&proof, proof.rows()), "total_ns", lock_name, units::duration))
+    let mut glance =
+        glance("Contended locks", (&proof, proof.rows()), "total_ns", lock_name, units::duration);
+    // A deadlock never ends, so no lock event has it.
+    let deadlocks = Proof::of(query, "deadlocks")?;
+    let cycles =
+        deadlocks.rows().dedup_by_with_count(|a, b| a.cell("deadlock") == b.cell("deadlock"));
+    let cycles = cycles.map(|(threads, first)| Item {
+        name: format!("Deadlock{}", first.in_site()),
+        share: units::share(threads as i64, deadlocks.rows().count() as i64),
+        figure: units::counted(threads as i64, "thread"),
+        lead: first.lead(),
+    });
+    glance.items = cycles.chain(glance.items).take(MOST_ITEMS).collect();
+    if !glance.items.is_empty() {
+        glance.note.clear();
+    }
+    Ok(glance)
 }
 
 /// The rows of `io-by-site`, without the reads in which a server waits for its clients.

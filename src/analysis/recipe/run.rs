@@ -89,7 +89,10 @@ impl Recipe<'_> {
         for (heading, by) in &keys {
             grouping = grouping.by(&heading.key, &heading.title, by.clone());
         }
+        let count_title = notes::count_title(query, &self.types)?;
         for (key, title, aggregate) in &figures {
+            let is_count = matches!(aggregate, Aggregate::Count) && title == "Count";
+            let title = if is_count { count_title } else { title };
             grouping = grouping.with(key, title, *aggregate);
         }
         let mut table = grouping.run(query)?;
@@ -146,7 +149,11 @@ impl Recipe<'_> {
     fn annotated(&self, query: Query, sheet: Sheet, types: &[Arc<EventType>]) -> Result<Sheet> {
         let settings = Settings::of(query)?;
         let mut sheet = match (&self.source, types) {
-            (Some(source), _) => sheet.noting(query, source)?,
+            (Some(source), _) => {
+                let shows_stacks =
+                    self.columns.iter().any(|it| matches!(it.1, By::Site | By::Stack(_)));
+                sheet.with_notes(notes::of_table(query, source, shows_stacks)?, source)
+            }
             // The option for a program's own type is spelled differently.
             (None, [ty]) if ty.is_custom() && sheet.table.rows.is_empty() => {
                 sheet.noting(query, &link::source_of(ty))?

@@ -122,7 +122,8 @@ fn note_total(query: Query, sheet: &mut Sheet) -> Result<()> {
     sheet.table.notes.extend(total.filter(|&total| total > 0).map(|total| {
         format!(
             "The JVM's unthrottled counter rose by {} between its readings, on all threads. \
-             It counts an Error twice.",
+             It counts an Error twice, and misses what came before the first reading and after \
+             the last, so it does not show how many were dropped.",
             units::count(total)
         )
     }));

@@ -162,6 +162,10 @@ impl View {
         if self.group == Group::Locks && options.parents.is_empty() {
             sheet.table.notes.extend(dumps::unseen_by_lock_events(query)?);
         }
+        // Notes are read as one paragraph, and an option has no full stop to end it.
+        if let [_, others @ ..] = &mut sheet.table.notes[..] {
+            others.sort_by_key(|note| !note.ends_with(['.', ')']));
+        }
         Ok(if self.is_form && !options.keeps_forms_raw {
             form::turned(query, sheet)
         } else {
