@@ -17,6 +17,9 @@ const PARTS: [&str; 4] = ["views", "commands", "window", "verdicts"];
 
 /// Arguments pick parts and recordings, by name or as files of your own. Any other word picks rows.
 fn main() {
+    if let Ok(path) = std::env::var(window::MEMORY_OF) {
+        return window::report_memory(&Recording::named(&path));
+    }
     let java_home = std::env::var_os("JAVA_HOME").expect("set JAVA_HOME to a JDK 25");
     let jfr = Path::new(&java_home).join("bin/jfr");
     // Cargo passes `--bench`.

@@ -1,5 +1,6 @@
 //! The window's real code, driven by pointer and key events, without rasterising.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use egui::{Event, Key, Modifiers, MouseWheelUnit, Role, TouchPhase, vec2};
@@ -9,6 +10,8 @@ use crate::driver::Window;
 use crate::recordings::Recording;
 use crate::{percentile, print_headings, private_memory, repeat};
 
+/// Names the one recording whose memory this process is to measure.
+pub const MEMORY_OF: &str = "DEBRIEF_BENCH_MEMORY_OF";
 const DRAG_STEPS: usize = 40;
 
 /// How a row's subject is brought up.
@@ -48,10 +51,13 @@ const ROWS: [(&str, Way); 18] = [
 ];
 
 pub fn report(recordings: &[Recording], is_wanted: &dyn Fn(&str) -> bool) {
-    // Memory comes first, while the allocator holds little that other windows have freed.
+    // Each in a process of its own, as the allocator keeps what earlier windows have freed.
     if is_wanted("Private memory") {
         print_headings(&["Recording", "Private memory: flame graph", "After every pane"]);
-        recordings.iter().for_each(report_memory);
+        for recording in recordings {
+            let mut own = Command::new(std::env::current_exe().expect("this program exists"));
+            assert!(own.env(MEMORY_OF, &recording.path).status().is_ok_and(|it| it.success()));
+        }
     }
     print_headings(&[
         "Recording",
@@ -89,7 +95,7 @@ pub fn report(recordings: &[Recording], is_wanted: &dyn Fn(&str) -> bool) {
     }
 }
 
-fn report_memory(recording: &Recording) {
+pub fn report_memory(recording: &Recording) {
     let Some((mut window, _)) = bring_up(recording, Way::Opening(Key::Num1)) else { return };
     let first = private_memory(std::process::id());
     let after = |(_, way): (&str, Way)| {

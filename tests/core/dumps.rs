@@ -38,7 +38,7 @@ fn a_cycle_can_mix_monitors_and_locks() {
     let cycle = deadlock.cycle.iter().map(|sighting| sighting.thread());
     assert_eq!(
         cycle.map(|it| [&*it.name, &it.wants.as_ref().unwrap().class]).collect_vec(),
-        [["=1+1", "Troubles.class"], ["two\nlines", "java.util.concurrent.locks.ReentrantLock"]]
+        [["=1+1", "Class<Troubles>"], ["two\nlines", "java.util.concurrent.locks.ReentrantLock"]]
     );
     assert!(deadlock.dumps >= 3);
 }

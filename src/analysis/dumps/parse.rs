@@ -184,7 +184,7 @@ fn lock(line: &str, depth: usize) -> Option<(&str, Lock)> {
     let class = rest.split_once("(a ")?.1.trim_end_matches(')');
     let class = class.strip_prefix("java.lang.Class for ").map_or_else(
         || crate::query::lock_name(&stable_class_name(class)).to_owned(),
-        |class| format!("{class}.class"),
+        |class| format!("Class<{}>", crate::store::simple_name(class)),
     );
     Some((verb.trim(), Lock { address: address_in(rest)?, class: class.into(), depth }))
 }
@@ -248,7 +248,7 @@ Java stack information for the threads listed above:
         let wanted = threads.iter().filter_map(|it| Some(&*it.wants.as_ref()?.class));
         assert_eq!(
             wanted.collect_vec(),
-            ["java.util.concurrent.locks.ReentrantLock", "Bank.class"]
+            ["java.util.concurrent.locks.ReentrantLock", "Class<Bank>"]
         );
     }
 

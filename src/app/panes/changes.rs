@@ -39,6 +39,11 @@ impl ChangesPane {
         self.sections[0].result().is_none()
     }
 
+    /// Another pane must not wait for its jobs.
+    pub fn rest(&mut self) {
+        self.sections.iter_mut().for_each(Job::cancel);
+    }
+
     /// One area at a time, so that the first shows as soon as it can.
     pub fn start_jobs(&mut self, scene: &Scene) {
         let Some(baseline) = scene.view.baseline() else { return };

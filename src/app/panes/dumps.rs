@@ -45,11 +45,16 @@ impl DumpsView {
         self.deadlocks
             .want(scene.runner(), (scene.selection(), ()), |query, ()| dumps::deadlocks(query));
         if let Some(deadlocks) = self.deadlocks.value().filter(|it| !it.is_empty()) {
-            super::chart_panel(ui, Panel::top("deadlocks"), 0.34, |ui| {
-                ScrollArea::both()
-                    .auto_shrink(false)
-                    .show(ui, |ui| deadlocks.iter().for_each(|it| show_cycle(ui, it)));
-            });
+            super::chart_panel(
+                ui,
+                Panel::top("deadlocks"),
+                (150.0 / ui.available_height()).max(0.3),
+                |ui| {
+                    ScrollArea::both()
+                        .auto_shrink(false)
+                        .show(ui, |ui| deadlocks.iter().for_each(|it| show_cycle(ui, it)));
+                },
+            );
         }
         sheet.show_table(ui, scene, colour, |_, _| {});
     }

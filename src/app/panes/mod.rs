@@ -85,6 +85,9 @@ impl Panes {
         if scene.view.pane != Pane::Overview {
             self.overview.rest();
         }
+        if scene.view.pane != Pane::Changes {
+            self.changes.rest();
+        }
         let source = match scene.view.pane {
             Pane::Overview => {
                 self.overview.start_jobs(scene);
