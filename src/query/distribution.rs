@@ -29,6 +29,10 @@ pub(super) struct Distribution {
 }
 
 impl Distribution {
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.values[..]) + size_of_val(&self.buckets[..])
+    }
+
     #[inline]
     pub fn add(&mut self, values: impl Iterator<Item = i64>) {
         if !self.buckets.is_empty() {

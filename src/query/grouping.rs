@@ -1,5 +1,6 @@
 //! The engine behind most tables: some events, what to group them by, and what to compute.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -9,12 +10,14 @@ use rayon::prelude::*;
 use super::aggregate::{Gathered, Gathering, Step};
 use super::distribution::{BUCKETS, bucket_of};
 use super::ids::stacks_by_site;
-use super::{Aggregate, By, Cell, Heading, Input, Measure, Nature, Query, Rows, Selection};
+use super::{Aggregate, By, Cell, Heading, Input, Measure, Nature, Query, Rows, Scan, Selection};
 use super::{Table, TimeRange, Weighing, units};
-use crate::store::{Columns, EventType, NULL, START, Unit};
+use crate::store::{Columns, EventType, Footprint, NULL, START, Unit};
 use crate::{Error, Result};
 
 const MAX_KEYS: usize = 5;
+/// During a drag, the groups of each such part of the events are kept while the range holds it.
+const PARTS: usize = 24;
 
 type ByKey = HashMap<Vec<Cell>, Vec<Gathered>>;
 
@@ -31,11 +34,20 @@ pub struct Grouping<'a> {
 }
 
 /// The groups of one worker, by their keys' values in the columns.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Groups {
     index_by_key: HashMap<[i64; MAX_KEYS], usize>,
     /// For each group, an item for each gathering.
     gathered: Vec<Vec<Gathered>>,
+}
+
+struct Kept(Vec<Groups>);
+
+impl Footprint for Kept {
+    fn bytes(&self) -> usize {
+        let all = self.0.iter().flat_map(|groups| &groups.gathered).flatten();
+        all.map(|it| size_of::<Gathered>() * 2 + it.distribution.bytes()).sum()
+    }
 }
 
 impl<'a> Grouping<'a> {
@@ -200,7 +212,23 @@ impl<'a> Grouping<'a> {
                     self.gather(query, groups, &rows, (&steps, sites.as_deref()), buckets);
                 }
             };
-            for mut groups in scan.fold(Groups::default, gather)? {
+            let found = match query.task.is_draft() && buckets.is_none() && !has_readings {
+                true => {
+                    let keys = self
+                        .keys
+                        .iter()
+                        .map(|(_, by)| (discriminant(by), by.field(ty)))
+                        .collect_vec();
+                    let floats = gatherings.iter().map(|it| it.is_float(&types)).collect_vec();
+                    let what = format!(
+                        "{keys:?} {gatherings:?} {floats:?} {weighing:?} {}",
+                        self.most_groups
+                    );
+                    fold_in_parts(query, &scan, (input, what), gather)?
+                }
+                false => scan.fold(Groups::default, gather)?,
+            };
+            for mut groups in found {
                 self.check_size(groups.gathered.len())?;
                 let named = groups.index_by_key.into_par_iter().map(|(values, index)| {
                     let cells = self.keys.iter().zip(values);
@@ -306,6 +334,30 @@ impl<'a> Grouping<'a> {
             .chain(self.judged(query).map(|(it, _)| Heading::squares(&it.key)))
             .collect()
     }
+}
+
+/// As `scan.fold`, but only the parts at the range's ends are gathered again as it moves.
+/// `what` tells this grouping from any other of the input.
+fn fold_in_parts(
+    query: Query,
+    scan: &Scan,
+    (input, what): (&Input, String),
+    gather: impl Fn(&mut Groups, Rows) + Sync,
+) -> Result<Vec<Groups>> {
+    let ((whole, cut), mut found) = (scan.split(PARTS), Vec::new());
+    let context = (query.selection.filters.clone(), query.is_matched, query.reveals_secrets);
+    for part in whole {
+        let key = (input.clone(), what.clone(), context.clone(), part.within.clone());
+        let kept = query
+            .recording
+            .cache
+            .get_or_compute(key, || part.fold(Groups::default, &gather).map(Kept))?;
+        found.extend(kept.0.iter().cloned());
+    }
+    for part in cut {
+        found.extend(part.fold(Groups::default, &gather)?);
+    }
+    Ok(found)
 }
 
 fn keep_last_batch(merged: &mut ByKey) {

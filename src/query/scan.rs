@@ -3,6 +3,7 @@
 //! Counts, bytes and percentiles belong to the range that holds an event's start, while time is
 //! clipped to the range. So the figures of adjacent ranges add up.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -35,8 +36,11 @@ impl Measure {
     }
 }
 
+#[derive(Clone)]
 pub struct Scan<'a> {
     event_type: Arc<EventType>,
+    /// The type's blocks that it visits.
+    pub(super) within: Range<usize>,
     columns: Vec<(String, Arc<Columns>)>,
     narrowed: Arc<Narrowed>,
     range: TimeRange,
@@ -55,7 +59,14 @@ impl<'a> Query<'a> {
         let columns = self.named_columns(&ty, &names)?;
         let columns = names.into_iter().map(str::to_owned).zip(columns).collect();
         let narrowed = self.narrow(input, &ty)?;
-        Ok(Scan { event_type: ty, columns, narrowed, range, task: self.task })
+        Ok(Scan {
+            within: 0..ty.blocks.len(),
+            event_type: ty,
+            columns,
+            narrowed,
+            range,
+            task: self.task,
+        })
     }
 }
 
@@ -91,10 +102,28 @@ impl Scan<'_> {
 
     /// The blocks that may hold selected events, in file order.
     pub fn blocks(&self) -> impl Iterator<Item = Rows<'_>> {
-        let blocks = self.event_type.blocks.iter().enumerate();
+        let blocks = self.within.clone().zip(&self.event_type.blocks[self.within.clone()]);
         let rows = blocks.map(|(index, block)| Rows { scan: self, index, block });
         rows.filter(|rows| {
             !matches!(self.narrowed.kept.0[rows.index], Keep::None) && rows.may_overlap()
+        })
+    }
+
+    /// Divides it into runs of blocks: those wholly in the range, which give the same for any range
+    /// that holds them, and the others.
+    pub(super) fn split(&self, count: usize) -> (Vec<Self>, Vec<Self>) {
+        let (Range { start, end }, length) =
+            (self.within.clone(), self.within.len().div_ceil(count).max(1));
+        let parts = (start..end)
+            .step_by(length)
+            .map(|first| Self { within: first..end.min(first + length), ..self.clone() });
+        parts.partition(|part| {
+            let blocks = part.within.clone().map(|index| Rows {
+                scan: part,
+                index,
+                block: &part.event_type.blocks[index],
+            });
+            blocks.into_iter().all(|rows| rows.is_inside(rows.longest()))
         })
     }
 

@@ -3,7 +3,7 @@ public class Ticker {
     static volatile long sink;
 
     static void tick() {
-        for (int i = 0; i < 50_000; i++) sink += Long.toString(i).length();
+        for (int i = 0; i < 400_000; i++) sink += Long.toString(i).length();
     }
 
     public static void main(String[] arguments) throws Exception {

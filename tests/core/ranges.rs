@@ -3,6 +3,7 @@
 use debrief::analysis::Source;
 use debrief::analysis::flame::Shape;
 use debrief::analysis::timeline::{self, Bins};
+use debrief::analysis::views::{self, Options};
 use debrief::query::{
     Aggregate, By, Cell, Condition, During, Filter, FramePattern, Grouping, Input, Query,
     Selection, ThreadPattern, TimeRange,
@@ -171,5 +172,25 @@ proptest! {
         let drawn: f64 = timeline::density(query, &source, bins, None).unwrap().weights.iter().sum();
         let weight: i64 = stacks(query, &source, &Shape::default()).unwrap().values().sum();
         prop_assert!((drawn - weight as f64).abs() <= 1.0 + drawn * 1e-6, "{drawn} against {weight}");
+    }
+}
+
+#[test]
+fn drafts_that_reuse_earlier_parts_have_the_exact_counts_and_times() {
+    let recording = crate::support::open(crate::support::testdata("shop-chunks.jfr"));
+    let tenth = recording.duration_ns / 10;
+    for (from, to) in [(-1, 5), (-1, 11), (2, 11), (4, 9), (-1, 8)] {
+        let range = TimeRange { start: from * tenth, end: to * tenth };
+        let selection = Selection { range, ..Selection::default() };
+        for name in ["sockets", "io-by-site", "latencies-by-thread", "allocation-by-class"] {
+            let [exact, draft] = [debrief::Task::default(), debrief::Task::draft()].map(|task| {
+                let query = Query::new(&recording, &selection, &task);
+                let sheet = views::find(name).unwrap().sheet(query, &Options::default()).unwrap();
+                let mut table = sheet.table.clone();
+                table.retain_columns(|it| !it.key.starts_with("p5") && !it.key.starts_with("p9"));
+                table.rows
+            });
+            assert!(!exact.is_empty() && exact == draft, "{name} from {from} to {to}");
+        }
     }
 }

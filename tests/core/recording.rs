@@ -35,7 +35,7 @@ fn each_preset_takes_effect_and_another_recording_goes_on() {
         let session = Session::start(jcmd.clone(), process.clone(), plan, folder).unwrap();
         assert_eq!(setting(&session.dump().unwrap(), event, name), value);
         session.stop().unwrap();
-        assert!(open(session.wait(&Task::default()).unwrap()).count("jdk.ExecutionSample") > 0);
+        assert_eq!(setting(&session.wait(&Task::default()).unwrap(), event, name), value);
     }
     let [theirs] = &jcmd.running(process.pid).unwrap()[..] else { panic!("one should be left") };
     assert_eq!(theirs.name, "theirs");
