@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use memmap2::{Mmap, MmapMut};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use positioned_io::ReadAt;
 use tempfile::{SpooledData, SpooledTempFile};
 
@@ -68,6 +68,8 @@ pub struct File {
     stamp: Option<Stamp>,
     /// Why an archive could be unpacked only in part.
     pub(super) problem: Option<String>,
+    /// For reading whole chunks, until the private copy is ready.
+    spare_buffers: Mutex<Vec<Vec<u8>>>,
 }
 
 enum Contents {
@@ -86,6 +88,23 @@ enum Contents {
 pub enum Bytes<'a> {
     Borrowed(&'a [u8]),
     Sparse(MmapMut),
+    Whole(Lent<'a>),
+}
+
+/// A buffer that goes back to its file. Fresh pages for each chunk cost more than reading it.
+pub struct Lent<'a> {
+    buffer: Vec<u8>,
+    length: usize,
+    file: &'a File,
+}
+
+impl Drop for Lent<'_> {
+    fn drop(&mut self) {
+        let mut spare = self.file.spare_buffers.lock();
+        if self.file.in_memory().is_none() && self.buffer.len() <= SMALL_FILE_BYTES {
+            spare.push(std::mem::take(&mut self.buffer));
+        }
+    }
 }
 
 impl Deref for Bytes<'_> {
@@ -95,6 +114,7 @@ impl Deref for Bytes<'_> {
         match self {
             Self::Borrowed(bytes) => bytes,
             Self::Sparse(bytes) => bytes,
+            Self::Whole(lent) => &lent.buffer[..lent.length],
         }
     }
 }
@@ -144,7 +164,14 @@ impl File {
         } else {
             Contents::Open { file: Some(file).into(), copy: OnceLock::new() }
         };
-        Ok(Self { path: path.to_owned(), length, contents, stamp, problem: None })
+        Ok(Self {
+            path: path.to_owned(),
+            length,
+            contents,
+            stamp,
+            problem: None,
+            spare_buffers: Mutex::default(),
+        })
     }
 
     fn unpacked(from: impl Read, path: &Path, allowance: &Allowance, task: &Task) -> Result<Self> {
@@ -160,7 +187,14 @@ impl File {
             SpooledData::InMemory(bytes) => Contents::Read(bytes.into_inner()),
             SpooledData::OnDisk(file) => Contents::Private(map(&file, length).map_err(failed)?),
         };
-        Ok(Self { path: path.to_owned(), length, contents, stamp: None, problem: None })
+        Ok(Self {
+            path: path.to_owned(),
+            length,
+            contents,
+            stamp: None,
+            problem: None,
+            spare_buffers: Mutex::default(),
+        })
     }
 
     /// Whether a file starts as a recording does, once any archive around it is opened.
@@ -207,6 +241,13 @@ impl File {
             return Ok(Bytes::Borrowed(&bytes[span]));
         }
         let mut wanted = wanted();
+        if wanted.first() == Some(&(0..span.len())) {
+            let (mut buffer, length) =
+                (self.spare_buffers.lock().pop().unwrap_or_default(), span.len());
+            buffer.resize(buffer.len().max(length), 0);
+            self.fill(&mut buffer[..length], span.start, wanted.into_iter())?;
+            return Ok(Bytes::Whole(Lent { buffer, length, file: self }));
+        }
         wanted.sort_unstable_by_key(|range| range.start);
         wanted.dedup_by(|next, kept| {
             let is_near = next.start <= kept.end + MERGED_GAP_BYTES;
@@ -238,6 +279,7 @@ impl File {
         let _ = copy.set(map(&private, self.length).map_err(failed)?);
         // While it is open, deleting it frees no space.
         *file.write() = None;
+        self.spare_buffers.lock().clear();
         Ok(())
     }
 
