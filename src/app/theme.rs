@@ -195,3 +195,41 @@ fn apply(style: &mut Style, palette: &Palette) {
     widgets.inactive.bg_fill = palette.line;
     widgets.hovered.bg_fill = palette.line.lerp_to_gamma(palette.weak, 0.3);
 }
+
+#[cfg(test)]
+mod tests {
+    use egui::Rgba;
+
+    use super::*;
+
+    /// As WCAG defines it.
+    fn contrast(a: Color32, b: Color32) -> f32 {
+        let [a, b] = [a, b]
+            .map(Rgba::from)
+            .map(|it| 0.2126 * it.r() + 0.7152 * it.g() + 0.0722 * it.b() + 0.05);
+        a.max(b) / a.min(b)
+    }
+
+    #[test]
+    fn text_has_enough_contrast_in_both_themes() {
+        for it in PALETTES.iter() {
+            let backgrounds = [it.canvas, it.panel, it.control, it.hovered, it.accent_fill];
+            let plain = [it.text, it.weak]
+                .into_iter()
+                .flat_map(|text| backgrounds.map(|back| (text, back)));
+            let coloured = [it.warning, it.error, it.rise_text, it.fall_text]
+                .into_iter()
+                .flat_map(|text| [(text, it.canvas), (text, it.panel)]);
+            let boxes =
+                [it.neutral, it.orange, it.blue, it.green, it.yellow, it.red, it.teal, it.noise]
+                    .map(|fill| (it.box_text, fill));
+            for (text, back) in plain
+                .chain(coloured)
+                .chain(boxes)
+                .chain([(it.warning, it.warning_fill), (it.accent, it.canvas)])
+            {
+                assert!(contrast(text, back) >= 4.5, "{text:?} on {back:?}");
+            }
+        }
+    }
+}
