@@ -268,7 +268,16 @@ impl File {
         if copy.get().is_some() {
             return Ok(());
         }
-        let failed = |error| no_copy(&self.path, error);
+        let failed = |error| {
+            let name = crate::error::file_name(&self.path);
+            Error::Invalid(format!(
+                "If {name} is overwritten, it will have to be opened again, as no temporary copy could be made: {error}."
+            ))
+        };
+        // A full disk would harm the very program that is being looked into.
+        if fs4::available_space(temporary_folder()).map_err(failed)? / 2 < self.length as u64 {
+            return Err(failed(io::Error::other("it would take over half of the free space")));
+        }
         let mut private = tempfile::tempfile_in(temporary_folder()).map_err(failed)?;
         let mut buffer = Vec::new();
         for start in (0..self.length).step_by(COPY_STEP_BYTES) {

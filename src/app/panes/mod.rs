@@ -91,7 +91,8 @@ impl Panes {
         let source = match scene.view.pane {
             Pane::Overview => {
                 self.overview.start_jobs(scene);
-                return plain(self.overview.is_loading());
+                // It reads far more than the timeline does, which should not wait for it.
+                return plain(false);
             }
             Pane::Changes => {
                 self.changes.start_jobs(scene);

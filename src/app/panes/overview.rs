@@ -40,10 +40,6 @@ impl OverviewPane {
         self.findings.is_fresh()
     }
 
-    pub fn is_loading(&self) -> bool {
-        self.diagnosis.result().is_none()
-    }
-
     /// Its jobs are many, and another pane must not wait for them.
     pub fn rest(&mut self) {
         self.diagnosis.cancel();
