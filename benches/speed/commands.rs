@@ -68,6 +68,11 @@ pub fn report_views(recordings: &[Recording], jfr: &Path, is_wanted: &dyn Fn(&st
     let help = String::from_utf8_lossy(&help);
     let listed = help.split("views:").skip(1).flat_map(|it| it.split("\n\n").next());
     let theirs: Vec<_> = listed.flat_map(str::split_whitespace).collect();
+    if let Some(events) = recordings.iter().find(|it| it.name == "events") {
+        let mut summary = command(jfr, "summary", events).expect("it needs no other run");
+        let seconds = percentile((0..5).map(|_| timed(&mut summary).0).collect(), 50);
+        println!("\n`jfr summary` takes {seconds:.2} s on `events`.");
+    }
     print_headings(&["Recording", "View", "Debrief", "`jfr`", "Times faster", "Private memory"]);
     for recording in recordings {
         let mut ratios = Vec::new();

@@ -10,6 +10,9 @@ use flate2::{Compression, write::GzEncoder};
 pub const ALL: [&str; 8] =
     ["shop", "events", "stacks", "virtual", "small-chunks", "one-chunk", "strings", "gzipped"];
 
+/// It takes 9 GB, so it is timed only when it is named.
+const TEN_TIMES: &str = "ten-times";
+
 pub struct Recording {
     pub name: String,
     pub path: PathBuf,
@@ -17,12 +20,13 @@ pub struct Recording {
 
 impl Recording {
     pub fn is_name(word: &str) -> bool {
-        ALL.contains(&word) || word.ends_with(".jfr")
+        ALL.contains(&word) || word == TEN_TIMES || word.ends_with(".jfr")
     }
 
     pub fn named(name: &str) -> Self {
         if name.ends_with(".jfr") {
             let path = PathBuf::from(name);
+            assert!(path.exists(), "there is no {name}");
             return Self { name: path.file_stem().unwrap_or_default().display().to_string(), path };
         }
         let path = kept(&format!("{name}.jfr"));
@@ -62,14 +66,16 @@ fn make(name: &str, path: &Path) {
                 .and_then(|_| packed.finish())
                 .expect("there is room");
         }
-        "small-chunks" => {
-            let java =
-                Path::new(&std::env::var_os("JAVA_HOME").unwrap_or_default()).join("bin/java");
-            let inputs = ["Repeat.java", "shop-jdk21.jfr"].map(crate::driver::testdata);
-            run(Command::new(java).args(inputs).arg(path).arg("2000"));
-        }
+        "small-chunks" => repeat(&crate::driver::testdata("shop-jdk21.jfr"), 2000, path),
+        TEN_TIMES => repeat(&Recording::named("events").path, 10, path),
         _ => record(name.trim_end_matches("-again"), path),
     }
+}
+
+fn repeat(original: &Path, times: usize, path: &Path) {
+    let java = Path::new(&std::env::var_os("JAVA_HOME").unwrap_or_default()).join("bin/java");
+    let program = crate::driver::testdata("Repeat.java");
+    run(Command::new(java).args([&program, original, path]).arg(times.to_string()));
 }
 
 pub fn record(workload: &str, path: &Path) {

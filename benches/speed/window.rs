@@ -1,6 +1,7 @@
 //! The window's real code, driven by pointer and key events, without rasterising.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use egui::{Event, Key, Modifiers, MouseWheelUnit, Role, TouchPhase, vec2};
@@ -13,6 +14,7 @@ use crate::{percentile, print_headings, private_memory, repeat};
 /// Names the one recording whose memory this process is to measure.
 pub const MEMORY_OF: &str = "DEBRIEF_BENCH_MEMORY_OF";
 const DRAG_STEPS: usize = 40;
+const LONGEST_OPENING: Duration = Duration::from_secs(120);
 
 /// How a row's subject is brought up.
 #[derive(Clone, Copy)]
@@ -53,7 +55,12 @@ const ROWS: [(&str, Way); 18] = [
 pub fn report(recordings: &[Recording], is_wanted: &dyn Fn(&str) -> bool) {
     // Each in a process of its own, as the allocator keeps what earlier windows have freed.
     if is_wanted("Private memory") {
-        print_headings(&["Recording", "Private memory: flame graph", "After every pane"]);
+        print_headings(&[
+            "Recording",
+            "Peak private memory: flame graph",
+            "Every pane",
+            "Panes that repaint when idle",
+        ]);
         for recording in recordings {
             let mut own = Command::new(std::env::current_exe().expect("this program exists"));
             assert!(own.env(MEMORY_OF, &recording.path).status().is_ok_and(|it| it.success()));
@@ -96,25 +103,29 @@ pub fn report(recordings: &[Recording], is_wanted: &dyn Fn(&str) -> bool) {
 }
 
 pub fn report_memory(recording: &Recording) {
+    static PEAK: AtomicU64 = AtomicU64::new(0);
+    std::thread::spawn(|| {
+        loop {
+            PEAK.fetch_max(private_memory(std::process::id()), Relaxed);
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    });
     let Some((mut window, _)) = bring_up(recording, Way::Opening(Key::Num1)) else { return };
-    let first = private_memory(std::process::id());
-    let after = |(_, way): (&str, Way)| {
-        let (Way::Pane(key) | Way::Opening(key)) = way else { return 0 };
-        window.press(key);
-        private_memory(std::process::id())
-    };
-    println!(
-        "| {} | {first} MB | {} MB |",
-        recording.title(),
-        ROWS.map(after).into_iter().max().unwrap_or(0)
-    );
+    let (first, mut restless) = (PEAK.load(Relaxed), 0);
+    for (_, way) in ROWS {
+        if let Way::Pane(key) | Way::Opening(key) = way {
+            window.press(key);
+            restless += usize::from(window.harness.ctx.has_requested_repaint());
+        }
+    }
+    println!("| {} | {first} MB | {} MB | {restless} |", recording.title(), PEAK.load(Relaxed));
 }
 
 fn milliseconds_since(start: Instant) -> f64 {
     start.elapsed().as_secs_f64() * 1e3
 }
 
-/// Returns the times until its content is there, and until no job is left.
+/// Returns the times until its content is there, and until all of the pane is.
 fn bring_up(recording: &Recording, way: Way) -> Option<(Window, [f64; 2])> {
     let (mut window, mut launch) = (Window::new(), debrief::cli::Launch::default());
     launch.paths.push(recording.path.clone());
@@ -127,6 +138,7 @@ fn bring_up(recording: &Recording, way: Way) -> Option<(Window, [f64; 2])> {
         && window.harness.query_by_label("Swap").is_none()
     {
         next_frame(&mut window, &mut Vec::new());
+        assert!(start.elapsed() < LONGEST_OPENING, "{} does not open", recording.name);
     }
     match way {
         Way::Opening(key) | Way::Comparing(key) => window.harness.key_press(key),
@@ -147,8 +159,9 @@ fn bring_up(recording: &Recording, way: Way) -> Option<(Window, [f64; 2])> {
     }
     wait_for_content(&mut window, &mut Vec::new());
     let content = milliseconds_since(start);
+    let complete = wait_for_answers(&mut window, start);
     window.settle();
-    Some((window, [content, milliseconds_since(start)]))
+    Some((window, [content, complete]))
 }
 
 /// The time from each move of the pointer to the frame that shows its result.
@@ -234,10 +247,24 @@ fn wait_for_content(window: &mut Window, frames: &mut Vec<f64>) {
     }
 }
 
+/// Returns when the last came. One may start another, so it takes some quiet frames to be sure.
+fn wait_for_answers(window: &mut Window, start: Instant) -> f64 {
+    let (mut last, mut quiet_frames) = (milliseconds_since(start), 0);
+    while quiet_frames < 4 {
+        let was_answering = window.harness.state().is_answering();
+        next_frame(window, &mut Vec::new());
+        quiet_frames += 1;
+        if was_answering || window.harness.state().is_answering() {
+            (last, quiet_frames) = (milliseconds_since(start), 0);
+        }
+    }
+    last
+}
+
 /// As in the real window, it runs only when something has asked for one, and not at once.
 fn next_frame(window: &mut Window, frames: &mut Vec<f64>) {
     std::thread::sleep(Duration::from_millis(1));
-    while !window.harness.ctx.has_requested_repaint() && window.harness.state().is_busy() {
+    while !window.harness.ctx.has_requested_repaint() && window.harness.state().is_answering() {
         std::thread::sleep(Duration::from_micros(200));
     }
     frame(window, frames);

@@ -11,8 +11,8 @@ use super::settings::Settings;
 use super::tracks::{self, Stops, Track, Tracks};
 use super::{Activity, Link, Sheet, Source, Topic, latencies};
 use crate::query::{
-    During, Filter, Heading, Input, IntervalSet, Query, Selection, Sum, Table, TimeRange, Times,
-    thread_matcher, units,
+    During, Filter, Heading, Input, IntervalSet, Query, Rows, Selection, Sum, Table, TimeRange,
+    Times, spans_by, thread_matcher, units,
 };
 use crate::store::{DURATION, Kind, START, ThreadId, ThreadKey, Unit};
 use crate::{Error, Result};
@@ -46,7 +46,7 @@ impl Budget {
         };
         let (mut waits, mut samples) =
             (track.waits(whole).peekable(), track.samples(whole).peekable());
-        let mut stopped = stops.all.overlapping(whole);
+        let (mut stopped, mut gc_place, mut place) = (stops.all.overlapping(whole), 0, 0);
         for &span in spans {
             stopped = &stopped[stopped.iter().take_while(|stop| stop.end <= span.start).count()..];
             let is_stopped = stopped.first().is_some_and(|stop| stop.start < span.end);
@@ -60,7 +60,7 @@ impl Budget {
                 let gap =
                     TimeRange { start: now, end: wait.map_or(span.end, |(part, _)| part.start) };
                 let (gc, all) = if is_stopped {
-                    (stops.gc.covered(gap), stops.all.covered(gap))
+                    (stops.gc.meet(gap, &mut gc_place).1, stops.all.meet(gap, &mut place).1)
                 } else {
                     (0, 0)
                 };
@@ -190,11 +190,11 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
     // Nested and overlapping events count once.
     let budget = spans.into_par_iter().map(|(thread, mut spans)| {
         spans.iter_mut().for_each(|span| *span = span.intersection(query.selection.range));
-        let spans = IntervalSet::new(spans);
-        let narrowed = other_times
-            .as_ref()
-            .map(|times| spans.intersection(times.of(thread.jvm, ids.get(&thread).copied())));
-        of_spans(thread, narrowed.unwrap_or(spans).ranges())
+        let Some(times) = &other_times else {
+            return of_spans(thread, &IntervalSet::merged(spans));
+        };
+        let times = times.of(thread.jvm, ids.get(&thread).copied());
+        of_spans(thread, IntervalSet::new(spans).intersection(times).ranges())
     });
     let mut budget = budget.reduce(Budget::default, Budget::merge).settle();
     budget.times = budget.times.map(scaled);
@@ -296,41 +296,23 @@ fn explain(
 
 /// With how many events each stands for, which is more than one only in a draft.
 fn event_spans(query: Query, during: &During) -> Result<(Spans, f64)> {
-    let (mut all_rows, mut seen_rows) = (0, 0);
-    let (selection, mut spans) = (subjects(query.selection, during), Spans::default());
+    let (selection, mut scans) = (subjects(query.selection, during), Vec::new());
     for name in &during.event_types {
         let thread = query.recording.event_type(name).thread_column();
-        let scan = query.with(&selection).scan(&Input::new(name), &[START, DURATION, thread])?;
-        let stride = if query.task.is_draft() && during.event_types.len() == 1 {
-            scan.blocks().count() / DRAFT_BLOCKS + 1
-        } else {
-            1
-        };
-        let blocks = scan.blocks().step_by(stride).collect_vec();
-        all_rows += scan.blocks().map(|rows| rows.block.rows.len()).sum::<usize>();
-        seen_rows += blocks.iter().map(|rows| rows.block.rows.len()).sum::<usize>();
-        let blocks: Vec<_> = blocks
-            .into_par_iter()
-            .map(|rows| {
-                let events = izip!(
-                    rows.column(thread).map(ThreadId::from_cell),
-                    rows.spans(),
-                    rows.clipped()
-                )
-                .filter(|it| it.2 > 0);
-                let runs = events.chunk_by(|event| event.0);
-                runs.into_iter()
-                    .filter_map(|(thread, run)| {
-                        Some((thread?, run.map(|event| event.1).collect_vec()))
-                    })
-                    .collect_vec()
-            })
-            .collect();
-        for (thread, run) in blocks.into_iter().flatten() {
-            spans.entry(query.recording.symbols.thread(thread).key).or_default().extend(run);
-        }
+        let fields = [START, DURATION, thread];
+        scans.push((query.with(&selection).scan(&Input::new(name), &fields)?, thread));
     }
-    Ok((spans, all_rows.max(1) as f64 / seen_rows.max(1) as f64))
+    let all = scans.iter().flat_map(|(scan, thread)| scan.blocks().map(|rows| (rows, *thread)));
+    let all = all.collect_vec();
+    let is_sampled = query.task.is_draft() && scans.len() == 1;
+    let stride = if is_sampled { all.len() / DRAFT_BLOCKS + 1 } else { 1 };
+    let seen = all.iter().copied().step_by(stride).collect_vec();
+    let lasts = |rows: &Rows| rows.clipped().into_iter().map(|time| time > 0).collect();
+    let spans =
+        spans_by(&seen, lasts, |_, thread| Some(query.recording.symbols.thread(thread?).key));
+    let [all, seen] =
+        [all, seen].map(|it| it.iter().map(|it| it.0.block.rows.len()).sum::<usize>());
+    Ok((spans, all.max(1) as f64 / seen.max(1) as f64))
 }
 
 /// A virtual thread is taken to live from its first event to its last, since its start and end are

@@ -7,12 +7,15 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use super::parts::Part;
 use super::source::{MONITOR_ENTER, Weighed};
 use super::wall::Doing;
 use super::{Activity, Source, gc};
 use crate::Result;
 use crate::query::{Input, IntervalSet, Query, TimeRange};
-use crate::store::{DURATION, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey};
+use crate::store::{
+    DURATION, EventType, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Event {
@@ -56,11 +59,7 @@ impl Track {
         let ends = [&self.waits, &self.samples]
             .into_iter()
             .flat_map(|it| it.first().into_iter().chain(it.last()));
-        let join = |a: TimeRange, b: TimeRange| TimeRange {
-            start: a.start.min(b.start),
-            end: a.end.max(b.end),
-        };
-        ends.map(|event| event.span).reduce(join).unwrap_or(TimeRange::of(0, 0))
+        ends.map(|event| event.span).reduce(TimeRange::hull).unwrap_or(TimeRange::of(0, 0))
     }
 }
 
@@ -87,17 +86,16 @@ impl Tracks {
     }
 
     fn build(query: Query) -> Result<Self> {
-        let (parts, mut columns) = (Source::Activity.parts(), Vec::new());
-        for part in &parts {
-            let ty = query.recording.event_type(&part.input.event_type);
-            columns.push(
-                query.columns(&ty, [START, STACK, part.measure.field(), ty.thread_column()])?,
-            );
-        }
+        let parts = Source::Activity.parts();
+        let types =
+            parts.iter().map(|it| query.recording.event_type(&it.input.event_type)).collect_vec();
+        let columns = |(part, ty): (&Part, &Arc<EventType>)| {
+            query.columns(ty, [START, STACK, part.measure.field(), ty.thread_column()])
+        };
         // Events are first only located, as runs of one thread's, so that each is copied just once.
         let locate = |(runs, sampled): &mut (Vec<_>, Vec<_>), block: Weighed| {
-            let [_, stacks, _, threads] =
-                columns[block.part].each_ref().map(|it| &it.0[block.rows.index]);
+            let [stacks, threads] =
+                [STACK, types[block.part].thread_column()].map(|it| block.rows.column(it));
             let (threads, part) = (threads.values(), &parts[block.part]);
             if part.is_sample() {
                 sampled.extend(block.weights.iter().positions(|&weight| weight > 0).map(|row| {
@@ -122,7 +120,7 @@ impl Tracks {
         let mut by_thread = HashMap::<_, (Vec<_>, Vec<_>)>::default();
         let key = |cell| ThreadId::from_cell(cell).map(|id| query.recording.symbols.thread(id).key);
         for (runs, sampled) in
-            Source::Activity.fold(query, (&[START], false), Default::default, locate)?
+            Source::Activity.fold(query, (&[START, STACK], true), Default::default, locate)?
         {
             for (thread, run) in runs.into_iter().filter_map(|it| Some((key(it.0)?, it.1))) {
                 by_thread.entry(thread).or_default().0.push(run);
@@ -131,6 +129,7 @@ impl Tracks {
                 by_thread.entry(thread).or_default().1.push(event);
             }
         }
+        let columns: Vec<_> = parts.iter().zip(&types).map(columns).try_collect()?;
         let tracks = by_thread.into_iter().collect_vec().into_par_iter();
         let tracks = tracks.map(|(thread, (mut runs, sampled))| {
             query.task.check()?;

@@ -1,5 +1,7 @@
 //! Visits the selected events of a source, each with its weight.
 
+use std::hash::Hash;
+
 use itertools::{Itertools, izip};
 
 use super::Source;
@@ -7,8 +9,8 @@ use super::parts::Part;
 use super::sampling::{Sampler, Samplings};
 use super::wall::{self, Doing};
 use crate::Result;
-use crate::query::{Measure, Query, Rows, Selection, TimeRange};
-use crate::store::{START, Unit};
+use crate::query::{Measure, Query, Rows, Scan, TimeRange};
+use crate::store::{Footprint, START, Unit};
 
 /// async-profiler writes the unchanging samples of a sleeping thread as one event.
 const BATCH_SIZE: &str = "samples";
@@ -43,6 +45,16 @@ impl Weighed<'_> {
 
     pub fn doing(&self, part: &Part, row: usize) -> Doing {
         self.doings.as_ref().map_or(part.doing(), |doings| doings[row])
+    }
+
+    /// The weights of its events, added up where they are all doing the same.
+    pub fn weights_by_doing(self, part: &Part) -> Vec<(Doing, i64)> {
+        let total =
+            || self.weights.iter().map(|&it| i128::from(it)).sum::<i128>().min(i64::MAX.into());
+        match &self.doings {
+            Some(doings) => izip!(doings.iter().copied(), self.weights).collect(),
+            None => vec![(part.doing(), total() as i64)],
+        }
     }
 
     /// For a sample in a source of time: from when it was taken, for as long as it stands for.
@@ -90,38 +102,71 @@ impl Source {
     pub(super) fn fold<T: Send>(
         &self,
         query: Query,
-        (fields, with_threads): (&[&str], bool),
+        fields: (&[&str], bool),
         init: impl Fn() -> T + Sync,
         visit: impl Fn(&mut T, Weighed) + Sync,
     ) -> Result<Vec<T>> {
-        let mut states = Vec::new();
-        let timeless =
-            Selection { range: TimeRange::ALL, filters: query.selection.filters.clone() };
-        for (index, part) in self.parts().into_iter().enumerate() {
-            let ty = query.recording.event_type(&part.input.event_type);
-            if ty.count == 0 {
-                continue;
+        self.each_part(query, fields, |scan, _, weigh| {
+            scan.fold(&init, |state, rows| visit(state, weigh(rows)))
+        })
+    }
+
+    /// The same with no further fields, as [`Scan::fold_in_parts`] does it.
+    pub(super) fn fold_in_parts<T: Default + Footprint + Clone + Send + Sync + 'static>(
+        &self,
+        query: Query,
+        what: impl Hash + Eq + Clone + Send + Sync + 'static,
+        visit: impl Fn(&mut T, Weighed) + Sync,
+    ) -> Result<Vec<T>> {
+        self.each_part(query, (&[], false), |scan, part, weigh| {
+            let visit = |state: &mut T, rows: Rows| visit(state, weigh(rows));
+            // The weights of wall-clock samples go by the range in ways that a scan does not know.
+            match self.parts()[part].sampler {
+                Some(Sampler::Wall) => scan.fold(T::default, visit),
+                _ => scan.fold_in_parts((self.clone(), part, what.clone()), T::default, visit),
             }
-            let is_batched = part.measure == Measure::Field(BATCH_SIZE);
-            // Where samples are added to waits, each stands for its period.
-            let is_timed = part.sampler.is_some() && self.unit() == Unit::Nanoseconds;
-            let is_judged = is_timed && part.sampler == Some(Sampler::Wall);
+        })
+    }
+
+    /// `fold` is given each part's scan, its position, and what weighs a block of it.
+    fn each_part<T>(
+        &self,
+        query: Query,
+        (fields, with_threads): (&[&str], bool),
+        fold: impl Fn(&Scan, usize, &(dyn Fn(Rows) -> Weighed + Sync)) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
+        let (parts, mut states) = (self.parts(), Vec::new());
+        let parts =
+            parts.iter().enumerate().filter(|it| query.recording.count(&it.1.input.event_type) > 0);
+        // Where samples are added to waits, each stands for its period.
+        let is_timed = |part: &Part| part.sampler.is_some() && self.unit() == Unit::Nanoseconds;
+        let is_judged = |part: &Part| is_timed(part) && part.sampler == Some(Sampler::Wall);
+        let is_batched = |part: &Part| part.measure == Measure::Field(BATCH_SIZE);
+        let wanted = parts.clone().map(|(_, part)| {
+            let thread = query.recording.event_type(&part.input.event_type).thread_column();
             let extras = [
-                (with_threads, &[ty.thread_column()][..]),
-                (is_batched, &[START, BATCH_SPAN]),
-                (is_judged, &wall::FIELDS),
+                (with_threads, &[thread][..]),
+                (is_batched(part), &[START, BATCH_SPAN]),
+                (is_judged(part), &wall::FIELDS),
             ];
             let extras = extras.iter().filter(|it| it.0).flat_map(|it| it.1).copied();
-            let extras = extras.chain(part.weighing().fields());
-            let fields = fields.iter().copied().chain(extras).collect_vec();
-            let scanned = if is_batched { query.with(&timeless) } else { query };
-            let scan = scanned.scan(&part.input, &fields)?;
+            (
+                &part.input,
+                fields.iter().copied().chain(extras).chain(part.weighing().fields()).collect(),
+            )
+        });
+        let wanted = wanted.collect_vec();
+        let timeless = query.selection.timeless(|_| true);
+        for ((index, part), scan, (input, fields)) in izip!(parts, query.scans(&wanted)?, &wanted) {
+            let (is_timed, is_judged, is_batched) =
+                (is_timed(part), is_judged(part), is_batched(part));
+            let scan = if is_batched { query.with(&timeless).scan(input, fields)? } else { scan };
             if scan.blocks().next().is_none() {
                 continue;
             }
             let samplings = (is_timed || is_batched).then(|| Samplings::of(query)).transpose()?;
             let judge = is_judged.then(|| wall::Judge::of(query, &part.input)).transpose()?;
-            states.extend(scan.fold(&init, |state, rows| {
+            states.extend(fold(&scan, index, &|rows| {
                 let (counted, measure) = (rows.counted(), part.measure);
                 let sampling = samplings.as_ref().map(|all| all.0[rows.block.chunk]);
                 let mut block = Weighed {
@@ -143,7 +188,7 @@ impl Source {
                     block.weights.iter_mut().for_each(|it| *it = it.saturating_mul(block.period));
                 }
                 block.doings = judge.as_ref().map(|it| it.doings(query, &rows, &mut block.weights));
-                visit(state, block);
+                block
             })?);
         }
         Ok(states)

@@ -1,7 +1,6 @@
 //! One tab: what the user is looking at in it, and the parts that show that.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use egui::Ui;
 use itertools::Itertools;
@@ -23,9 +22,6 @@ use super::watch::Watch;
 use crate::analysis::flame::Label;
 use crate::query::{Clock, TimeRange};
 use crate::store::Method;
-
-/// Copying a large file takes a core, so the first results go ahead of it.
-const COPY_DELAY: Duration = Duration::from_millis(400);
 
 pub struct Document {
     pub history: History<View>,
@@ -132,9 +128,8 @@ impl Document {
             let recording = run.recording.clone();
             if self.detaching.iter().all(|&(serial, _)| serial != recording.serial) {
                 let serial = recording.serial;
-                let copy = jobs.spawn(move |task| {
-                    std::thread::sleep(COPY_DELAY);
-                    recording.detach_from_files(task)
+                let copy = jobs.spawn_patient(move |task, give_way| {
+                    recording.detach_from_files(task, give_way)
                 });
                 self.detaching.push((serial, copy));
             }

@@ -13,9 +13,12 @@ use crate::{Error, Result, Task};
 /// A result that is replaced sooner than this is not marked as stale, which would only flicker.
 const NOTICEABLE: Duration = Duration::from_millis(200);
 
+const PATIENCE: Duration = Duration::from_millis(20);
+
 pub struct Jobs {
     ctx: egui::Context,
     running: Arc<AtomicUsize>,
+    running_patiently: Arc<AtomicUsize>,
     /// While the user drags, a job finishes before the next starts. If each cancelled the last,
     /// nothing would appear until the pointer stopped.
     is_in_gesture: bool,
@@ -29,7 +32,12 @@ pub struct Pending<V> {
 
 impl Jobs {
     pub fn new(ctx: &egui::Context) -> Self {
-        Self { ctx: ctx.clone(), running: Arc::default(), is_in_gesture: false }
+        Self {
+            ctx: ctx.clone(),
+            running: Arc::default(),
+            running_patiently: Arc::default(),
+            is_in_gesture: false,
+        }
     }
 
     pub fn begin_frame(&mut self) {
@@ -41,6 +49,10 @@ impl Jobs {
     }
 
     pub fn is_busy(&self) -> bool {
+        self.is_answering() || self.running_patiently.load(SeqCst) > 0
+    }
+
+    pub fn is_answering(&self) -> bool {
         self.running.load(SeqCst) > 0
     }
 
@@ -58,6 +70,21 @@ impl Jobs {
         work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
     ) -> Pending<V> {
         self.spawn_as(Task::default(), Arc::default(), work)
+    }
+
+    /// For work that nobody waits for. What it is given to call returns once no other job runs.
+    pub fn spawn_patient<V: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Task, &dyn Fn()) -> Result<V> + Send + 'static,
+    ) -> Pending<V> {
+        let others = self.running.clone();
+        self.spawn_as(Task::default(), self.running_patiently.clone(), move |task| {
+            work(task, &|| {
+                while others.load(SeqCst) > 0 && task.check().is_ok() {
+                    std::thread::sleep(PATIENCE);
+                }
+            })
+        })
     }
 
     fn spawn_as<V: Send + 'static>(

@@ -9,7 +9,7 @@ use crate::analysis::{Source, summary};
 use crate::export::text::printable;
 use crate::investigation::{Entry, Investigation};
 use crate::query::{Query, Selection, WAIT_TYPES};
-use crate::store::{Access, Recording, recordings_in};
+use crate::store::{Access, Recording, is_standard_input, recordings_in};
 use crate::{Result, Task};
 
 /// A file's size and time, which tell it from what later takes its place.
@@ -69,7 +69,7 @@ impl Opened {
 
 /// A file's name, with its folder if one of the `others` has the same, or if JMH named it.
 pub fn name_among<'a>(path: &Path, mut others: impl Iterator<Item = &'a Path>) -> String {
-    if path == Path::new("-") {
+    if is_standard_input(path) {
         return "Standard input".to_owned();
     }
     let has_namesake = others.any(|other| other != path && other.file_name() == path.file_name());
@@ -110,7 +110,7 @@ type Restored = (Arc<Investigation>, Vec<Option<Arc<Opened>>>);
 
 impl Request {
     pub fn new(files: impl IntoIterator<Item = (Side, PathBuf)>) -> Self {
-        let absolute = |(side, path): (_, PathBuf)| match path == Path::new("-") {
+        let absolute = |(side, path): (_, PathBuf)| match is_standard_input(&path) {
             true => (side, path),
             false => (side, std::path::absolute(&path).unwrap_or(path)),
         };

@@ -91,6 +91,11 @@ impl App {
     }
 
     /// Whether a file is loading or a result is on its way.
+    pub fn is_answering(&self) -> bool {
+        self.jobs.is_answering()
+    }
+
+    /// The same, or whether a file is being copied.
     pub fn is_busy(&self) -> bool {
         self.jobs.is_busy()
     }

@@ -120,8 +120,12 @@ fn run(command: &Command, out: &mut dyn Write) -> Outcome<ExitCode> {
             view::run(name, inputs, (stacks, events, output), out)?;
         }
         Command::Report { paths, selection } => {
-            let inputs =
-                Inputs { paths, expected: &[], selection, compare: &CompareOptions::default() };
+            let inputs = Inputs {
+                paths,
+                expected: &WAIT_TYPES,
+                selection,
+                compare: &CompareOptions::default(),
+            };
             let title = paths[0].to_string_lossy();
             inputs.answer(|query, _| Ok(write!(out, "{}", overview_markdown(query, &title)?)?))?;
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use crate::store::is_recording;
+use crate::store::{is_recording, is_standard_input};
 
 /// Refuses to replace a flight recording, or any of the `inputs` whatever it holds, under any name.
 pub fn write_atomically(
@@ -41,7 +41,7 @@ fn is_among(path: &Path, inputs: &[PathBuf]) -> bool {
     let Ok(target) = Handle::from_path(path) else { return false };
     // Opening a pipe again could block for ever.
     let files = inputs.iter().filter(|input| input.is_file()).map(Handle::from_path);
-    let standard_input = inputs.iter().any(|input| input == Path::new("-")).then(Handle::stdin);
+    let standard_input = inputs.iter().any(|input| is_standard_input(input)).then(Handle::stdin);
     files.chain(standard_input).flatten().any(|input| input == target)
 }
 

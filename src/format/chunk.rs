@@ -52,14 +52,9 @@ pub struct Chunk {
 
 impl Chunk {
     /// Events of the `expected` types are located now, however dense they are.
-    /// `buffer` is scratch space that is worth reusing between chunks.
-    pub fn index(
-        place: &Place,
-        schemas: &SchemaCache,
-        expected: &[&str],
-        buffer: &mut Vec<u8>,
-    ) -> Result<Self> {
-        let bytes = place.file.read(place.span.clone(), buffer)?;
+    pub fn index(place: &Place, schemas: &SchemaCache, expected: &[&str]) -> Result<Self> {
+        let whole = || std::iter::once(0..place.span.len()).collect();
+        let bytes = &*place.file.read_parts(place.span.clone(), whole)?;
         let index = |schema: Arc<Schema>, stretches| {
             let (records, checkpoints) = Records::index(bytes, stretches, &schema, expected)?;
             let mut constants = Constants::default();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::constants::Pool;
+use super::constants::{Entry, Pool};
 use super::reader::Reader;
 use super::schema::{Field, Layout, Schema, Type};
 use super::symbols::SymbolReader;
@@ -14,6 +14,8 @@ pub const NULL: i64 = i64::MIN;
 /// Bounds the fields of a type once its inline structs are spread out.
 const MAX_FIELDS: usize = 4096;
 const READ_AHEAD: usize = 128;
+/// The constants of a larger pool do not stay in a core's cache.
+const SMALL_POOL_ENTRIES: usize = 4096;
 
 /// What the numbers in a column stand for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -111,6 +113,8 @@ enum Action<'a> {
     Double,
     /// With the last key and its id, since neighbouring events mostly repeat them.
     Pooled(&'a Pool, Option<(u64, i64)>),
+    /// With the rows and their entries, which are read afterwards, in the order of their bytes.
+    Postponed(&'a Pool, Vec<(Entry, u32)>),
     Inline,
 }
 
@@ -122,30 +126,30 @@ struct Step<'a> {
 }
 
 impl Loaded<'_> {
-    /// Decodes the `wanted` fields of some events of a type. A field that this chunk lacks, or has
-    /// with another kind, gives `None`. Instants count from `origin_ns`.
-    pub fn columns(
-        &self,
+    /// Decodes the `wanted` fields of each block of events of a type in turn. A field that this
+    /// chunk lacks, or has with another kind, gives `None`. Instants count from `origin_ns`.
+    pub fn columns<'a>(
+        &'a self,
         type_name: &str,
-        rows: Range<usize>,
+        blocks: impl Iterator<Item = Range<usize>>,
         wanted: &[&FieldInfo],
         origin_ns: i64,
-        interning: &impl Interning,
-    ) -> Result<Vec<Option<Vec<i64>>>> {
-        let decode = || {
-            let (ty, offsets) = self.events(type_name, rows)?;
+        interning: &'a impl Interning,
+    ) -> impl Iterator<Item = Result<Vec<Option<Vec<i64>>>>> {
+        let mut symbols = SymbolReader::new(self, interning);
+        blocks.map(move |rows| {
+            let (ty, offsets) =
+                self.events(type_name, rows).map_err(|it| self.chunk.damaged(it))?;
             let mut steps = self.plan(ty, wanted, offsets.len());
-            self.run(&mut steps, offsets, origin_ns, SymbolReader::new(self, interning));
+            self.run(&mut steps, offsets, origin_ns, &mut symbols);
             let mut columns = vec![None; wanted.len()];
             for step in steps {
                 if let Some(column) = step.column {
                     columns[column] = Some(step.values);
                 }
             }
-            Ok(columns)
-        };
-        let columns = decode().map_err(|damage| self.chunk.damaged(damage))?;
-        self.chunk.check_unchanged().map(|()| columns)
+            self.chunk.check_unchanged().map(|()| columns)
+        })
     }
 
     fn plan<'a>(&'a self, ty: &'a Type, wanted: &[&FieldInfo], rows: usize) -> Vec<Step<'a>> {
@@ -153,7 +157,7 @@ impl Loaded<'_> {
         let mut fields = Vec::new();
         flatten(schema, ty, "", &mut fields);
         let step = |(name, field): (String, &'a Field)| {
-            let kind = kind_of(schema, field);
+            let (kind, pool) = (kind_of(schema, field), self.chunk.constants.pool(field.slot));
             let column =
                 wanted.iter().position(|want| want.name == name && Some(want.kind) == kind);
             let action = match column.and(kind) {
@@ -162,7 +166,10 @@ impl Loaded<'_> {
                 Some(Kind::Integer(_) | Kind::Boolean) => Action::Integer,
                 Some(Kind::Float(_)) if field.layout == Layout::Float => Action::Float,
                 Some(Kind::Float(_)) => Action::Double,
-                _ if field.is_pooled => Action::Pooled(self.chunk.constants.pool(field.slot), None),
+                Some(Kind::Stack) if field.is_pooled && pool.len() > SMALL_POOL_ENTRIES => {
+                    Action::Postponed(pool, Vec::with_capacity(rows))
+                }
+                _ if field.is_pooled => Action::Pooled(pool, None),
                 _ => Action::Inline,
             };
             Step { field, action, column, values: Vec::with_capacity(column.map_or(0, |_| rows)) }
@@ -177,7 +184,7 @@ impl Loaded<'_> {
         steps: &mut [Step],
         offsets: &[u32],
         origin_ns: i64,
-        mut symbols: SymbolReader<'a, impl Interning>,
+        symbols: &mut SymbolReader<'a, impl Interning>,
     ) {
         let (bytes, schema, clock) = (&*self.bytes, &*self.chunk.schema, self.chunk.header.clock());
         let id = |id: Option<u32>| id.map_or(NULL, i64::from);
@@ -202,6 +209,10 @@ impl Loaded<'_> {
                             last.insert((key, id(symbols.pooled(pool, field.slot, key)?))).1
                         }
                     },
+                    Action::Postponed(pool, entries) => {
+                        entries.extend(pool.get(reader.var()?).map(|it| (it, values.len() as u32)));
+                        NULL
+                    }
                     Action::Inline => id(symbols.inline(field.slot, &mut reader)?),
                 });
             }
@@ -224,7 +235,19 @@ impl Loaded<'_> {
                 for step in steps.iter_mut().filter(|step| step.column.is_some()) {
                     step.values.truncate(row);
                     step.values.push(NULL);
+                    if let Action::Postponed(_, entries) = &mut step.action {
+                        entries.pop_if(|entry| entry.1 as usize == row);
+                    }
                 }
+            }
+        }
+        for Step { field, action, values, .. } in steps {
+            let Action::Postponed(pool, entries) = action else { continue };
+            entries.sort_unstable_by_key(|entry| entry.0);
+            for &(entry, row) in &*entries {
+                let found = symbols.entry(pool, field.slot, entry);
+                values[row as usize] =
+                    id(found.map_err(|it| self.chunk.damage.set(it)).ok().flatten());
             }
         }
     }

@@ -1,10 +1,13 @@
 //! Where a chunk's constants are.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use super::reader::Reader;
 use super::schema::{Schema, Slot};
@@ -13,18 +16,38 @@ use super::{Damage, Decoded};
 /// The constants of one type.
 #[derive(Default)]
 pub struct Pool {
-    /// Key 0 is a key like any other. An absent key means null.
-    entries: Arc<HashMap<u64, Entry>>,
+    entries: Arc<Entries>,
     /// Where the entries lie in the chunk.
     pub spans: Vec<Range<usize>>,
     /// One more than the id under which each entry was interned, or zero.
     interned: OnceLock<Box<[AtomicU32]>>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub offset: u32,
-    index: u32,
+/// In file order.
+#[derive(Clone, Default)]
+struct Entries {
+    keys: Vec<u64>,
+    offsets: Vec<u32>,
+    /// Made on first use, as most pools are never looked into.
+    by_key: OnceLock<HashTable<Entry>>,
+    hasher: RandomState,
+}
+
+/// A constant's place in its pool. They sort as they lie in the file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry(u32);
+
+impl Entries {
+    fn table(&self) -> HashTable<Entry> {
+        let mut table = HashTable::with_capacity(self.keys.len());
+        let hash = |entry: &Entry| self.hasher.hash_one(self.keys[entry.0 as usize]);
+        for (entry, &key) in (0..).map(Entry).zip(&self.keys) {
+            // Keys repeat; as in the JDK's reader, the earliest entry wins.
+            let is_same = |known: &Entry| self.keys[known.0 as usize] == key;
+            table.entry(hash(&entry), is_same, hash).or_insert(entry);
+        }
+        table
+    }
 }
 
 /// A copy serves another recording, which has ids of its own.
@@ -36,24 +59,37 @@ impl Clone for Pool {
 
 impl Pool {
     fn index(&mut self, schema: &Schema, slot: Slot, reader: &mut Reader) -> Decoded<()> {
-        let (entries, count) = (Arc::make_mut(&mut self.entries), reader.count()?);
+        let (Entries { keys, offsets, .. }, count) =
+            (Arc::make_mut(&mut self.entries), reader.count()?);
         let start = reader.position;
-        entries.reserve(count.min(1 << 20));
+        keys.reserve(count.min(1 << 20));
+        offsets.reserve(count.min(1 << 20));
         let indexed = (0..count).try_for_each(|_| {
-            let key = reader.var()?;
-            let entry = Entry { offset: reader.position as u32, index: entries.len() as u32 };
+            let (key, offset) = (reader.var()?, reader.position as u32);
             schema.skip_value(slot, reader)?;
-            // Keys repeat; as in the JDK's reader, the earliest entry wins.
-            entries.entry(key).or_insert(entry);
+            keys.push(key);
+            offsets.push(offset);
             Ok(())
         });
         self.spans.push(start..reader.position);
         indexed
     }
 
+    pub fn len(&self) -> usize {
+        self.entries.keys.len()
+    }
+
+    /// Key 0 is a key like any other. An absent key means null.
     #[inline]
     pub fn get(&self, key: u64) -> Option<Entry> {
-        self.entries.get(&key).copied()
+        let Entries { keys, by_key, hasher, .. } = &*self.entries;
+        let table = by_key.get_or_init(|| self.entries.table());
+        table.find(hasher.hash_one(key), |entry| keys[entry.0 as usize] == key).copied()
+    }
+
+    #[inline]
+    pub fn offset(&self, entry: Entry) -> usize {
+        self.entries.offsets[entry.0 as usize] as usize
     }
 
     /// The entry's id, from `intern` the first time. Threads that race get the same id from it.
@@ -63,8 +99,8 @@ impl Pool {
         entry: Entry,
         intern: impl FnOnce() -> Decoded<Option<u32>>,
     ) -> Decoded<Option<u32>> {
-        let zeros = || (0..self.entries.len()).map(|_| AtomicU32::new(0)).collect();
-        let known = &self.interned.get_or_init(zeros)[entry.index as usize];
+        let zeros = || (0..self.len()).map(|_| AtomicU32::new(0)).collect();
+        let known = &self.interned.get_or_init(zeros)[entry.0 as usize];
         if let Some(id) = known.load(Ordering::Acquire).checked_sub(1) {
             return Ok(Some(id));
         }

@@ -6,7 +6,7 @@ use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use memmap2::{Mmap, MmapMut};
+use memmap2::Mmap;
 use parking_lot::{Mutex, RwLock};
 use positioned_io::ReadAt;
 use tempfile::{SpooledData, SpooledTempFile};
@@ -23,7 +23,6 @@ const MOST_OPEN_FILES: usize = 32;
 /// Reading a gap of this size costs less than another system call.
 const MERGED_GAP_BYTES: usize = 16 << 10;
 const COPY_STEP_BYTES: usize = 1 << 20;
-const STANDARD_INPUT: &str = "-";
 
 /// How long the bytes must stay as they were.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,7 +67,7 @@ pub struct File {
     stamp: Option<Stamp>,
     /// Why an archive could be unpacked only in part.
     pub(super) problem: Option<String>,
-    /// For reading whole chunks, until the private copy is ready.
+    /// For reading chunks, until the private copy is ready.
     spare_buffers: Mutex<Vec<Vec<u8>>>,
 }
 
@@ -87,8 +86,7 @@ enum Contents {
 /// Bytes of a file, of which at least the wanted ranges are filled in.
 pub enum Bytes<'a> {
     Borrowed(&'a [u8]),
-    Sparse(MmapMut),
-    Whole(Lent<'a>),
+    Lent(Lent<'a>),
 }
 
 /// A buffer that goes back to its file. Fresh pages for each chunk cost more than reading it.
@@ -101,7 +99,7 @@ pub struct Lent<'a> {
 impl Drop for Lent<'_> {
     fn drop(&mut self) {
         let mut spare = self.file.spare_buffers.lock();
-        if self.file.in_memory().is_none() && self.buffer.len() <= SMALL_FILE_BYTES {
+        if self.file.in_memory().is_none() && !self.file.is_dominated_by(self.buffer.len()) {
             spare.push(std::mem::take(&mut self.buffer));
         }
     }
@@ -113,8 +111,7 @@ impl Deref for Bytes<'_> {
     fn deref(&self) -> &[u8] {
         match self {
             Self::Borrowed(bytes) => bytes,
-            Self::Sparse(bytes) => bytes,
-            Self::Whole(lent) => &lent.buffer[..lent.length],
+            Self::Lent(lent) => &lent.buffer[..lent.length],
         }
     }
 }
@@ -127,13 +124,13 @@ impl File {
         allowance: &mut Allowance,
         task: &Task,
     ) -> Result<Self> {
-        let file = if path == Path::new(STANDARD_INPUT) {
+        let file = if is_standard_input(path) {
             Self::unpacked(io::stdin().lock(), Path::new("standard input"), allowance, task)?
         } else {
             Self::open_named(path, access, allowance, task)?
         };
         if allowance.open_files == 0 {
-            file.make_private_copy(task)?;
+            file.make_private_copy(task, &|| {})?.map_err(|error| no_copy(path, error))?;
         }
         allowance.charge(&file);
         Ok(file)
@@ -164,14 +161,12 @@ impl File {
         } else {
             Contents::Open { file: Some(file).into(), copy: OnceLock::new() }
         };
-        Ok(Self {
-            path: path.to_owned(),
-            length,
-            contents,
-            stamp,
-            problem: None,
-            spare_buffers: Mutex::default(),
-        })
+        Ok(Self { stamp, ..Self::new(path, length, contents) })
+    }
+
+    fn new(path: &Path, length: usize, contents: Contents) -> Self {
+        let (path, spare_buffers) = (path.to_owned(), Mutex::default());
+        Self { path, length, contents, stamp: None, problem: None, spare_buffers }
     }
 
     fn unpacked(from: impl Read, path: &Path, allowance: &Allowance, task: &Task) -> Result<Self> {
@@ -187,14 +182,7 @@ impl File {
             SpooledData::InMemory(bytes) => Contents::Read(bytes.into_inner()),
             SpooledData::OnDisk(file) => Contents::Private(map(&file, length).map_err(failed)?),
         };
-        Ok(Self {
-            path: path.to_owned(),
-            length,
-            contents,
-            stamp: None,
-            problem: None,
-            spare_buffers: Mutex::default(),
-        })
+        Ok(Self::new(path, length, contents))
     }
 
     /// Whether a file starts as a recording does, once any archive around it is opened.
@@ -241,13 +229,6 @@ impl File {
             return Ok(Bytes::Borrowed(&bytes[span]));
         }
         let mut wanted = wanted();
-        if wanted.first() == Some(&(0..span.len())) {
-            let (mut buffer, length) =
-                (self.spare_buffers.lock().pop().unwrap_or_default(), span.len());
-            buffer.resize(buffer.len().max(length), 0);
-            self.fill(&mut buffer[..length], span.start, wanted.into_iter())?;
-            return Ok(Bytes::Whole(Lent { buffer, length, file: self }));
-        }
         wanted.sort_unstable_by_key(|range| range.start);
         wanted.dedup_by(|next, kept| {
             let is_near = next.start <= kept.end + MERGED_GAP_BYTES;
@@ -256,40 +237,44 @@ impl File {
             }
             is_near
         });
-        // Pages that are never written cost nothing.
-        let mut bytes = MmapMut::map_anon(span.len()).map_err(|error| self.unreadable(error))?;
-        self.fill(&mut bytes, span.start, wanted.into_iter())?;
-        Ok(Bytes::Sparse(bytes))
+        let (spare, length) = (self.spare_buffers.lock().pop(), span.len());
+        // Pages that are never written cost nothing, so there is room for a somewhat larger chunk.
+        let fresh = || vec![0; length + length / 4];
+        let mut buffer = spare.filter(|it| it.len() >= length).unwrap_or_else(fresh);
+        self.fill(&mut buffer[..length], span.start, wanted.into_iter())?;
+        Ok(Bytes::Lent(Lent { buffer, length, file: self }))
+    }
+
+    /// Whether a buffer of this size on each core would take about as much memory as the file.
+    pub(super) fn is_dominated_by(&self, chunk_bytes: usize) -> bool {
+        chunk_bytes > SMALL_FILE_BYTES.max(self.length / 4)
     }
 
     /// Copies a large file to a nameless temporary one, after which changes to it do not matter.
-    pub fn make_private_copy(&self, task: &Task) -> Result<()> {
-        let Contents::Open { file, copy } = &self.contents else { return Ok(()) };
+    /// It calls `give_way` after every millisecond or so. If there is no room, it says why.
+    pub fn make_private_copy(&self, task: &Task, give_way: &dyn Fn()) -> Result<io::Result<()>> {
+        let Contents::Open { file, copy } = &self.contents else { return Ok(Ok(())) };
         if copy.get().is_some() {
-            return Ok(());
+            return Ok(Ok(()));
         }
-        let failed = |error| {
-            let name = crate::error::file_name(&self.path);
-            Error::Invalid(format!(
-                "If {name} is overwritten, it will have to be opened again, as no temporary copy could be made: {error}."
-            ))
+        let (mut private, mut buffer) = match temporary_file(self.length) {
+            Ok(private) => (private, Vec::new()),
+            Err(error) => return Ok(Err(error)),
         };
-        // A full disk would harm the very program that is being looked into.
-        if fs4::available_space(temporary_folder()).map_err(failed)? / 2 < self.length as u64 {
-            return Err(failed(io::Error::other("it would take over half of the free space")));
-        }
-        let mut private = tempfile::tempfile_in(temporary_folder()).map_err(failed)?;
-        let mut buffer = Vec::new();
         for start in (0..self.length).step_by(COPY_STEP_BYTES) {
+            give_way();
             task.check()?;
             let step = start..self.length.min(start + COPY_STEP_BYTES);
-            private.write_all(self.read(step, &mut buffer)?).map_err(failed)?;
+            if let Err(error) = private.write_all(self.read(step, &mut buffer)?) {
+                return Ok(Err(error));
+            }
         }
-        let _ = copy.set(map(&private, self.length).map_err(failed)?);
-        // While it is open, deleting it frees no space.
-        *file.write() = None;
-        self.spare_buffers.lock().clear();
-        Ok(())
+        Ok(map(&private, self.length).map(|bytes| {
+            let _ = copy.set(bytes);
+            // While it is open, deleting it frees no space.
+            *file.write() = None;
+            self.spare_buffers.lock().clear();
+        }))
     }
 
     pub(super) fn unreadable(&self, cause: impl ToString) -> Error {
@@ -340,6 +325,18 @@ impl File {
     }
 }
 
+pub fn is_standard_input(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// A full disk would harm the very program that is being looked into, so half of it stays free.
+fn temporary_file(length: usize) -> io::Result<fs::File> {
+    if fs4::available_space(temporary_folder())? / 2 < length as u64 {
+        return Err(io::Error::other("it would take over half of the free space"));
+    }
+    tempfile::tempfile_in(temporary_folder())
+}
+
 fn no_copy(path: &Path, error: io::Error) -> Error {
     Error::unreadable(path, format!("no temporary copy could be made: {error}"))
 }
@@ -355,4 +352,17 @@ fn map(file: &fs::File, length: usize) -> io::Result<Mmap> {
     // for a moment by one command, which checks it after reading. Mapping spares a copy that takes
     // as long as indexing does.
     unsafe { memmap2::MmapOptions::new().len(length).map(file) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_private_copy_leaves_half_of_the_free_space() {
+        let free = fs4::available_space(temporary_folder()).unwrap() as usize;
+        assert!(temporary_file(free / 4).is_ok());
+        let refusal = temporary_file(free / 4 * 3).unwrap_err();
+        assert_eq!(refusal.to_string(), "it would take over half of the free space");
+    }
 }

@@ -93,6 +93,10 @@ impl Layout {
             allowance.charge(&converted);
             layout.add_chunks(&converted, task)?;
         }
+        if layout.places.iter().any(|place| file.is_dominated_by(place.bytes())) {
+            // Reading such a chunk into memory is slower than the copy, but does if there is no room.
+            let _ = file.make_private_copy(task, &|| {})?;
+        }
         if file.length() == 0 {
             layout.losses.extend(foreign::describe(&[]));
             layout.is_unfinished = true;

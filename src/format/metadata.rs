@@ -13,6 +13,7 @@ const MAX_DEPTH: usize = 16;
 /// Of its text, each time that it is used. Real metadata comes to about a megabyte.
 const MAX_SPELLED_OUT_BYTES: usize = 64 << 20;
 const BYTES_PER_USE: usize = 32;
+const MAX_RESERVED: usize = 64;
 const MAX_CATEGORIES: usize = 16;
 const MALFORMED: Damage = Damage("the metadata is malformed");
 
@@ -37,15 +38,17 @@ impl<'a> Element<'a> {
         if depth > MAX_DEPTH {
             return Err(MALFORMED);
         }
-        Ok(Self {
-            name: string(reader)?,
-            attributes: (0..reader.count()?)
-                .map(|_| Ok((string(reader)?, string(reader)?)))
-                .collect::<Decoded<_>>()?,
-            children: (0..reader.count()?)
-                .map(|_| Self::read(reader, strings, depth + 1, room))
-                .collect::<Decoded<_>>()?,
-        })
+        let (name, count) = (string(reader)?, reader.count()?);
+        let mut attributes = Vec::with_capacity(count.min(MAX_RESERVED));
+        for _ in 0..count {
+            attributes.push((string(reader)?, string(reader)?));
+        }
+        let count = reader.count()?;
+        let mut children = Vec::with_capacity(count.min(MAX_RESERVED));
+        for _ in 0..count {
+            children.push(Self::read(reader, strings, depth + 1, room)?);
+        }
+        Ok(Self { name, attributes, children })
     }
 
     fn attribute(&self, key: &str) -> Option<&'a str> {
@@ -65,28 +68,26 @@ impl<'a> Element<'a> {
 struct Classes<'a>(HashMap<u64, (Slot, &'a str)>);
 
 impl<'a> Classes<'a> {
-    fn annotation<'e>(&self, on: &'e Element<'a>, name: &str) -> Option<&'e Element<'a>> {
-        on.children("annotation").find(|annotation| {
-            let class = annotation.id("class").ok().and_then(|id| self.0.get(&id));
-            class.is_some_and(|(_, class)| class.strip_prefix("jdk.jfr.") == Some(name))
-        })
-    }
-
-    fn label(&self, on: &Element<'a>) -> Option<String> {
-        self.annotation(on, "Label")?.attribute("value").map(str::to_owned)
+    fn annotations<'e>(&self, on: &'e Element<'a>) -> Annotations<'e> {
+        let named = |annotation: &'e Element<'a>| {
+            let (_, class) = self.0.get(&annotation.id("class").ok()?)?;
+            Some((class.strip_prefix("jdk.jfr.")?, annotation))
+        };
+        Annotations(on.children("annotation").filter_map(named).collect())
     }
 
     fn read_type(&self, class: &Element<'a>) -> Decoded<Type> {
         let name = class.attribute("name").ok_or(MALFORMED)?;
         let fields = class.children("field").map(|field| self.read_field(field));
         let fields: Vec<_> = fields.collect::<Decoded<_>>()?;
-        let categories = self.annotation(class, "Category").into_iter().flat_map(|category| {
+        let annotations = self.annotations(class);
+        let categories = annotations.get("Category").into_iter().flat_map(|category| {
             (0..MAX_CATEGORIES).map_while(|index| category.attribute(&format!("value-{index}")))
         });
         Ok(Type {
             id: class.id("id")?,
             name: modern_type_name(name).into(),
-            label: self.label(class),
+            label: annotations.label(),
             categories: categories.map(str::to_owned).collect(),
             layout: Layout::of(name),
             is_event: class.attribute("superType") == Some("jdk.jfr.Event"),
@@ -97,23 +98,37 @@ impl<'a> Classes<'a> {
 
     fn read_field(&self, field: &Element<'a>) -> Decoded<Field> {
         let &(slot, type_name) = self.0.get(&field.id("class")?).ok_or(MALFORMED)?;
-        let (unit, time_scale) = self.unit(field);
+        let annotations = self.annotations(field);
+        let (unit, time_scale) = annotations.unit();
         Ok(Field {
             name: field.attribute("name").ok_or(MALFORMED)?.into(),
-            label: self.label(field),
+            label: annotations.label(),
             slot,
             layout: Layout::of(type_name),
             is_pooled: field.attribute("constantPool") == Some("true"),
             is_array: field.attribute("dimension") == Some("1"),
-            is_unsigned: self.annotation(field, "Unsigned").is_some(),
+            is_unsigned: annotations.get("Unsigned").is_some(),
             unit,
             time_scale,
         })
     }
+}
 
-    fn unit(&self, field: &Element<'a>) -> (Unit, Option<TimeScale>) {
-        let has = |name| self.annotation(field, name).is_some();
-        let value = |name| Some(self.annotation(field, name)?.attribute("value"));
+/// Those of the JDK's on a class or field, by their simple names.
+struct Annotations<'a>(Vec<(&'a str, &'a Element<'a>)>);
+
+impl Annotations<'_> {
+    fn get(&self, name: &str) -> Option<&Element<'_>> {
+        self.0.iter().find(|annotation| annotation.0 == name).map(|annotation| annotation.1)
+    }
+
+    fn label(&self) -> Option<String> {
+        self.get("Label")?.attribute("value").map(str::to_owned)
+    }
+
+    fn unit(&self) -> (Unit, Option<TimeScale>) {
+        let has = |name| self.get(name).is_some();
+        let value = |name| Some(self.get(name)?.attribute("value"));
         let scale = |value: Option<&str>, default| match value.unwrap_or(default) {
             "TICKS" => TimeScale::Ticks,
             "SECONDS" => TimeScale::Nanoseconds(1_000_000_000),

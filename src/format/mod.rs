@@ -24,7 +24,7 @@ mod value;
 
 pub use chunk::{Chunk, Loaded, SchemaCache};
 pub use columns::{FieldInfo, Kind, NULL};
-pub use file::{Access, Allowance, File};
+pub use file::{Access, Allowance, File, is_standard_input};
 pub use header::Header;
 pub use layout::{Layout, MAX_CHUNKS, Place};
 pub use schema::Unit;

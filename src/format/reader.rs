@@ -49,16 +49,19 @@ impl<'a> Reader<'a> {
     /// Reads the record at `offset`, and returns its type id and a reader confined to its payload.
     #[inline(always)]
     pub fn record(bytes: &'a [u8], offset: usize) -> Decoded<(u64, Self)> {
+        // Nearly every record has a size of one byte, and a type id of one or two.
+        if let Some(&[size @ 3..0x80, low, high]) = bytes.get(offset..offset.wrapping_add(3))
+            && low & high < 0x80
+            && let Some(own) = bytes.get(..offset + usize::from(size))
+        {
+            let is_long = low >> 7;
+            let type_id = u64::from(low & 0x7f) | u64::from(high * is_long) << 7;
+            let position = offset + 2 + usize::from(is_long);
+            return Ok((type_id, Self { bytes: own, beyond: bytes, position }));
+        }
+        std::hint::cold_path();
         let mut reader = Self::new(bytes, offset);
-        let (size, type_id) = match reader.rest().first_chunk() {
-            // Nearly every record has a size of one byte, and a type id of one or two.
-            Some(&[size @ ..0x80, low, high]) if low & high < 0x80 => {
-                let is_long = low >> 7;
-                reader.position += 2 + usize::from(is_long);
-                (size.into(), u64::from(low & 0x7f) | u64::from(high * is_long) << 7)
-            }
-            _ => (reader.var()? as usize, reader.var()?),
-        };
+        let (size, type_id) = (reader.var()? as usize, reader.var()?);
         match bytes.get(..offset.saturating_add(size)) {
             Some(bytes) if bytes.len() >= reader.position => {
                 Ok((type_id, Self { bytes, ..reader }))
@@ -129,6 +132,19 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(value | u64::from(self.byte()?) << 56)
+    }
+
+    /// The bytes of the next `count` compressed integers, and how many they are, if that is at most
+    /// 16. The answer is wrong if one of them has a ninth byte.
+    #[inline(always)]
+    pub fn peek_vars(&self, count: usize) -> Option<([u64; 2], usize)> {
+        let word = u128::from_le_bytes(*self.rest().first_chunk()?);
+        let mut ends = !word & (u128::from(TOP_BITS) << 64 | u128::from(TOP_BITS));
+        for _ in 1..count {
+            ends &= ends.wrapping_sub(1);
+        }
+        let own = word & (ends ^ ends.checked_sub(1)?);
+        Some(([own as u64, (own >> 64) as u64], ends.trailing_zeros() as usize / 8 + 1))
     }
 
     /// The length of something whose items take at least a byte each.

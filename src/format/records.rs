@@ -9,7 +9,7 @@ use super::schema::{Schema, Slot};
 
 pub const METADATA_ID: u64 = 0;
 pub const CHECKPOINT_ID: u64 = 1;
-const READ_AHEAD_BYTES: usize = 16 << 10;
+const READ_AHEAD_BYTES: usize = 2 << 10;
 /// A type with more than one event in this many bytes is dense. Noting the offsets of those would
 /// double the time to open a file, so that waits until one of them is wanted.
 const DENSE_SPACING: usize = 1024;
@@ -17,7 +17,7 @@ const DENSE_SPACING: usize = 1024;
 #[derive(Default, Clone)]
 pub struct Events {
     pub count: usize,
-    is_expected: bool,
+    most_offsets: usize,
     /// Of all the events, unless the type is dense and was not expected.
     pub offsets: Vec<u32>,
 }
@@ -39,11 +39,11 @@ impl Records {
         schema: &Schema,
         expected: &[&str],
     ) -> Decoded<(Self, Vec<usize>)> {
-        let mut events = vec![Events::default(); schema.types.len()];
-        let (mut checkpoints, mut longest_event) = (Vec::new(), 0);
         let most_offsets = most_sparse_events(bytes.len());
+        let mut events = vec![Events { most_offsets, ..Events::default() }; schema.types.len()];
+        let (mut checkpoints, mut longest_event) = (Vec::new(), 0);
         for slot in expected.iter().filter_map(|name| schema.slot_of_name(name)) {
-            events[slot].is_expected = true;
+            events[slot].most_offsets = usize::MAX;
         }
         for stretch in &stretches {
             walk(bytes, stretch.clone(), |type_id, record| match type_id {
@@ -53,7 +53,7 @@ impl Records {
                     let Some(slot) = schema.slot_of_id(type_id) else { return };
                     let events = &mut events[slot];
                     events.count += 1;
-                    if events.count <= most_offsets || events.is_expected {
+                    if events.count <= events.most_offsets {
                         events.offsets.push(record.start as u32);
                         longest_event = longest_event.max(record.len());
                     }
@@ -120,18 +120,14 @@ pub fn walk(
     within: Range<usize>,
     mut visit: impl FnMut(u64, Range<usize>),
 ) -> Decoded<()> {
-    let (bytes, mut offset) = (&bytes[..within.end], within.start);
+    let (bytes, mut offset, mut ahead) = (&bytes[..within.end], within.start, 0);
     while offset < bytes.len() {
-        // Each record says where the next is, so cache misses would come one at a time. Touching a
-        // run of them first overlaps them.
-        let ahead = &bytes[offset..bytes.len().min(offset + READ_AHEAD_BYTES)];
-        std::hint::black_box(ahead.iter().step_by(64).fold(0, |a, b| a ^ b));
-        let end = offset + ahead.len();
-        while offset < end {
-            let (type_id, payload) = Reader::record(bytes, offset)?;
-            visit(type_id, offset..payload.end());
-            offset = payload.end();
-        }
+        // Each record says where the next is, so cache misses would otherwise come one at a time.
+        ahead ^= bytes.get(offset + READ_AHEAD_BYTES).unwrap_or(&0);
+        let (type_id, payload) = Reader::record(bytes, offset)?;
+        visit(type_id, offset..payload.end());
+        offset = payload.end();
     }
+    std::hint::black_box(ahead);
     Ok(())
 }

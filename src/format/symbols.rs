@@ -1,12 +1,12 @@
 //! Reads the constants that columns refer to (texts, threads, methods and stacks) and interns them.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::constants::Pool;
+use super::constants::{Entry, Pool};
 use super::reader::{RawText, Reader};
 use super::schema::{Field, Layout, Schema, Slot};
 use super::{Damage, Decoded, Loaded};
@@ -60,19 +60,18 @@ pub trait Interning {
     fn thread(&self, thread: RecordedThread) -> u32;
     fn method(&self, method: RecordedMethod) -> u32;
     fn frame(&self, method: Option<u32>, line: i32, kind: FrameKind) -> u32;
-    /// `frames` start with the innermost.
+    /// `frames` start with the outermost.
     fn stack(&self, frames: &[u32], is_truncated: bool) -> u32;
 }
-
-/// A frame's method key, line and frame type key.
-type RawFrame = (u64, u32, u32);
 
 pub(super) struct SymbolReader<'a, I> {
     loaded: &'a Loaded<'a>,
     schema: &'a Schema,
     interning: &'a I,
     is_from_profiler: bool,
-    frame_ids: HashMap<RawFrame, u32>,
+    /// By their bytes, which spares reading most frames at all.
+    frame_ids: HashMap<[u64; 2], u32>,
+    frame_kinds: HashMap<u64, FrameKind>,
     frames: Vec<u32>,
     /// By their bytes. Events repeat a few short texts, such as hosts, which are not pooled.
     text_ids: HashMap<&'a [u8], Option<u32>>,
@@ -86,6 +85,7 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
             interning,
             is_from_profiler: loaded.chunk.is_from_profiler(),
             frame_ids: HashMap::default(),
+            frame_kinds: HashMap::default(),
             frames: Vec::new(),
             text_ids: HashMap::default(),
         }
@@ -94,8 +94,12 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
     /// The id of the constant with this key in `pool`, which holds values of the type at `slot`.
     #[inline]
     pub fn pooled(&mut self, pool: &Pool, slot: Slot, key: u64) -> Decoded<Option<u32>> {
-        let Some(entry) = pool.get(key) else { return Ok(None) };
-        pool.id(entry, || self.inline(slot, &mut self.reader_at(entry.offset)))
+        pool.get(key).map_or(Ok(None), |entry| self.entry(pool, slot, entry))
+    }
+
+    #[inline]
+    pub fn entry(&mut self, pool: &Pool, slot: Slot, entry: Entry) -> Decoded<Option<u32>> {
+        pool.id(entry, || self.inline(slot, &mut self.reader_at(pool, entry)))
     }
 
     /// Reads a value of the type at `slot`, and returns its id.
@@ -108,13 +112,13 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
                     let pool = self.loaded.chunk.constants.pool(slot);
                     let Some(entry) = pool.get(key) else { return Ok(None) };
                     pool.id(entry, || {
-                        let text = self.text(slot, &mut self.reader_at(entry.offset), 1)?;
+                        let text = self.text(slot, &mut self.reader_at(pool, entry), 1)?;
                         Ok(text.map(|text| interning.text(&text)))
                     })?
                 }
                 text => match self.text_ids.entry(&self.loaded.bytes[start..reader.position]) {
-                    Entry::Occupied(known) => *known.get(),
-                    Entry::Vacant(new) => *new.insert(text.inline()?.map(|it| interning.text(&it))),
+                    Occupied(known) => *known.get(),
+                    Vacant(new) => *new.insert(text.inline()?.map(|it| interning.text(&it))),
                 },
             },
             "java.lang.Thread" => Some(interning.thread(self.thread(slot, reader)?)),
@@ -125,12 +129,13 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
         })
     }
 
-    fn reader_at(&self, offset: u32) -> Reader<'a> {
-        Reader::new(&self.loaded.bytes, offset as usize)
+    fn reader_at(&self, pool: &Pool, entry: Entry) -> Reader<'a> {
+        Reader::new(&self.loaded.bytes, pool.offset(entry))
     }
 
     fn constant(&self, slot: Slot, key: u64) -> Option<Reader<'a>> {
-        Some(self.reader_at(self.loaded.chunk.constants.pool(slot).get(key)?.offset))
+        let pool = self.loaded.chunk.constants.pool(slot);
+        Some(self.reader_at(pool, pool.get(key)?))
     }
 
     /// Reads a value as text: a string, or the name or only field of a struct.
@@ -226,73 +231,62 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
                 _ => self.schema.skip_field(field, reader)?,
             }
         }
+        self.frames.reverse();
         Ok(self.interning.stack(&self.frames, is_truncated))
     }
 
     fn read_frames(&mut self, frames: &Field, reader: &mut Reader<'a>) -> Decoded<()> {
-        let fields = &self.schema.types[frames.slot].fields;
-        let position = |name: &str, is_pooled| {
-            fields.iter().position(|field| {
-                &*field.name == name && field.holds_var() && field.is_pooled == is_pooled
-            })
-        };
-        let (method, line, kind) =
-            (position("method", true), position("lineNumber", false), position("type", true));
-        // Every producer seen uses this order, and reading it without looking at fields is quicker.
-        let is_usual = (method, line, kind) == (Some(0), Some(1), Some(3))
-            && fields.len() == 4
-            && fields[2].holds_var()
-            && !frames.is_pooled;
-        let read_any = |this: &Self, reader: &mut Reader| -> Decoded<RawFrame> {
-            let mut raw = (u64::MAX, u32::MAX, u32::MAX);
-            for (index, field) in fields.iter().enumerate() {
-                match Some(index) {
-                    at if at == method => raw.0 = reader.var()?,
-                    at if at == line => raw.1 = reader.var()? as u32,
-                    at if at == kind => raw.2 = reader.var()? as u32,
-                    _ => this.schema.skip_field(field, reader)?,
-                }
-            }
-            Ok(raw)
-        };
         for _ in 0..reader.count()? {
-            let raw = if is_usual {
-                let (method, line, _) = (reader.var()?, reader.var()?, reader.var()?);
-                (method, line as u32, reader.var()? as u32)
-            } else if frames.is_pooled {
-                let Some(mut at) = self.constant(frames.slot, reader.var()?) else { continue };
-                read_any(self, &mut at)?
-            } else {
-                read_any(self, reader)?
-            };
-            let id = match self.frame_ids.get(&raw) {
-                Some(&id) => id,
-                None => {
-                    let slot = |at: Option<usize>| at.map(|at| fields[at].slot);
-                    self.new_frame(raw, slot(method), slot(kind))?
-                }
-            };
-            self.frames.push(id);
+            // Every producer seen writes four integers. Other frames are just never found here.
+            let (bytes, start) = (reader.peek_vars(4), reader.position);
+            if let Some((bytes, length)) = bytes
+                && let Some(&id) = self.frame_ids.get(&bytes)
+            {
+                reader.position += length;
+                self.frames.push(id);
+                continue;
+            }
+            let mut rest = *reader;
+            let id = self.frame(frames, &mut rest)?;
+            let bytes = bytes.filter(|&(_, length)| start + length == rest.position);
+            self.frame_ids.extend(bytes.map(|it| it.0).zip(id));
+            self.frames.extend(id);
+            reader.position = rest.position;
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn new_frame(
-        &mut self,
-        raw: RawFrame,
-        methods: Option<Slot>,
-        kinds: Option<Slot>,
-    ) -> Decoded<u32> {
-        let (method_key, line, kind_key) = raw;
-        let method = match methods
-            .filter(|&slot| &*self.schema.types[slot].name == "jdk.types.Method")
-        {
-            Some(slot) => self.pooled(self.loaded.chunk.constants.pool(slot), slot, method_key)?,
-            None => None,
+    fn frame(&mut self, frames: &Field, reader: &mut Reader<'a>) -> Decoded<Option<u32>> {
+        let (schema, constants) = (self.schema, &self.loaded.chunk.constants);
+        let reader = match frames.is_pooled {
+            true => &mut match self.constant(frames.slot, reader.var()?) {
+                Some(reader) => reader,
+                None => return Ok(None),
+            },
+            false => reader,
         };
-        let kind = kinds.map_or(Ok(None), |slot| self.pooled_text(slot, kind_key.into(), 0))?;
-        let kind = match kind.as_deref() {
+        let (mut method, mut line, mut kind) = (None, -1, FrameKind::Unknown);
+        for field @ &Field { slot, .. } in &schema.types[frames.slot].fields {
+            let is_method = || &*schema.types[slot].name == "jdk.types.Method";
+            match (&*field.name, field.is_pooled) {
+                _ if field.is_array || !field.holds_var() => schema.skip_field(field, reader)?,
+                ("method", true) if is_method() => {
+                    method = self.pooled(constants.pool(slot), slot, reader.var()?)?;
+                }
+                ("lineNumber", false) => line = reader.var()? as i32,
+                ("type", true) => kind = self.frame_kind(slot, reader.var()?)?,
+                _ => schema.skip_field(field, reader)?,
+            }
+        }
+        Ok(Some(self.interning.frame(method, line, kind)))
+    }
+
+    fn frame_kind(&mut self, slot: Slot, key: u64) -> Decoded<FrameKind> {
+        if let Some(&kind) = self.frame_kinds.get(&key) {
+            return Ok(kind);
+        }
+        let kind = match self.pooled_text(slot, key, 0)?.as_deref() {
             Some("Interpreted") => FrameKind::Interpreted,
             Some("JIT compiled" | "C1 compiled") => FrameKind::Compiled,
             Some("Inlined") => FrameKind::Inlined,
@@ -300,8 +294,7 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
             Some("Native" | "C++" | "Kernel") => FrameKind::Foreign,
             _ => FrameKind::Unknown,
         };
-        let id = self.interning.frame(method, line as i32, kind);
-        self.frame_ids.insert(raw, id);
-        Ok(id)
+        self.frame_kinds.insert(key, kind);
+        Ok(kind)
     }
 }

@@ -80,7 +80,7 @@ pub struct ValueReader<'a> {
     loaded: &'a Loaded<'a>,
     stack_depth: usize,
     /// By offset. A constant is null while it is being read, which cuts cycles.
-    constants: HashMap<u32, Value>,
+    constants: HashMap<usize, Value>,
 }
 
 impl<'a> ValueReader<'a> {
@@ -156,16 +156,17 @@ impl<'a> ValueReader<'a> {
     }
 
     fn constant(&mut self, field: &Field, slot: Slot, key: u64, depth: usize) -> Decoded<Value> {
-        let Some(entry) = self.loaded.chunk.constants.pool(slot).get(key) else {
+        let pool = self.loaded.chunk.constants.pool(slot);
+        let Some(offset) = pool.get(key).map(|entry| pool.offset(entry)) else {
             return Ok(Value::Null);
         };
-        if let Some(value) = self.constants.get(&entry.offset) {
+        if let Some(value) = self.constants.get(&offset) {
             return Ok(value.clone());
         }
-        self.constants.insert(entry.offset, Value::Null);
-        let mut reader = Reader::new(&self.loaded.bytes, entry.offset as usize);
+        self.constants.insert(offset, Value::Null);
+        let mut reader = Reader::new(&self.loaded.bytes, offset);
         let value = self.inline(field, &mut reader, depth)?;
-        self.constants.insert(entry.offset, value.clone());
+        self.constants.insert(offset, value.clone());
         Ok(value)
     }
 

@@ -3,13 +3,18 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use itertools::izip;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use super::mask::Keep;
 use super::selection::{is_pause, own_thread_field};
-use super::{During, Filter, Input, IntervalSet, Query, Selection, TimeRange};
+use super::{
+    During, Filter, Input, IntervalSet, Mask, Query, Rows, Selection, TimeRange, spans_by,
+};
 use crate::Result;
-use crate::store::{DURATION, Footprint, JvmId, START, ThreadId, ThreadKey};
+use crate::store::{
+    Column, Columns, DURATION, EventType, Footprint, JvmId, START, ThreadId, ThreadKey,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Owner {
@@ -75,6 +80,49 @@ impl Times {
     }
 }
 
+/// How the events of a type lie relative to the During filters.
+pub(super) struct Overlap {
+    pub times: Times,
+    pub threads: Arc<Columns>,
+    pub starts_inside: Mask,
+    pub covered: Columns,
+}
+
+impl Footprint for Overlap {
+    fn bytes(&self) -> usize {
+        self.starts_inside.bytes() + self.covered.bytes()
+    }
+}
+
+impl Overlap {
+    pub fn of(query: Query, ty: &EventType) -> Result<Arc<Self>> {
+        let key = (ty.name.clone(), query.selection.filters.clone(), query.reveals_secrets);
+        query.recording.cache.get_or_compute(key, || Self::new(query, ty))
+    }
+
+    fn new(query: Query, ty: &EventType) -> Result<Self> {
+        let thread_field = own_thread_field(ty);
+        let [starts, durations, threads] =
+            query.columns(ty, [START, DURATION, thread_field.unwrap_or("")])?;
+        let times = Times::new(query, thread_field.is_some())?.expect("there is a During filter");
+        let blocks = ty.blocks.par_iter().enumerate().map(|(index, block)| {
+            query.task.check()?;
+            let [starts, durations, threads] =
+                [&starts, &durations, &threads].map(|it| it.0[index].values());
+            let mut place = 0;
+            let (inside, covered) = izip!(threads, starts, durations)
+                .map(|(thread, start, duration)| {
+                    let set = times.of(block.jvm, ThreadId::from_cell(thread));
+                    set.meet(TimeRange::of(start, duration), &mut place)
+                })
+                .unzip();
+            Ok((Keep::new(inside), Column::new(covered)))
+        });
+        let (inside, covered) = blocks.collect::<Result<_>>()?;
+        Ok(Self { times, threads, starts_inside: Mask(inside), covered: Columns(covered) })
+    }
+}
+
 impl During {
     /// What picks its events. The range, threads and frames choose what to see during them.
     pub fn subjects(&self, selection: &Selection) -> Selection {
@@ -89,26 +137,19 @@ fn covered(query: Query, during: &During, is_per_thread: bool) -> Result<Arc<Cov
     let recording = query.recording;
     let key = (subjects.clone(), during.event_types.clone(), is_per_thread);
     recording.cache.get_or_compute(key, || {
-        let mut ranges = HashMap::<Owner, Vec<TimeRange>>::default();
+        let mut scans = Vec::new();
         for name in &during.event_types {
-            let thread_field = own_thread_field(&recording.event_type(name));
-            let thread_field =
-                thread_field.filter(|_| is_per_thread && !is_pause(name)).unwrap_or("");
-            let scan =
-                query.with(&subjects).scan(&Input::new(name), &[START, DURATION, thread_field])?;
-            let parts = scan.fold(HashMap::<_, Vec<_>>::default, |ranges, rows| {
-                let threads = rows.column(thread_field).map(ThreadId::from_cell);
-                for (is_kept, thread, span) in izip!(rows.counted(), threads, rows.spans()) {
-                    if is_kept {
-                        ranges.entry((rows.block.jvm, thread)).or_default().push(span);
-                    }
-                }
-            })?;
-            for ((jvm, thread), spans) in parts.into_iter().flatten() {
-                let owner = thread.map(|id| Owner::Thread(recording.symbols.thread(id).key));
-                ranges.entry(owner.unwrap_or(Owner::EveryThread(jvm))).or_default().extend(spans);
-            }
+            let thread = own_thread_field(&recording.event_type(name));
+            let thread = thread.filter(|_| is_per_thread && !is_pause(name)).unwrap_or("");
+            let fields = [START, DURATION, thread];
+            scans.push((query.with(&subjects).scan(&Input::new(name), &fields)?, thread));
         }
+        let blocks = scans.iter().flat_map(|(scan, thread)| scan.blocks().map(|it| (it, *thread)));
+        let ranges = spans_by(&blocks.collect_vec(), Rows::counted, |jvm, thread| {
+            let owner = thread.map(|id| Owner::Thread(recording.symbols.thread(id).key));
+            Some(owner.unwrap_or(Owner::EveryThread(jvm)))
+        });
+        query.task.check()?;
         let sets =
             ranges.into_par_iter().map(|(owner, spans)| (owner, Arc::new(IntervalSet::new(spans))));
         Ok(Covered(sets.collect()))

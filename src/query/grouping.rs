@@ -10,14 +10,12 @@ use rayon::prelude::*;
 use super::aggregate::{Gathered, Gathering, Step};
 use super::distribution::{BUCKETS, bucket_of};
 use super::ids::stacks_by_site;
-use super::{Aggregate, By, Cell, Heading, Input, Measure, Nature, Query, Rows, Scan, Selection};
+use super::{Aggregate, By, Cell, Heading, Input, Measure, Nature, Query, Rows, Selection};
 use super::{Table, TimeRange, Weighing, units};
 use crate::store::{Columns, EventType, Footprint, NULL, START, Unit};
 use crate::{Error, Result};
 
 const MAX_KEYS: usize = 5;
-/// During a drag, the groups of each such part of the events are kept while the range holds it.
-const PARTS: usize = 24;
 
 type ByKey = HashMap<Vec<Cell>, Vec<Gathered>>;
 
@@ -41,11 +39,9 @@ struct Groups {
     gathered: Vec<Vec<Gathered>>,
 }
 
-struct Kept(Vec<Groups>);
-
-impl Footprint for Kept {
+impl Footprint for Groups {
     fn bytes(&self) -> usize {
-        let all = self.0.iter().flat_map(|groups| &groups.gathered).flatten();
+        let all = self.gathered.iter().flatten();
         all.map(|it| size_of::<Gathered>() * 2 + it.distribution.bytes()).sum()
     }
 }
@@ -197,14 +193,19 @@ impl<'a> Grouping<'a> {
         let has_readings = gatherings.iter().any(|it| matches!(it, Gathering::Readings(_)));
         // Different ids can give one key, as the threads of a pool do.
         let mut merged = ByKey::default();
-        for ((input, weighing), ty) in izip!(&self.inputs, &types).filter(|(_, ty)| ty.count > 0) {
-            let steps = gatherings.iter().map(|it| it.step(ty, *weighing, it.is_float(&types)));
-            let steps = steps.collect_vec();
+        let inputs = izip!(&self.inputs, &types).filter(|(_, ty)| ty.count > 0).collect_vec();
+        let steps = |weighing, ty| {
+            gatherings.iter().map(|it| it.step(ty, weighing, it.is_float(&types))).collect_vec()
+        };
+        let wanted = inputs.iter().map(|&((input, weighing), ty)| {
             let fields = (self.keys.iter().map(|(_, by)| by.field(ty)))
-                .chain(steps.iter().map(|step| step.field))
+                .chain(steps(*weighing, ty).into_iter().map(|step| step.field))
                 .chain(weighing.fields())
                 .chain([START, self.meter].into_iter().filter(|_| has_readings));
-            let scan = query.scan(input, &fields.collect_vec())?;
+            (input, fields.collect())
+        });
+        for (scan, &(&(_, weighing), ty)) in izip!(query.scans(&wanted.collect_vec())?, &inputs) {
+            let steps = steps(weighing, ty);
             let has_site = self.keys.iter().any(|(_, by)| matches!(by, By::Site));
             let sites = has_site.then(|| stacks_by_site(query, ty)).transpose()?;
             let gather = |groups: &mut Groups, rows: Rows| {
@@ -212,7 +213,7 @@ impl<'a> Grouping<'a> {
                     self.gather(query, groups, &rows, (&steps, sites.as_deref()), buckets);
                 }
             };
-            let found = match query.task.is_draft() && buckets.is_none() && !has_readings {
+            let found = match buckets.is_none() && !has_readings {
                 true => {
                     let keys = self
                         .keys
@@ -224,7 +225,7 @@ impl<'a> Grouping<'a> {
                         "{keys:?} {gatherings:?} {floats:?} {weighing:?} {}",
                         self.most_groups
                     );
-                    fold_in_parts(query, &scan, (input, what), gather)?
+                    scan.fold_in_parts(what, Groups::default, gather)?
                 }
                 false => scan.fold(Groups::default, gather)?,
             };
@@ -334,30 +335,6 @@ impl<'a> Grouping<'a> {
             .chain(self.judged(query).map(|(it, _)| Heading::squares(&it.key)))
             .collect()
     }
-}
-
-/// As `scan.fold`, but only the parts at the range's ends are gathered again as it moves.
-/// `what` tells this grouping from any other of the input.
-fn fold_in_parts(
-    query: Query,
-    scan: &Scan,
-    (input, what): (&Input, String),
-    gather: impl Fn(&mut Groups, Rows) + Sync,
-) -> Result<Vec<Groups>> {
-    let ((whole, cut), mut found) = (scan.split(PARTS), Vec::new());
-    let context = (query.selection.filters.clone(), query.is_matched, query.reveals_secrets);
-    for part in whole {
-        let key = (input.clone(), what.clone(), context.clone(), part.within.clone());
-        let kept = query
-            .recording
-            .cache
-            .get_or_compute(key, || part.fold(Groups::default, &gather).map(Kept))?;
-        found.extend(kept.0.iter().cloned());
-    }
-    for part in cut {
-        found.extend(part.fold(Groups::default, &gather)?);
-    }
-    Ok(found)
 }
 
 fn keep_last_batch(merged: &mut ByKey) {

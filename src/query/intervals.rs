@@ -11,7 +11,19 @@ pub struct IntervalSet {
 }
 
 impl IntervalSet {
-    pub fn new(mut ranges: Vec<TimeRange>) -> Self {
+    pub fn new(ranges: Vec<TimeRange>) -> Self {
+        let mut ranges = Self::merged(ranges);
+        ranges.shrink_to_fit();
+        let running_total = |total: &mut i64, range: &TimeRange| {
+            Some(std::mem::replace(total, total.saturating_add(range.length())))
+        };
+        let mut covered_before = Vec::with_capacity(ranges.len());
+        covered_before.extend(ranges.iter().scan(0, running_total));
+        Self { covered_before, ranges }
+    }
+
+    /// The [`Self::ranges`] that a set of them would have.
+    pub fn merged(mut ranges: Vec<TimeRange>) -> Vec<TimeRange> {
         ranges.retain(|range| !range.is_empty());
         // Events arrive in long sorted runs, which the stable sort exploits.
         ranges.sort_by_key(|range| range.start);
@@ -22,11 +34,7 @@ impl IntervalSet {
             }
             touches
         });
-        ranges.shrink_to_fit();
-        let running_total = |total: &mut i64, range: &TimeRange| {
-            Some(std::mem::replace(total, total.saturating_add(range.length())))
-        };
-        Self { covered_before: ranges.iter().scan(0, running_total).collect(), ranges }
+        ranges
     }
 
     pub fn ranges(&self) -> &[TimeRange] {
@@ -40,17 +48,22 @@ impl IntervalSet {
         &rest[..rest.partition_point(|known| known.start < range.end)]
     }
 
-    pub fn contains(&self, time: i64) -> bool {
-        self.last_starting_by(time).is_some_and(|index| time < self.ranges[index].end)
-    }
-
     /// How much of `range` it covers.
     pub fn covered(&self, range: TimeRange) -> i64 {
+        self.meet(range, &mut 0).1
+    }
+
+    /// Whether it holds the start of `range`, and how much of that it covers. The search begins at
+    /// `place` and moves it on, so ranges that come in order take constant time each.
+    #[inline]
+    pub fn meet(&self, range: TimeRange, place: &mut usize) -> (bool, i64) {
+        *place = self.count_starting_by(range.start, *place);
+        let holds_start = self.ranges[..*place].last().is_some_and(|last| range.start < last.end);
         if range.is_empty() {
-            0
-        } else {
-            self.covered_until(range.end) - self.covered_until(range.start)
+            return (holds_start, 0);
         }
+        let until_end = self.covered_until(range.end, self.count_starting_by(range.end, *place));
+        (holds_start, until_end - self.covered_until(range.start, *place))
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
@@ -63,12 +76,22 @@ impl IntervalSet {
         Self::new(shared.collect())
     }
 
-    fn last_starting_by(&self, time: i64) -> Option<usize> {
-        self.ranges.partition_point(|range| range.start <= time).checked_sub(1)
+    #[inline]
+    fn count_starting_by(&self, time: i64, guess: usize) -> usize {
+        let has_started =
+            |index| self.ranges.get(index).is_some_and(|it: &TimeRange| it.start <= time);
+        let (mut known, mut step) = (if has_started(guess.wrapping_sub(1)) { guess } else { 0 }, 1);
+        while has_started(known + step - 1) {
+            (known, step) = (known + step, step * 2);
+        }
+        let unknown = &self.ranges[known..self.ranges.len().min(known + step - 1)];
+        known + unknown.partition_point(|range| range.start <= time)
     }
 
-    fn covered_until(&self, time: i64) -> i64 {
-        self.last_starting_by(time).map_or(0, |index| {
+    /// `started` is how many ranges start by then.
+    #[inline]
+    fn covered_until(&self, time: i64, started: usize) -> i64 {
+        started.checked_sub(1).map_or(0, |index| {
             let range = self.ranges[index];
             self.covered_before[index]
                 .saturating_add(time.min(range.end).saturating_sub(range.start))
@@ -85,11 +108,25 @@ mod tests {
     }
 
     #[test]
+    fn where_a_search_begins_does_not_change_its_answer() {
+        let set = set(&(0..20).map(|it| (it * 5, it * 5 + 2)).collect::<Vec<_>>());
+        let is_inside = |time: i64| (0..100).contains(&time) && time % 5 < 2;
+        for (start, length, mut place) in itertools::iproduct!(-3..103, [0, 1, 4, 37], 0..25) {
+            let covered = (start..start + length).filter(|&time| is_inside(time)).count() as i64;
+            assert_eq!(
+                set.meet(TimeRange::of(start, length), &mut place),
+                (is_inside(start), covered)
+            );
+        }
+    }
+
+    #[test]
     fn overlaps_count_once() {
         let union = set(&[(20, 30), (0, 10), (5, 12), (7, 7)]);
         assert_eq!(union, set(&[(0, 12), (20, 30)]));
         assert_eq!(union.covered(TimeRange { start: 10, end: 25 }), 7);
-        assert_eq!([-1, 0, 12, 29].map(|time| union.contains(time)), [false, true, false, true]);
+        let holds = |time| union.meet(TimeRange::of(time, 0), &mut 0).0;
+        assert_eq!([-1, 0, 12, 29].map(holds), [false, true, false, true]);
         assert_eq!(union.intersection(&set(&[(11, 21)])), set(&[(11, 12), (20, 21)]));
     }
 }

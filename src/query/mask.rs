@@ -27,12 +27,7 @@ impl Mask {
 
     /// `keep` is given a block's number, and judges each of its rows.
     pub fn by_block(blocks: usize, keep: impl Fn(usize) -> Vec<bool> + Sync) -> Self {
-        let summarise = |rows: Vec<bool>| match (rows.contains(&true), rows.contains(&false)) {
-            (true, true) => Keep::Rows(rows),
-            (true, false) => Keep::All,
-            (false, _) => Keep::None,
-        };
-        Self((0..blocks).into_par_iter().map(|block| summarise(keep(block))).collect())
+        Self((0..blocks).into_par_iter().map(|block| Keep::new(keep(block))).collect())
     }
 
     pub fn by_value(columns: &Columns, keep: impl Fn(i64) -> bool + Sync) -> Self {
@@ -103,6 +98,14 @@ impl std::ops::Not for Mask {
 }
 
 impl Keep {
+    pub fn new(rows: Vec<bool>) -> Self {
+        match (rows.contains(&true), rows.contains(&false)) {
+            (true, true) => Self::Rows(rows),
+            (true, false) => Self::All,
+            (false, _) => Self::None,
+        }
+    }
+
     /// Resets the values of rows that are not kept.
     #[inline]
     pub fn clear_others<T: Default + Copy>(&self, values: &mut [T]) {

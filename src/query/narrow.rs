@@ -5,15 +5,13 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use itertools::{Itertools, izip};
-use rayon::prelude::*;
 
-use super::during::Times;
+use super::during::Overlap;
 use super::selection::{own_thread_field, thread_matcher};
 use super::{Filter, FrameVerdicts, IntervalSet, Mask, Query, TimeRange, secrets};
 use crate::Result;
 use crate::store::{
-    Column, Columns, DURATION, EventType, Footprint, JvmId, Kind, STACK, START, StackId, TextId,
-    ThreadId,
+    Columns, DURATION, EventType, Footprint, JvmId, Kind, STACK, START, StackId, TextId, ThreadId,
 };
 
 /// The events of a type, or a fixed part of them.
@@ -61,21 +59,12 @@ impl Hash for Subset {
 pub(super) struct Narrowed {
     /// By everything but time.
     pub kept: Mask,
-    pub during: Option<Overlap>,
-}
-
-/// How events lie relative to the During filters.
-pub(super) struct Overlap {
-    pub times: Times,
-    pub threads: Arc<Columns>,
-    pub starts_inside: Mask,
-    pub covered: Columns,
+    pub during: Option<Arc<Overlap>>,
 }
 
 impl Footprint for Narrowed {
     fn bytes(&self) -> usize {
-        let during = |overlap: &Overlap| overlap.starts_inside.bytes() + overlap.covered.bytes();
-        self.kept.bytes() + self.during.as_ref().map_or(0, during)
+        self.kept.bytes() + self.during.as_ref().map_or(0, |overlap| overlap.bytes())
     }
 }
 
@@ -110,7 +99,11 @@ impl Query<'_> {
                 .into_iter()
                 .flatten()
                 .fold(Mask::whole_blocks(ty, |block| self.has_jvm(block.jvm)), Mask::and);
-            Ok(Narrowed { kept, during: self.overlap(ty)? })
+            let is_during = self.has_filter(ty, |filter| matches!(filter, Filter::During(_)));
+            Ok(Narrowed {
+                kept,
+                during: (is_during && ty.count > 0).then(|| Overlap::of(self, ty)).transpose()?,
+            })
         })
     }
 
@@ -241,32 +234,5 @@ impl Query<'_> {
         }
         let by_field = alternatives.into_iter().into_grouping_map().reduce(|a, _, b| a.or(b));
         Ok(required.into_iter().chain(by_field.into_values()).reduce(Mask::and))
-    }
-
-    fn overlap(self, ty: &EventType) -> Result<Option<Overlap>> {
-        if ty.count == 0 || !self.has_filter(ty, |filter| matches!(filter, Filter::During(_))) {
-            return Ok(None);
-        }
-        let thread_field = own_thread_field(ty);
-        let [starts, durations, threads] =
-            self.columns(ty, [START, DURATION, thread_field.unwrap_or("")])?;
-        let Some(times) = Times::new(self, thread_field.is_some())? else { return Ok(None) };
-        let sets = |block: usize| {
-            threads.0[block].map(|cell| times.of(ty.blocks[block].jvm, ThreadId::from_cell(cell)))
-        };
-        let starts_inside = Mask::by_block(ty.blocks.len(), |block| {
-            izip!(sets(block), starts.0[block].values())
-                .map(|(set, start)| set.contains(start))
-                .collect()
-        });
-        self.task.check()?;
-        let covered = (0..ty.blocks.len()).into_par_iter().map(|block| {
-            let events = izip!(sets(block), starts.0[block].values(), durations.0[block].values());
-            let covered =
-                events.map(|(set, start, duration)| set.covered(TimeRange::of(start, duration)));
-            Column::new(covered.collect())
-        });
-        let covered = Columns(covered.collect());
-        Ok(Some(Overlap { times, threads, starts_inside, covered }))
     }
 }

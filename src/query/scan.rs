@@ -3,6 +3,7 @@
 //! Counts, bytes and percentiles belong to the range that holds an event's start, while time is
 //! clipped to the range. So the figures of adjacent ranges add up.
 
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -13,8 +14,11 @@ use rayon::prelude::*;
 use super::mask::Keep;
 use super::narrow::Narrowed;
 use super::{Input, Query, TimeRange};
-use crate::store::{Block, Column, Columns, DURATION, EventType, START, ThreadId};
-use crate::{Result, Task};
+use crate::Result;
+use crate::store::{Block, Column, Columns, DURATION, EventType, Footprint, START, ThreadId};
+
+/// During a drag, the result for each such part of the events is kept while the range holds it.
+const PARTS: usize = 24;
 
 /// What an event weighs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,24 +42,30 @@ impl Measure {
 
 #[derive(Clone)]
 pub struct Scan<'a> {
+    input: Input,
     event_type: Arc<EventType>,
     /// The type's blocks that it visits.
-    pub(super) within: Range<usize>,
+    within: Range<usize>,
     columns: Vec<(String, Arc<Columns>)>,
     narrowed: Arc<Narrowed>,
     range: TimeRange,
-    task: &'a Task,
+    query: Query<'a>,
+}
+
+/// The states of the workers that visited one part of a scan.
+struct Kept<T>(Vec<T>);
+
+impl<T: Footprint> Footprint for Kept<T> {
+    fn bytes(&self) -> usize {
+        self.0.iter().map(T::bytes).sum()
+    }
 }
 
 impl<'a> Query<'a> {
     /// Prepares to read `fields` of the selected events. A field that the type lacks is null.
     pub fn scan(self, input: &Input, fields: &[&str]) -> Result<Scan<'a>> {
         let (ty, range) = (self.recording.event_type(&input.event_type), self.selection.range);
-        // Asking for everything at once decodes it in one pass.
-        let start = (range != TimeRange::ALL).then_some(START);
-        let judged = input.subset.into_iter().flat_map(|subset| subset.fields).copied();
-        let filtered = self.filtered_fields(&ty).into_iter().chain(judged);
-        let names = fields.iter().copied().chain(start).chain(filtered).unique().collect_vec();
+        let names = self.fields_to_scan(input, &ty, fields);
         let columns = self.named_columns(&ty, &names)?;
         let columns = names.into_iter().map(str::to_owned).zip(columns).collect();
         let narrowed = self.narrow(input, &ty)?;
@@ -65,8 +75,43 @@ impl<'a> Query<'a> {
             columns,
             narrowed,
             range,
-            task: self.task,
+            input: input.clone(),
+            query: self,
         })
+    }
+
+    /// The same for several inputs, whose events are decoded in one pass through the recording.
+    pub fn scans(self, wanted: &[(&Input, Vec<&str>)]) -> Result<Vec<Scan<'a>>> {
+        self.decode(wanted)?;
+        wanted.iter().map(|(input, fields)| self.scan(input, fields)).collect()
+    }
+
+    /// Only the decoding that [`Self::scans`] would do.
+    pub fn decode(self, wanted: &[(&Input, Vec<&str>)]) -> Result<()> {
+        let types =
+            wanted.iter().map(|it| self.recording.event_type(&it.0.event_type)).collect_vec();
+        let mut by_type = Vec::<(&EventType, Vec<_>)>::new();
+        for ((input, fields), ty) in wanted.iter().zip(&types) {
+            let names = self.fields_to_scan(input, ty, fields);
+            match by_type.iter_mut().find(|known| known.0.name == ty.name) {
+                Some(known) => known.1.extend(names),
+                None => by_type.push((ty, names)),
+            }
+        }
+        self.recording.columns_of_types(&by_type, self.task).map(drop)
+    }
+
+    /// With those that selecting will read, since one pass for all is far quicker.
+    fn fields_to_scan<'t>(
+        self,
+        input: &Input,
+        ty: &'t EventType,
+        fields: &[&'t str],
+    ) -> Vec<&'t str> {
+        let start = (self.selection.range != TimeRange::ALL).then_some(START);
+        let judged = input.subset.into_iter().flat_map(|subset| subset.fields).copied();
+        let filtered = self.filtered_fields(ty).into_iter().chain(judged);
+        fields.iter().copied().chain(start).chain(filtered).unique().collect()
     }
 }
 
@@ -81,12 +126,42 @@ impl Scan<'_> {
         let work = |_| {
             let mut state = init();
             while let Some(&rows) = blocks.get(next.fetch_add(1, Relaxed)) {
-                self.task.check()?;
+                self.query.task.check()?;
                 visit(&mut state, rows);
             }
             Ok(state)
         };
         (0..rayon::current_num_threads().min(blocks.len())).into_par_iter().map(work).collect()
+    }
+
+    /// The same, but in a [draft](crate::Task::draft) only the parts at the range's moving end are
+    /// visited again. `what` holds all that the states depend on, apart from the scan itself.
+    pub fn fold_in_parts<T: Footprint + Clone + Send + Sync + 'static>(
+        &self,
+        what: impl Hash + Eq + Clone + Send + Sync + 'static,
+        init: impl Fn() -> T + Sync,
+        visit: impl Fn(&mut T, Rows) + Sync,
+    ) -> Result<Vec<T>> {
+        let Query { recording, selection, task, is_matched, reveals_secrets } = self.query;
+        if !task.is_draft() || selection.range == TimeRange::ALL {
+            return self.fold(init, visit);
+        }
+        let (count, mut states) = (self.event_type.blocks.len(), Vec::new());
+        let context = (self.input.clone(), selection.filters.clone(), is_matched, reveals_secrets);
+        let length = count.div_ceil(PARTS).max(1);
+        for first in (0..count).step_by(length) {
+            let part = Self { within: first..count.min(first + length), ..self.clone() };
+            if part.blocks().next().is_some() {
+                let extent = part.extent();
+                let selected = extent.intersection(selection.range);
+                let cache = if selected == extent { &recording.cache } else { &recording.recent };
+                let key = (what.clone(), context.clone(), first, selected);
+                states.extend_from_slice(
+                    &cache.get_or_compute(key, || part.fold(&init, &visit).map(Kept))?.0,
+                );
+            }
+        }
+        Ok(states)
     }
 
     /// What `read` makes of each counted event, in file order. This suits types with few events.
@@ -102,29 +177,20 @@ impl Scan<'_> {
 
     /// The blocks that may hold selected events, in file order.
     pub fn blocks(&self) -> impl Iterator<Item = Rows<'_>> {
-        let blocks = self.within.clone().zip(&self.event_type.blocks[self.within.clone()]);
-        let rows = blocks.map(|(index, block)| Rows { scan: self, index, block });
-        rows.filter(|rows| {
+        self.all_blocks().filter(|rows| {
             !matches!(self.narrowed.kept.0[rows.index], Keep::None) && rows.may_overlap()
         })
     }
 
-    /// Divides it into runs of blocks: those wholly in the range, which give the same for any range
-    /// that holds them, and the others.
-    pub(super) fn split(&self, count: usize) -> (Vec<Self>, Vec<Self>) {
-        let (Range { start, end }, length) =
-            (self.within.clone(), self.within.len().div_ceil(count).max(1));
-        let parts = (start..end)
-            .step_by(length)
-            .map(|first| Self { within: first..end.min(first + length), ..self.clone() });
-        parts.partition(|part| {
-            let blocks = part.within.clone().map(|index| Rows {
-                scan: part,
-                index,
-                block: &part.event_type.blocks[index],
-            });
-            blocks.into_iter().all(|rows| rows.is_inside(rows.longest()))
-        })
+    /// A range that holds all its events, selected or not.
+    fn extent(&self) -> TimeRange {
+        let extents = self.all_blocks().map(|rows| rows.extent().unwrap_or(TimeRange::ALL));
+        extents.reduce(TimeRange::hull).unwrap_or(TimeRange::ALL)
+    }
+
+    fn all_blocks(&self) -> impl Iterator<Item = Rows<'_>> {
+        let blocks = self.within.clone().zip(&self.event_type.blocks[self.within.clone()]);
+        blocks.map(|(index, block)| Rows { scan: self, index, block })
     }
 
     fn columns(&self, field: &str) -> Option<&Columns> {
@@ -175,17 +241,21 @@ impl<'a> Rows<'a> {
         let whole =
             during.map_or_else(|| self.column(DURATION), |during| &during.covered.0[self.index]);
         let mut times = whole.map(|time| time.max(0));
-        if !self.is_inside(self.longest()) {
-            for (row, (time, span)) in times.iter_mut().zip(self.spans()).enumerate() {
-                let part = span.intersection(range);
-                *time = match during {
-                    None => part.length(),
-                    Some(_) if part == span => continue,
-                    Some(during) => {
+        match during {
+            _ if self.is_inside(self.longest()) => {}
+            None => {
+                for (time, start) in times.iter_mut().zip(self.column(START).values()) {
+                    *time = TimeRange::of(start, *time).intersection(range).length();
+                }
+            }
+            Some(during) => {
+                for (row, (time, span)) in times.iter_mut().zip(self.spans()).enumerate() {
+                    let part = span.intersection(range);
+                    if part != span {
                         let thread = ThreadId::from_cell(during.threads.0[self.index].get(row));
-                        during.times.of(self.block.jvm, thread).covered(part)
+                        *time = during.times.of(self.block.jvm, thread).covered(part);
                     }
-                };
+                }
             }
         }
         self.scan.narrowed.kept.0[self.index].clear_others(&mut times);
@@ -228,6 +298,11 @@ impl<'a> Rows<'a> {
         bounds.map_or(0, |bounds| (*bounds.end()).max(0))
     }
 
+    fn extent(&self) -> Option<TimeRange> {
+        let (start, last) = self.column(START).bounds()?.into_inner();
+        Some(TimeRange { start, end: last.saturating_add(self.longest()).saturating_add(1) })
+    }
+
     /// Whether the range holds every event, if none lasts more than `longest`.
     fn is_inside(&self, longest: i64) -> bool {
         let range = self.scan.range;
@@ -242,9 +317,8 @@ impl<'a> Rows<'a> {
     fn may_overlap(&self) -> bool {
         let range = self.scan.range;
         range == TimeRange::ALL
-            || self.column(START).bounds().is_none_or(|starts| {
-                *starts.start() < range.end
-                    && starts.end().saturating_add(self.longest()) >= range.start
-            })
+            || self
+                .extent()
+                .is_none_or(|extent| extent.start < range.end && extent.end > range.start)
     }
 }

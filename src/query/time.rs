@@ -1,5 +1,7 @@
 //! Times within a recording, and how people write them.
 
+use std::sync::OnceLock;
+
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime, civil};
 use serde::{Deserialize, Serialize};
@@ -65,6 +67,11 @@ impl TimeRange {
     pub fn intersection(self, other: Self) -> Self {
         Self { start: self.start.max(other.start), end: self.end.min(other.end) }
     }
+
+    /// The shortest range that holds both.
+    pub fn hull(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -81,13 +88,18 @@ pub struct Clock {
     pub mode: TimeMode,
     start_ns: i64,
     duration_ns: i64,
-    zone: TimeZone,
+    /// Finding the system's takes a millisecond, which most commands can spare.
+    zone: OnceLock<TimeZone>,
 }
 
 impl Clock {
     pub fn new(recording: &Recording, mode: TimeMode) -> Self {
-        let zone = if mode == TimeMode::Utc { TimeZone::UTC } else { TimeZone::system() };
+        let zone = if mode == TimeMode::Utc { TimeZone::UTC.into() } else { OnceLock::new() };
         Self { mode, start_ns: recording.start_ns, duration_ns: recording.duration_ns, zone }
+    }
+
+    fn zone(&self) -> TimeZone {
+        self.zone.get_or_init(TimeZone::system).clone()
     }
 
     pub fn timestamp(&self, time: i64) -> Timestamp {
@@ -99,12 +111,12 @@ impl Clock {
     }
 
     fn zoned(&self, time: i64) -> ZonedDateTime {
-        self.timestamp(time).to_zoned_datetime(self.zone.clone())
+        self.timestamp(time).to_zoned_datetime(self.zone())
     }
 
     /// In full, for a time since the Unix epoch.
     pub fn date_and_time(&self, epoch_ns: i64) -> String {
-        let time = Self::timestamp_since_epoch(epoch_ns).to_zoned_datetime(self.zone.clone());
+        let time = Self::timestamp_since_epoch(epoch_ns).to_zoned_datetime(self.zone());
         time.strftime("%F %T%.6f %Z").to_string()
     }
 
@@ -224,7 +236,7 @@ impl Clock {
             |at: Timestamp| (at.as_nanosecond() - i128::from(self.start_ns)).try_into().ok();
         let (text, zone) = match text.strip_suffix(" UTC") {
             Some(text) => (text, TimeZone::UTC),
-            None => (text.trim_end_matches(&format!(" {}", self.zone_name())), self.zone.clone()),
+            None => (text.trim_end_matches(&format!(" {}", self.zone_name())), self.zone()),
         };
         if !text.contains(':') {
             return units::parse_duration(text)
@@ -256,7 +268,7 @@ mod tests {
     /// A minute that starts at 23:59:30 in a zone an hour ahead of UTC.
     fn clock(mode: TimeMode) -> Clock {
         let start: Timestamp = "2026-01-31T22:59:30Z".parse().unwrap();
-        let zone = TimeZone::posix("CET-1").unwrap();
+        let zone = TimeZone::posix("CET-1").unwrap().into();
         Clock { mode, start_ns: start.as_nanosecond() as i64, duration_ns: 60 * SECOND, zone }
     }
 

@@ -23,6 +23,12 @@ impl<T: Copy> Footprint for Vec<T> {
     }
 }
 
+impl<T: Copy, const N: usize> Footprint for [T; N] {
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+    }
+}
+
 trait Key: Any + Send + Sync {
     fn equals(&self, other: &dyn Any) -> bool;
     fn feed(&self, state: &mut dyn Hasher);

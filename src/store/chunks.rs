@@ -32,17 +32,17 @@ pub(super) fn index(
 
     let known: HashMap<_, _> = known.iter().map(|it| (it.header.identity(), it)).collect();
     let schemas = SchemaCache::default();
-    let index = |place: &Place, buffer: &mut _| {
+    let index = |place: &Place| {
         task.check()?;
         let known = known.get(&place.header.identity()).and_then(|it| it.found_again(place));
-        known.map_or_else(|| Chunk::index(place, &schemas, expected, buffer), Ok)
+        known.map_or_else(|| Chunk::index(place, &schemas, expected), Ok)
     };
-    let best = copies.into_par_iter().map_init(Vec::new, |buffer, copies| {
+    let best = copies.into_par_iter().map(|copies| {
         let worth = |chunk: &Result<Chunk>| chunk.as_ref().ok().map(Chunk::worth);
-        let mut best = index(copies[0], buffer);
+        let mut best = index(copies[0]);
         for copy in &copies[1..] {
             if !best.as_ref().is_ok_and(|chunk| chunk.loss().is_none()) {
-                best = std::cmp::max_by_key(index(copy, buffer), best, worth);
+                best = std::cmp::max_by_key(index(copy), best, worth);
             }
         }
         task.advance(copies[0].bytes());

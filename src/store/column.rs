@@ -50,7 +50,7 @@ impl Column {
         (self.max != NULL).then_some(self.min..=self.max)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize) -> i64 {
         match &self.codes {
             Codes::Same(value) => *value,

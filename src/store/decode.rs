@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::symbols::JvmSymbols;
@@ -16,6 +16,8 @@ use crate::{Result, Task};
 
 /// Checking that a file is unchanged takes a system call.
 const EVENTS_PER_CHECK: usize = 64;
+/// These share what is known of their chunk's frames and texts, which each would otherwise read anew.
+const BLOCKS_IN_TURN: usize = 8;
 
 impl Recording {
     /// The named fields of all events of a type. Those not yet cached are decoded in one pass.
@@ -26,20 +28,47 @@ impl Recording {
         fields: &[&str],
         task: &Task,
     ) -> Result<Vec<Arc<Columns>>> {
-        if let Some(all) =
-            fields.iter().map(|field| self.cache.get(column_key(ty, field))).collect()
-        {
-            return Ok(all);
+        Ok(self.columns_of_types(&[(ty, fields.to_vec())], task)?.concat())
+    }
+
+    /// The same for several distinct types, for which each chunk is then read just once.
+    pub fn columns_of_types(
+        &self,
+        wanted: &[(&EventType, Vec<&str>)],
+        task: &Task,
+    ) -> Result<Vec<Vec<Arc<Columns>>>> {
+        let cached = |ty, field| self.cache.get::<Columns>(column_key(ty, field));
+        let lacking =
+            wanted.iter().filter(|(ty, fields)| fields.iter().any(|it| cached(ty, it).is_none()));
+        // In order of name, so that two jobs cannot wait for each other.
+        let lacking = lacking.map(|it| it.0).sorted_by_key(|ty| &ty.name);
+        let _decoding = lacking.map(|ty| ty.decoding.lock()).collect_vec();
+        let (mut found, mut missing) = (HashMap::default(), Vec::new());
+        for &(ty, ref fields) in wanted {
+            let mut absent = Vec::new();
+            for &name in fields {
+                match cached(ty, name) {
+                    Some(columns) => drop(found.insert((&*ty.name, name), columns)),
+                    None => absent.push(name),
+                }
+            }
+            if self.access == Access::Lasting && !absent.is_empty() && fields.contains(&DURATION) {
+                // A window goes on to ask for these, and they cost far less in the same pass.
+                let usual = [START, STACK, ty.thread_column()];
+                absent.extend(usual.into_iter().filter(|name| cached(ty, name).is_none()));
+            }
+            missing.push((ty, absent));
         }
-        let _decoding = ty.decoding.lock();
-        if self.access == Access::Lasting && fields.contains(&DURATION) {
-            // A window goes on to ask for these, and they cost far less in the same pass.
-            let usual = [START, STACK, ty.thread_column()];
-            let mut columns = self.cached_or_decoded(ty, &[fields, &usual].concat(), task)?;
-            columns.truncate(fields.len());
-            return Ok(columns);
+        for ((ty, _), decoded) in wanted.iter().zip(self.decode(&missing, task)?) {
+            for (name, columns) in decoded {
+                let columns = self.cache.get_or_compute(column_key(ty, name), || Ok(columns))?;
+                found.insert((&*ty.name, name), columns);
+            }
         }
-        self.cached_or_decoded(ty, fields, task)
+        let of_type = |(ty, fields): &(&EventType, Vec<&str>)| {
+            fields.iter().map(|&name| found[&(&*ty.name, name)].clone()).collect()
+        };
+        Ok(wanted.iter().map(of_type).collect())
     }
 
     /// The named fields of only some events, in order of their chunks. Nothing is cached.
@@ -52,11 +81,9 @@ impl Recording {
     ) -> Result<Vec<Arc<Columns>>> {
         let (name, all_fields) = (ty.name.clone(), ty.fields.clone());
         let part = EventType { name, fields: all_fields, blocks, ..EventType::default() };
-        let known = fields.iter().unique().filter_map(|name| part.field(name)).collect();
-        let decoded = self.decode(&part, known, task)?.into_iter();
+        let decoded = self.decode(&[(&part, fields.to_vec())], task)?.into_iter().flatten();
         let decoded: HashMap<_, _> = decoded.map(|(name, it)| (name, Arc::new(it))).collect();
-        let nulls = Arc::new(nulls(&part));
-        Ok(fields.iter().map(|name| decoded.get(name).unwrap_or(&nulls).clone()).collect())
+        Ok(fields.iter().map(|name| decoded[name].clone()).collect())
     }
 
     /// The bytes that the kept events of each block take in the file. The blocks are of one chunk.
@@ -69,29 +96,6 @@ impl Recording {
             sizes.map(|(size, &is_kept)| if is_kept { size } else { 0 }).sum()
         });
         Ok(bytes.collect())
-    }
-
-    fn cached_or_decoded(
-        &self,
-        ty: &EventType,
-        fields: &[&str],
-        task: &Task,
-    ) -> Result<Vec<Arc<Columns>>> {
-        let key = |field: &str| column_key(ty, field);
-        let cached = fields.iter().map(|field| self.cache.get::<Columns>(key(field))).collect_vec();
-        let missing = fields.iter().zip(&cached).filter(|(_, cached)| cached.is_none());
-        let missing = missing.map(|(field, _)| *field).unique().filter_map(|name| ty.field(name));
-        let mut decoded = self.decode(ty, missing.collect(), task)?;
-        let nulls = || nulls(ty);
-        let mut store = |field: &str| {
-            self.cache
-                .get_or_compute(key(field), || Ok(decoded.remove(field).unwrap_or_else(nulls)))
-        };
-        fields
-            .iter()
-            .zip(cached)
-            .map(|(field, cached)| cached.map_or_else(|| store(field), Ok))
-            .collect()
     }
 
     /// Calls `visit` with each of the `events` of one chunk, given by type and row.
@@ -114,55 +118,70 @@ impl Recording {
         })
     }
 
+    /// For each type, the columns of the named fields, and of any that those need.
     fn decode<'a>(
         &self,
-        ty: &'a EventType,
-        mut fields: Vec<&'a FieldInfo>,
+        wanted: &[(&'a EventType, Vec<&'a str>)],
         task: &Task,
-    ) -> Result<HashMap<&'a str, Columns>> {
-        if fields.is_empty() {
-            return Ok(HashMap::default());
-        }
-        let with_stacks = fields.iter().any(|field| field.kind == Kind::Stack);
-        if with_stacks
-            && let Some(method) = traced_method(ty).filter(|method| !fields.contains(method))
-        {
-            fields.push(method);
-        }
-        let by_chunk = ty.blocks.par_chunk_by(|a, b| a.chunk == b.chunk).map(|blocks| {
-            task.check()?;
-            let loaded = self.chunks[blocks[0].chunk].load(&[&ty.name], with_stacks)?;
-            let decode =
-                |block| task.check().and_then(|()| self.decode_block(&loaded, ty, block, &fields));
-            blocks.par_iter().map(decode).collect::<Result<Vec<_>>>()
+    ) -> Result<Vec<HashMap<&'a str, Columns>>> {
+        let fields = wanted.iter().map(|(ty, names)| fields_to_read(ty, names)).collect_vec();
+        let with_stacks = fields.iter().flatten().any(|field| field.kind == Kind::Stack);
+        let types = wanted.iter().map(|it| it.0).enumerate().filter(|it| !fields[it.0].is_empty());
+        let turns = types.flat_map(|(index, ty)| {
+            let by_chunk = ty.blocks.chunk_by(|a, b| a.chunk == b.chunk);
+            by_chunk.flat_map(|it| it.chunks(BLOCKS_IN_TURN)).map(move |blocks| (index, ty, blocks))
         });
-        let mut columns = fields.iter().map(|_| Columns(Vec::new())).collect_vec();
-        for block in by_chunk.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-            columns.iter_mut().zip(block).for_each(|(columns, column)| columns.0.push(column));
+        let turns = turns.sorted_by_key(|turn| turn.2[0].chunk).collect_vec();
+        let by_chunk = turns.par_chunk_by(|a, b| a.2[0].chunk == b.2[0].chunk).map(|turns| {
+            task.check()?;
+            let names = turns.iter().map(|turn| &*turn.1.name).dedup().collect_vec();
+            let loaded = self.chunks[turns[0].2[0].chunk].load(&names, with_stacks)?;
+            let decode = |&(index, ty, blocks): &(usize, _, _)| {
+                Ok((index, self.decode_blocks(&loaded, ty, blocks, &fields[index], task)?))
+            };
+            turns.par_iter().map(decode).collect::<Result<Vec<_>>>()
+        });
+        let empty = |fields: &Vec<_>| fields.iter().map(|_| Columns(Vec::new())).collect_vec();
+        let mut columns = fields.iter().map(empty).collect_vec();
+        for (index, blocks) in by_chunk.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            for block in blocks {
+                izip!(&mut columns[index], block)
+                    .for_each(|(columns, column)| columns.0.push(column));
+            }
         }
-        Ok(fields.iter().map(|field| &*field.name).zip(columns).collect())
+        let named = izip!(wanted, fields, columns).map(|((ty, names), fields, columns)| {
+            let lacked = names.iter().filter(|name| ty.field(name).is_none());
+            let decoded = fields.into_iter().map(|field| &*field.name).zip(columns);
+            decoded.chain(lacked.map(|&name| (name, nulls(ty)))).collect()
+        });
+        Ok(named.collect())
     }
 
-    fn decode_block(
+    fn decode_blocks(
         &self,
         loaded: &Loaded,
         ty: &EventType,
-        block: &Block,
+        blocks: &[Block],
         fields: &[&FieldInfo],
-    ) -> Result<Vec<Column>> {
-        let symbols = JvmSymbols(&self.symbols, block.jvm);
-        let mut columns =
-            loaded.columns(&ty.name, block.rows.clone(), fields, self.start_ns, &symbols)?;
+        task: &Task,
+    ) -> Result<Vec<Vec<Column>>> {
+        let symbols = JvmSymbols(&self.symbols, blocks[0].jvm);
         let position = |name: &str| fields.iter().position(|field| field.name == name);
-        if let Some(method) = traced_method(ty)
-            && let Some((stack, method)) = position(STACK).zip(position(&method.name))
-            && let Ok([Some(stacks), Some(methods)]) = columns.get_disjoint_mut([stack, method])
-        {
-            self.push_methods(stacks, methods);
-        }
-        let narrow =
-            |values: Option<_>| values.map_or_else(|| Column::nulls(block.rows.len()), Column::new);
-        Ok(columns.into_iter().map(narrow).collect())
+        let traced =
+            traced_method(ty).and_then(|method| position(STACK).zip(position(&method.name)));
+        let rows = blocks.iter().map(|block| block.rows.clone());
+        let decoded = loaded.columns(&ty.name, rows, fields, self.start_ns, &symbols);
+        let narrowed = decoded.zip(blocks).map(|(columns, block)| {
+            let mut columns = task.check().and(columns)?;
+            if let Some((stack, method)) = traced
+                && let Ok([Some(stacks), Some(methods)]) = columns.get_disjoint_mut([stack, method])
+            {
+                self.push_methods(stacks, methods);
+            }
+            let nulls = || Column::nulls(block.rows.len());
+            Ok(columns.into_iter().map(|it| it.map_or_else(nulls, Column::new)).collect())
+        });
+        narrowed.collect()
     }
 
     fn push_methods(&self, stacks: &mut [i64], methods: &[i64]) {
@@ -183,6 +202,12 @@ fn nulls(ty: &EventType) -> Columns {
 
 fn column_key(ty: &EventType, field: &str) -> (Arc<str>, String) {
     (ty.name.clone(), field.to_owned())
+}
+
+fn fields_to_read<'a>(ty: &'a EventType, names: &[&str]) -> Vec<&'a FieldInfo> {
+    let fields = names.iter().filter_map(|name| ty.field(name));
+    let method = traced_method(ty).filter(|_| fields.clone().any(|it| it.kind == Kind::Stack));
+    fields.chain(method).unique_by(|field| &field.name).collect()
 }
 
 /// The JVM records a traced call with its caller's stack; the method belongs on top.

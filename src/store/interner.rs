@@ -8,16 +8,20 @@ use parking_lot::Mutex;
 
 const SHARDS: usize = 64;
 
+/// Each id with part of its hash, so that growing a table reads no value. It has a cache line to itself.
+#[derive(Default)]
+#[repr(align(64))]
+struct Shard(Mutex<HashTable<(u32, u32)>>);
+
 pub struct Interner<T> {
     values: boxcar::Vec<T>,
-    /// Each id with part of its hash, so that growing a table reads no value.
-    shards: [Mutex<HashTable<(u32, u32)>>; SHARDS],
+    shards: [Shard; SHARDS],
     hasher: RandomState,
 }
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        let shards = std::array::from_fn(|_| Mutex::default());
+        let shards = std::array::from_fn(|_| Shard::default());
         Self { values: boxcar::Vec::new(), shards, hasher: RandomState::default() }
     }
 }
@@ -34,7 +38,7 @@ impl<T> Interner<T> {
         let full_hash = self.hasher.hash_one(key);
         let hash = (full_hash >> 32) as u32;
         let spread = |hash: u32| u64::from(hash) * 0x1_0000_0001;
-        let mut table = self.shards[full_hash as usize % SHARDS].lock();
+        let mut table = self.shards[full_hash as usize % SHARDS].0.lock();
         let is_same = |&(id, known): &(u32, u32)| known == hash && matches(self.get(id));
         let entry = table.entry(spread(hash), is_same, |&(_, hash)| spread(hash));
         entry.or_insert_with(|| (self.values.push(make()) as u32, hash)).get().0
@@ -48,7 +52,7 @@ impl<T> Interner<T> {
     /// How many values there are. Every lower id can be read.
     pub fn len(&self) -> usize {
         // Values are added under a shard's lock, so with all of them held none is half added.
-        let _guards = self.shards.each_ref().map(Mutex::lock);
+        let _guards = self.shards.each_ref().map(|shard| shard.0.lock());
         self.values.count()
     }
 }

@@ -27,5 +27,5 @@ pub use symbols::{
 pub use thread::{Thread, ThreadKey, pool_of};
 
 pub use crate::format::{
-    Access, FieldInfo, FileChange, FrameKind, Kind, NULL, Record, Unit, Value,
+    Access, FieldInfo, FileChange, FrameKind, Kind, NULL, Record, Unit, Value, is_standard_input,
 };

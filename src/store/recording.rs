@@ -149,12 +149,17 @@ impl Recording {
         self.origins.iter().flat_map(Origin::files).any(|file| file.in_memory().is_none())
     }
 
-    /// Makes the recording independent of its files. See [`Access::Lasting`].
-    pub fn detach_from_files(&self, task: &Task) -> Result<()> {
-        self.origins
-            .iter()
-            .flat_map(Origin::files)
-            .try_for_each(|file| file.make_private_copy(task))
+    /// Makes the recording independent of its files. See [`Access::Lasting`]. It calls `give_way`
+    /// often, which may hold it up for more urgent work.
+    pub fn detach_from_files(&self, task: &Task, give_way: &dyn Fn()) -> Result<()> {
+        self.origins.iter().flat_map(Origin::files).try_for_each(|file| {
+            file.make_private_copy(task, give_way)?.map_err(|error| {
+                let name = crate::error::file_name(file.path());
+                Error::Invalid(format!(
+                    "If {name} is overwritten, it will have to be opened again, as no temporary copy could be made: {error}."
+                ))
+            })
+        })
     }
 
     /// All that the metadata declares, in order of name. Most have no events.

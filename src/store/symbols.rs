@@ -133,9 +133,9 @@ impl Symbols {
     /// `callers`, with a frame of `method` as the innermost.
     pub(super) fn push_frame(&self, callers: Option<StackId>, method: RecordedMethodId) -> StackId {
         let callers = callers.map(|id| self.stack(id));
-        let outer = callers.iter().flat_map(|stack| stack.frames.iter().rev().map(|frame| frame.0));
+        let outer = callers.iter().flat_map(|stack| stack.frames.iter().map(|frame| frame.0));
         let innermost = self.frames.intern(&self.recorded_method(method));
-        let frames: Vec<_> = std::iter::once(innermost).chain(outer).collect();
+        let frames: Vec<_> = outer.chain([innermost]).collect();
         StackId(self.intern_stack(&frames, callers.is_some_and(|stack| stack.is_truncated)))
     }
 
@@ -143,13 +143,14 @@ impl Symbols {
         self.texts.intern_with(text, |known| &**known == text, || text.into())
     }
 
-    fn intern_stack(&self, innermost_first: &[u32], is_truncated: bool) -> u32 {
-        let frames = || innermost_first.iter().rev().map(|&id| FrameId(id));
-        self.stacks.intern_with(
-            innermost_first,
-            |known| known.is_truncated == is_truncated && known.frames.iter().copied().eq(frames()),
-            || Stack { frames: frames().collect(), is_truncated },
-        )
+    fn intern_stack(&self, frames: &[u32], is_truncated: bool) -> u32 {
+        // With no early exit, this compares many frames at once.
+        let is_same = |known: &Stack| {
+            (known.is_truncated, known.frames.len()) == (is_truncated, frames.len())
+                && known.frames.iter().zip(frames).fold(0, |differ, (a, b)| differ | (a.0 ^ b)) == 0
+        };
+        let make = || Stack { frames: frames.iter().copied().map(FrameId).collect(), is_truncated };
+        self.stacks.intern_with(frames, is_same, make)
     }
 }
 

@@ -68,7 +68,7 @@ fn a_large_file_reads_the_same_either_way() {
 fn a_detached_recording_outlives_its_file() {
     let (_folder, path) = write_large_file();
     let recording = open_lasting(&path);
-    recording.detach_from_files(&Task::default()).unwrap();
+    recording.detach_from_files(&Task::default(), &|| {}).unwrap();
     fs::write(&path, bytes_of("fields.jfr")).unwrap();
     assert_eq!(figures(&recording).unwrap(), expected_figures());
 }
@@ -81,7 +81,7 @@ fn overwriting_it_sooner_is_a_clear_error() {
     // The new file may be shorter than the old, just as long, or longer.
     for length in [1 << 20, length, length + 1] {
         fs::File::options().write(true).open(&path).unwrap().set_len(length).unwrap();
-        let detached = recording.detach_from_files(&Task::default());
+        let detached = recording.detach_from_files(&Task::default(), &|| {});
         for error in [figures(&recording).unwrap_err(), detached.unwrap_err()] {
             assert_has(&error.to_string(), "large.jfr: it was changed while it was being read");
         }
@@ -130,7 +130,7 @@ fn a_folder_too_large_for_memory_reads_the_same() {
     fs::remove_file(path).unwrap();
     let recording = open_lasting(folder.path());
     assert!(recording.depends_on_files());
-    recording.detach_from_files(&Task::default()).unwrap();
+    recording.detach_from_files(&Task::default(), &|| {}).unwrap();
     drop(folder);
     assert_eq!(figures(&recording).unwrap(), expected_figures());
 }

@@ -21,6 +21,8 @@ use crate::store::{Footprint, FrameKind};
 
 /// Outside the window, boxes are kept down to this part of the whole, to show while zooming out.
 const CONTEXT_DETAIL: f64 = 500.0;
+/// Fewer are placed sooner than another core wakes.
+const PARENTS_PER_TASK: usize = 256;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Order {
@@ -157,10 +159,13 @@ impl Layout {
         let mut row = 0..1;
         while !row.is_empty() {
             query.task.check()?;
-            for parent in row.clone() {
+            let parents = row.clone().into_par_iter().with_min_len(PARENTS_PER_TASK);
+            let found = parents.map(|parent| {
                 let children = layout.place_children(&layout.boxes[parent], parent, options.order);
-                let (start, children) =
-                    (layout.boxes.len(), children.filter(is_visible).collect_vec());
+                children.filter(is_visible).collect_vec()
+            });
+            for (parent, children) in row.clone().zip(found.collect::<Vec<_>>()) {
+                let start = layout.boxes.len();
                 layout.boxes.extend(children);
                 layout.boxes[parent].children = start..layout.boxes.len();
             }

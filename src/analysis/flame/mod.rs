@@ -8,6 +8,7 @@ mod details;
 mod layout;
 mod paths;
 mod shape;
+mod sorted;
 mod tree;
 mod weights;
 

@@ -7,8 +7,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::shape::Label;
+use super::sorted::{Sorted, Suffix};
 use crate::store::Footprint;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,36 +53,25 @@ pub(super) fn next_serial() -> u64 {
     SERIALS.fetch_add(1, Ordering::Relaxed)
 }
 
-/// Takes paths in sorted order.
-#[derive(Default)]
-pub(super) struct Builder {
-    paths: Vec<Path>,
-    suffixes: Vec<u32>,
-    /// The paths whose `next_shallower` is yet to come.
-    open: Vec<usize>,
-}
-
-impl Builder {
-    /// Adds the path that has the first `shared` labels of the last one, and then `rest`.
-    pub fn push(&mut self, shared: usize, rest: impl ExactSizeIterator<Item = u32>) {
-        let (index, shared, paths) = (self.paths.len(), shared as u32, &mut self.paths);
-        while let Some(earlier) = self.open.pop_if(|&mut earlier| paths[earlier].shared > shared) {
-            paths[earlier].next_shallower = index as u32;
-        }
-        self.open.push(index);
-        let (suffix_start, length) = (self.suffixes.len(), shared + rest.len() as u32);
-        paths.push(Path { shared, next_shallower: 0, suffix_start, length });
-        self.suffixes.extend(rest);
-    }
-
-    pub fn finish(mut self, labels: Vec<Label>) -> Paths {
-        let end = self.paths.len() as u32;
-        self.open.iter().for_each(|&path| self.paths[path].next_shallower = end);
-        Paths { serial: next_serial(), labels, paths: self.paths, suffixes: self.suffixes }
-    }
-}
-
 impl Paths {
+    /// Also returns the tags of the paths.
+    pub fn new(sorted: Sorted, labels: Vec<Label>) -> (Self, Vec<u32>) {
+        let (mut paths, mut tags) = (Vec::<Path>::with_capacity(sorted.len()), Vec::new());
+        // The paths whose `next_shallower` is yet to come.
+        let (mut open, mut suffix_start, end) = (Vec::<usize>::new(), 0, sorted.len() as u32);
+        for (index, Suffix { shared, rest, tag }) in sorted.iter().enumerate() {
+            let (shared, length) = (shared as u32, (shared + rest.len()) as u32);
+            while let Some(earlier) = open.pop_if(|&mut earlier| paths[earlier].shared > shared) {
+                paths[earlier].next_shallower = index as u32;
+            }
+            open.push(index);
+            paths.push(Path { shared, next_shallower: end, suffix_start, length });
+            tags.push(tag);
+            suffix_start += rest.len();
+        }
+        (Self { serial: next_serial(), labels, paths, suffixes: sorted.into_labels() }, tags)
+    }
+
     pub fn root(&self) -> Node {
         Node { paths: 0..self.paths.len(), depth: 0, label: 0 }
     }
@@ -129,38 +120,19 @@ impl Paths {
     /// The paths of all the trees, each once, and for each tree where its own have gone.
     pub fn merge(trees: &[&Self]) -> (Self, Vec<Vec<u32>>) {
         let labels = trees.iter().map(|tree| &tree.labels).kmerge().dedup().cloned().collect_vec();
-        let cursors = trees.iter().map(|tree| {
+        let renumbered = trees.par_iter().enumerate().map(|(tag, tree)| {
             let mut merged = labels.iter().zip(0..);
             let renumber = |own| merged.find(|&(label, _)| label == own).map_or(0, |it| it.1);
             let numbers: Vec<u32> = tree.labels.iter().map(renumber).collect();
-            let mut rest = tree.iter();
-            move |path: &mut Vec<u32>| {
-                let (shared, new) = rest.next()?;
-                path.truncate(shared);
-                path.extend(new.iter().map(|&label| numbers[label as usize]));
-                Some(())
+            let mut sorted = Sorted::with_capacity(tree.len(), tree.suffixes.len());
+            for (shared, rest) in tree.iter() {
+                sorted.push(shared, rest.iter().map(|&label| numbers[label as usize]), tag as u32);
             }
+            sorted
         });
-        let mut heads = Vec::new();
-        for (tree, mut advance) in cursors.enumerate() {
-            let mut path = Vec::new();
-            heads.extend(advance(&mut path).map(|()| (path, tree, advance)));
-        }
-        let (mut builder, mut last) = (Builder::default(), Vec::new());
+        let mut all = renumbered.reduce_with(Sorted::merge).unwrap_or_default();
         let mut places = vec![Vec::new(); trees.len()];
-        while let Some(least) = heads.iter().position_min_by_key(|head| &head.0) {
-            let (path, tree, advance) = &mut heads[least];
-            if *path != last || builder.paths.is_empty() {
-                let shared = last.iter().zip(&*path).take_while(|(a, b)| a == b).count();
-                builder.push(shared, path[shared..].iter().copied());
-                last.clone_from(path);
-            }
-            places[*tree].push(builder.paths.len() as u32 - 1);
-            if advance(path).is_none() {
-                drop(heads.swap_remove(least));
-            }
-        }
-        drop(heads);
-        (builder.finish(labels), places)
+        all.dedup(|tree, place| places[tree as usize].push(place));
+        (Self::new(all, labels).0, places)
     }
 }

@@ -216,12 +216,17 @@ impl Shaper {
             None => path.push(no_stack),
             Some(stack) => {
                 path.extend(stack.is_truncated.then_some(truncated));
-                let frames = || stack.frames.iter().map(|frame| frame.0);
-                let is_shown = |&frame: &Item| !self.is_folded[frame as usize];
-                // With no caller to take their weight, hidden frames stay.
-                match frames().any(|frame| is_shown(&frame)) {
-                    true => path.extend(frames().filter(is_shown)),
-                    false => path.extend(frames()),
+                let (first, mut end) = (path.len(), path.len());
+                path.extend(stack.frames.iter().map(|frame| frame.0));
+                // Which frames are hidden cannot be predicted, so this does not branch on it.
+                for frame in &stack.frames {
+                    path[end] = frame.0;
+                    end += usize::from(!self.is_folded[frame.index()]);
+                }
+                match end > first {
+                    true => path.truncate(end),
+                    // With no caller to take their weight, hidden frames stay.
+                    false => path[first] = stack.frames[0].0,
                 }
             }
         }

@@ -1,13 +1,15 @@
 //! The prefix tree of all paths of a source, whatever is selected, and the path of each event.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::paths::{Builder, Paths};
-use super::shape::{Label, Leaf, Shape, Shaper};
+use super::paths::Paths;
+use super::shape::{Leaf, Shape, Shaper};
+use super::sorted::Sorted;
 use crate::Result;
 use crate::analysis::{Activity, Source};
 use crate::query::{Dimension, Query};
@@ -22,6 +24,8 @@ pub(super) struct BlockPaths {
 }
 
 pub(super) const DROPPED: u32 = u32::MAX;
+/// The paths of this many leaves take about a megabyte.
+const BATCH_LEAVES: usize = 4096;
 
 pub(super) struct Tree {
     pub paths: Arc<Paths>,
@@ -51,53 +55,44 @@ impl Tree {
     }
 
     fn build(query: Query, source: &Source, shape: &Shape) -> Result<Self> {
-        let symbols = &query.recording.symbols;
         let (leaves, mut blocks) = find_leaves(query, source, shape)?;
         let (shaper, labels) = Shaper::new(query, shape, &leaves);
-
-        // Labels are spelled big-endian, so that paths compare as plain bytes.
-        let spell = |leaves: &[Leaf]| {
-            query.task.check()?;
-            let (mut labels, mut spans, mut items) = (Vec::new(), Vec::new(), Vec::new());
-            for &leaf in leaves {
-                spans.push(shaper.path(leaf, symbols, &mut items).map(|()| {
-                    labels.extend(
-                        items.iter().map(|&item| shaper.label_of_item[item as usize].to_be_bytes()),
-                    );
-                    labels.len() - items.len()..labels.len()
-                }));
-            }
-            Ok((labels, spans))
-        };
-        let spelled: Vec<_> = leaves.par_chunks(1024).map(spell).collect::<Result<_>>()?;
-        let paths = spelled
-            .iter()
-            .flat_map(|(labels, spans)| spans.iter().map(|span| Some(&labels[span.clone()?])));
-        let mut sorted =
-            paths.zip(0u32..).filter_map(|(path, leaf)| Some((path?, leaf))).collect_vec();
-        sorted.par_sort_unstable_by_key(|(path, _)| path.as_flattened());
-        query.task.check()?;
-
+        let (paths, order) = Paths::new(sort(query, &shaper, &leaves, 0..leaves.len())?, labels);
         let mut path_of_leaf = vec![DROPPED; leaves.len()];
-        sorted.iter().zip(0..).for_each(|(&(_, leaf), path)| path_of_leaf[leaf as usize] = path);
+        order.iter().zip(0..).for_each(|(&leaf, path)| path_of_leaf[leaf as usize] = path);
         let every_path = blocks.par_iter_mut().flatten().flat_map_iter(|block| &mut block.paths);
         every_path.for_each(|leaf| *leaf = path_of_leaf[*leaf as usize]);
-        let leaves = sorted.iter().map(|&(_, leaf)| leaves[leaf as usize]).collect();
-        Ok(Self { paths: Arc::new(compress(&sorted, labels)), shaper, leaves, blocks })
+        let leaves = order.par_iter().map(|&leaf| leaves[leaf as usize]).collect();
+        Ok(Self { paths: Arc::new(paths), shaper, leaves, blocks })
     }
 }
 
-fn compress(sorted: &[(&[[u8; 4]], u32)], labels: Vec<Label>) -> Paths {
-    let shared_with_previous = |index: usize| {
-        let previous = index.checked_sub(1).map_or(&[][..], |previous| sorted[previous].0);
-        previous.iter().zip(sorted[index].0).take_while(|(a, b)| a == b).count()
-    };
-    let shared: Vec<_> = (0..sorted.len()).into_par_iter().map(shared_with_previous).collect();
-    let mut builder = Builder::default();
-    for (&(path, _), shared) in sorted.iter().zip(shared) {
-        builder.push(shared, path[shared..].iter().copied().map(u32::from_be_bytes));
+/// The paths of some of the leaves, each tagged with its leaf's position.
+fn sort(query: Query, shaper: &Shaper, leaves: &[Leaf], some: Range<usize>) -> Result<Sorted> {
+    query.task.check()?;
+    if some.len() > BATCH_LEAVES {
+        let (middle, half) = (some.start.midpoint(some.end), |it| sort(query, shaper, leaves, it));
+        let (first, second) = rayon::join(|| half(some.start..middle), || half(middle..some.end));
+        return Ok(first?.merge(second?));
     }
-    builder.finish(labels)
+    let symbols = &query.recording.symbols;
+    // Touching them all first overlaps the cache misses.
+    let stacks = leaves[some.clone()].iter().filter_map(|leaf| Some(symbols.stack(leaf.stack?)));
+    let stacks = stacks.map(|stack| &*stack.frames).collect_vec();
+    std::hint::black_box(
+        stacks.iter().flat_map(|it| it.iter().step_by(16)).fold(0, |a, b| a ^ b.0),
+    );
+
+    let mut labels =
+        Vec::with_capacity(stacks.iter().map(|it| it.len()).sum::<usize>() + some.len());
+    let (mut spans, mut items) = (Vec::new(), Vec::new());
+    for leaf in some {
+        if shaper.path(leaves[leaf], symbols, &mut items).is_some() {
+            spans.push((labels.len()..labels.len() + items.len(), leaf as u32));
+            labels.extend(items.iter().map(|&item| shaper.label_of_item[item as usize]));
+        }
+    }
+    Ok(Sorted::of(spans.into_iter().map(|(span, leaf)| (&labels[span], leaf)).collect()))
 }
 
 /// The distinct leaves of a source, and for now each event's position among them as its path.
@@ -107,24 +102,38 @@ fn find_leaves(
     shape: &Shape,
 ) -> Result<(Vec<Leaf>, Vec<Vec<BlockPaths>>)> {
     let (mut leaves, mut known, mut blocks) = (Vec::new(), HashMap::default(), Vec::new());
-    for part in source.parts() {
-        let ty = query.recording.event_type(&part.input.event_type);
+    // Most stacks have just one leaf, and this finds it without the cache misses of a large map.
+    let mut first_of_stack = Vec::new();
+    let parts = source.parts();
+    let types =
+        parts.iter().map(|it| query.recording.event_type(&it.input.event_type)).collect_vec();
+    let wanted = izip!(&parts, &types).map(|(part, ty)| {
         let thread = ty.thread_field().filter(|_| shape.by_thread).unwrap_or("");
-        let class = class_field(&ty).filter(|_| shape.by_class).unwrap_or("");
-        let activity = part.activity.filter(|_| *source == Source::Elapsed);
+        let class = class_field(ty).filter(|_| shape.by_class).unwrap_or("");
         // Weights and times are wanted next, and cost little in the same pass.
-        let [stacks, threads, classes, ..] =
-            query.columns(&ty, [STACK, thread, class, START, part.measure.field()])?;
+        let fields = [STACK, thread, class, START].into_iter().chain(part.weighing().fields());
+        (&part.input, fields.collect_vec())
+    });
+    let wanted = wanted.collect_vec();
+    query.decode(&wanted)?;
+    for (part, ty, (_, fields)) in izip!(&parts, &types, &wanted) {
+        let activity = part.activity.filter(|_| *source == Source::Elapsed);
+        let [stacks, threads, classes] = query.columns(ty, [fields[0], fields[1], fields[2]])?;
         let local: Vec<_> = (0..ty.blocks.len())
             .into_par_iter()
             .map(|block| local_leaves(block, [&stacks, &threads, &classes], activity))
             .collect();
         query.task.check()?;
-        let mut position = |leaf| {
-            *known.entry(leaf).or_insert_with(|| {
-                leaves.push(leaf);
-                leaves.len() as u32 - 1
-            })
+        first_of_stack.resize(query.recording.symbols.stack_count() + 1, None);
+        let mut position = |leaf: Leaf| {
+            let first = &mut first_of_stack[leaf.stack.map_or(0, |id| id.index() + 1)];
+            let next = leaves.len() as u32;
+            let mut position = *first.get_or_insert(next);
+            if leaves.get(position as usize).is_some_and(|first| *first != leaf) {
+                position = *known.entry(leaf).or_insert(next);
+            }
+            leaves.extend((position == next).then_some(leaf));
+            position
         };
         let part_blocks = local.into_iter().map(|(local, leaves)| BlockPaths {
             local,

@@ -198,8 +198,18 @@ impl Graph {
     }
 }
 
+/// For some blocks: the part of the source, the block, and the weight of each of its own paths.
+#[derive(Clone, Default)]
+struct BlockSums<W>(Vec<(usize, usize, Arc<[W]>)>);
+
+impl<W> Footprint for BlockSums<W> {
+    fn bytes(&self) -> usize {
+        self.0.iter().map(|block| size_of_val(block) + size_of_val(&*block.2)).sum()
+    }
+}
+
 /// The weight of each path, and of those that steps drop.
-fn weigh<W: Copy + Default + Send>(
+fn weigh<W: Copy + Default + Send + Sync + 'static>(
     query: Query,
     source: &Source,
     tree: &Tree,
@@ -207,17 +217,18 @@ fn weigh<W: Copy + Default + Send>(
     add: impl Fn(&mut W, W) + Sync,
 ) -> Result<(Vec<W>, W)> {
     // Summing within each block first keeps the writes close together.
-    let parts = source.fold(query, (&[], false), Vec::new, |found, block| {
-        let paths = &tree.blocks[block.part][block.rows.index];
-        let mut sums = vec![W::default(); paths.paths.len()];
-        for (&local, weight) in izip!(&paths.local, block.weights) {
-            add(&mut sums[usize::from(local)], of_event(weight));
-        }
-        found.push((&paths.paths, sums));
-    })?;
+    let parts =
+        source.fold_in_parts(query, tree.paths.serial, |found: &mut BlockSums<W>, block| {
+            let paths = &tree.blocks[block.part][block.rows.index];
+            let mut sums = vec![W::default(); paths.paths.len()];
+            for (&local, weight) in izip!(&paths.local, block.weights) {
+                add(&mut sums[usize::from(local)], of_event(weight));
+            }
+            found.0.push((block.part, block.rows.index, sums.into()));
+        })?;
     let (mut by_path, mut dropped) = (vec![W::default(); tree.leaves.len()], W::default());
-    for (paths, sums) in parts.into_iter().flatten() {
-        for (&path, sum) in izip!(paths, sums) {
+    for (part, block, sums) in parts.into_iter().flat_map(|it| it.0) {
+        for (&path, &sum) in izip!(&tree.blocks[part][block].paths, &*sums) {
             add(if path == DROPPED { &mut dropped } else { &mut by_path[path as usize] }, sum);
         }
     }

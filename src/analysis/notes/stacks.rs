@@ -23,6 +23,12 @@ pub struct Tally {
     without_stack: i64,
 }
 
+impl Footprint for Tally {
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+    }
+}
+
 /// For each event, the depth at which its stack was cut: zero for no stack, and null for a whole one.
 struct CutDepths(Columns);
 
@@ -38,7 +44,7 @@ pub fn tally(query: Query, source: &Source, with_stacks: bool) -> Result<Tally> 
         source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
     let depths: Vec<_> =
         types.filter(|_| with_stacks).map(|ty| cut_depths(query, &ty)).try_collect()?;
-    let parts = source.fold(query, (&[], false), Tally::default, |tally, block| {
+    let parts = source.fold_in_parts(query, with_stacks, |tally: &mut Tally, block| {
         let involved = block.involved();
         tally.events += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
         tally.weight =

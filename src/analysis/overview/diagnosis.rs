@@ -105,14 +105,14 @@ impl Busy {
     pub fn of(query: Query) -> Result<Self> {
         let parts = Source::Activity.parts();
         let add = |times: &mut Times, block: Weighed| {
-            for (row, &weight) in block.weights.iter().enumerate().filter(|it| *it.1 > 0) {
-                if let (false, activity) = block.doing(&parts[block.part], row) {
-                    times[activity as usize] = times[activity as usize].saturating_add(weight);
-                }
+            let part = &parts[block.part];
+            for ((is_idle, activity), weight) in block.weights_by_doing(part) {
+                let time = &mut times[activity as usize];
+                *time = time.saturating_add(if is_idle { 0 } else { weight });
             }
         };
         let sum = || {
-            let sums = Source::Activity.fold(query, (&[], false), Times::default, add)?;
+            let sums = Source::Activity.fold_in_parts(query, "busy times", add)?;
             let total = |at: usize| sums.iter().map(|it| it[at]).fold(0, i64::saturating_add);
             Ok(vec![std::array::from_fn(total) as Times])
         };

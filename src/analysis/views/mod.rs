@@ -16,7 +16,7 @@ use super::compare::{self, Baseline, Comparison};
 use super::methods::Grain;
 use super::recipe::Recipe;
 use super::{Sheet, Source, Topic, dumps, overview};
-use crate::query::{Cell, Nature, Query, secrets};
+use crate::query::{Cell, Nature, Query, WAIT_TYPES, secrets};
 use crate::{Error, Result};
 
 #[derive(Clone, Default, PartialEq)]
@@ -213,7 +213,11 @@ pub static VIEWS: LazyLock<Vec<View>> = LazyLock::new(|| {
     let findings =
         ["findings", "Findings", "What limits the program, and what to try, worst first"];
     let sections = [
-        (Group::Overview, "Overview", vec![code(findings, |q, _| overview::table(q))]),
+        (
+            Group::Overview,
+            "Overview",
+            vec![code(findings, |q, _| overview::table(q)).expecting(WAIT_TYPES)],
+        ),
         (Group::Methods, "Methods", code::methods()),
         (Group::Gc, "Garbage collection", code::gc()),
         (Group::Locks, "Locks", code::locks()),

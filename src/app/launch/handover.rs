@@ -96,7 +96,7 @@ fn message(Launch { paths, baseline, runs, .. }: &Launch) -> Option<Message> {
 /// The path by which another process finds the same file.
 fn shared_path(path: &Path) -> Option<PathBuf> {
     let absolute = std::path::absolute(path).ok()?;
-    let is_descriptor = path == Path::new("-")
+    let is_descriptor = crate::store::is_standard_input(path)
         || ["/dev/stdin", "/dev/fd", "/proc/self"].iter().any(|it| absolute.starts_with(it));
     let is_stream = path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
     (!is_descriptor && !is_stream).then_some(absolute)

@@ -50,6 +50,7 @@ impl OverviewPane {
     /// Each waits for the one before, whose columns it mostly shares.
     pub fn start_jobs(&mut self, scene: &Scene) {
         let inputs = || (scene.selection(), ());
+        self.diagnosis.is_draft = scene.is_previewing;
         self.diagnosis.want(scene.runner(), inputs(), |query, ()| overview::diagnosis(query));
         let mut is_next = !scene.is_previewing;
         for (job, &glance) in self.glances.iter_mut().zip(GLANCES) {

@@ -92,19 +92,25 @@ fn data(sides: &Sides, picture: &Picture) -> Value {
 /// For each frame and side, the weight of the stacks that have it.
 fn frame_totals(sides: &Sides, frames: &mut Numbering) -> Vec<Vec<i64>> {
     let count = sides.graph().labels().len();
-    let (mut totals, mut last_path) = (vec![vec![0i64; sides.count()]; count], vec![0; count]);
-    let mut paths = 0;
-    let Ok(()) = sides.try_for_each_path::<Infallible>(|path, weights| {
-        paths += 1;
-        for &label in path {
+    let (mut totals, mut calls) = (vec![vec![0i64; sides.count()]; count], vec![0; count]);
+    let (mut open, mut passed) = (Vec::<u32>::new(), vec![0i64; sides.count()]);
+    // A frame gets the weight that passes from when its outermost call opens until that closes.
+    let mut visit = |path: &[u32], weights: &[i64]| {
+        let shared = zip(&open, path).take_while(|(a, b)| a == b).count();
+        let closed = open.drain(shared..).map(|label| (label, -1));
+        for (label, step) in closed.chain(path[shared..].iter().map(|&label| (label, 1))) {
             let frame = frames.number(label as usize) as usize;
-            if std::mem::replace(&mut last_path[frame], paths) != paths {
-                zip(&mut totals[frame], weights)
-                    .for_each(|(sum, &it)| *sum = sum.saturating_add(it));
+            calls[frame] += step;
+            if calls[frame] == step.max(0) {
+                let add = |(sum, &passed): (&mut i64, &i64)| *sum = sum.wrapping_sub(step * passed);
+                zip(&mut totals[frame], &passed).for_each(add);
             }
         }
-        Ok(())
-    });
+        open.extend(&path[shared..]);
+        zip(&mut passed, weights).for_each(|(sum, &it)| *sum = sum.saturating_add(it));
+        Ok::<(), Infallible>(())
+    };
+    let Ok(()) = sides.try_for_each_path(&mut visit).and_then(|()| visit(&[], &[]));
     totals.truncate(frames.met.len());
     totals
 }

@@ -65,6 +65,7 @@ impl FlamePane {
             with_frame_kinds: preferences.colouring == Colouring::FrameKind,
         };
         let inputs = (scene.selection(), (Subject::of(view), options));
+        self.picture.is_draft = scene.is_previewing;
         self.picture
             .want(scene.runner(), inputs, |query, (subject, options)| subject.draw(query, options));
         // Details can wait until the graph has caught up.
@@ -78,6 +79,7 @@ impl FlamePane {
 
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
         let inputs = (scene.selection(), Subject::of(scene.view));
+        self.notes.is_draft = scene.is_previewing;
         self.notes.want(scene.runner(), inputs, |query, subject| subject.notes(query));
         let notes = self.notes.value();
         let sentences = notes.map_or(&[][..], |notes| &notes.sentences);

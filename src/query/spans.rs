@@ -1,0 +1,49 @@
+//! Gathers when events took place, by whose they are.
+
+use std::hash::Hash;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::{Rows, TimeRange};
+use crate::store::{DURATION, JvmId, START, ThreadId};
+
+/// The spans of the kept events by their `owner`, in the order of the blocks. Each block comes with
+/// its field of threads, and has the start and the duration.
+pub fn spans_by<'a, K: Hash + Eq + Send>(
+    blocks: &[(Rows<'a>, &str)],
+    keep: impl Fn(&Rows<'a>) -> Vec<bool> + Sync,
+    owner: impl Fn(JvmId, Option<ThreadId>) -> Option<K> + Sync,
+) -> HashMap<K, Vec<TimeRange>> {
+    // Events are first only located, as runs of one thread's, so that each is copied just once.
+    let locate = |(rows, thread): &(Rows<'a>, &str)| {
+        let (kept, threads, mut end) = (keep(rows), rows.column(thread).values(), 0);
+        let runs = threads.chunk_by(i64::eq).filter_map(|threads| {
+            end += threads.len();
+            let run = end - threads.len()..end;
+            let count = kept[run.clone()].iter().filter(|&&is_kept| is_kept).count();
+            let owner = (count > 0).then(|| owner(rows.block.jvm, ThreadId::from_cell(threads[0])));
+            Some((owner??, run, count))
+        });
+        (runs.collect::<Vec<_>>(), kept)
+    };
+    let (runs, kept): (Vec<_>, Vec<_>) = blocks.par_iter().map(locate).unzip();
+    let mut by_owner = HashMap::<K, (usize, Vec<_>)>::default();
+    for (block, runs) in runs.into_iter().enumerate() {
+        for (owner, run, count) in runs {
+            let known = by_owner.entry(owner).or_default();
+            known.0 += count;
+            known.1.push((block, run));
+        }
+    }
+    let copy = |(owner, (count, runs)): (K, (_, Vec<(usize, std::ops::Range<usize>)>))| {
+        let mut spans = Vec::with_capacity(count);
+        for (block, run) in runs {
+            let [starts, durations] = [START, DURATION].map(|it| blocks[block].0.column(it));
+            let rows = run.filter(|&row| kept[block][row]);
+            spans.extend(rows.map(|row| TimeRange::of(starts.get(row), durations.get(row))));
+        }
+        (owner, spans)
+    };
+    by_owner.into_par_iter().map(copy).collect()
+}
