@@ -23,7 +23,7 @@ const LEAST_SAMPLES: usize = 10;
 const LEAST_CONTRASTED: usize = 100;
 const MOST_CONTRASTED: usize = 5_000;
 /// A draft looks at about this many blocks of events, evenly spread.
-const DRAFT_BLOCKS: usize = 24;
+const DRAFT_BLOCKS: usize = 16;
 
 type Spans = HashMap<ThreadKey, Vec<TimeRange>>;
 

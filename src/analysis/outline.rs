@@ -225,10 +225,22 @@ impl Outline {
     }
 }
 
-/// A view with every row expanded that is not negligible.
-pub fn unfolded(query: Query, view: &View, options: &Options) -> Result<Table> {
+/// The first rows of a view with every row expanded that is not negligible, and how many there are.
+pub fn unfolded(
+    query: Query,
+    view: &View,
+    options: &Options,
+    limit: usize,
+) -> Result<(Table, usize)> {
     let sheet = view.sheet(query, options)?;
-    let headings = &sheet.table.headings;
+    let Table { headings, rows, notes } = &sheet.table;
+    if !sheet.links.iter().any(|link| link.is_expandable) {
+        let first = rows.iter().take(limit).cloned().collect();
+        return Ok((
+            Table { headings: headings.clone(), rows: first, notes: notes.clone() },
+            rows.len(),
+        ));
+    }
     let key = headings
         .iter()
         .find(|it| it.has_bar || it.nature == Nature::Baseline { is_judged: true })
@@ -238,11 +250,13 @@ pub fn unfolded(query: Query, view: &View, options: &Options) -> Result<Table> {
         let weights = cells.iter().zip(headings).filter(|(_, heading)| Some(&heading.key) == key);
         weights.filter_map(|(cell, _)| cell.as_number()).fold(0.0, f64::max)
     };
-    let least = sheet.table.rows.first().map_or(0.0, |row| weight(row) * LEAST_UNFOLDED_SHARE);
+    let least = rows.first().map_or(0.0, |row| weight(row) * LEAST_UNFOLDED_SHARE);
     let outline = Outline::build(query, view, options, &Arrangement::default(), &|row, _| {
         weight(row.cells()) >= least
     })?;
-    Ok(outline.table())
+    let mut table = outline.table();
+    table.rows.truncate(limit);
+    Ok((table, outline.rows.len()))
 }
 
 /// How many rows there are, and the rows in reverse order.

@@ -26,7 +26,7 @@ impl Settings {
         query.recording.cache.get_or_compute((), || {
             let mut settings = Self::default();
             let all = all(query)?.into_iter().map(|it| ((it.event_type, it.name), it.value));
-            for (key, value) in all.unique() {
+            for (key, value) in all.unique_with_hasher(foldhash::fast::RandomState::default()) {
                 settings.0.entry(key).or_default().push(value);
             }
             Ok(settings)

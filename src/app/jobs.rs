@@ -218,14 +218,6 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
         }
     }
 
-    /// Drops a result that is for other inputs.
-    pub fn forget_unless(&mut self, runner: Runner, inputs: (Selection, K)) {
-        let inputs = self.inputs(runner, inputs);
-        if self.shown.as_ref().is_none_or(|(shown, _)| *shown != inputs) {
-            *self = Self::default();
-        }
-    }
-
     pub fn cancel(&mut self) {
         self.running = None;
     }

@@ -71,11 +71,12 @@ fn print_view(
     let options = &Options {
         reveals_secrets: output.reveal_secrets,
         keeps_forms_raw: output.format != Format::Table,
+        needs_no_topics: options.baseline.is_none(),
         ..options.clone()
     };
-    let mut table = outline::unfolded(query, view, options)?;
-    table.notes.extend(cut_short(table.rows.len(), output.limit()));
-    let rows = std::mem::take(&mut table.rows).into_iter().take(output.limit());
+    let (mut table, all) = outline::unfolded(query, view, options, output.limit())?;
+    table.notes.extend(cut_short(all, output.limit()));
+    let rows = std::mem::take(&mut table.rows).into_iter();
     write(query, (name, options), table, rows, output, out)
 }
 

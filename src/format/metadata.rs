@@ -1,7 +1,7 @@
 //! Reads a chunk's metadata record, a tree of elements with attributes, into a [`Schema`].
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::ops::Range;
 
 use foldhash::HashMap;
 
@@ -13,54 +13,66 @@ const MAX_DEPTH: usize = 16;
 /// Of its text, each time that it is used. Real metadata comes to about a megabyte.
 const MAX_SPELLED_OUT_BYTES: usize = 64 << 20;
 const BYTES_PER_USE: usize = 32;
-const MAX_RESERVED: usize = 64;
 const MAX_CATEGORIES: usize = 16;
 const MALFORMED: Damage = Damage("the metadata is malformed");
 
-struct Element<'a> {
-    name: &'a str,
+/// Every element, each before its children.
+struct Tree<'a> {
+    strings: &'a [Cow<'a, str>],
+    nodes: Vec<Node<'a>>,
     attributes: Vec<(&'a str, &'a str)>,
-    children: Vec<Self>,
+    /// How much more it may spell out.
+    room: usize,
 }
 
-impl<'a> Element<'a> {
-    fn read(
-        reader: &mut Reader,
-        strings: &'a [Cow<str>],
-        depth: usize,
-        room: &Cell<usize>,
-    ) -> Decoded<Self> {
-        let string = |reader: &mut Reader| -> Decoded<&'a str> {
-            let string = strings.get(reader.var()? as usize).ok_or(MALFORMED)?;
-            room.set(room.get().checked_sub(BYTES_PER_USE + string.len()).ok_or(TOO_LARGE)?);
-            Ok(string)
-        };
+struct Node<'a> {
+    name: &'a str,
+    attributes: Range<usize>,
+    /// The node after its last descendant.
+    end: usize,
+}
+
+impl<'a> Tree<'a> {
+    fn read_element(&mut self, reader: &mut Reader, depth: usize) -> Decoded<()> {
         if depth > MAX_DEPTH {
             return Err(MALFORMED);
         }
-        let (name, count) = (string(reader)?, reader.count()?);
-        let mut attributes = Vec::with_capacity(count.min(MAX_RESERVED));
-        for _ in 0..count {
-            attributes.push((string(reader)?, string(reader)?));
+        let (name, first, index) = (self.string(reader)?, self.attributes.len(), self.nodes.len());
+        for _ in 0..reader.count()? {
+            let attribute = (self.string(reader)?, self.string(reader)?);
+            self.attributes.push(attribute);
         }
-        let count = reader.count()?;
-        let mut children = Vec::with_capacity(count.min(MAX_RESERVED));
-        for _ in 0..count {
-            children.push(Self::read(reader, strings, depth + 1, room)?);
-        }
-        Ok(Self { name, attributes, children })
+        self.nodes.push(Node { name, attributes: first..self.attributes.len(), end: 0 });
+        (0..reader.count()?).try_for_each(|_| self.read_element(reader, depth + 1))?;
+        self.nodes[index].end = self.nodes.len();
+        Ok(())
     }
 
-    fn attribute(&self, key: &str) -> Option<&'a str> {
-        self.attributes.iter().find(|(name, _)| *name == key).map(|&(_, value)| value)
+    fn string(&mut self, reader: &mut Reader) -> Decoded<&'a str> {
+        let string = self.strings.get(reader.var()? as usize).ok_or(MALFORMED)?;
+        self.room = self.room.checked_sub(BYTES_PER_USE + string.len()).ok_or(TOO_LARGE)?;
+        Ok(string)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Element<'a>(&'a Tree<'a>, usize);
+
+impl<'a> Element<'a> {
+    fn attribute(self, key: &str) -> Option<&'a str> {
+        let attributes = &self.0.attributes[self.0.nodes[self.1].attributes.clone()];
+        attributes.iter().find(|(name, _)| *name == key).map(|&(_, value)| value)
     }
 
-    fn id(&self, key: &str) -> Decoded<u64> {
+    fn id(self, key: &str) -> Decoded<u64> {
         Ok(self.attribute(key).and_then(|id| id.parse::<i64>().ok()).ok_or(MALFORMED)? as u64)
     }
 
-    fn children(&self, name: &'static str) -> impl Iterator<Item = &Self> {
-        self.children.iter().filter(move |child| child.name == name)
+    fn children(self, name: &'static str) -> impl Iterator<Item = Self> {
+        let (Self(tree, parent), nodes) = (self, &self.0.nodes);
+        let own = move |index: usize| (index < nodes[parent].end).then_some(index);
+        let children = std::iter::successors(own(parent + 1), move |&child| own(nodes[child].end));
+        children.filter(move |&child| nodes[child].name == name).map(move |child| Self(tree, child))
     }
 }
 
@@ -68,21 +80,22 @@ impl<'a> Element<'a> {
 struct Classes<'a>(HashMap<u64, (Slot, &'a str)>);
 
 impl<'a> Classes<'a> {
-    fn annotations<'e>(&self, on: &'e Element<'a>) -> Annotations<'e> {
-        let named = |annotation: &'e Element<'a>| {
+    fn annotations(&self, on: Element<'a>) -> Annotations<'a> {
+        let named = |annotation: Element<'a>| {
             let (_, class) = self.0.get(&annotation.id("class").ok()?)?;
             Some((class.strip_prefix("jdk.jfr.")?, annotation))
         };
         Annotations(on.children("annotation").filter_map(named).collect())
     }
 
-    fn read_type(&self, class: &Element<'a>) -> Decoded<Type> {
+    fn read_type(&self, class: Element<'a>) -> Decoded<Type> {
         let name = class.attribute("name").ok_or(MALFORMED)?;
         let fields = class.children("field").map(|field| self.read_field(field));
         let fields: Vec<_> = fields.collect::<Decoded<_>>()?;
         let annotations = self.annotations(class);
         let categories = annotations.get("Category").into_iter().flat_map(|category| {
-            (0..MAX_CATEGORIES).map_while(|index| category.attribute(&format!("value-{index}")))
+            (0..MAX_CATEGORIES)
+                .map_while(move |index| category.attribute(&format!("value-{index}")))
         });
         Ok(Type {
             id: class.id("id")?,
@@ -96,7 +109,7 @@ impl<'a> Classes<'a> {
         })
     }
 
-    fn read_field(&self, field: &Element<'a>) -> Decoded<Field> {
+    fn read_field(&self, field: Element<'a>) -> Decoded<Field> {
         let &(slot, type_name) = self.0.get(&field.id("class")?).ok_or(MALFORMED)?;
         let annotations = self.annotations(field);
         let (unit, time_scale) = annotations.unit();
@@ -115,10 +128,10 @@ impl<'a> Classes<'a> {
 }
 
 /// Those of the JDK's on a class or field, by their simple names.
-struct Annotations<'a>(Vec<(&'a str, &'a Element<'a>)>);
+struct Annotations<'a>(Vec<(&'a str, Element<'a>)>);
 
 impl Annotations<'_> {
-    fn get(&self, name: &str) -> Option<&Element<'_>> {
+    fn get(&self, name: &str) -> Option<Element<'_>> {
         self.0.iter().find(|annotation| annotation.0 == name).map(|annotation| annotation.1)
     }
 
@@ -175,7 +188,9 @@ pub fn parse(bytes: &[u8]) -> Decoded<Schema> {
     let strings = (0..count)
         .map(|_| Ok(reader.text()?.inline()?.unwrap_or_default()))
         .collect::<Decoded<Vec<_>>>()?;
-    let root = Element::read(&mut reader, &strings, 0, &room.into())?;
+    let mut tree = Tree { strings: &strings, nodes: Vec::new(), attributes: Vec::new(), room };
+    tree.read_element(&mut reader, 0)?;
+    let root = Element(&tree, 0);
     let elements = || root.children("metadata").flat_map(|metadata| metadata.children("class"));
     let classes = elements().enumerate().map(|(slot, class)| {
         Ok((class.id("id")?, (slot, class.attribute("name").ok_or(MALFORMED)?)))

@@ -1,5 +1,6 @@
 //! The engine behind most tables: some events, what to group them by, and what to compute.
 
+use std::collections::hash_map::Entry::{Occupied, Vacant};
 use std::mem::discriminant;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use rayon::prelude::*;
 use super::aggregate::{Gathered, Gathering, Step};
 use super::distribution::{BUCKETS, bucket_of};
 use super::ids::stacks_by_site;
+use super::runs::{better_order, reorder, runs};
 use super::{Aggregate, By, Cell, Heading, Input, Measure, Nature, Query, Rows, Selection};
 use super::{Table, TimeRange, Weighing, units};
 use crate::store::{Columns, EventType, Footprint, NULL, START, Unit};
@@ -232,14 +234,22 @@ impl<'a> Grouping<'a> {
             for mut groups in found {
                 self.check_size(groups.gathered.len())?;
                 let named = groups.index_by_key.into_par_iter().map(|(values, index)| {
-                    let cells = self.keys.iter().zip(values);
-                    (cells.map(|((_, by), value)| by.cell(value, ty, query)).collect_vec(), index)
+                    // It becomes the row, which may get a share and its squares too.
+                    let mut cells = Vec::with_capacity(self.keys.len() + self.aggregates.len() + 2);
+                    cells.extend(
+                        izip!(&self.keys, values).map(|(it, value)| it.1.cell(value, ty, query)),
+                    );
+                    (cells, index)
                 });
-                for (key, index) in named.collect::<Vec<_>>() {
+                let named: Vec<_> = named.collect();
+                merged.reserve(named.len());
+                for (key, index) in named {
                     let found = std::mem::take(&mut groups.gathered[index]);
-                    match merged.get_mut(&key) {
-                        Some(known) => izip!(known, found).for_each(|(a, b)| a.merge(b)),
-                        None => drop(merged.insert(key, found)),
+                    match merged.entry(key) {
+                        Occupied(known) => {
+                            izip!(known.into_mut(), found).for_each(|(a, b)| a.merge(b))
+                        }
+                        Vacant(new) => drop(new.insert(found)),
                     }
                 }
             }
@@ -278,30 +288,28 @@ impl<'a> Grouping<'a> {
             (By::Site, Some(sites)) => &sites.0[rows.index],
             _ => rows.column(by.field(ty)),
         });
-        let columns = columns.collect_vec();
+        // A column of nulls is left empty.
+        let mut keys =
+            columns.map(|it| it.bounds().map_or(Vec::new(), |_| it.values())).collect_vec();
         let jvm = self.keys.iter().position(|(_, by)| matches!(by, By::Jvm));
-        // Neighbours often share their keys, so rows are added a run at a time.
-        let mut ends_run = vec![false; counted.len()];
-        for values in
-            columns.iter().filter(|column| column.bounds().is_some()).map(|column| column.values())
-        {
-            ends_run
-                .iter_mut()
-                .zip(values.windows(2))
-                .for_each(|(ends, pair)| *ends |= pair[0] != pair[1]);
+        let has_readings =
+            steps.iter().any(|step| matches!(step.gathering, Gathering::Readings(_)));
+        if !has_readings && let Some(order) = better_order(&keys, counted.len()) {
+            let columns = keys.iter_mut().chain(&mut contributions).filter(|it| !it.is_empty());
+            columns.for_each(|values| reorder(values, &order));
+            reorder(&mut counted, &order);
         }
-        let mut start = 0;
-        for end in ends_run.iter().positions(|&ends| ends).map(|row| row + 1).chain([counted.len()])
-        {
-            let run = std::mem::replace(&mut start, end)..end;
+        for run in runs(&keys, counted.len()) {
             let contributes =
                 |values: &Vec<i64>| values[run.clone()].iter().any(|&value| value != NULL);
             if !counted[run.clone()].contains(&true) && !contributions.iter().any(contributes) {
                 continue;
             }
-            let key = std::array::from_fn(|at| match columns.get(at) {
-                _ if jvm == Some(at) => rows.block.jvm.0.into(),
-                column => column.map_or(NULL, |column| column.get(run.start)),
+            let key = std::array::from_fn(|at| {
+                match keys.get(at).and_then(|values| values.get(run.start)) {
+                    _ if jvm == Some(at) => rows.block.jvm.0.into(),
+                    value => value.copied().unwrap_or(NULL),
+                }
             });
             let index = *groups.index_by_key.entry(key).or_insert_with(|| {
                 groups.gathered.push(vec![Gathered::default(); steps.len()]);

@@ -15,6 +15,7 @@ mod listing;
 mod mask;
 mod narrow;
 mod readings;
+mod runs;
 mod scan;
 pub mod secrets;
 mod selection;

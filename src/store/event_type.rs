@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashSetExt;
 use itertools::Itertools;
 use parking_lot::Mutex;
 
@@ -95,10 +96,8 @@ pub(super) fn collect(chunks: &[Arc<Chunk>], jvms: &[JvmId]) -> BTreeMap<Arc<str
             });
             if !is_described {
                 let EventType { recorded_fields: names, fields, .. } = event_type;
-                let new_names = chunk.field_names(name).map(str::to_owned);
-                *names = names.drain(..).chain(new_names).unique().collect();
-                let all = fields.drain(..).chain(chunk.fields(name));
-                *fields = all.unique_by(|field| field.name.clone()).collect();
+                add_new(names, chunk.field_names(name).map(str::to_owned), |name| name);
+                add_new(fields, chunk.fields(name), |field| &field.name);
             }
             event_type.count += count;
             event_type.blocks.extend((0..count).step_by(BLOCK_ROWS).map(|first| Block {
@@ -109,4 +108,11 @@ pub(super) fn collect(chunks: &[Arc<Chunk>], jvms: &[JvmId]) -> BTreeMap<Arc<str
         }
     }
     types.into_iter().map(|(name, event_type)| (name, Arc::new(event_type))).collect()
+}
+
+fn add_new<T>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>, name: fn(&T) -> &str) {
+    known.extend(more);
+    let mut names = foldhash::HashSet::with_capacity(known.len());
+    let mut is_new = known.iter().map(|it| names.insert(name(it))).collect_vec().into_iter();
+    known.retain(|_| is_new.next() == Some(true));
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use ordered_float::OrderedFloat;
 use rayon::prelude::*;
 use regex::RegexBuilder;
@@ -160,14 +160,17 @@ impl Layout {
         while !row.is_empty() {
             query.task.check()?;
             let parents = row.clone().into_par_iter().with_min_len(PARENTS_PER_TASK);
-            let found = parents.map(|parent| {
-                let children = layout.place_children(&layout.boxes[parent], parent, options.order);
-                children.filter(is_visible).collect_vec()
+            let children = parents.flat_map_iter(|parent| {
+                layout
+                    .place_children(&layout.boxes[parent], parent, options.order)
+                    .filter(is_visible)
             });
-            for (parent, children) in row.clone().zip(found.collect::<Vec<_>>()) {
-                let start = layout.boxes.len();
-                layout.boxes.extend(children);
-                layout.boxes[parent].children = start..layout.boxes.len();
+            let (children, mut end): (Vec<_>, _) = (children.collect(), row.end);
+            layout.boxes.extend(children);
+            for parent in row.clone() {
+                let count = layout.boxes[end..].iter().take_while(|it| it.parent == parent).count();
+                layout.boxes[parent].children = end..end + count;
+                end += count;
             }
             layout.rows.push(row.clone());
             row = row.end..layout.boxes.len();
@@ -241,12 +244,13 @@ impl Layout {
         of: &FlameBox,
         parent: usize,
         order: Order,
-    ) -> impl Iterator<Item = FlameBox> + use<> {
-        let mut children = self.graph.children(&of.node).collect_vec();
-        if order == Order::HeaviestFirst {
-            children.sort_by_key(|&(_, weight)| Reverse(weight));
-        }
-        children.into_iter().scan(of.offset, move |next, (node, total)| {
+    ) -> impl Iterator<Item = FlameBox> {
+        let children = self.graph.children(&of.node);
+        let children = match order {
+            Order::Alphabetical => Either::Left(children),
+            Order::HeaviestFirst => Either::Right(children.sorted_by_key(|it| Reverse(it.1))),
+        };
+        children.scan(of.offset, move |next, (node, total)| {
             let offset = std::mem::replace(next, *next + total);
             Some(FlameBox {
                 node,

@@ -20,6 +20,8 @@ pub(super) struct Node {
     pub depth: usize,
     /// A position in the tree's labels.
     pub label: usize,
+    /// Its paths agree down to this depth at least, so until then each node has just one child.
+    trunk: usize,
 }
 
 struct Path {
@@ -73,7 +75,7 @@ impl Paths {
     }
 
     pub fn root(&self) -> Node {
-        Node { paths: 0..self.paths.len(), depth: 0, label: 0 }
+        Node { paths: 0..self.paths.len(), depth: 0, label: 0, trunk: 0 }
     }
 
     pub fn len(&self) -> usize {
@@ -82,8 +84,9 @@ impl Paths {
 
     /// The paths that end at the node.
     pub fn own_paths(&self, node: &Node) -> Range<usize> {
-        let ending = self.paths[node.paths.clone()]
-            .partition_point(|path| path.length as usize == node.depth);
+        let (paths, ends) =
+            (&self.paths[node.paths.clone()], |it: &Path| it.length as usize == node.depth);
+        let ending = if paths.first().is_some_and(ends) { paths.partition_point(ends) } else { 0 };
         node.paths.start..node.paths.start + ending
     }
 
@@ -92,12 +95,21 @@ impl Paths {
         let (mut start, last, depth) = (self.own_paths(node).end, node.paths.end, node.depth);
         std::iter::from_fn(move || {
             let first = self.paths[..last].get(start)?;
-            let mut end = start + 1;
+            let (mut end, mut trunk) = match depth < node.trunk {
+                true => (last, node.trunk),
+                false => (start + 1, first.length as usize),
+            };
             while end < last && self.paths[end].shared as usize > depth {
-                end = self.paths[end].next_shallower as usize;
+                (end, trunk) =
+                    (self.paths[end].next_shallower as usize, self.paths[end].shared as usize);
             }
             let label = self.suffixes[first.suffix_start + depth - first.shared as usize] as usize;
-            Some(Node { paths: std::mem::replace(&mut start, end)..end, depth: depth + 1, label })
+            Some(Node {
+                paths: std::mem::replace(&mut start, end)..end,
+                depth: depth + 1,
+                label,
+                trunk,
+            })
         })
     }
 

@@ -103,12 +103,12 @@ impl Graph {
     /// What to call a frame's self weight, given the labels that lead to it. In an inverted graph
     /// only the innermost frames have any, and in a graph of callers it is unknown.
     pub fn self_weight(&self, path: &[Label], total: i64, own: i64) -> Option<i64> {
-        let is_innermost = path.iter().filter_map(Label::method).count() == 1;
+        let is_innermost = || path.iter().filter_map(Label::method).nth(1).is_none();
         match (path.last()?.method(), self.shape.shows_callers()) {
             (None, _) => None,
             (_, false) => Some(own),
             _ if self.shape.steps.iter().any(|step| step.kind == super::StepKind::Callers) => None,
-            _ => Some(if is_innermost { total } else { 0 }),
+            _ => Some(if is_innermost() { total } else { 0 }),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::analysis::notes::{self, Absence};
 use crate::analysis::settings::Settings;
 use crate::analysis::sheet::option;
-use crate::analysis::{Sheet, Source};
+use crate::analysis::{Link, Sheet, Source};
 use crate::query::{Aggregate, By, Cell, Condition, Filter, Grouping, Heading, Input, Listing};
 use crate::query::{Measure, Order, Query, Selection, Subject, Table, Weighing, unit_of, units};
 use crate::store::{DURATION, EventType, STACK, START, Unit};
@@ -20,6 +20,10 @@ const LONGEST_SHOWN: usize = 1000;
 
 impl Recipe<'_> {
     pub fn run(&self, query: Query) -> Result<Sheet> {
+        self.sheet(query, true)
+    }
+
+    pub fn sheet(&self, query: Query, with_topics: bool) -> Result<Sheet> {
         let types = self.types.iter().map(|name| query.recording.event_type(name)).collect_vec();
         let scope = match self.is_context {
             true => (query.selection)
@@ -28,7 +32,9 @@ impl Recipe<'_> {
         };
         let selection = self.with_conditions(&scope);
         let mut sheet = match self.shape {
-            Shape::Heaviest | Shape::ByName => self.grouped(query.with(&selection), &types)?,
+            Shape::Heaviest | Shape::ByName => {
+                self.grouped(query.with(&selection), &types, with_topics)?
+            }
             Shape::Log | Shape::Longest => self.listed(query.with(&selection))?,
         };
         if self.is_context
@@ -67,7 +73,7 @@ impl Recipe<'_> {
         types.iter().map(input).collect()
     }
 
-    fn grouped(&self, query: Query, types: &[Arc<EventType>]) -> Result<Sheet> {
+    fn grouped(&self, query: Query, types: &[Arc<EventType>], with_topics: bool) -> Result<Sheet> {
         let own_fields = types.iter().filter(|_| self.has_all_fields).flat_map(|ty| &ty.fields);
         let own_fields =
             own_fields.filter(|it| ![START, DURATION, STACK, "eventThread"].contains(&&*it.name));
@@ -114,7 +120,10 @@ impl Recipe<'_> {
         if self.has_share {
             add_share(&mut table, keys.len());
         }
-        let links = table.rows.par_iter().map(|row| link::of_group(self, query, types, &keys, row));
+        let links = table.rows.par_iter().map(|row| match with_topics {
+            true => link::of_group(self, query, types, &keys, row),
+            false => Link::default(),
+        });
         let links = links.collect();
         let mut sheet = Sheet::new(table, links);
         // A process id names nothing in another run.

@@ -47,19 +47,15 @@ impl ChangesPane {
     /// One area at a time, so that the first shows as soon as it can.
     pub fn start_jobs(&mut self, scene: &Scene) {
         let Some(baseline) = scene.view.baseline() else { return };
-        let mut may_start = true;
+        let mut is_next = true;
         for (job, area) in self.sections.iter_mut().zip(Area::ALL) {
             let inputs = (scene.selection(), baseline.clone());
-            if may_start {
-                job.want(scene.runner(), inputs, move |query, baseline| {
-                    summary::section(&Comparison::new(query, baseline)?, area, DEFAULT_THRESHOLD)
-                });
-            } else {
-                job.forget_unless(scene.runner(), inputs);
-            }
-            may_start &= job.is_fresh();
+            job.want_if(is_next, scene.runner(), inputs, move |query, baseline| {
+                summary::section(&Comparison::new(query, baseline)?, area, DEFAULT_THRESHOLD)
+            });
+            is_next &= job.is_fresh() && !scene.is_previewing;
         }
-        if self.is_fresh() {
+        if self.is_fresh() && !scene.is_previewing {
             self.context.want(scene.runner(), (scene.selection(), baseline), |query, baseline| {
                 let comparison = Comparison::new(query, baseline)?;
                 Ok(Arc::new((
@@ -91,7 +87,10 @@ impl ChangesPane {
     }
 
     fn show_sections(&self, ui: &mut Ui, scene: &mut Scene) {
-        let sections = self.sections.iter().filter_map(Job::value).collect_vec();
+        // Only the first stays while it is stale, so that all are of one selection.
+        let [first, others @ ..] = &self.sections;
+        let jobs = [first].into_iter().chain(others.iter().filter(|job| job.is_fresh()));
+        let sections = jobs.clone().filter_map(Job::value).collect_vec();
         let (items, palette) = (summary::ranked(sections.iter().copied()), theme::palette(ui));
         let pending = Area::ALL.iter().zip(&self.sections).find(|(_, job)| !job.is_fresh());
         let headline = match pending {
@@ -124,8 +123,7 @@ impl ChangesPane {
         ui.spacing_mut().item_spacing.y = 0.0;
         items.iter().for_each(|item| show_item(ui, scene, item, ROW_HEIGHT));
         ui.spacing_mut().item_spacing.y = 4.0;
-        let failures =
-            self.sections.iter().filter_map(|job| Some(job.result()?.as_ref().err()?.to_string()));
+        let failures = jobs.filter_map(|job| Some(job.result()?.as_ref().err()?.to_string()));
         for obstacle in sections.iter().flat_map(|it| it.obstacles.clone()).chain(failures).unique()
         {
             ui.colored_label(palette.warning, printable(&obstacle));

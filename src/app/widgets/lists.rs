@@ -146,14 +146,14 @@ pub fn bar_row(
         3,
         colour.gamma_multiply(if ui.visuals().dark_mode { 0.32 } else { 0.6 }),
     );
+    let figure = one_line(ui, figure, theme::small(), f32::INFINITY);
     paint_line(
         ui,
-        one_line(ui, name, theme::small(), room - 6.0),
+        one_line(ui, name, theme::small(), room.min(row.width() - figure.size().x - 8.0) - 6.0),
         row.left() + 6.0,
         row,
         palette.text,
     );
-    let figure = one_line(ui, figure, theme::small(), f32::INFINITY);
     paint_line(ui, figure.clone(), row.right() - figure.size().x, row, palette.text);
     response
 }

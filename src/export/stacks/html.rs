@@ -3,11 +3,13 @@
 use std::convert::Infallible;
 use std::hash::Hash;
 use std::io::{self, Write};
-use std::iter::zip;
+use std::iter::{repeat_n, zip};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use html_escape::encode_text;
 use itertools::Itertools;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::caption::Caption;
@@ -41,32 +43,56 @@ pub fn write(
         light = variables(0),
         dark = variables(1),
         style = include_str!("page/style.css"),
-        data = encode_text(&data(sides, picture).to_string()),
+        data = encode_text(&serde_json::to_string(&data(sides, picture))?),
         script = include_str!("page/script.js"),
     )
 }
 
-/// Boxes are columns of positions in the other lists, since most repeat their caller's figures.
-fn data(sides: &Sides, picture: &Picture) -> Value {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Data<'a> {
+    frames: Vec<Value>,
+    frame_totals: Option<Vec<Vec<i64>>>,
+    figures: Vec<ListedFigures<'a>>,
+    rows: Vec<&'a (&'static str, String)>,
+    boxes: Boxes,
+}
+
+/// Width, weights, colour, veil, whether it has thin callees, and positions in the rows.
+type ListedFigures<'a> = (i64, &'a [i64], &'static str, u8, u8, Vec<usize>);
+
+/// Columns of positions in the other lists, since most boxes repeat their caller's figures.
+#[derive(Serialize)]
+struct Boxes {
+    frame: Vec<u32>,
+    depth: Vec<usize>,
+    figures: Vec<usize>,
+}
+
+fn data<'a>(sides: &Sides, picture: &'a Picture) -> Data<'a> {
     let (boxes, mut frames) = (&picture.boxes, Numbering::new(sides.graph()));
-    let frame_of_box = boxes.iter().map(|it| frames.number(it.label)).collect_vec();
+    let frame_of_box = boxes.iter().map(|it| frames.number(it.label)).collect();
+    let (mut figures, mut rows) = (Distinct::new(), Distinct::new());
+    let list_figures = || {
+        let runs = boxes.chunk_by(|a, b| Arc::ptr_eq(&a.figures, &b.figures));
+        let of_box =
+            runs.flat_map(|run| repeat_n(figures.position(&*run[0].figures), run.len())).collect();
+        let listed = figures.items.iter().map(|&it| {
+            let rows = it.rows.iter().map(|row| rows.position(row)).collect();
+            (
+                it.width,
+                &*it.weights,
+                it.tone.colour,
+                it.veil_percent,
+                it.has_thin_callees.into(),
+                rows,
+            )
+        });
+        (of_box, listed.collect())
+    };
     // A search must also find what is too thin to have a box.
-    let totals = (!picture.is_complete).then(|| frame_totals(sides, &mut frames));
-    let mut figures = Distinct::new();
-    let figures_of_box = boxes.iter().map(|it| figures.position(&it.figures)).collect_vec();
-    let mut rows = Distinct::new();
-    let figures = figures.items.into_iter().map(|it| {
-        let rows = it.rows.iter().map(|row| rows.position(row)).collect_vec();
-        json!([
-            it.width,
-            it.weights,
-            it.tone.colour,
-            it.veil_percent,
-            u8::from(it.has_thin_callees),
-            rows
-        ])
-    });
-    let figures = figures.collect_vec();
+    let totals = || (!picture.is_complete).then(|| frame_totals(sides, &mut frames));
+    let (frame_totals, (figures_of_box, figures)) = rayon::join(totals, list_figures);
     let frames = frames.met.iter().map(|label| {
         let [short, bare] = label.short_names();
         json!([
@@ -76,17 +102,9 @@ fn data(sides: &Sides, picture: &Picture) -> Value {
             picture.opacity_percent(label)
         ])
     });
-    json!({
-        "frames": frames.collect_vec(),
-        "frameTotals": totals,
-        "figures": figures,
-        "rows": rows.items,
-        "boxes": {
-            "frame": frame_of_box,
-            "depth": boxes.iter().map(|it| it.depth).collect_vec(),
-            "figures": figures_of_box,
-        },
-    })
+    let depth = boxes.iter().map(|it| it.depth).collect();
+    let boxes = Boxes { frame: frame_of_box, depth, figures: figures_of_box };
+    Data { frames: frames.collect(), frame_totals, figures, rows: rows.items, boxes }
 }
 
 /// For each frame and side, the weight of the stacks that have it.

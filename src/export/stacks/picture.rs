@@ -1,9 +1,12 @@
 //! The boxes of an exported flame graph, with their colours and figures.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::sides::{Sides, frame_name};
 use crate::Result;
+use crate::analysis::Activity;
 use crate::analysis::flame::{Contrast, FlameBox, Graph, Label, Layout, LayoutOptions};
 use crate::analysis::origin::{Origin, guess_packages};
 use crate::export::colours::{self, Tone, veil_percent};
@@ -35,7 +38,7 @@ pub struct PlacedBox {
     pub depth: usize,
     /// The width to its left.
     pub offset: i64,
-    pub figures: Figures,
+    pub figures: Arc<Figures>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -48,6 +51,17 @@ pub struct Figures {
     pub has_thin_callees: bool,
     /// The terms and values of its tooltip.
     pub rows: Vec<(&'static str, String)>,
+}
+
+impl Figures {
+    fn with_thin_callees(mut self, width: i64) -> Arc<Self> {
+        let share = units::share(width, self.width);
+        if share > 0.0 {
+            self.has_thin_callees = true;
+            self.rows.push(("Too thin to show", units::percent(share) + " of this box"));
+        }
+        self.into()
+    }
 }
 
 impl Picture {
@@ -64,6 +78,8 @@ impl Picture {
             (given, _) => given.unwrap_or_default().to_vec(),
         };
         let (mut boxes, mut open, mut path) = (Vec::<PlacedBox>::new(), vec![0], Vec::new());
+        // Most boxes repeat another's figures, which are slow to put into words.
+        let mut known = foldhash::HashMap::default();
         while let Some(index) = open.pop() {
             query.task.check()?;
             let flame_box = &layout.boxes[index];
@@ -71,15 +87,15 @@ impl Picture {
             open.extend(flame_box.children.clone().rev());
             path.truncate(depth);
             path.push(layout.label(flame_box).clone());
-            let mut figures = match sides {
-                Sides::One(_) => plain(&layout, flame_box, &path, &yours),
-                Sides::Two(contrast) => compared(contrast, flame_box),
+            let thin = thin_callees(&layout, flame_box);
+            let figures = match sides {
+                Sides::One(_) => {
+                    let plain = Plain::of(&layout, flame_box, &path, &yours);
+                    let figures = || plain.figures(graph).with_thin_callees(thin);
+                    Arc::clone(known.entry((plain, thin)).or_insert_with(figures))
+                }
+                Sides::Two(contrast) => compared(contrast, flame_box).with_thin_callees(thin),
             };
-            let thin = units::share(thin_callees(&layout, flame_box), flame_box.total);
-            if thin > 0.0 {
-                figures.has_thin_callees = true;
-                figures.rows.push(("Too thin to show", units::percent(thin) + " of this box"));
-            }
             boxes.push(PlacedBox { label, depth, offset: flame_box.offset, figures });
         }
         let (is_complete, is_differential) = (is_complete(&layout), sides.count() == 2);
@@ -144,23 +160,43 @@ fn thin_callees(layout: &Layout, flame_box: &FlameBox) -> i64 {
     flame_box.total - layout.own(flame_box) - shown
 }
 
-fn plain(layout: &Layout, flame_box: &FlameBox, path: &[Label], yours: &[String]) -> Figures {
-    let (graph, total) = (&layout.graph, flame_box.total);
-    let tone = match (layout.label(flame_box).method(), flame_box.activity) {
-        (None, _) => Tone::PLAIN,
-        (_, Some(activity)) => Tone::of_activity(activity),
-        (Some(method), None) => Tone::of_origin(Origin::of(method, yours)),
-    };
-    let figure = |weight| {
-        let share = units::percent(units::share(weight, graph.selected()));
-        format!("{} · {share}", graph.source.describe(weight))
-    };
-    let own = graph.self_weight(path, total, layout.own(flame_box));
-    let mut rows = vec![("Total", figure(total))];
-    rows.extend(own.map(|own| ("Self", figure(own))));
-    rows.extend(flame_box.activity.map(|activity| ("Mostly", activity.name().to_owned())));
-    let weights = vec![total];
-    Figures { width: total, tone, veil_percent: 0, weights, has_thin_callees: false, rows }
+/// What decides the figures of a box in a single graph.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Plain {
+    total: i64,
+    own: Option<i64>,
+    tone: Tone,
+    activity: Option<Activity>,
+}
+
+impl Plain {
+    fn of(layout: &Layout, flame_box: &FlameBox, path: &[Label], yours: &[String]) -> Self {
+        let &FlameBox { total, activity, .. } = flame_box;
+        let tone = match (layout.label(flame_box).method(), activity) {
+            (None, _) => Tone::PLAIN,
+            (_, Some(activity)) => Tone::of_activity(activity),
+            (Some(method), None) => Tone::of_origin(Origin::of(method, yours)),
+        };
+        Self {
+            total,
+            own: layout.graph.self_weight(path, total, layout.own(flame_box)),
+            tone,
+            activity,
+        }
+    }
+
+    fn figures(self, graph: &Graph) -> Figures {
+        let Self { total, own, tone, activity } = self;
+        let figure = |weight| {
+            let share = units::percent(units::share(weight, graph.selected()));
+            format!("{} · {share}", graph.source.describe(weight))
+        };
+        let mut rows = vec![("Total", figure(total))];
+        rows.extend(own.map(|own| ("Self", figure(own))));
+        rows.extend(activity.map(|activity| ("Mostly", activity.name().to_owned())));
+        let weights = vec![total];
+        Figures { width: total, tone, veil_percent: 0, weights, has_thin_callees: false, rows }
+    }
 }
 
 fn compared(contrast: &Contrast, flame_box: &FlameBox) -> Figures {
