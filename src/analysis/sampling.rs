@@ -117,8 +117,9 @@ impl Sampling {
 }
 
 fn values<'a>(all: &'a [Setting], event_type: &str, name: &str) -> impl Iterator<Item = &'a str> {
-    let matching = all.iter().filter(move |it| &*it.event_type == event_type && &*it.name == name);
-    matching.map(|setting| &*setting.value)
+    let matching =
+        all.iter().filter(move |it| &**it.event_type == event_type && &**it.name == name);
+    matching.map(|setting| &**setting.value)
 }
 
 fn is_plausible(ns: &i64) -> bool {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use foldhash::fast::RandomState;
+use itertools::{Itertools, izip};
 
 use crate::Result;
-use crate::query::{Cell, Input, Query, Rows};
-use crate::store::{Footprint, Kind};
+use crate::query::{Input, Query, Rows};
+use crate::store::{Footprint, Kind, TextId};
 
 /// The values of each setting, by event type and name. A setting can change during a recording.
 #[derive(Default)]
@@ -25,9 +26,19 @@ impl Settings {
     pub fn of(query: Query) -> Result<Arc<Self>> {
         query.recording.cache.get_or_compute((), || {
             let mut settings = Self::default();
-            let all = all(query)?.into_iter().map(|it| ((it.event_type, it.name), it.value));
-            for (key, value) in all.unique_with_hasher(foldhash::fast::RandomState::default()) {
-                settings.0.entry(key).or_default().push(value);
+            // Every chunk repeats them. Equal texts mostly have one address, which is quick to compare.
+            let addresses =
+                |it: &&Setting| [it.event_type, it.name, it.value].map(|it| it.as_ptr().addr());
+            for it in all(query)?
+                .iter()
+                .unique_by_with_hasher(addresses, RandomState::default())
+                .unique_by(|it| (it.event_type, it.name, it.value))
+            {
+                settings
+                    .0
+                    .entry((it.event_type.clone(), it.name.clone()))
+                    .or_default()
+                    .push(it.value.clone());
             }
             Ok(settings)
         })
@@ -46,31 +57,38 @@ impl Settings {
     }
 }
 
-pub(super) struct Setting {
+pub(super) struct Setting<'a> {
     pub chunk: usize,
-    pub event_type: Arc<str>,
-    pub name: Arc<str>,
-    pub value: Arc<str>,
+    pub event_type: &'a Arc<str>,
+    pub name: &'a Arc<str>,
+    pub value: &'a Arc<str>,
 }
 
 /// In file order.
-pub(super) fn all(query: Query) -> Result<Vec<Setting>> {
+pub(super) fn all(query: Query<'_>) -> Result<Vec<Setting<'_>>> {
     let scan =
         query.unfiltered().scan(&Input::new("jdk.ActiveSetting"), &["id", "name", "value"])?;
-    let settings = scan.collect(|rows, row| {
-        let (chunk, id) = (rows.block.chunk, rows.column("id").get(row));
-        let event_type = query.recording.name_of_type_id(chunk, id)?.clone();
-        let (name, value) = (text(query, rows, "name", row)?, text(query, rows, "value", row)?);
-        Some(Setting { chunk, event_type, name, value })
-    });
-    Ok(settings.into_iter().flatten().collect())
+    let (ty, mut settings) = (query.recording.event_type("jdk.ActiveSetting"), Vec::new());
+    let text = |cell| Some(query.recording.symbols.text(TextId::from_cell(cell)?));
+    for rows in scan.blocks().filter(|_| ty.has("name", Kind::Text) && ty.has("value", Kind::Text))
+    {
+        let (chunk, [ids, names, values]) =
+            (rows.block.chunk, ["id", "name", "value"].map(|it| rows.column(it).values()));
+        settings.extend(izip!(ids, names, values).filter_map(|(id, name, value)| {
+            let event_type = query.recording.name_of_type_id(chunk, id)?;
+            Some(Setting { chunk, event_type, name: text(name)?, value: text(value)? })
+        }));
+    }
+    Ok(settings)
 }
 
 /// The value of a text field, or `None` if it is null or is not text.
 pub(super) fn text(query: Query, rows: &Rows, field: &str, row: usize) -> Option<Arc<str>> {
-    let kind = rows.event_type().field(field)?.kind;
-    let cell = Cell::from_column(rows.column(field).get(row), kind, &query.recording.symbols);
-    cell.into_text().filter(|_| kind == Kind::Text)
+    let id = rows
+        .event_type()
+        .has(field, Kind::Text)
+        .then(|| TextId::from_cell(rows.column(field).get(row)));
+    Some(query.recording.symbols.text(id??).clone())
 }
 
 /// The distinct values of a text field among the selected events of a type, in file order.

@@ -12,9 +12,9 @@ use super::source::{MONITOR_ENTER, Weighed};
 use super::wall::Doing;
 use super::{Activity, Source, gc};
 use crate::Result;
-use crate::query::{Input, IntervalSet, Query, TimeRange};
+use crate::query::{Input, IntervalSet, Query, Rows, TimeRange, events_by};
 use crate::store::{
-    DURATION, EventType, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey,
+    DURATION, EventType, Footprint, JvmId, Kind, STACK, START, StackId, ThreadId, ThreadKey,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -130,7 +130,7 @@ impl Tracks {
             }
         }
         let columns: Vec<_> = parts.iter().zip(&types).map(columns).try_collect()?;
-        let tracks = by_thread.into_iter().collect_vec().into_par_iter();
+        let tracks = by_thread.into_iter().collect_vec().into_par_iter().with_max_len(1);
         let tracks = tracks.map(|(thread, (mut runs, sampled))| {
             query.task.check()?;
             let (mut samples, mut waits): (Vec<_>, Vec<_>) =
@@ -237,21 +237,19 @@ pub(super) const ENTRY_FIELDS: [&str; 6] =
     [START, DURATION, "monitorClass", "address", "previousOwner", "eventThread"];
 
 impl Entry {
-    pub fn at(rows: &crate::query::Rows, row: usize) -> Self {
-        let [start, duration, class, address, owner, _] =
-            ENTRY_FIELDS.map(|field| rows.column(field).get(row));
-        Self::new(rows, [start, duration, class, address, owner])
+    pub fn at(rows: &Rows, row: usize) -> Self {
+        let [values @ .., _] = ENTRY_FIELDS.map(|field| rows.column(field).get(row));
+        Self::new(values, has_owners(rows.event_type()))
     }
 
-    fn new(rows: &crate::query::Rows, [start, duration, class, address, owner]: [i64; 5]) -> Self {
-        let is_thread = rows.event_type().has("previousOwner", crate::store::Kind::Thread);
-        Self {
-            span: TimeRange::of(start, duration),
-            class,
-            address,
-            previous_owner: ThreadId::from_cell(owner).filter(|_| is_thread),
-        }
+    fn new([start, duration, class, address, owner]: [i64; 5], has_owners: bool) -> Self {
+        let previous_owner = ThreadId::from_cell(owner).filter(|_| has_owners);
+        Self { span: TimeRange::of(start, duration), class, address, previous_owner }
     }
+}
+
+fn has_owners(ty: &EventType) -> bool {
+    ty.has("previousOwner", Kind::Thread)
 }
 
 /// Each thread's, in order of time.
@@ -266,24 +264,13 @@ impl Footprint for Entries {
 pub(super) fn entries(query: Query) -> Result<Arc<Entries>> {
     query.recording.cache.get_or_compute((), || {
         let scan = query.unfiltered().scan(&Input::new(MONITOR_ENTER), &ENTRY_FIELDS)?;
-        let parts = scan.fold(HashMap::<_, Vec<_>>::default, |entries, rows| {
-            let has_threads = rows.event_type().thread_field() == Some("eventThread");
-            let [start, duration, class, address, owner, threads] =
-                ENTRY_FIELDS.map(|field| rows.column(field).values());
-            for (row, thread) in threads.into_iter().enumerate() {
-                if let Some(thread) = ThreadId::from_cell(thread).filter(|_| has_threads) {
-                    let entry = Entry::new(
-                        &rows,
-                        [start[row], duration[row], class[row], address[row], owner[row]],
-                    );
-                    entries.entry(thread).or_default().push(entry);
-                }
-            }
-        })?;
-        let mut by_key = HashMap::<_, Vec<_>>::default();
-        for (thread, entries) in parts.into_iter().flatten() {
-            by_key.entry(query.recording.symbols.thread(thread).key).or_default().extend(entries);
-        }
+        let (ty, symbols) = (query.recording.event_type(MONITOR_ENTER), &query.recording.symbols);
+        let thread = ty.thread_field().filter(|&name| name == "eventThread");
+        let blocks = scan.blocks().filter_map(|rows| Some((rows, thread?))).collect_vec();
+        let ([fields @ .., _], has_owners) = (ENTRY_FIELDS, has_owners(&ty));
+        let key = |_, thread: Option<_>| Some(symbols.thread(thread?).key);
+        let mut by_key =
+            events_by(&blocks, Rows::counted, key, fields, |it| Entry::new(it, has_owners));
         by_key
             .par_iter_mut()
             .for_each(|(_, entries)| entries.sort_by_key(|entry: &Entry| entry.span.end));

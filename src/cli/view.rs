@@ -71,7 +71,7 @@ fn print_view(
     let options = &Options {
         reveals_secrets: output.reveal_secrets,
         keeps_forms_raw: output.format != Format::Table,
-        needs_no_topics: options.baseline.is_none(),
+        printed_rows: options.baseline.is_none().then(|| output.limit()),
         ..options.clone()
     };
     let (mut table, all) = outline::unfolded(query, view, options, output.limit())?;

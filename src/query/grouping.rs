@@ -31,6 +31,7 @@ pub struct Grouping<'a> {
     meter: &'a str,
     keeps_last_batch: bool,
     most_groups: usize,
+    sorted_rows: usize,
 }
 
 /// The groups of one worker, by their keys' values in the columns.
@@ -62,6 +63,7 @@ impl<'a> Grouping<'a> {
             meter: "",
             keeps_last_batch: false,
             most_groups: usize::MAX,
+            sorted_rows: usize::MAX,
         }
     }
 
@@ -99,6 +101,11 @@ impl<'a> Grouping<'a> {
         Self { most_groups, ..self }
     }
 
+    /// The rows after these may come in any order.
+    pub fn sorting_first(self, sorted_rows: usize) -> Self {
+        Self { sorted_rows, ..self }
+    }
+
     pub fn run(&self, query: Query) -> Result<Table> {
         let (symbols, types) = (&query.recording.symbols, self.types(query));
         let gatherings = self.aggregates.iter().map(|(_, aggregate)| aggregate.gathering());
@@ -126,7 +133,7 @@ impl<'a> Grouping<'a> {
             cells
         });
         let mut table = Table::new(headings, rows.collect());
-        table.sort_heaviest_first(self.keys.len());
+        table.sort_first(self.sorted_rows, self.keys.len());
         Ok(table)
     }
 

@@ -245,7 +245,17 @@ impl Table {
 
     /// Ties are ordered by the whole row, which starts with its name.
     pub fn sort_heaviest_first(&mut self, column: usize) {
-        self.rows
-            .par_sort_unstable_by(|a, b| b.get(column).cmp(&a.get(column)).then_with(|| a.cmp(b)));
+        self.sort_first(usize::MAX, column);
+    }
+
+    /// The same, but the rows after the first `count` are left in any order.
+    pub fn sort_first(&mut self, count: usize, column: usize) {
+        let order =
+            |a: &Vec<Cell>, b: &Vec<Cell>| b.get(column).cmp(&a.get(column)).then_with(|| a.cmp(b));
+        let first = match count < self.rows.len() {
+            true => self.rows.select_nth_unstable_by(count, order).0,
+            false => &mut self.rows,
+        };
+        first.par_sort_unstable_by(order);
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn index(
         let known = known.get(&place.header.identity()).and_then(|it| it.found_again(place));
         known.map_or_else(|| Chunk::index(place, &schemas, expected), Ok)
     };
-    let best = copies.into_par_iter().map(|copies| {
+    let best = copies.into_par_iter().with_max_len(1).map(|copies| {
         let worth = |chunk: &Result<Chunk>| chunk.as_ref().ok().map(Chunk::worth);
         let mut best = index(copies[0]);
         for copy in &copies[1..] {

@@ -132,14 +132,15 @@ impl Recording {
             by_chunk.flat_map(|it| it.chunks(BLOCKS_IN_TURN)).map(move |blocks| (index, ty, blocks))
         });
         let turns = turns.sorted_by_key(|turn| turn.2[0].chunk).collect_vec();
-        let by_chunk = turns.par_chunk_by(|a, b| a.2[0].chunk == b.2[0].chunk).map(|turns| {
+        let by_chunk = turns.chunk_by(|a, b| a.2[0].chunk == b.2[0].chunk).collect_vec();
+        let by_chunk = by_chunk.into_par_iter().with_max_len(1).map(|turns| {
             task.check()?;
             let names = turns.iter().map(|turn| &*turn.1.name).dedup().collect_vec();
             let loaded = self.chunks[turns[0].2[0].chunk].load(&names, with_stacks)?;
             let decode = |&(index, ty, blocks): &(usize, _, _)| {
                 Ok((index, self.decode_blocks(&loaded, ty, blocks, &fields[index], task)?))
             };
-            turns.par_iter().map(decode).collect::<Result<Vec<_>>>()
+            turns.par_iter().with_max_len(1).map(decode).collect::<Result<Vec<_>>>()
         });
         let empty = |fields: &Vec<_>| fields.iter().map(|_| Columns(Vec::new())).collect_vec();
         let mut columns = fields.iter().map(empty).collect_vec();

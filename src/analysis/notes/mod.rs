@@ -13,7 +13,7 @@ use self::measures::{caveats, measures};
 pub use self::stacks::unjudged;
 use self::stacks::{Tally, stack_notes, tally};
 use super::Source;
-use super::settings::{Settings, text};
+use super::settings::Settings;
 use super::source::{CPU_TIME_SAMPLE, EXCEPTION, EXECUTION_SAMPLE, MONITOR_ENTER};
 use crate::Result;
 use crate::query::{Filter, Input, Mask, Measure, Query, units};
@@ -132,14 +132,13 @@ fn sampling_notes(query: Query, source: &Source, tally: Tally) -> Result<Vec<Str
 
 /// The flag is listed only once diagnostic options are unlocked.
 pub(super) fn lacks_debug_info(query: Query) -> Result<bool> {
-    let is_on = query.recording.cache.get_or_compute("DebugNonSafepoints", || {
-        let scan = query.unfiltered().scan(&Input::new("jdk.BooleanFlag"), &["name", "value"])?;
-        Ok(scan.collect(|rows, row| {
-            rows.column("value").get(row) == 1
-                && text(query, rows, "name", row).is_some_and(|name| &*name == "DebugNonSafepoints")
-        }))
+    let is_off = query.recording.cache.get_or_compute("DebugNonSafepoints", || {
+        let flags = query.recording.event_type("jdk.BooleanFlag");
+        let [_, values] = query.columns(&flags, ["name", "value"])?;
+        let named = query.text_mask(&flags, "name", |name| name == "DebugNonSafepoints")?;
+        Ok([flags.count > 0 && named.and(Mask::by_value(&values, |value| value == 1)).is_empty()])
     })?;
-    Ok(!is_on.is_empty() && !is_on.contains(&true))
+    Ok(is_off[0])
 }
 
 /// Thresholds and throttles, which drop events and leave no trace of them.

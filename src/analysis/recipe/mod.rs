@@ -20,7 +20,7 @@ enum Shape {
     Longest,
 }
 
-/// Changes a recipe's finished sheet.
+/// Changes a recipe's finished sheet. It must not drop rows, as those that follow may be unsorted.
 type Finish = fn(Query, &mut Sheet) -> Result<()>;
 
 #[derive(Clone, Default)]

@@ -20,10 +20,11 @@ const LONGEST_SHOWN: usize = 1000;
 
 impl Recipe<'_> {
     pub fn run(&self, query: Query) -> Result<Sheet> {
-        self.sheet(query, true)
+        self.sheet(query, None)
     }
 
-    pub fn sheet(&self, query: Query, with_topics: bool) -> Result<Sheet> {
+    /// See [`Options::printed_rows`](crate::analysis::views::Options::printed_rows).
+    pub fn sheet(&self, query: Query, printed_rows: Option<usize>) -> Result<Sheet> {
         let types = self.types.iter().map(|name| query.recording.event_type(name)).collect_vec();
         let scope = match self.is_context {
             true => (query.selection)
@@ -33,7 +34,7 @@ impl Recipe<'_> {
         let selection = self.with_conditions(&scope);
         let mut sheet = match self.shape {
             Shape::Heaviest | Shape::ByName => {
-                self.grouped(query.with(&selection), &types, with_topics)?
+                self.grouped(query.with(&selection), &types, printed_rows)?
             }
             Shape::Log | Shape::Longest => self.listed(query.with(&selection))?,
         };
@@ -73,7 +74,12 @@ impl Recipe<'_> {
         types.iter().map(input).collect()
     }
 
-    fn grouped(&self, query: Query, types: &[Arc<EventType>], with_topics: bool) -> Result<Sheet> {
+    fn grouped(
+        &self,
+        query: Query,
+        types: &[Arc<EventType>],
+        printed_rows: Option<usize>,
+    ) -> Result<Sheet> {
         let own_fields = types.iter().filter(|_| self.has_all_fields).flat_map(|ty| &ty.fields);
         let own_fields =
             own_fields.filter(|it| ![START, DURATION, STACK, "eventThread"].contains(&&*it.name));
@@ -91,7 +97,8 @@ impl Recipe<'_> {
         let mut grouping = Grouping::weighing(self.inputs(types))
             .metered_by(self.meter)
             .in_last_batch(self.is_last_batch)
-            .at_most(self.most_groups.unwrap_or(usize::MAX));
+            .at_most(self.most_groups.unwrap_or(usize::MAX))
+            .sorting_first(printed_rows.unwrap_or(usize::MAX));
         for (heading, by) in &keys {
             grouping = grouping.by(&heading.key, &heading.title, by.clone());
         }
@@ -120,9 +127,9 @@ impl Recipe<'_> {
         if self.has_share {
             add_share(&mut table, keys.len());
         }
-        let links = table.rows.par_iter().map(|row| match with_topics {
-            true => link::of_group(self, query, types, &keys, row),
-            false => Link::default(),
+        let links = table.rows.par_iter().map(|row| match printed_rows {
+            None => link::of_group(self, query, types, &keys, row),
+            Some(_) => Link::default(),
         });
         let links = links.collect();
         let mut sheet = Sheet::new(table, links);

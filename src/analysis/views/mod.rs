@@ -35,8 +35,8 @@ pub struct Options {
     pub reveals_secrets: bool,
     /// For scripts: a form stays one row of raw values, and is not turned into names and texts.
     pub keeps_forms_raw: bool,
-    /// Nobody will ask for the events behind a row, so a long table need not say which they are.
-    pub needs_no_topics: bool,
+    /// Only this many rows will be read, and no row's topic. The others may be in any order.
+    pub printed_rows: Option<usize>,
 }
 
 impl Options {
@@ -152,7 +152,7 @@ impl View {
         let query = Query { reveals_secrets: options.reveals_secrets, ..query };
         let mut sheet = match &self.run {
             Run::Code(run) => run(query, options)?,
-            Run::Recipe(recipe) => recipe.sheet(query, !options.needs_no_topics)?,
+            Run::Recipe(recipe) => recipe.sheet(query, options.printed_rows)?,
         };
         let mut types = self.expected_types.iter().chain(&options.breakdown.types);
         if options.reveals_secrets
@@ -183,12 +183,12 @@ impl View {
         compute: impl FnOnce() -> Result<Sheet>,
     ) -> Result<Arc<Sheet>> {
         let Options { source, keeps_hidden_frames, grain, parents, path, baseline, .. } = options;
-        let Options { breakdown, reveals_secrets, keeps_forms_raw, needs_no_topics, .. } = options;
+        let Options { breakdown, reveals_secrets, keeps_forms_raw, printed_rows, .. } = options;
         let key = (
             (self.name, has_squares, baseline.as_ref().map(Baseline::key)),
             (query.task.is_draft(), query.is_matched, query.selection.clone()),
             (parents.last().cloned(), parents.len(), source.clone(), *grain, *keeps_hidden_frames),
-            (path.clone(), breakdown.clone(), *reveals_secrets, *keeps_forms_raw, *needs_no_topics),
+            (path.clone(), breakdown.clone(), *reveals_secrets, *keeps_forms_raw, *printed_rows),
         );
         query.recording.recent.get_or_compute(key, compute)
     }

@@ -1,6 +1,7 @@
-//! Gathers when events took place, by whose they are.
+//! Gathers events by whose they are.
 
 use std::hash::Hash;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -8,13 +9,26 @@ use rayon::prelude::*;
 use super::{Rows, TimeRange};
 use crate::store::{DURATION, JvmId, START, ThreadId};
 
-/// The spans of the kept events by their `owner`, in the order of the blocks. Each block comes with
-/// its field of threads, and has the start and the duration.
+/// What [`events_by`] gives for the start and the duration.
 pub fn spans_by<'a, K: Hash + Eq + Send>(
     blocks: &[(Rows<'a>, &str)],
     keep: impl Fn(&Rows<'a>) -> Vec<bool> + Sync,
     owner: impl Fn(JvmId, Option<ThreadId>) -> Option<K> + Sync,
 ) -> HashMap<K, Vec<TimeRange>> {
+    events_by(blocks, keep, owner, [START, DURATION], |[start, duration]| {
+        TimeRange::of(start, duration)
+    })
+}
+
+/// What `make` makes of some `fields` of the kept events, by their `owner`, in the order of the
+/// blocks. Each block comes with its field of threads.
+pub fn events_by<'a, K: Hash + Eq + Send, T: Send, const N: usize>(
+    blocks: &[(Rows<'a>, &str)],
+    keep: impl Fn(&Rows<'a>) -> Vec<bool> + Sync,
+    owner: impl Fn(JvmId, Option<ThreadId>) -> Option<K> + Sync,
+    fields: [&str; N],
+    make: impl Fn([i64; N]) -> T + Sync,
+) -> HashMap<K, Vec<T>> {
     // Events are first only located, as runs of one thread's, so that each is copied just once.
     let locate = |(rows, thread): &(Rows<'a>, &str)| {
         let (kept, threads, mut end) = (keep(rows), rows.column(thread).values(), 0);
@@ -36,14 +50,14 @@ pub fn spans_by<'a, K: Hash + Eq + Send>(
             known.1.push((block, run));
         }
     }
-    let copy = |(owner, (count, runs)): (K, (_, Vec<(usize, std::ops::Range<usize>)>))| {
-        let mut spans = Vec::with_capacity(count);
+    let copy = |(owner, (count, runs)): (K, (_, Vec<(usize, Range<usize>)>))| {
+        let mut events = Vec::with_capacity(count);
         for (block, run) in runs {
-            let [starts, durations] = [START, DURATION].map(|it| blocks[block].0.column(it));
+            let columns = fields.map(|field| blocks[block].0.column(field));
             let rows = run.filter(|&row| kept[block][row]);
-            spans.extend(rows.map(|row| TimeRange::of(starts.get(row), durations.get(row))));
+            events.extend(rows.map(|row| make(std::array::from_fn(|at| columns[at].get(row)))));
         }
-        (owner, spans)
+        (owner, events)
     };
-    by_owner.into_par_iter().map(copy).collect()
+    Vec::from_iter(by_owner).into_par_iter().with_max_len(1).map(copy).collect()
 }
