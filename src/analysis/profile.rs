@@ -12,7 +12,7 @@ pub use super::histogram::Histogram;
 use super::methods::stack_weights;
 use super::threads::{self, Named};
 use crate::Result;
-use crate::query::Query;
+use crate::query::{Query, throwable_constructors};
 use crate::store::{Method, Stack, StackId, Symbols};
 
 const STACKS_KEPT: usize = 5;
@@ -43,7 +43,8 @@ pub fn lines(stack: &Stack, symbols: &Symbols) -> Lines {
 
 /// The frame that names a stack: the innermost outside the JDK, if there is one.
 pub fn own_frame(lines: &Lines) -> Option<&(Arc<Method>, Option<u32>)> {
-    lines.iter().find(|(method, _)| !method.is_jdk).or(lines.first())
+    let callers = &lines[throwable_constructors(lines.iter().map(|line| &line.0))..];
+    callers.iter().find(|(method, _)| !method.is_jdk).or(callers.first()).or(lines.first())
 }
 
 impl Profile {

@@ -249,3 +249,25 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
 pub fn discard(value: impl Send + 'static) {
     std::thread::spawn(move || drop(value));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patient_work_goes_on_only_once_the_others_are_done() {
+        let (jobs, (finish, may_finish)) = (Jobs::new(&egui::Context::default()), channel());
+        let ((report, reports), (arrive, arrived)) = (channel(), channel());
+        let own_report = report.clone();
+        let _urgent =
+            jobs.spawn(move |_| Ok(may_finish.recv().map(|()| own_report.send("urgent"))));
+        let _patient = jobs.spawn_patient(move |_, give_way| {
+            arrive.send(()).unwrap();
+            give_way();
+            Ok(report.send("patient"))
+        });
+        arrived.recv().unwrap();
+        finish.send(()).unwrap();
+        assert_eq!(Vec::from_iter(reports), ["urgent", "patient"]);
+    }
+}

@@ -242,6 +242,17 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
+        fn a_peek_holds_the_bytes_that_reading_takes(
+            bytes in prop::collection::vec(prop_oneof![0..0x80u8, 0x80..=0xffu8], 16..40),
+        ) {
+            prop_assume!(!bytes.windows(8).any(|run| run.iter().all(|&byte| byte >= 0x80)));
+            let mut reader = Reader::new(&bytes, 0);
+            let peeked = reader.peek_vars(4).map(|(words, length)| (words.map(u64::to_le_bytes).concat(), length));
+            let length = reader.skip_vars(4).ok().map(|()| reader.position).filter(|&it| it <= 16);
+            prop_assert_eq!(peeked, length.map(|it| ([&bytes[..it], &[0; 16][it..]].concat(), it)));
+        }
+
+        #[test]
         fn skipping_integers_ends_where_reading_them_does(
             bytes in prop::collection::vec(prop_oneof![1 => 0..0x80u8, 3 => 0x80..=0xffu8], 0..300),
             count in 0..80usize,

@@ -133,13 +133,20 @@ pub fn site_of<'a>(stack: &'a Stack, symbols: &'a Symbols) -> Option<&'a Arc<Met
         "java.lang.Thread.sleep",
     ];
     let all = || symbols.visible_frames(stack).map(|(_, method)| method).filter(|it| it.is_java());
-    let is_throwable = all().next().is_some_and(|top| {
-        matches!(&*top.name, "java.lang.Throwable.<init>" | "java.lang.Error.<init>")
-    });
-    let methods = || all().skip_while(move |it| is_throwable && it.bare_name() == "<init>");
+    let constructors = throwable_constructors(all());
+    let methods = || all().skip(constructors);
     let in_jdk =
         || methods().find(|method| !MACHINERY.iter().any(|prefix| method.name.starts_with(prefix)));
     methods().find(|method| !method.is_jdk).or_else(in_jdk).or_else(|| all().next())
+}
+
+/// How many of a stack's innermost methods only construct the throwable that it is of.
+pub fn throwable_constructors<'a>(methods: impl Iterator<Item = &'a Arc<Method>>) -> usize {
+    let mut methods = methods.peekable();
+    let is_throwable = methods.peek().is_some_and(|top| {
+        matches!(&*top.name, "java.lang.Throwable.<init>" | "java.lang.Error.<init>")
+    });
+    methods.take_while(|it| is_throwable && it.bare_name() == "<init>").count()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -33,7 +33,7 @@ pub use change::{Change, Verdict};
 pub use condition::{Condition, Dimension, Operator, Subject, WAIT_TYPES, lock_name};
 pub use distribution::nearest_rank;
 pub use during::Times;
-pub use frames::{FramePattern, FrameVerdicts, site_of};
+pub use frames::{FramePattern, FrameVerdicts, site_of, throwable_constructors};
 pub use grouping::Grouping;
 pub use idle::is_idle_wait;
 pub use intervals::IntervalSet;

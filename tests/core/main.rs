@@ -23,6 +23,7 @@ mod jdk;
 mod jdk_views;
 mod joining;
 mod lanes;
+mod large;
 mod latencies;
 mod locks;
 #[cfg(unix)]

@@ -1,9 +1,10 @@
 //! The figures of adjacent ranges add up, whatever else is selected.
 
-use debrief::analysis::Source;
+use debrief::Task;
 use debrief::analysis::flame::Shape;
 use debrief::analysis::timeline::{self, Bins};
 use debrief::analysis::views::{self, Options};
+use debrief::analysis::{Source, notes, overview};
 use debrief::query::{
     Aggregate, By, Cell, Condition, During, Filter, FramePattern, Grouping, Input, Query,
     Selection, ThreadPattern, TimeRange,
@@ -13,7 +14,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
 
 use crate::model::{CHUNKS, TIMING};
-use crate::support::{Sums, query, seeded, sheet, stacks, sums};
+use crate::support::{Sums, open, query, seeded, sheet, stacks, sums, testdata};
 
 fn filters() -> impl Strategy<Value = Vec<Filter>> {
     let during = |name: &str, conditions: &[&str], on_all_threads| {
@@ -177,13 +178,13 @@ proptest! {
 
 #[test]
 fn drafts_that_reuse_earlier_parts_have_the_exact_counts_and_times() {
-    let recording = crate::support::open(crate::support::testdata("shop-chunks.jfr"));
+    let recording = open(testdata("shop-chunks.jfr"));
     let tenth = recording.duration_ns / 10;
     for (from, to) in [(-1, 5), (-1, 11), (2, 11), (4, 9), (-1, 8)] {
         let range = TimeRange { start: from * tenth, end: to * tenth };
         let selection = Selection { range, ..Selection::default() };
         for name in ["sockets", "io-by-site", "latencies-by-thread", "allocation-by-class"] {
-            let [exact, draft] = [debrief::Task::default(), debrief::Task::draft()].map(|task| {
+            let [exact, draft] = [Task::default(), Task::draft()].map(|task| {
                 let query = Query::new(&recording, &selection, &task);
                 let sheet = views::find(name).unwrap().sheet(query, &Options::default()).unwrap();
                 let mut table = sheet.table.clone();
@@ -191,6 +192,33 @@ fn drafts_that_reuse_earlier_parts_have_the_exact_counts_and_times() {
                 table.rows
             });
             assert!(!exact.is_empty() && exact == draft, "{name} from {from} to {to}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn a_dragged_range_gives_what_a_typed_one_does(
+        anchor in cut(),
+        pointer in [cut(), cut(), cut()],
+        filters in filters(),
+        source in select(vec![Source::Cpu, Source::Allocation, Source::Latency, Source::Elapsed]),
+    ) {
+        // Results are kept by their selection, so the two must not share a recording.
+        let dragged = open(testdata("shop-chunks.jfr"));
+        for end in pointer {
+            let range = TimeRange { start: anchor.min(end), end: anchor.max(end) };
+            let (selection, draft) = (Selection { range, filters: filters.clone() }, Task::draft());
+            let answers = |query: Query| {
+                let graph = stacks(query, &source, &Shape::default()).unwrap();
+                (graph, notes::of_source(query, &source).unwrap(), overview::diagnosis(query).unwrap())
+            };
+            prop_assert_eq!(
+                answers(Query::new(&dragged, &selection, &draft)),
+                answers(query(&CHUNKS.recording, &selection))
+            );
         }
     }
 }

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use debrief::analysis::profile::{Profile, own_frame};
+use debrief::analysis::{Source, Topic};
 use itertools::Itertools;
 
 use crate::model::{CHUNKS, Event, IO, Model, TIMING, collapse};
-use crate::support::{Run, Sums, debrief, testdata};
+use crate::support::{Run, Sums, debrief, everything, open, testdata};
 
 fn exported(file: &str, source: &str) -> Sums {
     let stacks = debrief(&format!("export collapsed {file} --source {source}")).collapsed();
@@ -87,4 +89,12 @@ fn allocation_before_jdk_16_weighs_whole_tlabs() {
     let wanted = bytes("jdk.ObjectAllocationInNewTLAB", "tlabSize")
         .chain(bytes("jdk.ObjectAllocationOutsideTLAB", "allocationSize"));
     assert_eq!(exported("shop-jdk11.jfr", "alloc").values().sum::<i64>(), wanted.sum::<i64>());
+}
+
+#[test]
+fn the_heaviest_stack_of_an_exception_is_named_after_its_site() {
+    let recording = open(testdata("shop.jfr"));
+    let topic = Topic { source: Source::Exceptions, filters: Vec::new() };
+    let profile = Profile::of(everything(&recording), &topic, None).unwrap();
+    assert_eq!(own_frame(&profile.stacks[0].0).unwrap().0.name, "Shop$Inventory.reserve");
 }

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use egui::{Align2, Id, Panel, Rect, RichText, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui::{Align2, Panel, Rect, RichText, Sense, Ui, pos2, vec2};
 
 use super::sheet::SheetView;
+use super::time_chart::{Kind, TimeChart};
 use crate::analysis::compare::Baseline;
 use crate::analysis::gc::{self, Chart};
-use crate::analysis::timeline::{Bins, Point};
+use crate::analysis::timeline::Point;
 use crate::analysis::views::Options;
 use crate::analysis::{Sheet, views};
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
 use crate::app::timeline::plot::{self, Series};
-use crate::app::timeline::{self, Axis, Gestures, Wheel};
-use crate::app::view::Side;
+use crate::app::timeline::{Axis, Gestures};
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
 use crate::query::{Cell, Query, Table, units};
@@ -28,13 +28,18 @@ const PARTS: [(&str, &str); 4] = [
     ("gc-tenuring", "max_bytes"),
 ];
 const NAMES_WIDTH: f32 = 104.0;
-const AXIS_HEIGHT: f32 = 22.0;
+const HEAP: Kind<(), Chart> = Kind {
+    margin: NAMES_WIDTH,
+    follows_range: true,
+    compute: |query, &((), bins)| gc::chart(query, bins),
+    paint: paint_chart,
+    describe,
+};
 
 #[derive(Default)]
 pub struct GcPane {
     summary: Job<Option<Baseline>, Arc<Sheet>>,
-    chart: Job<Bins, Chart>,
-    baseline: Job<Bins, Chart>,
+    chart: TimeChart<(), Chart>,
     parts: Job<(), Vec<Arc<Sheet>>>,
 }
 
@@ -104,10 +109,10 @@ impl GcPane {
                 ] {
                     widgets::legend_entry(ui, name, colour);
                 }
-                if self.baseline.value().is_some() {
+                if self.chart.baseline.value().is_some() {
                     widgets::legend_entry(ui, "baseline", palette.text);
                 }
-                if let Some([from, to]) = self.chart.value().and_then(|chart| chart.trend) {
+                if let Some([from, to]) = self.chart.current.value().and_then(|chart| chart.trend) {
                     let rate = (to.1 - from.1) * 1e9 / to.0.abs_diff(from.0) as f64;
                     widgets::legend_entry(
                         ui,
@@ -124,40 +129,19 @@ impl GcPane {
                 }
             },
         );
-        let whole = ui.available_rect_before_wrap();
-        let area =
-            whole.with_min_x(whole.left() + NAMES_WIDTH).with_max_y(whole.bottom() - AXIS_HEIGHT);
-        let axis = gestures.axis(scene, area.x_range());
-        let bins = Bins::covering(axis.visible, area.width() as usize);
-        self.chart
-            .want(scene.runner(), (scene.selection(), bins), |query, &bins| gc::chart(query, bins));
-        match scene.view.runs_of(Side::Baseline).first().is_some_and(|run| **run != *scene.opened())
-        {
-            true => drop(scene.as_baseline(|scene| {
-                self.baseline.want(scene.runner(), (scene.selection(), bins), |query, &bins| {
-                    gc::chart(query, bins)
-                })
-            })),
-            false => self.baseline = Job::default(),
-        }
-        let none = Chart::default();
-        let baseline = self.baseline.value().unwrap_or(&none);
-        super::show_result(ui, &self.chart, |ui, chart| {
-            paint_chart(ui, scene, [baseline, chart], area, axis)
-        });
-        axis.paint_labels(ui, scene.clock, whole.bottom() - AXIS_HEIGHT / 2.0);
-        timeline::paint_range(ui, axis, area, scene.view.selection.range);
-        let response = ui.interact(area, Id::unique("heap"), Sense::CLICK | Sense::DRAG);
-        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Heap chart"));
-        if let Some((at, chart)) = response.hover_pos().zip(self.chart.value()) {
-            ui.painter().vline(at.x, area.y_range(), (1.0, palette.weak));
-            response.clone().on_hover_ui_at_pointer(|ui| describe(ui, chart, axis.time(at.x)));
-        }
-        gestures.handle(ui, &response, scene, axis, (Wheel::Zooms, area.top()));
+        self.chart.show(ui, scene, gestures, (&HEAP, ()), "Heap chart");
     }
 }
 
-fn paint_chart(ui: &mut Ui, scene: &Scene, [baseline, chart]: [&Chart; 2], area: Rect, axis: Axis) {
+fn paint_chart(
+    ui: &mut Ui,
+    scene: &Scene,
+    (baseline, chart): (Option<&Chart>, &Chart),
+    area: Rect,
+    axis: Axis,
+) {
+    let none = Chart::default();
+    let baseline = baseline.unwrap_or(&none);
     let palette = theme::palette(ui);
     // From the bottom up. In a low chart the thinner tracks give way to the heap.
     let mut bottom = area.bottom();

@@ -17,6 +17,7 @@ mod row_details;
 mod sheet;
 mod subject;
 mod tables;
+mod time_chart;
 
 use std::sync::Arc;
 
