@@ -68,9 +68,9 @@ pub fn report_views(recordings: &[Recording], jfr: &Path, is_wanted: &dyn Fn(&st
     let help = String::from_utf8_lossy(&help);
     let listed = help.split("views:").skip(1).flat_map(|it| it.split("\n\n").next());
     let theirs: Vec<_> = listed.flat_map(str::split_whitespace).collect();
-    if let Some(events) = recordings.iter().find(|it| it.name == "events") {
+    if let Some(events) = recordings.iter().find(|it| it.name == "events" && is_wanted("summary")) {
         let mut summary = command(jfr, "summary", events).expect("it needs no other run");
-        let seconds = percentile((0..5).map(|_| timed(&mut summary).0).collect(), 50);
+        let seconds = percentile((0..5).map(|_| median_seconds(&mut summary, 1)).collect(), 50);
         println!("\n`jfr summary` takes {seconds:.2} s on `events`.");
     }
     print_headings(&["Recording", "View", "Debrief", "`jfr`", "Times faster", "Private memory"]);

@@ -13,7 +13,7 @@ use crate::{percentile, print_headings, private_memory, repeat};
 
 /// Names the one recording whose memory this process is to measure.
 pub const MEMORY_OF: &str = "DEBRIEF_BENCH_MEMORY_OF";
-const DRAG_STEPS: usize = 40;
+const DRAG_STEPS: usize = 30;
 const LONGEST_OPENING: Duration = Duration::from_secs(120);
 
 /// How a row's subject is brought up.
@@ -172,17 +172,22 @@ fn drag(window: &mut Window, frames: &mut Vec<f64>) -> Vec<f64> {
         .last()
         .expect("there is a timeline")
         .rect();
-    let at = |part: f32| track.lerp_inside(vec2(part, 0.6));
-    window.harness.drag_at(at(0.02));
-    window.harness.step();
-    let follow = |step| {
-        let start = Instant::now();
-        window.harness.hover_at(at(0.04 + 0.94 * step as f32 / DRAG_STEPS as f32));
-        wait_for_content(window, frames);
-        milliseconds_since(start)
-    };
-    let follows = (1..=DRAG_STEPS).map(follow).collect();
-    window.release(at(0.98));
+    let mut follows = Vec::new();
+    // A range is drawn out over the tracks, and then moved as a whole by the axis above them.
+    for (height, from, to) in [(0.6, 0.02, 0.7), (0.05, 0.3, 0.58)] {
+        let at = |step: usize| {
+            track.lerp_inside(vec2(egui::lerp(from..=to, step as f32 / DRAG_STEPS as f32), height))
+        };
+        window.harness.drag_at(at(0));
+        window.harness.step();
+        for step in 1..=DRAG_STEPS {
+            let start = Instant::now();
+            window.harness.hover_at(at(step));
+            wait_for_content(window, frames);
+            follows.push(milliseconds_since(start));
+        }
+        window.release(at(DRAG_STEPS));
+    }
     window.press(Key::X);
     follows
 }

@@ -307,9 +307,9 @@ fn event_spans(query: Query, during: &During) -> Result<(Spans, f64)> {
     let is_sampled = query.task.is_draft() && scans.len() == 1;
     let stride = if is_sampled { all.len() / DRAFT_BLOCKS + 1 } else { 1 };
     let seen = all.iter().copied().step_by(stride).collect_vec();
-    let lasts = |rows: &Rows| rows.clipped().into_iter().map(|time| time > 0).collect();
-    let spans =
-        spans_by(&seen, lasts, |_, thread| Some(query.recording.symbols.thread(thread?).key));
+    let spans = spans_by(&seen, Rows::lasting, |_, thread| {
+        Some(query.recording.symbols.thread(thread?).key)
+    })?;
     let [all, seen] =
         [all, seen].map(|it| it.iter().map(|it| it.0.block.rows.len()).sum::<usize>());
     Ok((spans, all.max(1) as f64 / seen.max(1) as f64))

@@ -4,13 +4,12 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::parts::Part;
 use super::source::{MONITOR_ENTER, Weighed};
 use super::wall::Doing;
-use super::{Activity, Source, gc};
+use super::{Activity, Source, gc, waits};
 use crate::Result;
 use crate::query::{Input, IntervalSet, Query, Rows, TimeRange, events_by};
 use crate::store::{
@@ -86,69 +85,19 @@ impl Tracks {
     }
 
     fn build(query: Query) -> Result<Self> {
-        let parts = Source::Activity.parts();
-        let types =
-            parts.iter().map(|it| query.recording.event_type(&it.input.event_type)).collect_vec();
-        let columns = |(part, ty): (&Part, &Arc<EventType>)| {
-            query.columns(ty, [START, STACK, part.measure.field(), ty.thread_column()])
-        };
-        // Events are first only located, as runs of one thread's, so that each is copied just once.
-        let locate = |(runs, sampled): &mut (Vec<_>, Vec<_>), block: Weighed| {
-            let [stacks, threads] =
-                [STACK, types[block.part].thread_column()].map(|it| block.rows.column(it));
-            let (threads, part) = (threads.values(), &parts[block.part]);
-            if part.is_sample() {
-                sampled.extend(block.weights.iter().positions(|&weight| weight > 0).map(|row| {
-                    let event =
-                        Event::new(block.sample_span(row), stacks.get(row), block.doing(part, row));
-                    (threads[row], event)
-                }));
-                return;
-            }
-            let rows = izip!(0usize.., threads, block.weights)
-                .filter(|it| it.2 > 0)
-                .map(|(row, thread, _)| (thread, row..row + 1));
-            let rows = rows.coalesce(|a, b| {
-                if (a.0, a.1.end) == (b.0, b.1.start) {
-                    Ok((a.0, a.1.start..b.1.end))
-                } else {
-                    Err((a, b))
-                }
-            });
-            runs.extend(rows.map(|(thread, rows)| (thread, (block.part, block.rows.index, rows))));
-        };
-        let mut by_thread = HashMap::<_, (Vec<_>, Vec<_>)>::default();
-        let key = |cell| ThreadId::from_cell(cell).map(|id| query.recording.symbols.thread(id).key);
-        for (runs, sampled) in
-            Source::Activity.fold(query, (&[START, STACK], true), Default::default, locate)?
-        {
-            for (thread, run) in runs.into_iter().filter_map(|it| Some((key(it.0)?, it.1))) {
-                by_thread.entry(thread).or_default().0.push(run);
-            }
-            for (thread, event) in sampled.into_iter().filter_map(|it| Some((key(it.0)?, it.1))) {
-                by_thread.entry(thread).or_default().1.push(event);
-            }
+        let mut tracks = HashMap::<_, Track>::default();
+        let sampled = sampled(query)?;
+        for (thread, waits) in recorded_waits(query)? {
+            tracks.entry(thread).or_default().waits = waits;
         }
-        let columns: Vec<_> = parts.iter().zip(&types).map(columns).try_collect()?;
-        let tracks = by_thread.into_iter().collect_vec().into_par_iter().with_max_len(1);
-        let tracks = tracks.map(|(thread, (mut runs, sampled))| {
+        for (thread, event) in sampled {
+            let Track { waits, samples } = tracks.entry(thread).or_default();
+            if event.activity == Activity::Running { samples } else { waits }.push(event);
+        }
+        let tracks = Vec::from_iter(tracks).into_par_iter().with_max_len(1);
+        let tracks = tracks.map(|(thread, Track { mut waits, mut samples })| {
             query.task.check()?;
-            let (mut samples, mut waits): (Vec<_>, Vec<_>) =
-                sampled.into_iter().partition(|event: &Event| event.activity == Activity::Running);
-            waits.reserve_exact(runs.iter().map(|run| run.2.len()).sum());
-            // File order is nearly time order, which the stable sort below exploits.
-            runs.sort_unstable_by_key(|run| (run.0, run.1, run.2.start));
-            for (part, block, rows) in runs {
-                let [starts, stacks, lengths, _] = columns[part].each_ref().map(|it| &it.0[block]);
-                let doing = parts[part].doing();
-                waits.extend(rows.map(|row| {
-                    Event::new(
-                        TimeRange::of(starts.get(row), lengths.get(row)),
-                        stacks.get(row),
-                        doing,
-                    )
-                }));
-            }
+            // File order is nearly time order, which the stable sort exploits.
             for events in [&mut samples, &mut waits] {
                 events.sort_by_key(|event| (event.span.start, std::cmp::Reverse(event.span.end)));
             }
@@ -156,6 +105,44 @@ impl Tracks {
         });
         Ok(Self(tracks.collect::<Result<_>>()?))
     }
+}
+
+fn sampled(query: Query) -> Result<Vec<(ThreadKey, Event)>> {
+    let parts = Source::Activity.parts();
+    let add = |sampled: &mut Vec<_>, block: Weighed| {
+        let (part, thread) = (&parts[block.part], block.rows.event_type().thread_column());
+        let [stacks, threads] = [STACK, thread].map(|field| block.rows.column(field));
+        let weights = if part.is_sample() { &block.weights[..] } else { &[] };
+        sampled.extend(weights.iter().positions(|&weight| weight > 0).filter_map(|row| {
+            let thread = query.recording.symbols.thread(ThreadId::from_cell(threads.get(row))?);
+            Some((
+                thread.key,
+                Event::new(block.sample_span(row), stacks.get(row), block.doing(part, row)),
+            ))
+        }));
+    };
+    Ok(Source::Activity.fold(query, (&[START, STACK], true), Vec::new, add)?.concat())
+}
+
+fn recorded_waits(query: Query) -> Result<HashMap<ThreadKey, Vec<Event>>> {
+    const FIELDS: [&str; 3] = [START, DURATION, STACK];
+    let (mut scans, symbols) = (Vec::new(), &query.recording.symbols);
+    for part in waits::parts() {
+        let thread = query.recording.event_type(&part.input.event_type).thread_column();
+        scans.push((
+            query.scan(&part.input, &[&FIELDS[..], &[thread]].concat())?,
+            thread,
+            part.doing(),
+        ));
+    }
+    let blocks = scans
+        .iter()
+        .flat_map(|(scan, thread, doing)| scan.blocks().map(|rows| ((rows, *thread), *doing)));
+    let (blocks, doings): (Vec<_>, Vec<_>) = blocks.unzip();
+    let event = |block: usize, [start, duration, stack]: [i64; 3]| {
+        Event::new(TimeRange::of(start, duration), stack, doings[block])
+    };
+    events_by(&blocks, Rows::lasting, |_, thread| Some(symbols.thread(thread?).key), FIELDS, event)
 }
 
 /// `events` are in order of start, the longer first.
@@ -270,7 +257,7 @@ pub(super) fn entries(query: Query) -> Result<Arc<Entries>> {
         let ([fields @ .., _], has_owners) = (ENTRY_FIELDS, has_owners(&ty));
         let key = |_, thread: Option<_>| Some(symbols.thread(thread?).key);
         let mut by_key =
-            events_by(&blocks, Rows::counted, key, fields, |it| Entry::new(it, has_owners));
+            events_by(&blocks, Rows::counted, key, fields, |_, it| Entry::new(it, has_owners))?;
         by_key
             .par_iter_mut()
             .for_each(|(_, entries)| entries.sort_by_key(|entry: &Entry| entry.span.end));

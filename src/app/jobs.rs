@@ -17,8 +17,9 @@ const PATIENCE: Duration = Duration::from_millis(20);
 
 pub struct Jobs {
     ctx: egui::Context,
-    running: Arc<AtomicUsize>,
-    running_patiently: Arc<AtomicUsize>,
+    /// How many are loading, or computing what is to be shown.
+    answering: Arc<AtomicUsize>,
+    others: Arc<AtomicUsize>,
     /// While the user drags, a job finishes before the next starts. If each cancelled the last,
     /// nothing would appear until the pointer stopped.
     is_in_gesture: bool,
@@ -34,8 +35,8 @@ impl Jobs {
     pub fn new(ctx: &egui::Context) -> Self {
         Self {
             ctx: ctx.clone(),
-            running: Arc::default(),
-            running_patiently: Arc::default(),
+            answering: Arc::default(),
+            others: Arc::default(),
             is_in_gesture: false,
         }
     }
@@ -49,11 +50,11 @@ impl Jobs {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.is_answering() || self.running_patiently.load(SeqCst) > 0
+        self.is_answering() || self.others.load(SeqCst) > 0
     }
 
     pub fn is_answering(&self) -> bool {
-        self.running.load(SeqCst) > 0
+        self.answering.load(SeqCst) > 0
     }
 
     /// Each job has a thread of its own, because one in the pool must never wait for the cache.
@@ -61,7 +62,15 @@ impl Jobs {
         &self,
         work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
     ) -> Pending<V> {
-        self.spawn_as(Task::default(), self.running.clone(), work)
+        self.spawn_as(Task::default(), self.others.clone(), work)
+    }
+
+    /// For work whose result is to be shown as soon as can be.
+    pub fn spawn_answer<V: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
+    ) -> Pending<V> {
+        self.spawn_as(Task::default(), self.answering.clone(), work)
     }
 
     /// For work that mostly waits, and so does not make the window busy.
@@ -72,15 +81,15 @@ impl Jobs {
         self.spawn_as(Task::default(), Arc::default(), work)
     }
 
-    /// For work that nobody waits for. What it is given to call returns once no other job runs.
+    /// For work that nobody waits for. What it is given to call returns once no answer is due.
     pub fn spawn_patient<V: Send + 'static>(
         &self,
         work: impl FnOnce(&Task, &dyn Fn()) -> Result<V> + Send + 'static,
     ) -> Pending<V> {
-        let others = self.running.clone();
-        self.spawn_as(Task::default(), self.running_patiently.clone(), move |task| {
+        let answering = self.answering.clone();
+        self.spawn(move |task| {
             work(task, &|| {
-                while others.load(SeqCst) > 0 && task.check().is_ok() {
+                while answering.load(SeqCst) > 0 && task.check().is_ok() {
                     std::thread::sleep(PATIENCE);
                 }
             })
@@ -194,7 +203,7 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
         let (recording, Inputs { selection, key, is_matched, .. }) =
             (recording.clone(), inputs.clone());
         let task = if self.is_draft { Task::draft() } else { Task::default() };
-        let pending = jobs.spawn_as(task, jobs.running.clone(), move |task| {
+        let pending = jobs.spawn_as(task, jobs.answering.clone(), move |task| {
             work(Query { is_matched, ..Query::new(&recording, &selection, task) }, &key)
         });
         self.running = Some((inputs, pending));
@@ -255,12 +264,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn patient_work_goes_on_only_once_the_others_are_done() {
+    fn patient_work_gives_way_to_answers_but_not_to_an_open_dialog() {
         let (jobs, (finish, may_finish)) = (Jobs::new(&egui::Context::default()), channel());
         let ((report, reports), (arrive, arrived)) = (channel(), channel());
+        let (_never, dialog) = channel::<()>();
+        let _waiting = jobs.spawn(move |_| Ok(dialog.recv()));
         let own_report = report.clone();
         let _urgent =
-            jobs.spawn(move |_| Ok(may_finish.recv().map(|()| own_report.send("urgent"))));
+            jobs.spawn_answer(move |_| Ok(may_finish.recv().map(|()| own_report.send("urgent"))));
         let _patient = jobs.spawn_patient(move |_, give_way| {
             arrive.send(()).unwrap();
             give_way();

@@ -95,7 +95,7 @@ impl App {
         self.jobs.is_answering()
     }
 
-    /// The same, or whether a file is being copied.
+    /// The same, or whether other work is under way, such as copying or saving a file.
     pub fn is_busy(&self) -> bool {
         self.jobs.is_busy()
     }

@@ -72,7 +72,7 @@ impl Tabs {
 
     fn load(&self, request: Request, jobs: &Jobs) -> Pending<Loaded> {
         let open = self.recordings().cloned().collect();
-        jobs.spawn(move |task| request.read(open, task))
+        jobs.spawn_answer(move |task| request.read(open, task))
     }
 
     /// The paths of the files that have finished loading, and the errors.

@@ -188,6 +188,9 @@ impl Loaded<'_> {
     ) {
         let (bytes, schema, clock) = (&*self.bytes, &*self.chunk.schema, self.chunk.header.clock());
         let id = |id: Option<u32>| id.map_or(NULL, i64::from);
+        // A damaged constant does not take the rest of its events with it.
+        let constant =
+            |found: Decoded<_>| id(found.map_err(|it| self.chunk.damage.set(it)).ok().flatten());
         let mut read = |steps: &mut [Step], offset: u32| -> Decoded<()> {
             let (_, mut reader) = Reader::record(bytes, offset as usize)?;
             for Step { field, action, values, .. } in steps.iter_mut() {
@@ -206,7 +209,7 @@ impl Loaded<'_> {
                     Action::Pooled(pool, last) => match (reader.var()?, *last) {
                         (key, Some((last_key, id))) if key == last_key => id,
                         (key, _) => {
-                            last.insert((key, id(symbols.pooled(pool, field.slot, key)?))).1
+                            last.insert((key, constant(symbols.pooled(pool, field.slot, key)))).1
                         }
                     },
                     Action::Postponed(pool, entries) => {
@@ -245,9 +248,7 @@ impl Loaded<'_> {
             let Action::Postponed(pool, entries) = action else { continue };
             entries.sort_unstable_by_key(|entry| entry.0);
             for &(entry, row) in &*entries {
-                let found = symbols.entry(pool, field.slot, entry);
-                values[row as usize] =
-                    id(found.map_err(|it| self.chunk.damage.set(it)).ok().flatten());
+                values[row as usize] = constant(symbols.entry(pool, field.slot, entry));
             }
         }
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Read, Seek, Write};
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use memmap2::Mmap;
 use parking_lot::{Mutex, RwLock};
@@ -37,11 +37,19 @@ pub enum Access {
 pub struct Allowance {
     memory_bytes: usize,
     open_files: usize,
+    spare_buffers: SpareBuffers,
 }
+
+/// For reading chunks, until the private copies are ready. Fresh pages cost more than the reading.
+type SpareBuffers = Arc<Mutex<Vec<Vec<u8>>>>;
 
 impl Default for Allowance {
     fn default() -> Self {
-        Self { memory_bytes: SMALL_FILE_BYTES, open_files: MOST_OPEN_FILES }
+        Self {
+            memory_bytes: SMALL_FILE_BYTES,
+            open_files: MOST_OPEN_FILES,
+            spare_buffers: Arc::default(),
+        }
     }
 }
 
@@ -67,8 +75,6 @@ pub struct File {
     stamp: Option<Stamp>,
     /// Why an archive could be unpacked only in part.
     pub(super) problem: Option<String>,
-    /// For reading chunks, until the private copy is ready.
-    spare_buffers: Mutex<Vec<Vec<u8>>>,
 }
 
 enum Contents {
@@ -80,16 +86,17 @@ enum Contents {
     Open {
         file: RwLock<Option<fs::File>>,
         copy: OnceLock<Mmap>,
+        spare_buffers: SpareBuffers,
     },
 }
 
-/// Bytes of a file, of which at least the wanted ranges are filled in.
+/// Bytes of a file, of which the wanted ranges are filled in. The rest may be those of another chunk.
 pub enum Bytes<'a> {
     Borrowed(&'a [u8]),
     Lent(Lent<'a>),
 }
 
-/// A buffer that goes back to its file. Fresh pages for each chunk cost more than reading it.
+/// A buffer that goes back to the spare ones.
 pub struct Lent<'a> {
     buffer: Vec<u8>,
     length: usize,
@@ -98,9 +105,9 @@ pub struct Lent<'a> {
 
 impl Drop for Lent<'_> {
     fn drop(&mut self) {
-        let mut spare = self.file.spare_buffers.lock();
-        if self.file.in_memory().is_none() && !self.file.is_dominated_by(self.buffer.len()) {
-            spare.push(std::mem::take(&mut self.buffer));
+        let is_worth_keeping = !self.file.is_too_large_to_buffer(self.length);
+        if let Some(spare) = self.file.spare_buffers().filter(|_| is_worth_keeping) {
+            spare.lock().push(std::mem::take(&mut self.buffer));
         }
     }
 }
@@ -159,14 +166,17 @@ impl File {
             stamp::explain_bus_errors();
             Contents::Mapped(map(&file, length).map_err(failed)?)
         } else {
-            Contents::Open { file: Some(file).into(), copy: OnceLock::new() }
+            Contents::Open {
+                file: Some(file).into(),
+                copy: OnceLock::new(),
+                spare_buffers: allowance.spare_buffers.clone(),
+            }
         };
         Ok(Self { stamp, ..Self::new(path, length, contents) })
     }
 
     fn new(path: &Path, length: usize, contents: Contents) -> Self {
-        let (path, spare_buffers) = (path.to_owned(), Mutex::default());
-        Self { path, length, contents, stamp: None, problem: None, spare_buffers }
+        Self { path: path.to_owned(), length, contents, stamp: None, problem: None }
     }
 
     fn unpacked(from: impl Read, path: &Path, allowance: &Allowance, task: &Task) -> Result<Self> {
@@ -237,7 +247,7 @@ impl File {
             }
             is_near
         });
-        let (spare, length) = (self.spare_buffers.lock().pop(), span.len());
+        let (spare, length) = (self.spare_buffers().and_then(|it| it.lock().pop()), span.len());
         // Pages that are never written cost nothing, so there is room for a somewhat larger chunk.
         let fresh = || vec![0; length + length / 4];
         let mut buffer = spare.filter(|it| it.len() >= length).unwrap_or_else(fresh);
@@ -245,15 +255,27 @@ impl File {
         Ok(Bytes::Lent(Lent { buffer, length, file: self }))
     }
 
+    fn spare_buffers(&self) -> Option<&SpareBuffers> {
+        match &self.contents {
+            Contents::Open { copy, spare_buffers, .. } if copy.get().is_none() => {
+                Some(spare_buffers)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether a buffer of this size on each core would take about as much memory as the file.
-    pub(super) fn is_dominated_by(&self, chunk_bytes: usize) -> bool {
+    pub(super) fn is_too_large_to_buffer(&self, chunk_bytes: usize) -> bool {
         chunk_bytes > SMALL_FILE_BYTES.max(self.length / 4)
     }
 
     /// Copies a large file to a nameless temporary one, after which changes to it do not matter.
-    /// It calls `give_way` after every millisecond or so. If there is no room, it says why.
+    /// It calls `give_way` after every millisecond or so. The inner error is that of the copy, such
+    /// as a lack of room, after which the file can still be read.
     pub fn make_private_copy(&self, task: &Task, give_way: &dyn Fn()) -> Result<io::Result<()>> {
-        let Contents::Open { file, copy } = &self.contents else { return Ok(Ok(())) };
+        let Contents::Open { file, copy, spare_buffers } = &self.contents else {
+            return Ok(Ok(()));
+        };
         if copy.get().is_some() {
             return Ok(Ok(()));
         }
@@ -273,7 +295,7 @@ impl File {
             let _ = copy.set(bytes);
             // While it is open, deleting it frees no space.
             *file.write() = None;
-            self.spare_buffers.lock().clear();
+            spare_buffers.lock().clear();
         }))
     }
 

@@ -93,7 +93,7 @@ impl Layout {
             allowance.charge(&converted);
             layout.add_chunks(&converted, task)?;
         }
-        if layout.places.iter().any(|place| file.is_dominated_by(place.bytes())) {
+        if layout.places.iter().any(|place| file.is_too_large_to_buffer(place.bytes())) {
             // Reading such a chunk into memory is slower than the copy, but does if there is no room.
             let _ = file.make_private_copy(task, &|| {})?;
         }

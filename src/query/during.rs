@@ -95,9 +95,13 @@ impl Footprint for Overlap {
 }
 
 impl Overlap {
-    pub fn of(query: Query, ty: &EventType) -> Result<Arc<Self>> {
+    /// `None` if no such filter applies.
+    pub fn of(query: Query, ty: &EventType) -> Result<Option<Arc<Self>>> {
+        if ty.count == 0 || !query.has_filter(ty, |filter| matches!(filter, Filter::During(_))) {
+            return Ok(None);
+        }
         let key = (ty.name.clone(), query.selection.filters.clone(), query.reveals_secrets);
-        query.recording.cache.get_or_compute(key, || Self::new(query, ty))
+        query.recording.cache.get_or_compute(key, || Self::new(query, ty)).map(Some)
     }
 
     fn new(query: Query, ty: &EventType) -> Result<Self> {
@@ -148,8 +152,7 @@ fn covered(query: Query, during: &During, is_per_thread: bool) -> Result<Arc<Cov
         let ranges = spans_by(&blocks.collect_vec(), Rows::counted, |jvm, thread| {
             let owner = thread.map(|id| Owner::Thread(recording.symbols.thread(id).key));
             Some(owner.unwrap_or(Owner::EveryThread(jvm)))
-        });
-        query.task.check()?;
+        })?;
         let sets =
             ranges.into_par_iter().map(|(owner, spans)| (owner, Arc::new(IntervalSet::new(spans))));
         Ok(Covered(sets.collect()))

@@ -63,7 +63,7 @@ impl Mask {
                 a.iter_mut()
                     .zip(b)
                     .for_each(|(a, b)| *a = if needs_both { *a & b } else { *a | b });
-                Keep::Rows(a)
+                Keep::new(a)
             }
             (Keep::All, other) | (other, Keep::All) => {
                 if needs_both {

@@ -6,12 +6,11 @@ use std::sync::Arc;
 
 use itertools::{Itertools, izip};
 
-use super::during::Overlap;
 use super::selection::{own_thread_field, thread_matcher};
 use super::{Filter, FrameVerdicts, IntervalSet, Mask, Query, TimeRange, secrets};
 use crate::Result;
 use crate::store::{
-    Columns, DURATION, EventType, Footprint, JvmId, Kind, STACK, START, StackId, TextId, ThreadId,
+    Columns, DURATION, EventType, JvmId, Kind, STACK, START, StackId, TextId, ThreadId,
 };
 
 /// The events of a type, or a fixed part of them.
@@ -56,18 +55,6 @@ impl Hash for Subset {
     }
 }
 
-pub(super) struct Narrowed {
-    /// By everything but time.
-    pub kept: Mask,
-    pub during: Option<Arc<Overlap>>,
-}
-
-impl Footprint for Narrowed {
-    fn bytes(&self) -> usize {
-        self.kept.bytes() + self.during.as_ref().map_or(0, |overlap| overlap.bytes())
-    }
-}
-
 impl Query<'_> {
     /// The fields that narrowing this type will read.
     pub(super) fn filtered_fields<'t>(&self, ty: &'t EventType) -> Vec<&'t str> {
@@ -85,7 +72,7 @@ impl Query<'_> {
         self.selection.filters.iter().flat_map(fields).collect()
     }
 
-    pub(super) fn narrow(self, input: &Input, ty: &EventType) -> Result<Arc<Narrowed>> {
+    pub(super) fn narrow(self, input: &Input, ty: &EventType) -> Result<Arc<Mask>> {
         let key = (input.clone(), self.selection.filters.clone(), self.reveals_secrets);
         self.recording.cache.get_or_compute(key, || {
             let masks = [
@@ -95,15 +82,8 @@ impl Query<'_> {
                 self.field_mask(ty)?,
                 self.wait_mask(ty)?,
             ];
-            let kept = masks
-                .into_iter()
-                .flatten()
-                .fold(Mask::whole_blocks(ty, |block| self.has_jvm(block.jvm)), Mask::and);
-            let is_during = self.has_filter(ty, |filter| matches!(filter, Filter::During(_)));
-            Ok(Narrowed {
-                kept,
-                during: (is_during && ty.count > 0).then(|| Overlap::of(self, ty)).transpose()?,
-            })
+            let of_jvms = Mask::whole_blocks(ty, |block| self.has_jvm(block.jvm));
+            Ok(masks.into_iter().flatten().fold(of_jvms, Mask::and))
         })
     }
 
@@ -162,7 +142,7 @@ impl Query<'_> {
         masks.process_results(|masks| masks.reduce(Mask::and))
     }
 
-    fn has_filter(&self, ty: &EventType, is_wanted: impl Fn(&Filter) -> bool) -> bool {
+    pub(super) fn has_filter(&self, ty: &EventType, is_wanted: impl Fn(&Filter) -> bool) -> bool {
         self.selection.filters.iter().any(|filter| is_wanted(filter) && filter.applies_to(ty))
     }
 

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{Rows, TimeRange};
+use crate::Result;
 use crate::store::{DURATION, JvmId, START, ThreadId};
 
 /// What [`events_by`] gives for the start and the duration.
@@ -14,21 +15,21 @@ pub fn spans_by<'a, K: Hash + Eq + Send>(
     blocks: &[(Rows<'a>, &str)],
     keep: impl Fn(&Rows<'a>) -> Vec<bool> + Sync,
     owner: impl Fn(JvmId, Option<ThreadId>) -> Option<K> + Sync,
-) -> HashMap<K, Vec<TimeRange>> {
-    events_by(blocks, keep, owner, [START, DURATION], |[start, duration]| {
+) -> Result<HashMap<K, Vec<TimeRange>>> {
+    events_by(blocks, keep, owner, [START, DURATION], |_, [start, duration]| {
         TimeRange::of(start, duration)
     })
 }
 
 /// What `make` makes of some `fields` of the kept events, by their `owner`, in the order of the
-/// blocks. Each block comes with its field of threads.
+/// blocks. Each block comes with its field of threads, and `make` is given its position.
 pub fn events_by<'a, K: Hash + Eq + Send, T: Send, const N: usize>(
     blocks: &[(Rows<'a>, &str)],
     keep: impl Fn(&Rows<'a>) -> Vec<bool> + Sync,
     owner: impl Fn(JvmId, Option<ThreadId>) -> Option<K> + Sync,
     fields: [&str; N],
-    make: impl Fn([i64; N]) -> T + Sync,
-) -> HashMap<K, Vec<T>> {
+    make: impl Fn(usize, [i64; N]) -> T + Sync,
+) -> Result<HashMap<K, Vec<T>>> {
     // Events are first only located, as runs of one thread's, so that each is copied just once.
     let locate = |(rows, thread): &(Rows<'a>, &str)| {
         let (kept, threads, mut end) = (keep(rows), rows.column(thread).values(), 0);
@@ -53,11 +54,14 @@ pub fn events_by<'a, K: Hash + Eq + Send, T: Send, const N: usize>(
     let copy = |(owner, (count, runs)): (K, (_, Vec<(usize, Range<usize>)>))| {
         let mut events = Vec::with_capacity(count);
         for (block, run) in runs {
+            blocks[block].0.scan.query.task.check()?;
             let columns = fields.map(|field| blocks[block].0.column(field));
             let rows = run.filter(|&row| kept[block][row]);
-            events.extend(rows.map(|row| make(std::array::from_fn(|at| columns[at].get(row)))));
+            events.extend(
+                rows.map(|row| make(block, std::array::from_fn(|at| columns[at].get(row)))),
+            );
         }
-        (owner, events)
+        Ok((owner, events))
     };
     Vec::from_iter(by_owner).into_par_iter().with_max_len(1).map(copy).collect()
 }

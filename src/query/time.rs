@@ -88,7 +88,7 @@ pub struct Clock {
     pub mode: TimeMode,
     start_ns: i64,
     duration_ns: i64,
-    /// Finding the system's takes a millisecond, which most commands can spare.
+    /// Found on first use, as that takes a millisecond and most commands show no date.
     zone: OnceLock<TimeZone>,
 }
 

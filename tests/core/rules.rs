@@ -109,7 +109,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("unsampled-cpu", "account for 10.3%", "shop{-jdk8|}.jfr"),
     ("truncated-stacks", "outer frames", "{shop-truncated|healthy}.jfr"),
     ("safepoint-bias", "200 samples",
-        "ExecutionSample x200 stackTrace=App.run\nBooleanFlag name=DebugNonSafepoints value={false|true}"),
+        "ExecutionSample x200 stackTrace=App.run\nBooleanFlag name=DebugNonSafepoints value={false|true}\nBooleanFlag name=UseG1GC value=true"),
     ("recording-overhead", "10,000 waits", "FileWrite {x1000000|x1000}"),
 ];
 

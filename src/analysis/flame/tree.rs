@@ -107,18 +107,19 @@ fn find_leaves(
     let parts = source.parts();
     let types =
         parts.iter().map(|it| query.recording.event_type(&it.input.event_type)).collect_vec();
+    let leaf_fields = |ty| {
+        let thread = EventType::thread_field(ty).filter(|_| shape.by_thread).unwrap_or("");
+        [STACK, thread, class_field(ty).filter(|_| shape.by_class).unwrap_or("")]
+    };
+    // Weights and times are wanted next, and cost little in the same pass.
     let wanted = izip!(&parts, &types).map(|(part, ty)| {
-        let thread = ty.thread_field().filter(|_| shape.by_thread).unwrap_or("");
-        let class = class_field(ty).filter(|_| shape.by_class).unwrap_or("");
-        // Weights and times are wanted next, and cost little in the same pass.
-        let fields = [STACK, thread, class, START].into_iter().chain(part.weighing().fields());
-        (&part.input, fields.collect_vec())
+        let fields = leaf_fields(ty).into_iter().chain([START]).chain(part.weighing().fields());
+        (&part.input, fields.collect())
     });
-    let wanted = wanted.collect_vec();
-    query.decode(&wanted)?;
-    for (part, ty, (_, fields)) in izip!(&parts, &types, &wanted) {
+    query.decode(&wanted.collect_vec())?;
+    for (part, ty) in izip!(&parts, &types) {
         let activity = part.activity.filter(|_| *source == Source::Elapsed);
-        let [stacks, threads, classes] = query.columns(ty, [fields[0], fields[1], fields[2]])?;
+        let [stacks, threads, classes] = query.columns(ty, leaf_fields(ty))?;
         let local: Vec<_> = (0..ty.blocks.len())
             .into_par_iter()
             .map(|block| local_leaves(block, [&stacks, &threads, &classes], activity))

@@ -20,7 +20,8 @@ enum Shape {
     Longest,
 }
 
-/// Changes a recipe's finished sheet. It must not drop rows, as those that follow may be unsorted.
+/// Changes a recipe's finished sheet. Unless it is context, it must neither drop nor reorder rows,
+/// since only the first may have been sorted.
 type Finish = fn(Query, &mut Sheet) -> Result<()>;
 
 #[derive(Clone, Default)]
