@@ -13,6 +13,8 @@ use crate::{Error, Result, Task};
 /// A result that is replaced sooner than this is not marked as stale, which would only flicker.
 const NOTICEABLE: Duration = Duration::from_millis(200);
 
+/// A pointer that has been still for this long in a drag has come to rest.
+const REST: Duration = Duration::from_millis(80);
 const PATIENCE: Duration = Duration::from_millis(20);
 
 pub struct Jobs {
@@ -47,6 +49,14 @@ impl Jobs {
                 || input.is_scrolling()
                 || input.zoom_delta() != 1.0
         });
+    }
+
+    /// Whether the user is dragging, and has not come to rest. Only what they watch should run.
+    pub fn is_on_the_move(&self) -> bool {
+        let still_for = self.ctx.input(|input| input.pointer.time_since_last_movement());
+        let left =
+            Some(REST.as_secs_f32() - still_for).filter(|&it| it > 0.0 && self.is_in_gesture);
+        left.inspect(|&left| self.ctx.request_repaint_after_secs(left)).is_some()
     }
 
     pub fn is_busy(&self) -> bool {

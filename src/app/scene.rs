@@ -35,6 +35,10 @@ impl<'a> Scene<'a> {
         &self.opened().recording
     }
 
+    pub fn is_range_moving(&self) -> bool {
+        self.is_previewing && self.jobs.is_on_the_move()
+    }
+
     pub fn is_comparing(&self) -> bool {
         self.view.against.is_some()
     }

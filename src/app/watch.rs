@@ -157,10 +157,16 @@ impl Watch {
         };
         Panel::top("changed").frame(theme::bar(palette.warning_fill, 3)).show(ui, |ui| {
             ui.horizontal_wrapped(|ui| {
-                let text = format!("{} {what}. This is how it was.", scene.name_of(scene.opened()));
+                let is_kept =
+                    change != FileChange::Replaced || !scene.recording().depends_on_files();
+                let end = if is_kept {
+                    ". This is how it was."
+                } else {
+                    " before it was copied, so parts are missing."
+                };
+                let text = format!("{} {what}{end}", scene.name_of(scene.opened()));
                 ui.label(RichText::new(text).color(palette.warning));
-                let can_compare =
-                    change == FileChange::Replaced && !scene.recording().depends_on_files();
+                let can_compare = change == FileChange::Replaced && is_kept;
                 let offers = [
                     (Reload::Asked, "Reload", change != FileChange::Deleted),
                     (Reload::Comparing, "Reload and compare", can_compare),

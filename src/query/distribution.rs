@@ -26,6 +26,8 @@ pub(super) struct Distribution {
     /// All of them while there are no buckets, and after that those of a second look.
     values: Vec<i64>,
     buckets: Vec<u32>,
+    /// Of those in the buckets, which no estimate may exceed.
+    largest: i64,
 }
 
 impl Distribution {
@@ -36,14 +38,20 @@ impl Distribution {
     #[inline]
     pub fn add(&mut self, values: impl Iterator<Item = i64>) {
         if !self.buckets.is_empty() {
-            return values.for_each(|value| self.buckets[bucket_of(value)] += 1);
+            return self.count(values);
         }
         self.values.extend(values);
         if self.values.len() > KEPT_VALUES {
             self.buckets = vec![0; BUCKETS];
             let values = std::mem::take(&mut self.values);
-            values.into_iter().for_each(|value| self.buckets[bucket_of(value)] += 1);
+            self.count(values.into_iter());
         }
+    }
+
+    #[inline]
+    fn count(&mut self, values: impl Iterator<Item = i64>) {
+        self.largest =
+            values.inspect(|&it| self.buckets[bucket_of(it)] += 1).fold(self.largest, i64::max);
     }
 
     pub fn merge(&mut self, mut other: Self) {
@@ -51,6 +59,7 @@ impl Distribution {
             std::mem::swap(self, &mut other);
         }
         self.buckets.iter_mut().zip(other.buckets).for_each(|(count, other)| *count += other);
+        self.largest = self.largest.max(other.largest);
         self.add(other.values.into_iter());
     }
 
@@ -76,7 +85,7 @@ impl Distribution {
         };
         let mut values: Vec<_> =
             self.values.iter().copied().filter(|&value| bucket_of(value) == bucket).collect();
-        select(&mut values, index).or(Some(middle_of(bucket)))
+        select(&mut values, index).or(Some(middle_of(bucket).min(self.largest)))
     }
 
     /// A percentile's bucket, and its place among that bucket's values.
@@ -97,6 +106,13 @@ pub fn nearest_rank(count: usize, percent: u8) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_estimate_never_exceeds_the_largest_value() {
+        let mut distribution = Distribution::default();
+        distribution.add(std::iter::repeat_n(1 << 30, 3000));
+        assert_eq!(distribution.percentile(99), Some(1 << 30));
+    }
 
     #[test]
     fn a_percentile_is_close_at_first_and_exact_after_a_second_look() {

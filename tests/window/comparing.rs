@@ -106,6 +106,15 @@ fn ranges_are_linked_until_they_are_parted() {
 }
 
 #[test]
+fn every_area_is_compared_once_a_drag_comes_to_rest() {
+    let mut window = compare(Window::new());
+    window.begin_drag(window.on_timeline(0.02), window.on_timeline(0.98));
+    window.settle();
+    window.expect("2 things got worse");
+    assert!(!window.shows("Looking at"));
+}
+
+#[test]
 fn two_ranges_of_one_recording_are_compared() {
     let mut window = Window::with("shop.jfr");
     window.send([Event::Paste("2-4s".to_owned())]);

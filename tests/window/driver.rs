@@ -164,6 +164,8 @@ impl Window {
     pub fn begin_drag(&mut self, from: Pos2, to: Pos2) {
         let moves = [0.5, 1.0].map(|part| Event::PointerMoved(from.lerp(to, part)));
         self.send([Event::PointerMoved(from), primary(from, true)].into_iter().chain(moves));
+        // More is computed once the pointer has come to rest.
+        self.settle();
     }
 
     pub fn release(&mut self, at: Pos2) {

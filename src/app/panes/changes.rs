@@ -47,15 +47,15 @@ impl ChangesPane {
     /// One area at a time, so that the first shows as soon as it can.
     pub fn start_jobs(&mut self, scene: &Scene) {
         let Some(baseline) = scene.view.baseline() else { return };
-        let mut is_next = true;
+        let (mut is_next, is_moving) = (true, scene.is_range_moving());
         for (job, area) in self.sections.iter_mut().zip(Area::ALL) {
             let inputs = (scene.selection(), baseline.clone());
             job.want_if(is_next, scene.runner(), inputs, move |query, baseline| {
                 summary::section(&Comparison::new(query, baseline)?, area, DEFAULT_THRESHOLD)
             });
-            is_next &= job.is_fresh() && !scene.is_previewing;
+            is_next &= job.is_fresh() && !is_moving;
         }
-        if self.is_fresh() && !scene.is_previewing {
+        if self.is_fresh() && !is_moving {
             self.context.want(scene.runner(), (scene.selection(), baseline), |query, baseline| {
                 let comparison = Comparison::new(query, baseline)?;
                 Ok(Arc::new((

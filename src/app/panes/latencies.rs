@@ -68,7 +68,7 @@ impl LatenciesPane {
 fn explain_menu(ui: &mut Ui, scene: &mut Scene) {
     let subject = budget::subject(&scene.view.selection);
     let title = subject
-        .and_then(|it| it.event_types.first())
+        .and_then(|it| it.event_types.iter().exactly_one().ok())
         .map_or("Explain".to_owned(), |it| format!("Explain {}", printable(simple_name(it))));
     widgets::dropdown(ui, &title, |ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);

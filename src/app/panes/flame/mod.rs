@@ -69,7 +69,10 @@ impl FlamePane {
         self.picture
             .want(scene.runner(), inputs, |query, (subject, options)| subject.draw(query, options));
         // Details can wait until the graph has caught up.
-        if self.picture.is_fresh() && (preferences.shows_details || self.waiting.is_some()) {
+        if self.picture.is_fresh()
+            && !scene.is_range_moving()
+            && (preferences.shows_details || self.waiting.is_some())
+        {
             let inputs = (scene.selection(), (Subject::of(view), scene.highlight.to_vec()));
             self.details.want(scene.runner(), inputs, |query, (subject, path)| {
                 subject.describe(query, path)
@@ -109,7 +112,9 @@ impl FlamePane {
             ui.request_repaint();
         }
 
-        let is_stale = self.details.is_noticeably_stale() || self.picture.is_noticeably_stale();
+        let is_stale = self.details.is_noticeably_stale()
+            || self.picture.is_noticeably_stale()
+            || scene.is_range_moving();
         super::details_panel(ui, scene, is_stale, |ui, scene| {
             described.inspect(|described| details::show(ui, scene, described, &colours));
         });
