@@ -240,7 +240,10 @@ impl<'a> Grouping<'a> {
             };
             for mut groups in found {
                 self.check_size(groups.gathered.len())?;
-                let named = groups.index_by_key.into_par_iter().map(|(values, index)| {
+                // In the order in which they were met, their texts lie side by side in memory.
+                let mut keys = Vec::from_iter(groups.index_by_key);
+                keys.sort_unstable_by_key(|&(_, index)| index);
+                let named = keys.into_par_iter().map(|(values, index)| {
                     // It becomes the row, which may get a share and its squares too.
                     let mut cells = Vec::with_capacity(self.keys.len() + self.aggregates.len() + 2);
                     cells.extend(

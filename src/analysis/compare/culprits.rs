@@ -10,8 +10,8 @@ use super::{Comparison, Judge};
 use crate::Result;
 use crate::analysis::Source;
 use crate::analysis::methods::stack_weights;
-use crate::query::{Change, Sum};
-use crate::store::{FrameId, Method, StackId};
+use crate::query::{Change, Query, Sum};
+use crate::store::{Footprint, FrameId, Method, StackId};
 
 /// In each direction.
 const MOST_CULPRITS: usize = 6;
@@ -40,11 +40,22 @@ struct Stack<'a> {
 type Member<'a> = (Stack<'a>, usize);
 
 pub(super) struct Stacks<'a> {
+    known: Arc<Numbered>,
+    stacks: Vec<Stack<'a>>,
+}
+
+/// The methods of all runs, matched by name.
+struct Numbered {
     methods: Vec<Option<Arc<Method>>>,
     is_platform: Vec<bool>,
     /// By run, and then by frame.
     method_of: Vec<Vec<usize>>,
-    stacks: Vec<Stack<'a>>,
+}
+
+impl Footprint for Numbered {
+    fn bytes(&self) -> usize {
+        size_of_val(&self.methods[..]) + self.method_of.iter().map(Vec::bytes).sum::<usize>()
+    }
 }
 
 /// The user cannot change this code, only stop calling it.
@@ -52,9 +63,16 @@ fn is_platform(method: &Method) -> bool {
     !method.is_java() || (method.is_jdk && !method.name.starts_with("com.sun.tools."))
 }
 
-impl<'a> Stacks<'a> {
-    pub fn of(comparison: &'a Comparison, source: &Source) -> Result<Self> {
-        let weights = comparison.each(|query| stack_weights(query, source))?;
+impl Numbered {
+    /// For the frames that have been decoded so far.
+    fn of(comparison: &Comparison) -> Result<Arc<Self>> {
+        let decoded =
+            |query: Query| (query.recording.serial, query.recording.symbols.frames().len());
+        let key = comparison.queries().map(decoded).collect_vec();
+        comparison.firsts()[1].recording.cache.get_or_compute(key, || Ok(Self::new(comparison)))
+    }
+
+    fn new(comparison: &Comparison) -> Self {
         let (mut methods, mut known, mut method_of) = (vec![None], HashMap::default(), Vec::new());
         for query in comparison.queries() {
             let number = |method| {
@@ -72,27 +90,33 @@ impl<'a> Stacks<'a> {
         }
         let is_platform =
             methods.iter().map(|it| it.as_deref().is_none_or(is_platform)).collect_vec();
-        let mut stacks = Vec::new();
+        Self { methods, is_platform, method_of }
+    }
+
+    /// A stack's frames, down to the first of the JDK's that it ends in.
+    fn shorten<'a>(&self, run: usize, frames: &'a [FrameId]) -> &'a [FrameId] {
+        let method = |frame: &FrameId| self.method_of[run][frame.index()];
+        let after_own =
+            frames.iter().rposition(|it| !self.is_platform[method(it)]).map(|at| at + 1);
+        let entry = after_own
+            .and_then(|at| Some(at + frames[at..].iter().position(|it| method(it) != NO_METHOD)?));
+        &frames[..entry.map_or(frames.len(), |at| at + 1)]
+    }
+}
+
+impl<'a> Stacks<'a> {
+    pub fn of(comparison: &'a Comparison, source: &Source) -> Result<Self> {
+        let weights = comparison.each(|query| stack_weights(query, source))?;
+        let (known, mut stacks) = (Numbered::of(comparison)?, Vec::new());
         for (run, (query, (weights, whole))) in comparison.queries().zip(weights).enumerate() {
             stacks.push(Stack { run, sum: whole - weights.iter().copied().sum(), frames: &[] });
-            for (id, sum) in (0..).map(StackId).zip(weights).filter(|(_, sum)| sum.total > 0) {
-                let (frames, method) =
-                    (&*query.recording.symbols.stack(id).frames, |it: &FrameId| {
-                        method_of[run][it.index()]
-                    });
-                let after_own =
-                    frames.iter().rposition(|it| !is_platform[method(it)]).map(|at| at + 1);
-                let entry = after_own.and_then(|at| {
-                    Some(at + frames[at..].iter().position(|it| method(it) != NO_METHOD)?)
-                });
-                stacks.push(Stack {
-                    run,
-                    sum,
-                    frames: &frames[..entry.map_or(frames.len(), |at| at + 1)],
-                });
-            }
+            let weighed = weights.into_par_iter().enumerate().filter(|(_, sum)| sum.total > 0);
+            stacks.par_extend(weighed.map(|(id, sum)| {
+                let frames = &query.recording.symbols.stack(StackId(id as u32)).frames;
+                Stack { run, sum, frames: known.shorten(run, frames) }
+            }));
         }
-        Ok(Self { methods, is_platform, method_of, stacks })
+        Ok(Self { known, stacks })
     }
 
     /// The method that most of a side's weight ends in, and that part of the weight.
@@ -100,15 +124,17 @@ impl<'a> Stacks<'a> {
         [false, true].map(|is_current| {
             let own =
                 self.stacks.iter().filter(|it| (it.run >= comparison.baseline_runs) == is_current);
-            let ends = own
-                .map(|it| (self.methods_in(it, 0).next_back().map(|it| it.1), it.sum.total as f64));
-            let weights = ends.into_grouping_map().sum();
-            let named = weights
-                .iter()
-                .filter_map(|(&method, &weight)| Some((self.methods[method?].clone()?, weight)));
+            let mut weights = vec![0.0; self.known.methods.len()];
+            for stack in own {
+                let end = self.methods_in(stack, 0).next_back().map_or(NO_METHOD, |it| it.1);
+                weights[end] += stack.sum.total as f64;
+            }
+            let named =
+                self.known.methods.iter().zip(&weights).filter(|(_, weight)| **weight > 0.0);
+            let named = named.filter_map(|(method, &weight)| Some((method.as_ref()?, weight)));
             let (method, weight) =
-                named.max_by(|a, b| a.1.total_cmp(&b.1).then_with(|| b.0.cmp(&a.0)))?;
-            Some((method, weight / weights.values().sum::<f64>()))
+                named.max_by(|a, b| a.1.total_cmp(&b.1).then_with(|| b.0.cmp(a.0)))?;
+            Some((method.clone(), weight / weights.iter().sum::<f64>()))
         })
     }
 
@@ -120,7 +146,7 @@ impl<'a> Stacks<'a> {
         families: usize,
         least_difference: f64,
     ) -> Vec<Culprit> {
-        let runs = self.method_of.len();
+        let runs = self.known.method_of.len();
         let (mut totals, depths) = self.totals(&self.stacks);
         let tests = totals.chunks(runs).filter(|sums| judge.is_testable(sums)).count();
         // Whether everything slowed down is one question, however many methods there are.
@@ -139,7 +165,7 @@ impl<'a> Stacks<'a> {
                     && judges[usize::from(method != NO_METHOD)].change(sums).direction() != 0
             };
             let rank = |&(method, sums): &(usize, &[Sum])| {
-                (judges[1].surprise(sums).abs(), depths[method], &self.methods[method])
+                (judges[1].surprise(sums).abs(), depths[method], &self.known.methods[method])
             };
             let changed = totals.chunks(runs).enumerate().filter(is_changed);
             let most = changed.max_by(|a, b| {
@@ -162,7 +188,7 @@ impl<'a> Stacks<'a> {
             let is_pinpointed =
                 (now - was) / change.difference() >= 0.5 || change.values().contains(&0.0);
             culprits.push(Culprit {
-                method: self.methods[method].clone(),
+                method: self.known.methods[method].clone(),
                 under,
                 change,
                 is_pinpointed,
@@ -202,8 +228,9 @@ impl<'a> Stacks<'a> {
             // A thread's entry has nearly all the weight, and so changes with whatever it calls.
             let is_trunk = whole.values()[more] >= 0.5 * judge.whole_rates()[more] && part >= 0.9;
             // Naming a call into the JDK names its caller too, so nothing is lost by it.
-            let is_costly_call =
-                self.is_platform[callee] && !self.is_platform[method] && part >= 2.0 / 3.0;
+            let is_costly_call = self.known.is_platform[callee]
+                && !self.known.is_platform[method]
+                && part >= 2.0 / 3.0;
             if change.direction() == 0 || !(has_grown_in_it || is_trunk || is_costly_call) {
                 return (method, members);
             }
@@ -228,12 +255,12 @@ impl<'a> Stacks<'a> {
             let callers = Stack { frames: &stack.frames[..at.checked_sub(1)?], ..stack };
             Some(
                 self.methods_in(&callers, 0)
-                    .rfind(|it| !self.is_platform[it.1] && it.1 != method)?
+                    .rfind(|it| !self.known.is_platform[it.1] && it.1 != method)?
                     .1,
             )
         };
         let (caller, _, part) = self.largest_part(judge, members, nearest, difference)?;
-        self.methods[caller].clone().filter(|_| part >= 0.5)
+        self.known.methods[caller].clone().filter(|_| part >= 0.5)
     }
 
     /// Of the methods that `group` puts members under, the one with most of a difference, its sums,
@@ -257,14 +284,14 @@ impl<'a> Stacks<'a> {
         {
             by_method
                 .entry(method)
-                .or_insert_with(|| vec![Sum::default(); self.method_of.len()])[run] += sum;
+                .or_insert_with(|| vec![Sum::default(); self.known.method_of.len()])[run] += sum;
         }
         let parts = by_method.into_iter().map(|(method, sums)| {
             let [baseline, current] = judge.rates(&sums);
             (method, sums, (current - baseline) / difference)
         });
         parts.max_by(|a, b| {
-            a.2.total_cmp(&b.2).then_with(|| self.methods[b.0].cmp(&self.methods[a.0]))
+            a.2.total_cmp(&b.2).then_with(|| self.known.methods[b.0].cmp(&self.known.methods[a.0]))
         })
     }
 
@@ -274,21 +301,21 @@ impl<'a> Stacks<'a> {
         stack: &Stack<'a>,
         from: usize,
     ) -> impl DoubleEndedIterator<Item = (usize, usize)> {
-        let (method_of, frames) = (&self.method_of[stack.run], stack.frames);
+        let (method_of, frames) = (&self.known.method_of[stack.run], stack.frames);
         (from..frames.len())
             .map(|at| (at, method_of[frames[at].index()]))
             .filter(|it| it.1 != NO_METHOD)
     }
 
     fn sums(&self, members: &[Member]) -> Vec<Sum> {
-        let mut sums = vec![Sum::default(); self.method_of.len()];
+        let mut sums = vec![Sum::default(); self.known.method_of.len()];
         members.iter().for_each(|(stack, _)| sums[stack.run] += stack.sum);
         sums
     }
 
     /// Each method's sum in each run, with recursion counted once, and the least depth that it is at.
     fn totals(&self, stacks: &[Stack<'a>]) -> (Vec<Sum>, Vec<usize>) {
-        let (runs, methods) = (self.method_of.len(), self.methods.len());
+        let (runs, methods) = (self.known.method_of.len(), self.known.methods.len());
         let none = || (vec![Sum::default(); methods * runs], vec![usize::MAX; methods]);
         let add = |stacks: &[Stack<'a>]| {
             let ((mut sums, mut depths), mut seen_in) = (none(), vec![usize::MAX; methods]);

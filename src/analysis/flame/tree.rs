@@ -102,8 +102,8 @@ fn find_leaves(
     shape: &Shape,
 ) -> Result<(Vec<Leaf>, Vec<Vec<BlockPaths>>)> {
     let (mut leaves, mut known, mut blocks) = (Vec::new(), HashMap::default(), Vec::new());
-    // Most stacks have just one leaf, and this finds it without the cache misses of a large map.
-    let mut first_of_stack = Vec::new();
+    // Most leaves are a stack alone, and this finds them without the cache misses of a large map.
+    let mut of_stack = Vec::new();
     let parts = source.parts();
     let types =
         parts.iter().map(|it| query.recording.event_type(&it.input.event_type)).collect_vec();
@@ -125,14 +125,15 @@ fn find_leaves(
             .map(|block| local_leaves(block, [&stacks, &threads, &classes], activity))
             .collect();
         query.task.check()?;
-        first_of_stack.resize(query.recording.symbols.stack_count() + 1, None);
+        of_stack.resize(query.recording.symbols.stack_count(), None);
         let mut position = |leaf: Leaf| {
-            let first = &mut first_of_stack[leaf.stack.map_or(0, |id| id.index() + 1)];
             let next = leaves.len() as u32;
-            let mut position = *first.get_or_insert(next);
-            if leaves.get(position as usize).is_some_and(|first| *first != leaf) {
-                position = *known.entry(leaf).or_insert(next);
-            }
+            let position = match leaf {
+                Leaf { stack: Some(stack), thread: None, class: None, activity: None } => {
+                    *of_stack[stack.index()].get_or_insert(next)
+                }
+                _ => *known.entry(leaf).or_insert(next),
+            };
             leaves.extend((position == next).then_some(leaf));
             position
         };

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::hash::Hash;
 use std::io::{self, Write};
-use std::iter::{repeat_n, zip};
+use std::iter::zip;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -74,9 +74,12 @@ fn data<'a>(sides: &Sides, picture: &'a Picture) -> Data<'a> {
     let frame_of_box = boxes.iter().map(|it| frames.number(it.label)).collect();
     let (mut figures, mut rows) = (Distinct::new(), Distinct::new());
     let list_figures = || {
-        let runs = boxes.chunk_by(|a, b| Arc::ptr_eq(&a.figures, &b.figures));
-        let of_box =
-            runs.flat_map(|run| repeat_n(figures.position(&*run[0].figures), run.len())).collect();
+        // Their addresses are far quicker to hash.
+        let mut known = HashMap::default();
+        let of_box = boxes.iter().map(|it| {
+            *known.entry(Arc::as_ptr(&it.figures)).or_insert_with(|| figures.position(&*it.figures))
+        });
+        let of_box = of_box.collect();
         let listed = figures.items.iter().map(|&it| {
             let rows = it.rows.iter().map(|row| rows.position(row)).collect();
             (
