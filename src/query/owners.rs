@@ -10,6 +10,9 @@ use super::{Rows, TimeRange};
 use crate::Result;
 use crate::store::{DURATION, JvmId, START, ThreadId};
 
+/// A block, and some of its rows.
+type Run = (usize, Range<usize>);
+
 /// What [`events_by`] gives for the start and the duration.
 pub fn spans_by<'a, K: Hash + Eq + Send>(
     blocks: &[(Rows<'a>, &str)],
@@ -51,7 +54,7 @@ pub fn events_by<'a, K: Hash + Eq + Send, T: Send, const N: usize>(
             known.1.push((block, run));
         }
     }
-    let copy = |(owner, (count, runs)): (K, (_, Vec<(usize, Range<usize>)>))| {
+    let copy = |(owner, (count, runs)): (K, (_, Vec<Run>))| {
         let mut events = Vec::with_capacity(count);
         for (block, run) in runs {
             blocks[block].0.scan.query.task.check()?;

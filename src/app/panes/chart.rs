@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, Panel, Rect, RichText, Ui, vec2};
 
-use super::time_chart::{Kind, TimeChart};
+use super::time_chart::{Kind, Sides, TimeChart};
 use crate::analysis::plotted::Plotted;
 use crate::analysis::series::{Line, Series};
 use crate::app::scene::Scene;
@@ -76,13 +76,7 @@ impl ChartView {
     }
 }
 
-fn paint(
-    ui: &mut Ui,
-    scene: &Scene,
-    (baseline, series): (Option<&Series>, &Series),
-    area: Rect,
-    axis: Axis,
-) {
+fn paint(ui: &mut Ui, scene: &Scene, (baseline, series): Sides<Series>, area: Rect, axis: Axis) {
     let palette = theme::palette(ui);
     let earlier = baseline.into_iter().flat_map(|it| &it.lines);
     let points = series.lines.iter().chain(earlier.clone()).flat_map(|line| &line.points);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align2, Panel, Rect, RichText, Sense, Ui, pos2, vec2};
 
 use super::sheet::SheetView;
-use super::time_chart::{Kind, TimeChart};
+use super::time_chart::{Kind, Sides, TimeChart};
 use crate::analysis::compare::Baseline;
 use crate::analysis::gc::{self, Chart};
 use crate::analysis::timeline::Point;
@@ -136,7 +136,7 @@ impl GcPane {
 fn paint_chart(
     ui: &mut Ui,
     scene: &Scene,
-    (baseline, chart): (Option<&Chart>, &Chart),
+    (baseline, chart): Sides<Chart>,
     area: Rect,
     axis: Axis,
 ) {

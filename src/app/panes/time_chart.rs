@@ -26,14 +26,16 @@ impl<K, V> Default for TimeChart<K, V> {
     }
 }
 
+/// The baseline's, if there is one, and the current one.
+pub type Sides<'a, V> = (Option<&'a V>, &'a V);
+
 pub struct Kind<K, V> {
     /// The room to the left, for names or a scale.
     pub margin: f32,
     /// Otherwise the bins alone say which times are drawn, and dragging a range computes nothing.
     pub follows_range: bool,
     pub compute: fn(Query, &(K, Bins)) -> Result<V>,
-    /// Is given the baseline too.
-    pub paint: fn(&mut Ui, &Scene, (Option<&V>, &V), Rect, Axis),
+    pub paint: fn(&mut Ui, &Scene, Sides<V>, Rect, Axis),
     /// The tooltip for a time.
     pub describe: fn(&mut Ui, &V, i64),
 }
