@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
@@ -315,9 +315,22 @@ fn event_spans(query: Query, during: &During) -> Result<(Spans, f64)> {
     Ok((spans, all.max(1) as f64 / seen.max(1) as f64))
 }
 
-/// A virtual thread is taken to live from its first event to its last, since its start and end are
-/// seldom recorded.
+/// Of the threads that live in the range.
 fn thread_spans(query: Query, tracks: &Tracks) -> Result<Spans> {
+    let key = (query.selection.filters.clone(), query.recording.symbols.threads().len());
+    let lives = query.recording.cache.get_or_compute(key, || lives(query, tracks))?;
+    let mut spans = Spans::with_capacity(lives.len());
+    for &(thread, span) in
+        lives.iter().filter(|it| !it.1.intersection(query.selection.range).is_empty())
+    {
+        spans.entry(thread).or_default().push(span);
+    }
+    Ok(spans)
+}
+
+/// When each selected thread was being recorded. A virtual thread is taken to live from its first
+/// event to its last, since its start and end are seldom recorded.
+fn lives(query: Query, tracks: &Tracks) -> Result<Vec<(ThreadKey, TimeRange)>> {
     let (filters, symbols) = (&query.selection.filters, &query.recording.symbols);
     let (matches, is_filtered) =
         (thread_matcher(filters)?, filters.iter().any(|it| matches!(it, Filter::Thread(_))));
@@ -352,10 +365,11 @@ fn thread_spans(query: Query, tracks: &Tracks) -> Result<Spans> {
             let parts = recorded[thread.key.jvm.0 as usize]
                 .overlapping(life)
                 .iter()
-                .map(|it| it.intersection(life));
-            Some((thread.key, parts.collect()))
+                .map(move |it| (thread.key, it.intersection(life)));
+            Some((thread.key, parts))
         });
-    Ok(spans.collect())
+    // A thread that was renamed has several entries.
+    Ok(HashMap::from_iter(spans).into_values().flatten().collect())
 }
 
 /// Even samples of the slowest 1% of the events, and of the middle half.
