@@ -18,7 +18,7 @@ use super::saving::Saving;
 use super::scene::Scene;
 use super::timeline::Timelines;
 use super::view::{Side, View};
-use super::watch::Watch;
+use super::watch::{Reload, Watch};
 use crate::analysis::flame::Label;
 use crate::query::{Clock, TimeRange};
 use crate::store::Method;
@@ -138,6 +138,27 @@ impl Document {
         self.warnings.extend(failures.map(|error| error.to_string()));
     }
 
+    fn finish_reload(&mut self, commands: &mut Vec<Command>) {
+        let Some((reload, [old, new])) = self.watch.finish(commands) else { return };
+        if reload == Reload::Following {
+            let bookmarks = self.bookmarks.iter_mut().map(|it| &mut it.1);
+            self.history
+                .entries_mut()
+                .iter_mut()
+                .chain(bookmarks)
+                .for_each(|it| it.replace(&old, &new));
+            self.detaching.retain(|&(serial, _)| serial != old.recording.serial);
+            return jobs::discard(old);
+        }
+        let mut view = self.view().clone();
+        view.replace(&old, &new);
+        if reload == Reload::Comparing && view.runs[0] == new {
+            view.stop_comparing();
+            view.add_run(Side::Baseline, old);
+        }
+        self.obey(Command::Show(view.into()));
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -145,6 +166,8 @@ impl Document {
         jobs: &Jobs,
         commands: &mut Vec<Command>,
     ) {
+        // Before anything reads the view, so that no change made in this frame undoes it or is undone.
+        self.finish_reload(commands);
         let mut view = self.view().clone();
         if let Some((side, range)) = self.dragged_range {
             view.set_range(side, range);
@@ -171,18 +194,8 @@ impl Document {
             }
         }
         // The pane is what the user waits for, so its job starts first.
-        let (focus, mut retired) = (self.panes.start_jobs(ui, scene), None);
-        if let Some([old, new]) = self.watch.show(ui, scene, self.panes.has_caught_up(&view)) {
-            let views = self
-                .history
-                .entries_mut()
-                .iter_mut()
-                .chain(self.bookmarks.iter_mut().map(|it| &mut it.1));
-            views.for_each(|it| it.replace(&old, &new));
-            self.detaching.retain(|&(serial, _)| serial != old.recording.serial);
-            retired = Some(old);
-            ui.request_repaint();
-        }
+        let focus = self.panes.start_jobs(ui, scene);
+        self.watch.show(ui, scene, self.panes.has_caught_up(&view));
         let warnings = view.all_runs().flat_map(|run| run.recording.warnings()).unique();
         super::bars::notes::show_warnings(ui, &warnings.chain(self.warnings.clone()).collect_vec());
         self.timelines.show(ui, scene, &focus);
@@ -197,7 +210,5 @@ impl Document {
         }
         self.panes.show(ui, scene, &mut self.timelines.gestures);
         self.palette.show(ui, scene);
-        drop(view);
-        retired.into_iter().for_each(jobs::discard);
     }
 }

@@ -11,14 +11,13 @@ use super::jobs::Pending;
 use super::loading::Opened;
 use super::scene::Scene;
 use super::theme;
-use super::view::Side;
 use crate::store::FileChange;
 
 const PERIOD: Duration = Duration::from_secs(1);
 const MOST_FAILURES: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reload {
+pub enum Reload {
     /// In every entry of the history, as if nothing had happened.
     Following,
     Asked,
@@ -45,13 +44,8 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// `is_fresh` says whether the pane has caught up. Returns a recording that is followed, and its successor.
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        scene: &mut Scene,
-        is_fresh: bool,
-    ) -> Option<[Arc<Opened>; 2]> {
+    /// `is_fresh` says whether the pane has caught up.
+    pub fn show(&mut self, ui: &mut Ui, scene: &Scene, is_fresh: bool) {
         self.watch(scene);
         if let Some((began, took @ None)) = &mut self.pace
             && is_fresh
@@ -82,7 +76,6 @@ impl Watch {
                 Some((reload, old.clone(), scene.jobs.spawn(move |task| old.reopen(task))));
             self.pace = Some((Instant::now(), None));
         }
-        self.finish(scene)
     }
 
     /// Its thread wakes the window only when there is news.
@@ -117,22 +110,16 @@ impl Watch {
         self.watching = Some((serial, watching));
     }
 
-    fn finish(&mut self, scene: &mut Scene) -> Option<[Arc<Opened>; 2]> {
+    /// A reload that has ended, with the old recording and the new.
+    pub fn finish(&mut self, commands: &mut Vec<Command>) -> Option<(Reload, [Arc<Opened>; 2])> {
         let result = self.reloading.as_ref()?.2.take()?;
         let (reload, old, _) = self.reloading.take()?;
         self.failures = if result.is_ok() { 0 } else { self.failures + 1 };
         match result.map(Arc::new) {
-            Ok(new) if reload == Reload::Following => return Some([old, new]),
-            Ok(new) => scene.change(|view| {
-                view.replace(&old, &new);
-                if reload == Reload::Comparing && view.runs[0] == new {
-                    view.stop_comparing();
-                    view.add_run(Side::Baseline, old);
-                }
-            }),
+            Ok(new) => return Some((reload, [old, new])),
             // A JVM that is between two chunks is tried again.
             Err(_) if reload == Reload::Following => self.is_live &= self.failures < MOST_FAILURES,
-            Err(error) => scene.commands.push(Command::Report("Could not reload", error)),
+            Err(error) => commands.push(Command::Report("Could not reload", error)),
         }
         None
     }

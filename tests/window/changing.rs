@@ -68,3 +68,15 @@ fn a_reload_that_ends_after_a_swap_replaces_its_own_side() {
     window.settle();
     window.expect("shop.jfr vs shop-regressed.jfr");
 }
+
+#[test]
+fn a_swap_in_the_very_frame_in_which_a_reload_ends_is_kept() {
+    let mut window = crate::comparing::compare(Window::new());
+    window.harness.key_down(Key::F5);
+    window.harness.run_steps(2);
+    while window.harness.state().is_busy() {
+        std::thread::yield_now();
+    }
+    window.press(Key::B);
+    window.expect("shop.jfr vs shop-regressed.jfr");
+}
