@@ -118,22 +118,22 @@ impl Source {
         what: impl Hash + Eq + Clone + Send + Sync + 'static,
         visit: impl Fn(&mut T, Weighed) + Sync,
     ) -> Result<Vec<T>> {
-        self.each_part(query, (&[], false), |scan, part, weigh| {
+        self.each_part(query, (&[], false), |scan, (index, part), weigh| {
             let visit = |state: &mut T, rows: Rows| visit(state, weigh(rows));
             // The weights of wall-clock samples go by the range in ways that a scan does not know.
-            match self.parts()[part].sampler {
+            match part.sampler {
                 Some(Sampler::Wall) => scan.fold(T::default, visit),
-                _ => scan.fold_in_parts((self.clone(), part, what.clone()), T::default, visit),
+                _ => scan.fold_in_parts((self.clone(), index, what.clone()), T::default, visit),
             }
         })
     }
 
-    /// `fold` is given each part's scan, its position, and what weighs a block of it.
+    /// `fold` is given each part's scan, the part with its position, and what weighs a block of it.
     fn each_part<T>(
         &self,
         query: Query,
         (fields, with_threads): (&[&str], bool),
-        fold: impl Fn(&Scan, usize, &(dyn Fn(Rows) -> Weighed + Sync)) -> Result<Vec<T>>,
+        fold: impl Fn(&Scan, (usize, &Part), &(dyn Fn(Rows) -> Weighed + Sync)) -> Result<Vec<T>>,
     ) -> Result<Vec<T>> {
         let (parts, mut states) = (self.parts(), Vec::new());
         let parts =
@@ -157,16 +157,18 @@ impl Source {
         });
         let wanted = wanted.collect_vec();
         let timeless = query.selection.timeless(|_| true);
-        for ((index, part), scan, (input, fields)) in izip!(parts, query.scans(&wanted)?, &wanted) {
+        query.decode(&wanted)?;
+        for ((index, part), (input, fields)) in parts.zip(&wanted) {
             let (is_timed, is_judged, is_batched) =
                 (is_timed(part), is_judged(part), is_batched(part));
-            let scan = if is_batched { query.with(&timeless).scan(input, fields)? } else { scan };
+            let scan =
+                if is_batched { query.with(&timeless) } else { query }.scan(input, fields)?;
             if scan.blocks().next().is_none() {
                 continue;
             }
             let samplings = (is_timed || is_batched).then(|| Samplings::of(query)).transpose()?;
             let judge = is_judged.then(|| wall::Judge::of(query, &part.input)).transpose()?;
-            states.extend(fold(&scan, index, &|rows| {
+            states.extend(fold(&scan, (index, part), &|rows| {
                 let (counted, measure) = (rows.counted(), part.measure);
                 let sampling = samplings.as_ref().map(|all| all.0[rows.block.chunk]);
                 let mut block = Weighed {

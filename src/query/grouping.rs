@@ -203,23 +203,26 @@ impl<'a> Grouping<'a> {
         // Different ids can give one key, as the threads of a pool do.
         let mut merged = ByKey::default();
         let inputs = izip!(&self.inputs, &types).filter(|(_, ty)| ty.count > 0).collect_vec();
-        let steps = |weighing, ty| {
+        let steps = inputs.iter().map(|&(&(_, weighing), ty)| {
             gatherings.iter().map(|it| it.step(ty, weighing, it.is_float(&types))).collect_vec()
-        };
-        let wanted = inputs.iter().map(|&((input, weighing), ty)| {
+        });
+        let steps = steps.collect_vec();
+        let wanted = izip!(&inputs, &steps).map(|(&((input, weighing), ty), steps)| {
             let fields = (self.keys.iter().map(|(_, by)| by.field(ty)))
-                .chain(steps(*weighing, ty).into_iter().map(|step| step.field))
+                .chain(steps.iter().map(|step| step.field))
                 .chain(weighing.fields())
                 .chain([START, self.meter].into_iter().filter(|_| has_readings));
             (input, fields.collect())
         });
-        for (scan, &(&(_, weighing), ty)) in izip!(query.scans(&wanted.collect_vec())?, &inputs) {
-            let steps = steps(weighing, ty);
+        let wanted = wanted.collect_vec();
+        query.decode(&wanted)?;
+        for ((input, fields), &((_, weighing), ty), steps) in izip!(&wanted, &inputs, &steps) {
+            let scan = query.scan(input, fields)?;
             let has_site = self.keys.iter().any(|(_, by)| matches!(by, By::Site));
             let sites = has_site.then(|| stacks_by_site(query, ty)).transpose()?;
             let gather = |groups: &mut Groups, rows: Rows| {
                 if groups.gathered.len() <= self.most_groups {
-                    self.gather(query, groups, &rows, (&steps, sites.as_deref()), buckets);
+                    self.gather(query, groups, &rows, (steps, sites.as_deref()), buckets);
                 }
             };
             let found = match buckets.is_none() && !has_readings {

@@ -60,13 +60,7 @@ impl<'a> Query<'a> {
         })
     }
 
-    /// The same for several inputs, whose events are decoded in one pass through the recording.
-    pub fn scans(self, wanted: &[(&Input, Vec<&str>)]) -> Result<Vec<Scan<'a>>> {
-        self.decode(wanted)?;
-        wanted.iter().map(|(input, fields)| self.scan(input, fields)).collect()
-    }
-
-    /// Only the decoding that [`Self::scans`] would do.
+    /// Decodes what the scans of several inputs will read, in one pass through the recording.
     pub fn decode(self, wanted: &[(&Input, Vec<&str>)]) -> Result<()> {
         let types =
             wanted.iter().map(|it| self.recording.event_type(&it.0.event_type)).collect_vec();
