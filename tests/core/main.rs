@@ -1,5 +1,7 @@
 //! Tests of everything but the window, through the command line and the library.
 
+mod accuracy;
+mod advice;
 #[cfg(target_os = "linux")]
 mod archives;
 mod browser;
@@ -41,11 +43,14 @@ mod records;
 mod recovery;
 mod rules;
 mod runtime;
+mod saving;
 mod script;
+mod secrets;
 mod selection;
 mod sources;
 mod support;
 mod text;
 #[path = "../shared/ticker.rs"]
 mod ticker;
+mod values;
 mod views;
