@@ -11,6 +11,7 @@ mod error;
 pub mod export;
 mod format;
 pub mod investigation;
+mod platform;
 pub mod query;
 pub mod record;
 pub mod store;

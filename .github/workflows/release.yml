@@ -20,16 +20,24 @@ jobs:
       matrix:
         include:
           # The program needs a C library no older than the one that it was built with.
-          - system: ubuntu-22.04
+          - system: ubuntu-latest
+            container: ubuntu:22.04
             command: dist/linux/deb packages && dist/linux/tarball packages
           - system: macos-latest
             command: dist/macos/app packages
           - system: windows-latest
             command: dist/windows/installer packages
     runs-on: ${{ matrix.system }}
+    container: ${{ matrix.container }}
     steps:
+      - if: matrix.container
+        run: |
+          apt-get update
+          apt-get install --yes --no-install-recommends build-essential ca-certificates curl git
+          curl --proto =https --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          printf '%s\n' "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal && rustup default 1.100
       - if: runner.os == 'Windows'
         run: |
           choco install nsis --yes --no-progress

@@ -2,17 +2,11 @@
 
 mod handover;
 pub(super) mod inbox;
-#[cfg(target_os = "macos")]
-mod macos;
-
-#[cfg(not(target_os = "macos"))]
-use eframe::run_native;
 
 use self::handover::Role;
-#[cfg(target_os = "macos")]
-use self::macos::run_native;
 use super::App;
 use crate::cli::Launch;
+use crate::platform;
 
 /// Returns when the window is closed or another has taken the files, or says why there can be none.
 pub fn run(launch: &Launch) -> Result<(), String> {
@@ -54,6 +48,22 @@ pub fn run(launch: &Launch) -> Result<(), String> {
         ),
         _ => "No window can open, because the display cannot be reached.".to_owned(),
     })
+}
+
+fn run_native(
+    name: &str,
+    options: eframe::NativeOptions,
+    create: eframe::AppCreator,
+) -> eframe::Result {
+    // Only eframe's own loop reports why it could not start.
+    if !cfg!(target_os = "macos") {
+        return eframe::run_native(name, options, create);
+    }
+    // On a cold start Finder's event comes before any window, so we must listen before the loop runs.
+    let event_loop = winit::event_loop::EventLoop::with_user_event().build()?;
+    platform::on_open_event(|paths| inbox::post(Launch { paths, ..Launch::default() }));
+    let mut application = eframe::create_native(name, options, create, &event_loop);
+    Ok(event_loop.run_app(&mut application)?)
 }
 
 #[cfg(target_os = "linux")]

@@ -12,7 +12,7 @@ use positioned_io::ReadAt;
 use tempfile::{SpooledData, SpooledTempFile};
 
 use super::foreign::TELLING_BYTES;
-use super::stamp::{self, Stamp};
+use super::stamp::Stamp;
 use super::unpack::{self, Packing};
 use crate::{Error, Result, Task};
 
@@ -163,7 +163,7 @@ impl File {
             length = file.take(length as u64).read_to_end(&mut bytes).map_err(failed)?;
             Contents::Read(bytes)
         } else if access == Access::Brief {
-            stamp::explain_bus_errors();
+            crate::platform::explain_bus_errors();
             Contents::Mapped(map(&file, length).map_err(failed)?)
         } else {
             Contents::Open {

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use positioned_io::ReadAt;
 
 use super::header::{HEADER_BYTES, Header, MAGIC};
+use crate::platform::inode;
 
 /// A JVM flushes every second, and async-profiler whenever a buffer is full.
 const SILENCE_OF_THE_LIVING: Duration = Duration::from_secs(60);
@@ -86,39 +87,3 @@ impl Stamp {
 fn first_header(start: &[u8]) -> Option<Header> {
     start.first_chunk().filter(|_| start.starts_with(MAGIC)).map(Header::parse)
 }
-
-#[cfg(unix)]
-fn inode(metadata: &fs::Metadata) -> u64 {
-    std::os::unix::fs::MetadataExt::ino(metadata)
-}
-
-#[cfg(not(unix))]
-fn inode(_: &fs::Metadata) -> u64 {
-    0
-}
-
-/// Reading a mapped file that has been cut short raises SIGBUS. This makes that an ordinary failure.
-#[cfg(unix)]
-pub(super) fn explain_bus_errors() {
-    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-    extern "C" fn explain(_: libc::c_int) {
-        static IS_EXPLAINED: AtomicBool = AtomicBool::new(false);
-        const MESSAGE: &str =
-            "debrief: A recording was changed while it was being read; run the command again.\n";
-        // Any other thread returns to its fault, and so waits here for the exit.
-        if !IS_EXPLAINED.swap(true, Relaxed) {
-            // SAFETY: both may be called in a signal handler, and the text is static.
-            unsafe {
-                libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
-                libc::_exit(2);
-            }
-        }
-    }
-    // SAFETY: the handler has the signature that `signal` expects, and is safe at any moment.
-    unsafe { libc::signal(libc::SIGBUS, explain as *const () as libc::sighandler_t) };
-}
-
-/// Windows does not let a mapped file be cut short.
-#[cfg(not(unix))]
-pub(super) fn explain_bus_errors() {}

@@ -119,8 +119,7 @@ impl Jcmd {
             .stdin(Stdio::null())
             .env_remove("JAVA_TOOL_OPTIONS")
             .env_remove("_JAVA_OPTIONS");
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+        crate::platform::without_console(&mut command);
         // Writing a recording, with paths to GC roots, can take minutes.
         let writes = arguments.iter().any(|word| ["JFR.dump", "JFR.stop"].contains(word));
         let patience = Duration::from_secs(if writes { 600 } else { 30 });
@@ -142,9 +141,6 @@ impl Jcmd {
         }
     }
 }
-
-#[cfg(windows)]
-const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 /// Of `25.0.2`, `8.0_402` or `1.8.0`.
 pub(super) fn major_version(version: &str) -> Option<u32> {

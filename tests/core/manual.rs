@@ -23,6 +23,8 @@ fn every_command_in_the_manual_runs() {
     let lines: Vec<_> = text.lines().filter(|line| line.starts_with("debrief ")).collect();
     assert!(lines.len() > 15);
     for line in lines {
+        // What another program does with the output is for `consumers` to test.
+        let line = line.split(" && ").next().unwrap();
         let mut shell = Command::new("sh");
         shell.args(["-c", line]).current_dir(&folder).env_clear().env("PATH", &path);
         let is_regression = line.starts_with("debrief check testdata/runs/shop-regressed");

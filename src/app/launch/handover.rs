@@ -7,15 +7,11 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, BufRead, BufReader, Read, Write};
-#[cfg(unix)]
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-#[cfg(windows)]
-use uds_windows::{UnixListener, UnixStream};
-
 use crate::cli::Launch;
+use crate::platform::{self, UnixListener, UnixStream};
 
 /// For a window that is still starting. One that is suspended never answers.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -51,9 +47,7 @@ fn address() -> io::Result<PathBuf> {
     let parent = runtime.filter(|it| it.is_absolute()).or_else(|| eframe::storage_dir("debrief"));
     let folder = parent.ok_or(io::ErrorKind::NotFound)?.join("debrief-windows");
     fs::create_dir_all(&folder)?;
-    // On Windows the folder inherits the privacy of the user's profile.
-    #[cfg(unix)]
-    fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    platform::make_private(&folder)?;
     let display = ["DISPLAY", "WAYLAND_DISPLAY", "SESSIONNAME"].map(std::env::var_os);
     // Hashed, because a socket's whole path must fit in about 100 bytes.
     let name =
