@@ -220,7 +220,7 @@ impl Survey<'_> {
     fn measure(&mut self, source: &Source, says_why: bool) -> Result<Option<Measured>> {
         let (comparison, area) = (self.comparison, self.section.area);
         if let Some(obstacle) = obstacles::find(comparison, source)? {
-            self.section.obstacles.extend(Some(obstacle).filter(|_| says_why));
+            self.section.obstacles.extend(says_why.then_some(obstacle));
             return Ok(None);
         }
         let (judge, wholes) = (Judge::of_source(comparison, source)?, comparison.wholes(source)?);

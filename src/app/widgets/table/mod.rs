@@ -187,7 +187,7 @@ impl TableState {
                 self.chosen.insert(id);
             }
         }
-        self.cursor = Some((id, index)).filter(|_| self.chosen.contains(&id));
+        self.cursor = self.chosen.contains(&id).then_some((id, index));
     }
 
     fn expand(&mut self, row: &Row, is_expanded: bool) {
