@@ -101,7 +101,8 @@ fn blocks(query: Query) -> Result<Vec<Block>> {
 fn selected(query: Query) -> Option<String> {
     let range = Some(query.selection.range).filter(|&range| range != TimeRange::ALL);
     let range = range.map(|range| Clock::new(query.recording, TimeMode::Elapsed).range(range));
-    let filters = query.selection.filters.iter().map(|filter| match (filter, filter.to_string()) {
+    let filters = query.selection.filters.iter().map(secrets::withhold_filter);
+    let filters = filters.map(|filter| match (&filter, filter.to_string()) {
         (Filter::Field(_) | Filter::During(_), text) if text.contains(['/', '\\']) => {
             "a filter on a path".to_owned()
         }

@@ -66,11 +66,19 @@ pub struct Query<'a> {
     pub is_matched: bool,
     /// Otherwise columns are read with their [`secrets`] masked, so no result can give one away.
     pub reveals_secrets: bool,
+    /// The result is to be passed on, so values that are not known to be harmless are withheld too.
+    /// Filters still see them, and so select the same events.
+    pub is_for_others: bool,
 }
 
 impl<'a> Query<'a> {
     pub fn new(recording: &'a Recording, selection: &'a Selection, task: &'a Task) -> Self {
-        Self { recording, selection, task, is_matched: false, reveals_secrets: false }
+        let (is_matched, reveals_secrets, is_for_others) = Default::default();
+        Self { recording, selection, task, is_matched, reveals_secrets, is_for_others }
+    }
+
+    pub fn for_others(self) -> Self {
+        Self { is_for_others: true, ..self }
     }
 
     /// What a method is called in a result.

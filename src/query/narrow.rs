@@ -204,8 +204,8 @@ impl Query<'_> {
             if let Filter::Field(condition) = filter
                 && let Some(field) = condition.subject.field_in(ty)
             {
-                let mask =
-                    condition.mask(field, &*self.column(ty, &field.name)?, self.recording)?;
+                let values = Query { is_for_others: false, ..*self }.column(ty, &field.name)?;
+                let mask = condition.mask(field, &values, self.recording)?;
                 match condition.operator.is_alternative() {
                     true => alternatives.push((&field.name, mask)),
                     false => required.push(mask),

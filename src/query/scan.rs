@@ -116,12 +116,14 @@ impl Scan<'_> {
         init: impl Fn() -> T + Sync,
         visit: impl Fn(&mut T, Rows) + Sync,
     ) -> Result<Vec<T>> {
-        let Query { recording, selection, task, is_matched, reveals_secrets } = self.query;
+        let Query { recording, selection, task, is_matched, reveals_secrets, is_for_others } =
+            self.query;
         if !task.is_draft() || selection.range == TimeRange::ALL {
             return self.fold(init, visit);
         }
         let (count, mut states) = (self.event_type.blocks.len(), Vec::new());
-        let context = (self.input.clone(), selection.filters.clone(), is_matched, reveals_secrets);
+        let secrecy = (reveals_secrets, is_for_others);
+        let context = (self.input.clone(), selection.filters.clone(), is_matched, secrecy);
         let length = count.div_ceil(PARTS).max(1);
         for first in (0..count).step_by(length) {
             let part = Self { within: first..count.min(first + length), ..self.clone() };

@@ -87,6 +87,8 @@ const CASES: &[(&str, &str, &str)] = &[
          CPULoad x5 jvmUser=0.25 jvmSystem=0.0 machineTotal={0.9|0.3}"),
     ("unwise-option", "turns the JIT off", "JVMInformation jvmArguments=-Xmx1g~{-Xint|-Xinternalversion}"),
     ("conflicting-options", "-Xmx256m and -Xmx40m", "{gc-z|shop}.jfr"),
+    ("conflicting-options", "-XX:+UseTLAB and -XX:-UseTLAB",
+        "JVMInformation jvmArguments=-XX:+{UseTLAB|UnlockExperimentalVMOptions}~-XX:-{UseTLAB|UnlockExperimentalVMOptions}"),
     ("gc-setup", "One thread collects",
         "CPUInformation hwThreads=8
          GCConfiguration oldCollector={SerialOld|G1Old}
@@ -102,6 +104,9 @@ const CASES: &[(&str, &str, &str)] = &[
     ("agents", "2 Java agents", "JavaAgent name=a.jar\nJavaAgent name={b|a}.jar"),
     ("certificates", "90 days: 1", "X509Certificate subject=shop issuer=ca validUntil={24h|9000h}"),
     ("secrets", "1 in the arguments", "{fields|shop}.jfr"),
+    ("secrets", "1 in the environment", "InitialEnvironmentVariable key=DB_PASSWORD value={abc|[REDACTED]}"),
+    ("secrets", "1 in the environment", "InitialEnvironmentVariable key=GIT_{PASS|ASKPASS} value=askpass.sh"),
+    ("secrets", "1 in other processes", "ProcessStart command=psql~postgres://{app:abc@|}db"),
     ("lost-events", "1.00 MiB", "DataLoss {x1|x0} amount=1MiB"),
     ("lost-samples", "50 were lost",
         "CPUTimeSample x100 samplingPeriod=10ms\nCPUTimeSamplesLost lostSamples={50|5}"),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Comparison;
 use crate::Result;
 use crate::analysis::settings::{Settings, spelled, text, texts};
-use crate::query::secrets::mask_options;
+use crate::query::secrets::withheld_options;
 use crate::query::{Cell, Input, Query, units};
 use crate::store::Kind;
 
@@ -35,7 +35,7 @@ const FLAG_KINDS: [&str; 7] =
 pub struct Difference {
     pub group: &'static str,
     pub name: String,
-    /// The baseline's, and the other side's. Secrets are masked.
+    /// The baseline's, and the other side's, without values that may be secret.
     pub values: [String; 2],
 }
 
@@ -44,15 +44,21 @@ type Facts = BTreeMap<(&'static str, String), (String, bool)>;
 
 /// Only of what both sides recorded.
 pub fn differences(comparison: &Comparison) -> Result<Vec<Difference>> {
-    let facts = comparison.each(|query| facts(query.with(&query.selection.jvms_only())))?;
+    // A value that is withheld can still be said to differ.
+    let [facts, shown] = [false, true].map(|is_for_others| {
+        comparison.each(|it| facts(Query { is_for_others, ..it }.with(&it.selection.jvms_only())))
+    });
+    let (facts, shown) = (facts?, shown?);
     let notable = facts.iter().flatten().filter(|(_, value)| value.1).map(|(key, _)| key);
     let mut found = Vec::from_iter(options(comparison)?);
     for key in notable.collect::<BTreeSet<_>>() {
-        let values = comparison.sides(&facts).map(|runs| {
-            runs.iter().filter_map(|facts| Some(&facts.get(key)?.0)).sorted().dedup().join(" or ")
+        let [values, shown] = [&facts, &shown].map(|facts| {
+            comparison.sides(facts).map(|runs| {
+                runs.iter().filter_map(|it| Some(&it.get(key)?.0)).sorted().dedup().join(" or ")
+            })
         });
         if values[0] != values[1] && !values.contains(&String::new()) {
-            found.push(Difference { group: key.0, name: key.1.clone(), values });
+            found.push(Difference { group: key.0, name: key.1.clone(), values: shown });
         }
     }
     found.sort_by_key(|it| GROUPS.iter().position(|&group| group == it.group));
@@ -61,24 +67,18 @@ pub fn differences(comparison: &Comparison) -> Result<Vec<Difference>> {
 
 /// The options that only one side was started with.
 fn options(comparison: &Comparison) -> Result<Option<Difference>> {
-    let lines =
-        comparison.each(|query| texts(query.unfiltered(), "jdk.JVMInformation", "jvmArguments"))?;
+    let lines = comparison.each(|query| {
+        let query = Query { is_for_others: false, ..query.unfiltered() };
+        texts(query, "jdk.JVMInformation", "jvmArguments")
+    })?;
     let sides = comparison.sides(&lines).map(|runs| {
-        let lines = runs.iter().flatten().map(|line| mask_options(line)).collect_vec();
-        let words = lines.iter().flat_map(|line| line.split_whitespace());
+        let options = runs.iter().flatten().flat_map(|line| withheld_options(line));
         // It names the file, so it always differs. What it sets is among the settings.
-        words
-            .filter(|word| !word.starts_with("-XX:StartFlightRecording"))
-            .map(str::to_owned)
-            .unique()
-            .collect_vec()
+        let options = options.filter(|it| !it.0.starts_with("-XX:StartFlightRecording"));
+        options.map(|(option, shown)| (option.to_owned(), shown)).unique().collect_vec()
     });
     let only = |side: usize| {
-        sides[side]
-            .iter()
-            .filter(|word| !sides[1 - side].contains(word))
-            .map(|word| withheld(word))
-            .join(" ")
+        sides[side].iter().filter(|it| !sides[1 - side].contains(it)).map(|it| &it.1).join(" ")
     };
     let values =
         [0, 1].map(|side| Some(only(side)).filter(|it| !it.is_empty()).unwrap_or("–".to_owned()));
@@ -90,18 +90,6 @@ fn options(comparison: &Comparison) -> Result<Option<Difference>> {
         name: "Options".to_owned(),
         values,
     }))
-}
-
-/// A report may be published, and a property of any name may hold a secret.
-fn withheld(word: &str) -> String {
-    let is_plain = |value: &str| {
-        value.len() < 8 && (value.parse::<f64>().is_ok() || value.parse::<bool>().is_ok())
-    };
-    match word.split_once('=') {
-        Some((name, value)) if !word.starts_with("-X") && !is_plain(value) => format!("{name}=…"),
-        None if !word.starts_with('-') => "…".to_owned(),
-        _ => word.to_owned(),
-    }
 }
 
 fn facts(query: Query) -> Result<Facts> {
@@ -119,10 +107,7 @@ fn facts(query: Query) -> Result<Facts> {
         let values = query
             .scan(&Input::new(event_type), &[field])?
             .collect(|rows, row| value(rows, field, row));
-        facts.insert(
-            (group, name.to_owned()),
-            (mask_options(&values.iter().flatten().unique().join(", ")), true),
-        );
+        facts.insert((group, name.to_owned()), (values.iter().flatten().unique().join(", "), true));
     }
     for kind in FLAG_KINDS {
         let scan =
@@ -133,10 +118,7 @@ fn facts(query: Query) -> Result<Facts> {
             let is_notable = &*origin != "Default"
                 && !["Address", "CodeHeapSize"].iter().any(|it| name.ends_with(it))
                 && !name.contains("FlightRecord");
-            Some((
-                (FLAGS, name.to_string()),
-                (mask_options(&value(rows, "value", row)?), is_notable),
-            ))
+            Some(((FLAGS, name.to_string()), (value(rows, "value", row)?, is_notable)))
         });
         facts.extend(flags.into_iter().flatten());
     }

@@ -12,6 +12,7 @@ use crate::analysis::settings::Settings;
 use crate::analysis::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE};
 use crate::analysis::source::{IN_NEW_TLAB, MONITOR_ENTER};
 use crate::analysis::{Source, timing};
+use crate::query::secrets::withhold_filter;
 use crate::query::{Filter, Query, TimeRange, WAIT_TYPES};
 use crate::store::EventType;
 
@@ -37,7 +38,7 @@ impl Absence {
             Self::NotRecorded { option } => format!("{title}: not recorded. Record with {option}"),
             Self::NeverHappened => format!("{title}: recording was on, but it caught nothing."),
             Self::FilteredOut { filters, by_range } => {
-                let filters = filters.iter().map(|filter| format!("'{filter}'"));
+                let filters = filters.iter().map(|it| format!("'{}'", withhold_filter(it)));
                 let causes =
                     by_range.then(|| "the time range".to_owned()).into_iter().chain(filters);
                 format!("{title}: nothing matches {}.", causes.format(" and "))

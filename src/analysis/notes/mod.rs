@@ -16,7 +16,7 @@ use super::Source;
 use super::settings::Settings;
 use super::source::{CPU_TIME_SAMPLE, EXCEPTION, EXECUTION_SAMPLE, MONITOR_ENTER};
 use crate::Result;
-use crate::query::{Filter, Input, Mask, Measure, Query, units};
+use crate::query::{Filter, Input, Mask, Measure, Query, secrets, units};
 use crate::store::{ThreadId, simple_name};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -78,15 +78,15 @@ pub(super) fn of_table(query: Query, source: &Source, shows_stacks: bool) -> Res
 /// Names the filters that have no effect on the source.
 pub fn left_alone(query: Query, source: &Source) -> Vec<String> {
     let (recording, filters) = (query.recording, &query.selection.filters);
-    let note = |filter: &Filter| match filter {
-        _ if source.is_affected_by(filter, query.selection, recording) => None,
-        Filter::Field(_) => Some(format!(
+    let note = |filter: Filter| match filter {
+        Filter::Field(_) => format!(
             "'{filter}' does not apply to {}; a During filter shows what happened in such events.",
             source.title()
-        )),
-        _ => Some(format!("'{filter}' does not apply to {}.", source.title())),
+        ),
+        _ => format!("'{filter}' does not apply to {}.", source.title()),
     };
-    filters.iter().filter_map(note).collect()
+    let idle = filters.iter().filter(|it| !source.is_affected_by(it, query.selection, recording));
+    idle.map(secrets::withhold_filter).map(note).collect()
 }
 
 fn missing_jvms(query: Query, source: &Source) -> Result<Option<String>> {

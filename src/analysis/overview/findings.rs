@@ -59,7 +59,7 @@ pub fn rule_names() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// Each JVM is judged alone, since it has its own heap and limits.
 pub fn findings(query: Query) -> Result<Findings> {
-    let query = Query { is_matched: false, reveals_secrets: false, ..query };
+    let query = Query { is_matched: false, reveals_secrets: false, ..query.for_others() };
     let jvms = query.jvms().map(|jvm| Filter::jvm(query.recording.jvm(jvm))).unique().collect_vec();
     let jvms = if jvms.len() > 1 { jvms.into_iter().map(Some).collect() } else { vec![None] };
     let mut findings = Findings::default();

@@ -129,6 +129,11 @@ impl View {
         self.expected_types.iter().map(String::as_str).collect()
     }
 
+    pub fn may_hold_secrets(&self, options: &Options) -> bool {
+        let mut types = self.expected_types.iter().chain(&options.breakdown.types);
+        types.any(|name| secrets::is_watched(name))
+    }
+
     /// With a baseline, each row also has the baseline's figures and a verdict.
     pub fn sheet(&self, query: Query, options: &Options) -> Result<Arc<Sheet>> {
         self.cached(query, options, false, || match &options.baseline {
@@ -136,8 +141,10 @@ impl View {
                 let comparison = Comparison::new(query, baseline)?;
                 let source = Some(options.source(query)?);
                 let options = &Options { source, baseline: None, ..options.clone() };
-                let of_run =
-                    |run: Query| self.cached(run, options, true, || self.run(run, options));
+                let of_run = |run: Query| {
+                    let run = Query { is_for_others: query.is_for_others, ..run };
+                    self.cached(run, options, true, || self.run(run, options))
+                };
                 compare::sheet(&comparison, &comparison.each(of_run)?)
             }
             None => {
@@ -154,10 +161,7 @@ impl View {
             Run::Code(run) => run(query, options)?,
             Run::Recipe(recipe) => recipe.sheet(query, options.printed_rows)?,
         };
-        let mut types = self.expected_types.iter().chain(&options.breakdown.types);
-        if options.reveals_secrets
-            && types.any(|it| secrets::may_be_in(&query.recording.event_type(it)))
-        {
+        if options.reveals_secrets && self.may_hold_secrets(options) {
             // A row's filters can be saved and reported, so they must not hold a secret.
             sheet.links.iter_mut().for_each(|link| link.topic = None);
         }
@@ -185,6 +189,7 @@ impl View {
         let Options { source, keeps_hidden_frames, grain, parents, path, baseline, .. } = options;
         let Options { breakdown, reveals_secrets, keeps_forms_raw, printed_rows, .. } = options;
         let key = (
+            query.is_for_others && self.may_hold_secrets(options),
             (self.name, has_squares, baseline.as_ref().map(Baseline::key)),
             (query.task.is_draft(), query.is_matched, query.selection.clone()),
             (parents.last().cloned(), parents.len(), source.clone(), *grain, *keeps_hidden_frames),

@@ -10,8 +10,9 @@ use crate::analysis::overview::proof::{Proof, Row, bytes, figure, limit};
 use crate::analysis::overview::{Finding, Lead};
 use crate::analysis::settings::texts;
 use crate::analysis::summary;
+use crate::analysis::views::{VIEWS, View};
 use crate::query::units::counted;
-use crate::query::{Aggregate, Cell, Query, secrets};
+use crate::query::{Aggregate, Query, secrets};
 use crate::{Error, Result};
 
 const INFORMATION: &str = "jdk.JVMInformation";
@@ -79,8 +80,8 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "secrets",
         title: "Secrets in the recording",
-        needs: &[Present(&[INFORMATION])],
-        advice: "Debrief masks them, but the file has them. Use 'jfr scrub' before you share it.",
+        needs: &[],
+        advice: "",
         check: held_secrets,
     },
 ];
@@ -109,6 +110,8 @@ fn unwise_options(query: Query) -> Found {
 fn conflicting_options(query: Query) -> Found {
     fn name(option: &str) -> Option<&str> {
         match option.strip_prefix("-XX:") {
+            // Such a switch holds for the options after it, so a pair brackets them.
+            Some(flag) if flag.get(1..).is_some_and(|it| it.starts_with("Unlock")) => None,
             Some(flag) => flag.strip_prefix(['+', '-']).or_else(|| {
                 let (name, value) = flag.split_once('=')?;
                 value.starts_with(|c: char| c.is_ascii_digit()).then_some(name)
@@ -195,20 +198,28 @@ fn certificates(query: Query) -> Found {
 }
 
 fn held_secrets(query: Query) -> Found {
-    let places = [
-        ("jvm-information", "the arguments"),
-        ("system-properties", "the system properties"),
-        ("environment-variables", "the environment"),
-    ];
-    let mut held = Vec::new();
-    for (view, place) in places {
-        let sheet = Proof::of(query, view)?.sheet;
-        let texts = sheet.table.rows.iter().flatten().cloned().filter_map(Cell::into_text);
-        let masks: usize = texts.map(|text| text.matches(secrets::MASK).count()).sum();
-        held.extend((masks > 0).then(|| (view, format!("{masks} in {place}"))));
+    // A secret that is not recognised may be in any of these types, so all are to be removed.
+    let types = secrets::event_types().filter(|name| query.recording.count(name) > 0).join(",");
+    if types.is_empty() {
+        let reason = "The recording has no arguments, properties or environment to look in.";
+        return Err(Error::Invalid(reason.to_owned()));
     }
-    let Some(&(view, _)) = held.first() else { return FINE };
-    let evidence =
-        format!("Values named like passwords or keys: {}.", held.iter().map(|it| &it.1).join(", "));
-    found(info_if(true), "The recording may hold secrets", evidence, Lead::to(view))
+    let mut held = Vec::new();
+    for place in &secrets::PLACES {
+        let counts = place.event_types.iter().map(|name| secrets::count(query, name));
+        let count: usize = counts.sum::<Result<_>>()?;
+        held.extend((count > 0).then_some((place, count)));
+    }
+    let Some((first, _)) = held.first() else { return FINE };
+    let shows_it =
+        |view: &&View| view.expected_types().iter().any(|it| first.event_types.contains(it));
+    let lead = Lead { view: VIEWS.iter().find(shows_it).map(|view| view.name), ..Lead::default() };
+    let places = held.iter().map(|(place, count)| format!("{count} in {}", place.title)).join(", ");
+    let evidence = format!("Values that look like passwords or keys: {places}.");
+    let advice = format!(
+        "Debrief masks them, but the file has them. Share only a copy made with the jfr of JDK 19 \
+         or later, which reads older files too: jfr scrub --exclude-events {types} app.jfr clean.jfr"
+    );
+    let found = finding(info_if(true), "The recording may hold secrets", evidence, lead);
+    Ok(Vec::from_iter(found.map(|found| Finding { advice, ..found })))
 }
