@@ -1,12 +1,9 @@
 //! Methods and classes under names that stay the same from one run to the next.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::generated::{stable_class_name, stable_classes, stable_method_name};
 use crate::format::RecordedMethod;
 
 /// A method by its name and parameters. Return types are left out, so a bridge method is its target.
@@ -35,8 +32,8 @@ impl Method {
         let class = stable_class_name(&recorded.class);
         let parameters = recorded.descriptor.trim_start_matches('(').split(')').next();
         Self {
-            name: format!("{class}.{}", recorded.name),
-            parameters: parameters.map(str::to_owned),
+            name: format!("{class}.{}", stable_method_name(&recorded.name)),
+            parameters: parameters.map(|types| stable_classes(types).into_owned()),
             class_length: class.len(),
             is_jdk: is_jdk_class(&class),
         }
@@ -136,29 +133,6 @@ pub fn java_class_name(recorded: &str) -> String {
     array.unwrap_or_else(|| recorded.replace('/', "."))
 }
 
-/// The Java name of a class, without the addresses and counters that differ in every run.
-pub fn stable_class_name(recorded: &str) -> String {
-    static RUN_SPECIFIC: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?x)
-            (?: (\$\$Lambda) \$[0-9]+
-              | (\$Proxy | Generated[A-Za-z]*Accessor) [0-9]+
-              | (jdk\.proxy) [0-9]+
-              | (\$\$[A-Za-z]*(?:CGLIB|ByGuice)) \$\$ [0-9a-f]+
-              | (\$(?:HibernateProxy|ByteBuddy|MockitoMock)) \$ [0-9A-Za-z]+
-              | (?: [.+] (?: 0x[0-9a-f]+ | -?[0-9]+ ) )+ $ )";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    let name = java_class_name(recorded);
-    // Few names have a digit or two dollars, and compiling the pattern takes a while.
-    if !name.contains(|c: char| c.is_ascii_digit()) && name.matches('$').count() < 2 {
-        return name;
-    }
-    match RUN_SPECIFIC.replace_all(&name, "$1$2$3$4$5") {
-        Cow::Borrowed(_) => name,
-        Cow::Owned(stable) => stable,
-    }
-}
-
 /// Takes one type off the front of a descriptor.
 fn next_type(descriptor: &mut &str) -> Option<String> {
     let element = descriptor.trim_start_matches('[');
@@ -194,22 +168,18 @@ mod tests {
     }
 
     #[test]
-    fn generated_classes_lose_what_differs_between_runs() {
-        for (recorded, stable) in [
-            ("a/A$$Lambda$63/8805846", "a.A$$Lambda"),
-            ("a/A$$Lambda$63+0x0000000800c01234/1234", "a.A$$Lambda"),
-            ("a.A$$Lambda/0x000000005f046230", "a.A$$Lambda"),
-            ("a/A$$Lambda$63.0x00007f", "a.A$$Lambda"),
-            ("java/lang/invoke/LambdaForm$MH+0x00c01/1234", "java.lang.invoke.LambdaForm$MH"),
-            ("jdk/proxy2/$Proxy12", "jdk.proxy.$Proxy"),
-            ("sun/reflect/GeneratedMethodAccessor45", "sun.reflect.GeneratedMethodAccessor"),
-            ("a/A$$EnhancerBySpringCGLIB$$8f3a1c2e", "a.A$$EnhancerBySpringCGLIB"),
-            ("a/v2/Base64$1", "a.v2.Base64$1"),
-            ("[[J", "long[][]"),
-            ("[Ljava/lang/Object;", "java.lang.Object[]"),
-        ] {
-            assert_eq!(stable_class_name(recorded), stable);
-        }
+    fn arrays_have_their_java_names() {
+        let names = ["[[J", "[Ljava/lang/Object;"].map(java_class_name);
+        assert_eq!(names, ["long[][]", "java.lang.Object[]"]);
+    }
+
+    #[test]
+    fn a_generated_method_is_the_same_in_every_run() {
+        let [first, second] = ["d1bv3ZEZ", "Aty8ADoB"].map(|random| {
+            let class = format!("a/A$ByteBuddy${random}");
+            method(&class, &format!("run$accessor${random}"), &format!("(L{class};I)V"))
+        });
+        assert_eq!(first, second);
     }
 
     #[test]

@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
+use super::generated::stable_class_name;
 use super::interner::Interner;
-use super::method::stable_class_name;
 use super::{FrameKind, JvmId, Method, Thread};
 use crate::format::{Interning, RecordedMethod, RecordedThread};
 
