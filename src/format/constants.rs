@@ -79,6 +79,10 @@ impl Pool {
         self.entries.keys.len()
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = Entry> {
+        (0..self.len() as u32).map(Entry)
+    }
+
     /// Key 0 is a key like any other. An absent key means null.
     #[inline]
     pub fn get(&self, key: u64) -> Option<Entry> {

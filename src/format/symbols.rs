@@ -37,6 +37,7 @@ impl FrameKind {
     ];
 }
 
+#[derive(Clone)]
 pub struct RecordedThread<'a> {
     pub java_name: Cow<'a, str>,
     pub os_name: Cow<'a, str>,
@@ -77,7 +78,19 @@ pub(super) struct SymbolReader<'a, I> {
     text_ids: HashMap<&'a [u8], Option<u32>>,
 }
 
-impl<'a, I: Interning> SymbolReader<'a, I> {
+impl Loaded<'_> {
+    /// All that the chunk names, whether or not they have events.
+    pub fn threads(&self) -> Vec<RecordedThread<'_>> {
+        let Some(slot) = self.chunk.schema.slot_of_name("java.lang.Thread") else {
+            return Vec::new();
+        };
+        let (pool, symbols) = (self.chunk.constants.pool(slot), SymbolReader::new(self, &()));
+        let read = |entry| symbols.thread(slot, &mut symbols.reader_at(pool, entry)).ok();
+        pool.entries().filter_map(read).collect()
+    }
+}
+
+impl<'a, I> SymbolReader<'a, I> {
     pub fn new(loaded: &'a Loaded, interning: &'a I) -> Self {
         Self {
             loaded,
@@ -89,44 +102,6 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
             frames: Vec::new(),
             text_ids: HashMap::default(),
         }
-    }
-
-    /// The id of the constant with this key in `pool`, which holds values of the type at `slot`.
-    #[inline]
-    pub fn pooled(&mut self, pool: &Pool, slot: Slot, key: u64) -> Decoded<Option<u32>> {
-        pool.get(key).map_or(Ok(None), |entry| self.entry(pool, slot, entry))
-    }
-
-    #[inline]
-    pub fn entry(&mut self, pool: &Pool, slot: Slot, entry: Entry) -> Decoded<Option<u32>> {
-        pool.id(entry, || self.inline(slot, &mut self.reader_at(pool, entry)))
-    }
-
-    /// Reads a value of the type at `slot`, and returns its id.
-    #[inline(never)]
-    pub fn inline(&mut self, slot: Slot, reader: &mut Reader<'a>) -> Decoded<Option<u32>> {
-        let (interning, start) = (self.interning, reader.position);
-        Ok(match &*self.schema.types[slot].name {
-            "java.lang.String" => match reader.text()? {
-                RawText::Pooled(key) => {
-                    let pool = self.loaded.chunk.constants.pool(slot);
-                    let Some(entry) = pool.get(key) else { return Ok(None) };
-                    pool.id(entry, || {
-                        let text = self.text(slot, &mut self.reader_at(pool, entry), 1)?;
-                        Ok(text.map(|text| interning.text(&text)))
-                    })?
-                }
-                text => match self.text_ids.entry(&self.loaded.bytes[start..reader.position]) {
-                    Occupied(known) => *known.get(),
-                    Vacant(new) => *new.insert(text.inline()?.map(|it| interning.text(&it))),
-                },
-            },
-            "java.lang.Thread" => Some(interning.thread(self.thread(slot, reader)?)),
-            "jdk.types.Method" => Some(interning.method(self.method(slot, reader)?)),
-            "jdk.types.StackTrace" => Some(self.stack(slot, reader)?),
-            "java.lang.Class" => self.text(slot, reader, 0)?.map(|name| interning.class(&name)),
-            _ => self.text(slot, reader, 0)?.map(|text| interning.text(&text)),
-        })
     }
 
     fn reader_at(&self, pool: &Pool, entry: Entry) -> Reader<'a> {
@@ -219,6 +194,46 @@ impl<'a, I: Interning> SymbolReader<'a, I> {
             }
         }
         Ok(method)
+    }
+}
+
+impl<'a, I: Interning> SymbolReader<'a, I> {
+    /// The id of the constant with this key in `pool`, which holds values of the type at `slot`.
+    #[inline]
+    pub fn pooled(&mut self, pool: &Pool, slot: Slot, key: u64) -> Decoded<Option<u32>> {
+        pool.get(key).map_or(Ok(None), |entry| self.entry(pool, slot, entry))
+    }
+
+    #[inline]
+    pub fn entry(&mut self, pool: &Pool, slot: Slot, entry: Entry) -> Decoded<Option<u32>> {
+        pool.id(entry, || self.inline(slot, &mut self.reader_at(pool, entry)))
+    }
+
+    /// Reads a value of the type at `slot`, and returns its id.
+    #[inline(never)]
+    pub fn inline(&mut self, slot: Slot, reader: &mut Reader<'a>) -> Decoded<Option<u32>> {
+        let (interning, start) = (self.interning, reader.position);
+        Ok(match &*self.schema.types[slot].name {
+            "java.lang.String" => match reader.text()? {
+                RawText::Pooled(key) => {
+                    let pool = self.loaded.chunk.constants.pool(slot);
+                    let Some(entry) = pool.get(key) else { return Ok(None) };
+                    pool.id(entry, || {
+                        let text = self.text(slot, &mut self.reader_at(pool, entry), 1)?;
+                        Ok(text.map(|text| interning.text(&text)))
+                    })?
+                }
+                text => match self.text_ids.entry(&self.loaded.bytes[start..reader.position]) {
+                    Occupied(known) => *known.get(),
+                    Vacant(new) => *new.insert(text.inline()?.map(|it| interning.text(&it))),
+                },
+            },
+            "java.lang.Thread" => Some(interning.thread(self.thread(slot, reader)?)),
+            "jdk.types.Method" => Some(interning.method(self.method(slot, reader)?)),
+            "jdk.types.StackTrace" => Some(self.stack(slot, reader)?),
+            "java.lang.Class" => self.text(slot, reader, 0)?.map(|name| interning.class(&name)),
+            _ => self.text(slot, reader, 0)?.map(|text| interning.text(&text)),
+        })
     }
 
     fn stack(&mut self, slot: Slot, reader: &mut Reader<'a>) -> Decoded<u32> {

@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use super::successions::{END, Predecessors, Successions};
 use super::symbols::JvmSymbols;
 use super::{
-    Access, Block, Column, Columns, DURATION, EventType, FieldInfo, Kind, Record, RecordedMethodId,
-    Recording, STACK, START, StackId,
+    Access, Block, Column, Columns, DURATION, EventType, FieldInfo, JvmId, Kind, Record,
+    RecordedMethodId, Recording, STACK, START, StackId,
 };
 use crate::format::{Loaded, ValueReader};
 use crate::{Result, Task};
@@ -118,13 +119,25 @@ impl Recording {
         })
     }
 
+    /// The names of virtual threads, by JVM and Java id. Most have none.
+    pub fn virtual_thread_names(&self) -> Result<HashMap<(JvmId, i64), Arc<str>>> {
+        let mut names = HashMap::default();
+        for (chunk, &jvm) in self.chunks.iter().zip(self.chunk_jvms()) {
+            let loaded = chunk.load(&[], false)?;
+            let threads = loaded.threads().into_iter();
+            let named = threads.filter(|it| it.is_virtual && !it.java_name.is_empty());
+            names.extend(named.map(|it| ((jvm, it.java_id), it.java_name.into())));
+        }
+        Ok(names)
+    }
+
     /// For each type, the columns of the named fields, and of any that those need.
     fn decode<'a>(
         &self,
         wanted: &[(&'a EventType, Vec<&'a str>)],
         task: &Task,
     ) -> Result<Vec<HashMap<&'a str, Columns>>> {
-        let fields = wanted.iter().map(|(ty, names)| fields_to_read(ty, names)).collect_vec();
+        let fields = wanted.iter().map(|(ty, names)| self.fields_to_read(ty, names)).collect_vec();
         let with_stacks = fields.iter().flatten().any(|field| field.kind == Kind::Stack);
         let types = wanted.iter().map(|it| it.0).enumerate().filter(|it| !fields[it.0].is_empty());
         let turns = types.flat_map(|(index, ty)| {
@@ -170,6 +183,10 @@ impl Recording {
         let position = |name: &str| fields.iter().position(|field| field.name == name);
         let traced =
             traced_method(ty).and_then(|method| position(STACK).zip(position(&method.name)));
+        let threads = fields.iter().positions(|field| field.kind == Kind::Thread).collect_vec();
+        let has_profiled_threads = !threads.is_empty() && self.is_from_profiler(blocks[0].chunk);
+        let predecessors =
+            has_profiled_threads.then(|| self.predecessors(loaded, &symbols)).transpose()?;
         let rows = blocks.iter().map(|block| block.rows.clone());
         let decoded = loaded.columns(&ty.name, rows, fields, self.start_ns, &symbols);
         let narrowed = decoded.zip(blocks).map(|(columns, block)| {
@@ -179,10 +196,37 @@ impl Recording {
             {
                 self.push_methods(stacks, methods);
             }
+            for &thread in &threads {
+                if let Some((predecessors, start)) = predecessors.as_ref().zip(position(START))
+                    && let Ok([Some(threads), Some(starts)]) =
+                        columns.get_disjoint_mut([thread, start])
+                {
+                    predecessors.restore(threads, starts);
+                }
+            }
             let nulls = || Column::nulls(block.rows.len());
             Ok(columns.into_iter().map(|it| it.map_or_else(nulls, Column::new)).collect())
         });
         narrowed.collect()
+    }
+
+    fn predecessors(&self, loaded: &Loaded, symbols: &JvmSymbols) -> Result<Predecessors> {
+        let known = &self.symbols.successions;
+        let successions = match known.get() {
+            Some(successions) => successions,
+            None => Successions::of(self).map(|found| known.get_or_init(|| found))?,
+        };
+        Ok(successions.predecessors(loaded, symbols))
+    }
+
+    fn fields_to_read<'a>(&self, ty: &'a EventType, names: &[&str]) -> Vec<&'a FieldInfo> {
+        let fields = names.iter().filter_map(|name| ty.field(name));
+        let has = |kind| fields.clone().any(|it| it.kind == kind);
+        let method = traced_method(ty).filter(|_| has(Kind::Stack));
+        let is_profiled = || ty.blocks.iter().any(|block| self.is_from_profiler(block.chunk));
+        let may_have_predecessors = has(Kind::Thread) && self.count(END) > 0 && is_profiled();
+        let start = ty.field(START).filter(|_| may_have_predecessors);
+        fields.chain(method).chain(start).unique_by(|field| &field.name).collect()
     }
 
     fn push_methods(&self, stacks: &mut [i64], methods: &[i64]) {
@@ -203,12 +247,6 @@ fn nulls(ty: &EventType) -> Columns {
 
 fn column_key(ty: &EventType, field: &str) -> (Arc<str>, String) {
     (ty.name.clone(), field.to_owned())
-}
-
-fn fields_to_read<'a>(ty: &'a EventType, names: &[&str]) -> Vec<&'a FieldInfo> {
-    let fields = names.iter().filter_map(|name| ty.field(name));
-    let method = traced_method(ty).filter(|_| fields.clone().any(|it| it.kind == Kind::Stack));
-    fields.chain(method).unique_by(|field| &field.name).collect()
 }
 
 /// The JVM records a traced call with its caller's stack; the method belongs on top.

@@ -12,6 +12,7 @@ mod jvm;
 mod method;
 mod origin;
 mod recording;
+mod successions;
 mod symbols;
 mod thread;
 

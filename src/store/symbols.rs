@@ -2,10 +2,11 @@
 //!
 //! Ids depend on the order in which threads decode, so no output may be ordered by them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::generated::stable_class_name;
 use super::interner::Interner;
+use super::successions::Successions;
 use super::{FrameKind, JvmId, Method, Thread};
 use crate::format::{Interning, RecordedMethod, RecordedThread};
 
@@ -68,6 +69,7 @@ pub struct Symbols {
     recorded_methods: Interner<(Frame, [Box<str>; 3])>,
     frames: Interner<Frame>,
     stacks: Interner<Stack>,
+    pub(super) successions: OnceLock<Successions>,
 }
 
 impl Symbols {

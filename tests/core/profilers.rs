@@ -207,3 +207,14 @@ fn wall_clock_samples_fill_the_lanes_where_events_do_not() {
     let finalizer = lane_seconds(&wall, "Finalizer");
     assert!(finalizer[&None] > 0.95 * wall.duration_ns as f64 / 1e9, "{finalizer:?}");
 }
+
+#[test]
+fn samples_belong_to_the_java_thread_that_was_alive() {
+    let samples = |thread: &str| {
+        let line = format!("export collapsed async-profiler/main-only.jfr --thread {thread}");
+        let stacks = debrief(&line).collapsed();
+        stacks.iter().filter(|(stack, _)| stack.contains("Faults.spin")).map(|it| it.1).sum::<i64>()
+    };
+    assert_eq!(samples("main"), 198);
+    assert_eq!(samples("*"), 198);
+}
