@@ -29,7 +29,7 @@ fn record(type_id: i32, parts: &[Vec<u8>]) -> Vec<u8> {
 
 /// A field is a name, a data type and a content type. Arrays hold the first struct.
 fn metadata() -> Vec<u8> {
-    let structs: [&[(&str, u8, i32)]; 9] = [
+    let structs: [&[(&str, u8, i32)]; 13] = [
         &[("method", 8, 32), ("line", 5, 0)],
         &[("name", 11, 0)],
         &[("truncated", 0, 0), ("frames", 15, 0)],
@@ -39,6 +39,10 @@ fn metadata() -> Vec<u8> {
         &[("klass", 8, 10), ("previousOwner", 7, 8)],
         &[("gcId", 6, 0), ("sumOfPauses", 7, 5)],
         &[("period", 7, 3), ("id", 5, 0)],
+        &[("unallocatedCapacity", 8, 1), ("fullCount", 5, 0)],
+        &[("reservedSize", 8, 1)],
+        &[("timeout", 7, 3)],
+        &[("failure", 11, 0)],
     ];
     let field = |&(name, data, content): &(&str, u8, i32)| {
         [utf(name), utf(name), utf(""), vec![0, data], int(content), int(0), int(0)].concat()
@@ -48,6 +52,10 @@ fn metadata() -> Vec<u8> {
         (21, "java/monitor_enter", [1, 1, 1, 0], 6),
         (22, "vm/gc/collector/garbage_collection", [1, 0, 0, 0], 7),
         (23, "recordings/recording_setting", [0, 0, 0, 0], 8),
+        (24, "vm/code_cache/stats", [0, 0, 0, 0], 9),
+        (25, "vm/code_cache/config", [0, 0, 0, 0], 10),
+        (26, "java/thread_park", [0, 0, 0, 0], 11),
+        (27, "vm/compiler/failure", [0, 0, 0, 0], 12),
     ];
     let events = events.map(|(id, path, flags, layout)| {
         [int(id), utf(path), utf(""), utf(path), flags.into(), int(layout), int(0)].concat()
@@ -94,6 +102,12 @@ fn chunk() -> Vec<u8> {
         sample(600),
         record(21, &[longs(&[730, 700]), int(70), longs(&[1, 1, 1])]),
         record(22, &[longs(&[808, 800]), int(3), longs(&[5])]),
+        record(24, &[longs(&[900, 200 << 10]), int(0)]),
+        record(25, &[longs(&[900, 240 << 20])]),
+        record(26, &[longs(&[901, 500_000_000])]),
+        record(26, &[longs(&[902, 0])]),
+        record(26, &[longs(&[903, 1_500_000_060_000])]),
+        record(27, &[longs(&[904]), utf("out of nodes")]),
         checkpoint(1000, "late"),
     ];
     let records = records.concat();
@@ -119,6 +133,19 @@ fn format_0_9_has_modern_names_and_units() {
     assert_eq!(wait["startTime"], "2017-07-14T02:40:00.7Z");
     assert_eq!(wait["previousOwner"], wait["eventThread"]);
     assert_eq!(wait["eventThread"]["javaThreadId"], 1);
+}
+
+#[test]
+fn fields_that_format_0_9_mislabels_are_corrected() {
+    let (folder, recording) = (Folder::new(), open_bytes(&chunk()).unwrap());
+    let path = folder.write("old.jfr", chunk());
+    assert_eq!(sheet(everything(&recording), "code-cache")[0].integer("free_bytes"), 200 << 20);
+    assert!(!debrief("report").arg(&path).text().contains("code cache is running out"));
+    let failures = sheet(everything(&recording), "compilation-failures");
+    assert_eq!(failures[0].text("message"), "out of nodes");
+    let parks = debrief("print --format json --events ThreadPark").arg(&path).events();
+    let timeouts: Vec<_> = parks.iter().map(|park| park["timeout"].as_i64()).collect();
+    assert_eq!(timeouts, [Some(500_000_000), None, None]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::quirks::Quirk;
 use crate::format::reader::Reader;
 use crate::format::{Damage, Decoded};
 
@@ -11,6 +12,7 @@ const MAX_ITEMS: usize = 1 << 16;
 /// The data types that are not plain numbers.
 pub mod data {
     pub const BOOLEAN: u8 = 0;
+    pub const I32: u8 = 5;
     pub const U32: u8 = 6;
     pub const U64: u8 = 8;
     pub const FLOAT: u8 = 9;
@@ -43,6 +45,7 @@ pub struct Field<'a> {
     pub content_type: i64,
     /// Its position in [`Description::structs`], if it is one.
     pub structure: usize,
+    pub quirk: Option<Quirk>,
 }
 
 pub struct Event<'a> {
@@ -99,8 +102,15 @@ impl<'a> Description<'a> {
     /// The record that reports lost data is not described.
     pub fn add_data_loss(&mut self) {
         let (name, label, is_array) = ("amount".into(), "Amount".into(), false);
-        let amount =
-            Field { name, label, data_type: data::U32, is_array, content_type: 1, structure: 0 };
+        let amount = Field {
+            name,
+            label,
+            data_type: data::U32,
+            is_array,
+            content_type: 1,
+            structure: 0,
+            quirk: None,
+        };
         self.events.push(Event {
             id: 2,
             producer: b"http://www.oracle.com/hotspot/jfr-info/",
@@ -126,7 +136,7 @@ impl<'a> Field<'a> {
             other => (other, false),
         };
         let structure = first_struct.saturating_add(index as usize);
-        Ok(Self { name, label, data_type, is_array, content_type, structure })
+        Ok(Self { name, label, data_type, is_array, content_type, structure, quirk: None })
     }
 }
 
@@ -181,7 +191,7 @@ pub fn integer(reader: &mut Reader, data_type: u8) -> Decoded<i64> {
         data::BOOLEAN | 2 => reader.byte()?.into(),
         3 => i16::from_be_bytes(reader.array()?).into(),
         4 => u16::from_be_bytes(reader.array()?).into(),
-        5 => int(reader)?,
+        data::I32 => int(reader)?,
         data::U32 => u32::from_be_bytes(reader.array()?).into(),
         7 | data::U64 => long(reader)?,
         _ => return Err(Damage("a value has an unknown type")),

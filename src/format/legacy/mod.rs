@@ -5,6 +5,7 @@
 
 mod description;
 mod names;
+mod quirks;
 mod types;
 mod writer;
 
@@ -19,7 +20,7 @@ use super::layout::read_at;
 use super::reader::Reader;
 use super::records::{CHECKPOINT_ID, METADATA_ID};
 use super::schema::MAX_NESTING;
-use super::{Damage, Decoded, File, Header};
+use super::{Damage, Decoded, File, Header, NULL};
 use crate::Result;
 
 pub const VERSION: (u16, u16) = (0, 9);
@@ -41,6 +42,7 @@ pub fn convert(bytes: &[u8]) -> Decoded<(Vec<u8>, Option<Damage>)> {
     let metadata_offset = long(&mut Reader::new(bytes, 8))? as usize;
     let mut description = Description::read(&mut record(bytes, metadata_offset)?.1)?;
     description.add_data_loss();
+    quirks::mark(&mut description);
     let mut converter = Converter::new(Types::new(&description)?);
     let records = || {
         let mut next = Some(OLD_HEADER_BYTES);
@@ -282,7 +284,11 @@ impl<'a> Converter<'a> {
                 data_type => {
                     let value = integer(reader, data_type)?;
                     out.var(match self.types.pool_of(field) {
-                        None => value,
+                        // It becomes a long, and must still say "not available".
+                        None if data_type == data::I32 && value == i64::from(i32::MIN) => NULL,
+                        None => field
+                            .quirk
+                            .map_or(value, |it| it.correct(value, self.types.description)),
                         Some(JAVA_THREADS) => {
                             let os_id = self.other_thread_ids.at(JAVA_THREADS, value, ticks);
                             self.new_keys.at(THREADS, os_id, ticks)

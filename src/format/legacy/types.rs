@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::description::{Description, Event, Field, data};
 use super::names;
+use super::quirks::Quirk;
 use super::writer::Element;
 use crate::format::Decoded;
 use crate::format::schema::TOO_LARGE;
@@ -16,7 +17,7 @@ pub const STACKS: i64 = 9;
 /// Types can share structs and producers, so a few bytes could declare a great deal.
 const MAX_DECLARED_BYTES: usize = 16 << 20;
 
-const BUILT_IN: [&str; 13] = [
+const BUILT_IN: [&str; 14] = [
     "boolean",
     "long",
     "float",
@@ -30,6 +31,7 @@ const BUILT_IN: [&str; 13] = [
     "jdk.jfr.DataAmount",
     "jdk.jfr.MemoryAddress",
     "jdk.jfr.Percentage",
+    "jdk.jfr.Frequency",
 ];
 
 /// Gives out type ids: to the built-in types, and then to events, pools and structs in their order.
@@ -165,6 +167,8 @@ impl<'a> Types<'a> {
 
 fn unit(field: &Field) -> Option<(&'static str, &'static str)> {
     Some(match field.content_type {
+        _ if let Some(Quirk::ParkTime) = field.quirk => ("Timespan", "NANOSECONDS"),
+        _ if let Some(Quirk::Hertz) = field.quirk => ("Frequency", ""),
         1 => ("DataAmount", "BYTES"),
         2 => ("Timestamp", "MILLISECONDS_SINCE_EPOCH"),
         3 => ("Timespan", "MILLISECONDS"),
