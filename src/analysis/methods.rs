@@ -1,7 +1,5 @@
 //! Which methods cost most.
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
@@ -12,7 +10,7 @@ use super::views::Options;
 use super::{Link, Sheet, Source, Topic, timing};
 use crate::Result;
 use crate::query::{Cell, Filter, FramePattern, Heading, Query, Sum, Table, units};
-use crate::store::{Frame, STACK, StackId, Symbols, Unit};
+use crate::store::{CallPath, Frame, STACK, StackId, Symbols, Unit};
 
 /// What a row of `hot-methods` stands for.
 #[derive(
@@ -125,15 +123,12 @@ pub fn hot_methods(query: Query, options: &Options) -> Result<Sheet> {
 /// The callees of the frame that `options` names as the parent, or else the outermost frames.
 pub(super) fn call_tree(query: Query, options: &Options) -> Result<Sheet> {
     let (source, path) = (options.source(query)?, options.parents.last().and_then(Topic::pattern));
-    let path = if let Some(FramePattern::Path(path)) = path { path.as_slice() } else { &[] };
-    let label = |method: &Option<Arc<_>>| {
-        method.clone().map_or(Label::Truncated, |method| Label::Method { method, line: None })
-    };
+    let path = if let Some(FramePattern::Path(path)) = path { path } else { &CallPath::default() };
     let graph = Graph::of(query, &source, &Shape::default())?;
-    let callees = graph.callees(query, &path.iter().map(label).collect_vec())?;
+    let callees = graph.callees(query, path)?;
     let rows = callees.into_iter().map(|Callee { label, total, own }| {
         let name = label.method().cloned().map_or(label.name().into(), Cell::Method);
-        let pattern = FramePattern::Path([path, &[label.method().cloned()]].concat());
+        let pattern = FramePattern::Path(path.then(label.method().cloned()));
         let link = match label {
             Label::NoStack => Link::default(),
             _ => link(&source, pattern, own.total < total.total),
@@ -145,7 +140,7 @@ pub(super) fn call_tree(query: Query, options: &Options) -> Result<Sheet> {
     let mut headings = Grain::Method.headings();
     headings.extend(cost_headings(["total", "self"], &source).chain([Heading::squares("total")]));
     let sheet = Sheet::new(Table::new(headings, rows), links);
-    if path.is_empty() { sheet.noting(query, &source) } else { Ok(sheet.of_source(&source)) }
+    if path.depth() == 0 { sheet.noting(query, &source) } else { Ok(sheet.of_source(&source)) }
 }
 
 fn link(source: &Source, pattern: FramePattern, is_expandable: bool) -> Link {

@@ -13,7 +13,7 @@ use super::views::{Options, Search, View};
 use super::{Link, Sheet};
 use crate::Result;
 use crate::query::{Cell, Filter, FramePattern, Heading, Nature, Query, Table};
-use crate::store::{Method, Unit};
+use crate::store::Unit;
 
 /// On the command line, rows under this share of the heaviest are not expanded.
 const LEAST_UNFOLDED_SHARE: f64 = 0.01;
@@ -143,24 +143,30 @@ impl Outline {
             selection.add(Filter::Frame { pattern, is_excluded: false });
             arrangement.search.clear();
         }
-        let is_expanded = |row: &Row, siblings: usize| {
+        // The depth of the outermost match on the way to the current row.
+        let (sought, mut found_at) = (search.to_lowercase(), None);
+        let mut is_expanded = |row: &Row, siblings: usize| {
             let topic = row.link().topic.as_ref().filter(|_| seeks_frame);
-            let is_found =
-                |method: &Arc<Method>| method.name.to_lowercase().contains(&search.to_lowercase());
-            let leads_on = topic.is_some_and(|topic| match topic.pattern() {
-                Some(FramePattern::Path(path)) => {
-                    !path.iter().flatten().any(is_found)
-                        && row.cell("total_share").and_then(Cell::as_number)
-                            >= Some(LEAST_UNFOLDED_SHARE)
-                }
-                _ => false,
-            });
+            let method = topic.and_then(|topic| topic.pattern()?.method());
+            let is_found = method.is_some_and(|it| it.name.to_lowercase().contains(&sought));
+            found_at =
+                found_at.filter(|&depth| depth < row.depth).or(is_found.then_some(row.depth));
+            let leads_on = topic.is_some()
+                && found_at.is_none()
+                && row.cell("total_share").and_then(Cell::as_number) >= Some(LEAST_UNFOLDED_SHARE);
             let is_likeliest_path = view.descends_by_name && row.index == 0;
             arrangement.expanded.contains(&row.id)
                 || ((siblings == 1 || leads_on || is_likeliest_path)
                     && !arrangement.collapsed.contains(&row.id))
         };
-        Self::build(query.with(&selection), view, options, &arrangement, &is_expanded)
+        Self::build(
+            query.with(&selection),
+            view,
+            options,
+            &arrangement,
+            usize::MAX,
+            &mut is_expanded,
+        )
     }
 
     /// Its rows as a flat table, with their depth if any is nested.
@@ -181,28 +187,33 @@ impl Outline {
         }
     }
 
+    /// `is_expanded` is asked of rows in their order. It stops at `most_rows`.
     fn build(
         query: Query,
         view: &View,
         options: &Options,
         arrangement: &Arrangement,
-        is_expanded: &dyn Fn(&Row, usize) -> bool,
+        most_rows: usize,
+        is_expanded: &mut dyn FnMut(&Row, usize) -> bool,
     ) -> Result<Self> {
         let (sheet, mut rows) = (view.sheet(query, options)?, Vec::new());
         let mut options = options.clone();
         // What is left at each level, last row first. A stack of 4,096 frames is too deep to recurse.
         let mut levels = vec![arrange(&sheet, arrangement, None)];
-        while let Some((siblings, level)) = levels.last_mut() {
+        while let Some((siblings, level)) = levels.last_mut()
+            && rows.len() < most_rows
+        {
             let Some(mut row) = level.pop() else {
                 levels.pop();
-                options.parents.pop();
                 options.path.pop();
                 continue;
             };
             row.is_expanded = row.link().is_expandable && is_expanded(&row, *siblings);
             if row.is_expanded {
                 query.task.check()?;
-                options.parents.extend(row.link().topic.clone());
+                // A topic holds all that leads to it, and each further one would be copied at every level.
+                options.parents = Vec::from_iter(row.link().topic.clone());
+                options.source = Some(options.source(query)?);
                 options.path.extend(row.cells().first().filter(|_| view.descends_by_name).cloned());
                 levels.push(arrange(&view.sheet(query, &options)?, arrangement, Some(&row)));
             }
@@ -226,6 +237,7 @@ impl Outline {
 }
 
 /// The first rows of a view with every row expanded that is not negligible, and how many there are.
+/// The rest of a tree is not worked out, so its own note says that it has more.
 pub fn unfolded(
     query: Query,
     view: &View,
@@ -251,12 +263,16 @@ pub fn unfolded(
         weights.filter_map(|(cell, _)| cell.as_number()).fold(0.0, f64::max)
     };
     let least = rows.first().map_or(0.0, |row| weight(row) * LEAST_UNFOLDED_SHARE);
-    let outline = Outline::build(query, view, options, &Arrangement::default(), &|row, _| {
-        weight(row.cells()) >= least
-    })?;
-    let mut table = outline.table();
-    table.rows.truncate(limit);
-    Ok((table, outline.rows.len()))
+    let (arrangement, most_rows) = (Arrangement::default(), limit.saturating_add(1));
+    let mut is_expanded = |row: &Row, _| weight(row.cells()) >= least;
+    let mut table =
+        Outline::build(query, view, options, &arrangement, most_rows, &mut is_expanded)?.table();
+    if table.rows.len() > limit {
+        table.rows.truncate(limit);
+        table.notes.push(format!("The first {limit} rows of the tree; --limit shows more."));
+    }
+    let count = table.rows.len();
+    Ok((table, count))
 }
 
 /// How many rows there are, and the rows in reverse order.

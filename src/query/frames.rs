@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Filter;
 use super::selection::compile_regex;
 use crate::Result;
-use crate::store::{Footprint, Frame, Method, Stack, StackId, Symbols, simple_name};
+use crate::store::{CallPath, Footprint, Frame, Method, Stack, StackId, Symbols, simple_name};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FramePattern {
@@ -27,8 +27,8 @@ pub enum FramePattern {
     /// The method is the stack's top frame.
     Innermost(Arc<Method>),
     NoStack,
-    /// The stack starts with these calls. `None` stands for the lost end of a truncated one.
-    Path(Vec<Option<Arc<Method>>>),
+    /// The stack starts with these calls.
+    Path(CallPath),
 }
 
 type Test<'a> = Box<dyn Fn(&Stack) -> bool + Sync + 'a>;
@@ -47,7 +47,7 @@ impl FramePattern {
             | Self::Line(method, _)
             | Self::Site(method)
             | Self::Innermost(method) => Some(method),
-            Self::Path(path) => path.last()?.as_ref(),
+            Self::Path(path) => path.method(),
             _ => None,
         }
     }
@@ -83,17 +83,22 @@ impl FramePattern {
                     .is_some_and(|&id| symbols.method(symbols.frame(id).method).is(wanted))
             }),
             Self::NoStack => Box::new(|stack| stack.frames.is_empty()),
-            Self::Path(path) => Box::new(move |stack| {
-                let methods = symbols.visible_frames(stack).rev().map(|(_, method)| Some(method));
-                let start = stack.is_truncated.then_some(None).into_iter().chain(methods);
-                let is_same = |(step, wanted): &(Option<&Arc<Method>>, &Option<Arc<Method>>)| match (
-                    step, wanted,
-                ) {
-                    (Some(step), Some(wanted)) => step.is(wanted),
-                    _ => step.is_none() && wanted.is_none(),
-                };
-                start.zip(path).take_while(is_same).count() == path.len()
-            }),
+            Self::Path(path) => {
+                let path = Vec::from(path.clone());
+                Box::new(move |stack| {
+                    let methods =
+                        symbols.visible_frames(stack).rev().map(|(_, method)| Some(method));
+                    let start = stack.is_truncated.then_some(None).into_iter().chain(methods);
+                    let is_same = |(step, wanted): &(
+                        Option<&Arc<Method>>,
+                        &Option<Arc<Method>>,
+                    )| match (step, wanted) {
+                        (Some(step), Some(wanted)) => step.is(wanted),
+                        _ => step.is_none() && wanted.is_none(),
+                    };
+                    start.zip(&path).take_while(is_same).count() == path.len()
+                })
+            }
         })
     }
 }

@@ -1,6 +1,7 @@
 //! A [`Recording`]: indexed at open, with columns and stacks decoded on first use.
 
 mod cache;
+mod call_path;
 mod chunks;
 mod column;
 mod decode;
@@ -17,6 +18,7 @@ mod symbols;
 mod thread;
 
 pub use cache::{Cache, Footprint};
+pub use call_path::CallPath;
 pub use column::{Column, Columns};
 pub use event_type::{Block, DURATION, EventType, STACK, START};
 pub use folder::{is_recording, recordings_in};

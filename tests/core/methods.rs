@@ -11,6 +11,7 @@ use debrief::store::Method;
 use itertools::Itertools;
 use serde_json::Value;
 
+use crate::builder::{Chunk, Folder, USUAL};
 use crate::model::{CHUNKS, Frame, TIMING};
 use crate::support::{
     Run, assert_has, column, debrief, everything, folder_from_environment, notes, row, rows, sheet,
@@ -204,5 +205,33 @@ fn a_files_name_stays_one_word_of_the_editors_command() {
     assert_eq!(command.unwrap(), ["my editor", "--goto", "/my code/$(x) {line};/Shop.java:67"]);
     for template in ["", "{file}", "editor", "editor '{file}"] {
         assert!(source_files::editor_command(template, file, 1).is_err(), "{template}");
+    }
+}
+
+#[test]
+fn a_deep_recursion_is_unfolded_only_as_far_as_it_is_printed() {
+    const DEPTH: usize = 2000;
+    let mut chunk = Chunk::new(&[("jdk.ExecutionSample", USUAL)]);
+    let thread = chunk.thread("main");
+    for leaf in ["Tree.left", "Tree.left", "Tree.right"] {
+        let stack = chunk.stack(&("Tree.walk;".repeat(DEPTH) + leaf));
+        chunk.event("jdk.ExecutionSample", &[0, thread, stack], &[]);
+    }
+    let folder = Folder::new();
+    let path = folder.write("deep.jfr", chunk.finish());
+    let tree = |options: &str| {
+        let mut command = debrief("view call-tree --format json");
+        command.arg(&path).args(options.split_whitespace()).json()
+    };
+    for baseline in [String::new(), format!("--baseline {}", path.display())] {
+        let whole = tree(&baseline);
+        let leaves = rows(&whole)[DEPTH..].iter().map(|row| (&row["total"], &row["depth"]));
+        assert_eq!(
+            leaves.map(|(total, depth)| (total.as_u64(), depth.as_u64())).collect_vec(),
+            [2, 1].map(|total| (Some(total), Some(DEPTH as u64)))
+        );
+        let first = tree(&format!("{baseline} --limit 3"));
+        assert_eq!(rows(&first), &rows(&whole)[..3]);
+        assert_has(&notes(&first), "The first 3 rows of the tree");
     }
 }

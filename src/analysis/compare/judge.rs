@@ -47,8 +47,8 @@ impl Judge {
         source: Option<&Source>,
         wholes: Vec<Sum>,
     ) -> Result<Self> {
-        let period = |query| source.map_or(Ok(None), |source| source.period(query));
-        let periods: Option<Vec<_>> = comparison.queries().map(period).collect::<Result<_>>()?;
+        let periods = source.map(|source| comparison.periods(source)).transpose()?;
+        let periods: Option<Vec<_>> = periods.and_then(|it| it.into_iter().collect());
         let periods = periods.unwrap_or_else(|| vec![1; comparison.runs.len()]);
         let densities = periods
             .iter()

@@ -131,7 +131,7 @@ impl<'a> Comparison<'a> {
 
     /// The selected weight of a source in each run.
     fn wholes(&self, source: &Source) -> Result<Vec<Sum>> {
-        self.each(|query| {
+        let of_run = |query: Query| {
             let sum = || {
                 let add = |sum: &mut Sum, block: super::source::Weighed| {
                     *sum += block.weights.into_iter().map(Sum::of).sum();
@@ -141,7 +141,17 @@ impl<'a> Comparison<'a> {
             };
             let key = (source.clone(), query.selection.clone());
             Ok(query.recording.recent.get_or_compute(key, sum)?[0])
-        })
+        };
+        self.queries().map(of_run).collect()
+    }
+
+    /// The sampling period of a source in each run. Every level of a tree asks for it.
+    fn periods(&self, source: &Source) -> Result<Vec<Option<i64>>> {
+        let of_run = |query: Query| {
+            let key = ("period", source.clone(), query.selection.clone());
+            Ok(query.recording.recent.get_or_compute(key, || Ok([source.period(query)?]))?[0])
+        };
+        self.queries().map(of_run).collect()
     }
 
     /// Shares cancel it, and the score of a benchmark has it in it.
@@ -197,8 +207,8 @@ impl<'a> Comparison<'a> {
         current: &[String],
     ) -> Result<Vec<String>> {
         let obstacle = source.map(|source| obstacles::find(self, source)).transpose()?.flatten();
-        let periods = self.queries().filter_map(|query| source?.period(query).ok()?);
-        let scaled = (!periods.into_iter().all_equal())
+        let periods = source.map(|source| self.periods(source)).transpose()?.unwrap_or_default();
+        let scaled = (!periods.into_iter().flatten().all_equal())
             .then(|| "Changes allow for the different sampling periods.".to_owned());
         let theirs = baseline.first().filter(|&note| Some(note) != current.first());
         // What the two sentences end in alike is said once.

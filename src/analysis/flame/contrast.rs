@@ -43,8 +43,7 @@ impl Footprint for Merged {
 pub struct Contrast {
     /// By [`Showing`]. Their weights are normalised, and serve only as widths.
     graphs: [Graph; 3],
-    /// For each run, then each path and one beyond, the sum of those before it.
-    before: Vec<Vec<Sum>>,
+    by_run: Vec<Sums>,
     baseline_runs: usize,
     judge: Judge,
     per: Per,
@@ -52,7 +51,7 @@ pub struct Contrast {
 
 impl Footprint for Contrast {
     fn bytes(&self) -> usize {
-        self.before.iter().map(Footprint::bytes).sum::<usize>() + self.graphs[0].paths.len() * 24
+        self.by_run.iter().map(Footprint::bytes).sum::<usize>() + self.graphs[0].paths.len() * 24
     }
 }
 
@@ -98,13 +97,14 @@ impl Contrast {
             },
         )?;
         let Merged(paths, places) = &*merged;
-        let before = zip(&runs, places).map(|((sums, _), places)| {
-            let mut before = vec![Sum::default(); paths.len() + 1];
-            zip(places, &sums.by_path).for_each(|(&place, &sum)| before[place as usize + 1] += sum);
-            (1..before.len()).for_each(|at| before[at] = before[at - 1] + before[at]);
-            before
+        let by_run = zip(&runs, places).map(|((sums, _), places)| {
+            let mut by_path = vec![Sum::default(); paths.len()];
+            for (at, &place) in places.iter().enumerate() {
+                by_path[place as usize] += sums.of_paths(&(at..at + 1));
+            }
+            Sums::new(by_path, sums.dropped)
         });
-        let (before, judge) = (before.collect_vec(), Judge::of_source(comparison, source)?);
+        let (by_run, judge) = (by_run.collect_vec(), Judge::of_source(comparison, source)?);
 
         let scale = FULL_WIDTH / judge.whole_rates().iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let (factors, baseline_runs) = (judge.factors(), comparison.sides(&runs)[0].len());
@@ -113,9 +113,9 @@ impl Contrast {
                 (shown.clone().map(|run| weight(run) as f64 * factors[run]).sum::<f64>() * scale)
                     .ceil() as i64
             };
-            let by_path = (0..paths.len())
-                .map(|at| width(&|run| before[run][at + 1].total - before[run][at].total));
-            let weights = Arc::new(Weights::new(by_path, width(&|run| runs[run].0.dropped.total)));
+            let by_path =
+                (0..paths.len()).map(|at| width(&|run| by_run[run].of_paths(&(at..at + 1)).total));
+            let weights = Arc::new(Weights::new(by_path, width(&|run| by_run[run].dropped.total)));
             Graph {
                 source: source.clone(),
                 shape: shape.clone(),
@@ -125,7 +125,7 @@ impl Contrast {
             }
         };
         let graphs = [0..baseline_runs, baseline_runs..runs.len(), 0..runs.len()].map(graph);
-        let contrast = Self { graphs, before, baseline_runs, judge, per: comparison.per.clone() };
+        let contrast = Self { graphs, by_run, baseline_runs, judge, per: comparison.per.clone() };
         let tests = contrast.count_tests();
         Ok(Self { judge: contrast.judge.among(tests), ..contrast })
     }
@@ -223,6 +223,6 @@ impl Contrast {
     }
 
     fn sums(&self, paths: &Range<usize>) -> Vec<Sum> {
-        self.before.iter().map(|before| before[paths.end] - before[paths.start]).collect()
+        self.by_run.iter().map(|sums| sums.of_paths(paths)).collect()
     }
 }

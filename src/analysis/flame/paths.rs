@@ -115,10 +115,11 @@ impl Paths {
 
     /// The node that the labels lead to.
     pub fn find(&self, path: &[Label]) -> Option<Node> {
-        let step = |node, label: &Label| {
-            self.children(&node).find(|child| self.labels[child.label] == *label)
-        };
-        path.iter().try_fold(self.root(), step)
+        path.iter().try_fold(self.root(), |node, label| self.child(&node, label))
+    }
+
+    pub fn child(&self, node: &Node, label: &Label) -> Option<Node> {
+        self.children(node).find(|child| self.labels[child.label] == *label)
     }
 
     /// Each path, as how many labels it shares with the one before, and its other labels.

@@ -5,15 +5,18 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use itertools::{Itertools, izip};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::paths::Paths;
-use super::shape::{Leaf, Shape, Shaper};
+use super::paths::{Node, Paths};
+use super::shape::{Label, Leaf, Shape, Shaper};
 use super::sorted::Sorted;
 use crate::Result;
 use crate::analysis::{Activity, Source};
 use crate::query::{Dimension, Query};
-use crate::store::{Columns, EventType, Footprint, STACK, START, StackId, TextId, ThreadId};
+use crate::store::{
+    CallPath, Columns, EventType, Footprint, STACK, START, StackId, TextId, ThreadId,
+};
 
 /// The path of each event of a block.
 pub(super) struct BlockPaths {
@@ -34,6 +37,8 @@ pub(super) struct Tree {
     pub leaves: Vec<Leaf>,
     /// By part of the source, then by block.
     pub blocks: Vec<Vec<BlockPaths>>,
+    /// The nodes on the way to the one that was found last, from the outermost.
+    trail: Mutex<Vec<(CallPath, Node)>>,
 }
 
 impl Footprint for Tree {
@@ -54,6 +59,23 @@ impl Tree {
         query.recording.cache.get_or_compute(key, || Self::build(query.unfiltered(), source, shape))
     }
 
+    /// A walk through the tree takes one step for each node, however deep that is.
+    pub fn find(&self, path: &CallPath) -> Option<Node> {
+        let mut trail = self.trail.lock();
+        let is_known = |path: &CallPath| {
+            trail.get(path.depth() - 1).is_some_and(|known| known.0.is_shared_with(path))
+        };
+        let unknown = path.prefixes().take_while(|it| !is_known(it)).collect_vec();
+        trail.truncate(path.depth() - unknown.len());
+        let mut node = trail.last().map_or(self.paths.root(), |known| known.1.clone());
+        for path in unknown.into_iter().rev() {
+            let label = |method| Label::Method { method: Arc::clone(method), line: None };
+            node = self.paths.child(&node, &path.method().map_or(Label::Truncated, label))?;
+            trail.push((path.clone(), node.clone()));
+        }
+        Some(node)
+    }
+
     fn build(query: Query, source: &Source, shape: &Shape) -> Result<Self> {
         let (leaves, mut blocks) = find_leaves(query, source, shape)?;
         let (shaper, labels) = Shaper::new(query, shape, &leaves);
@@ -63,7 +85,7 @@ impl Tree {
         let every_path = blocks.par_iter_mut().flatten().flat_map_iter(|block| &mut block.paths);
         every_path.for_each(|leaf| *leaf = path_of_leaf[*leaf as usize]);
         let leaves = order.par_iter().map(|&leaf| leaves[leaf as usize]).collect();
-        Ok(Self { paths: Arc::new(paths), shaper, leaves, blocks })
+        Ok(Self { paths: Arc::new(paths), shaper, leaves, blocks, trail: Mutex::default() })
     }
 }
 

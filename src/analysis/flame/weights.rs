@@ -12,7 +12,7 @@ use super::tree::{DROPPED, Tree, class_field};
 use crate::Result;
 use crate::analysis::Source;
 use crate::query::{Query, Sum};
-use crate::store::{Footprint, Recording};
+use crate::store::{CallPath, Footprint, Recording};
 
 #[derive(Clone)]
 pub struct Graph {
@@ -51,13 +51,14 @@ impl Footprint for Weights {
 
 /// The weight of each path with its error, which only a comparison needs.
 pub(super) struct Sums {
-    pub by_path: Vec<Sum>,
+    /// For each path, and one beyond, the sum of those before it.
+    before: Vec<Sum>,
     pub dropped: Sum,
 }
 
 impl Footprint for Sums {
     fn bytes(&self) -> usize {
-        self.by_path.bytes()
+        self.before.bytes()
     }
 }
 
@@ -66,8 +67,19 @@ impl Sums {
         query.recording.recent.get_or_compute((tree.paths.serial, query.selection.clone()), || {
             let add = |sum: &mut Sum, more| *sum += more;
             let (by_path, dropped) = weigh(query, source, tree, Sum::of, add)?;
-            Ok(Self { by_path, dropped })
+            Ok(Self::new(by_path, dropped))
         })
+    }
+
+    pub fn new(mut by_path: Vec<Sum>, dropped: Sum) -> Self {
+        by_path.insert(0, Sum::default());
+        (1..by_path.len()).for_each(|at| by_path[at] = by_path[at - 1] + by_path[at]);
+        Self { before: by_path, dropped }
+    }
+
+    #[inline]
+    pub fn of_paths(&self, paths: &Range<usize>) -> Sum {
+        self.before[paths.end] - self.before[paths.start]
     }
 }
 
@@ -166,13 +178,14 @@ impl Graph {
     }
 
     /// Those of the frame at `path`, heaviest first.
-    pub fn callees(&self, query: Query, path: &[Label]) -> Result<Vec<Callee<'_>>> {
-        let Some((tree, node)) = self.tree.as_ref().zip(self.paths.find(path)) else {
+    pub fn callees(&self, query: Query, path: &CallPath) -> Result<Vec<Callee<'_>>> {
+        let Some((tree, node)) = self.tree.as_ref().and_then(|it| Some((it, it.find(path)?)))
+        else {
             return Ok(Vec::new());
         };
         let sums = query.is_matched.then(|| Sums::of(query, &self.source, tree)).transpose()?;
         let sum = |paths: Range<usize>| match &sums {
-            Some(sums) => sums.by_path[paths].iter().copied().sum(),
+            Some(sums) => sums.of_paths(&paths),
             None => Sum::of(self.weight(&paths)),
         };
         let callees = self.children(&node).map(|(child, _)| Callee {
