@@ -1,7 +1,6 @@
 //! `debrief check`: a gate that fails if something got significantly worse.
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use itertools::Itertools;
@@ -39,14 +38,9 @@ pub fn run(
             let why = if why.is_empty() { "The selection has no samples or waits." } else { &why };
             return Err(Error::Invalid(format!("Nothing can be compared. {why}")).into());
         }
-        let current = [inputs.paths, &inputs.compare.run].concat();
-        let own = if inputs.compare.baseline.is_empty() {
-            inputs.paths
-        } else {
-            &inputs.compare.baseline
-        };
+        let (current, against) = inputs.names()?;
         let report = Report {
-            names: [own, &current].map(names),
+            names: [against.unwrap_or_else(|| current.clone()), current],
             per: &baseline.per,
             headline: summary::headline(
                 &summary::ranked(&sections),
@@ -67,12 +61,4 @@ pub fn run(
             _ => Ok(ExitCode::from(u8::from(report.is_worse()))),
         }
     })
-}
-
-/// A report may be published, so it leaves out the folders.
-pub(super) fn names(paths: &[PathBuf]) -> String {
-    paths
-        .iter()
-        .map(|path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy())
-        .join(", ")
 }

@@ -10,6 +10,7 @@ use super::saved::Saved;
 use super::{Outcome, say};
 use crate::analysis::compare::{Baseline, Per};
 use crate::analysis::views::Options;
+use crate::error::file_name;
 use crate::query::Query;
 use crate::store::{Access, Recording};
 use crate::{Error, Result, Task};
@@ -22,7 +23,38 @@ pub struct Inputs<'a> {
     pub compare: &'a CompareOptions,
 }
 
+/// The files on each side, with those of an investigation in its place.
+struct Files {
+    saved: Option<Saved>,
+    paths: Vec<PathBuf>,
+    more_runs: Vec<PathBuf>,
+    baseline: Vec<PathBuf>,
+}
+
 impl Inputs<'_> {
+    fn files(&self) -> Result<Files> {
+        let CompareOptions { baseline, run, .. } = self.compare;
+        let (mut paths, mut more_runs, mut baseline) =
+            (self.paths.to_vec(), run.clone(), baseline.clone());
+        let saved = Saved::among(self.paths)?;
+        if let Some(saved) = &saved {
+            paths = saved.runs[..1].to_vec();
+            // A baseline on the command line takes the place of the investigation's.
+            if baseline.is_empty() {
+                (baseline, more_runs) = (saved.baseline.clone(), [&saved.runs[1..], run].concat());
+            }
+        }
+        Ok(Files { saved, paths, more_runs, baseline })
+    }
+
+    /// Of the current side's files, and of the baseline's if it has its own. A report may be
+    /// published, so they leave out the folders.
+    pub fn names(&self) -> Result<(String, Option<String>)> {
+        let Files { paths, more_runs, baseline, .. } = self.files()?;
+        let names = |paths: &[PathBuf]| paths.iter().map(|path| file_name(path)).join(", ");
+        Ok((names(&[paths, more_runs].concat()), (!baseline.is_empty()).then(|| names(&baseline))))
+    }
+
     /// Calls `answer` with the baseline, if there is one, and with an investigation's source.
     pub fn answer<T>(&self, answer: impl FnOnce(Query, Options) -> Outcome<T>) -> Outcome<T> {
         let task = Task::default();
@@ -30,19 +62,9 @@ impl Inputs<'_> {
             Recording::open_expecting(paths, Access::Brief, self.expected, &task).map(Arc::new)
         };
         let each = |paths: &[PathBuf]| paths.chunks(1).map(open).collect::<Result<Vec<_>>>();
-        let (saved, compare) = (Saved::among(self.paths)?, self.compare);
-        let paths = saved.as_ref().map_or(self.paths, |saved| &saved.runs[..1]);
-        let of_saved =
-            |pick: fn(&Saved) -> &[PathBuf]| saved.iter().flat_map(pick).cloned().collect_vec();
-        // A baseline on the command line takes the place of the investigation's.
-        let (runs, more_runs) = match compare.baseline.is_empty() {
-            true => (
-                of_saved(|it| &it.baseline),
-                [of_saved(|it| &it.runs[1..]), compare.run.clone()].concat(),
-            ),
-            false => (compare.baseline.clone(), compare.run.clone()),
-        };
-        let (recording, runs, more_runs) = (open(paths)?, each(&runs)?, each(&more_runs)?);
+        let (Files { saved, paths, more_runs, baseline: runs }, compare) =
+            (self.files()?, self.compare);
+        let (recording, runs, more_runs) = (open(&paths)?, each(&runs)?, each(&more_runs)?);
         let mut selection = self.selection.resolve(&recording)?;
         let mut known = Baseline { runs, more_runs, ..Baseline::default() };
         if let Some(saved) = &saved {

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::arguments::{CompareOptions, SelectionOptions, StackOptions};
-use super::check::names;
 use super::inputs::Inputs;
 use super::{Failure, Outcome, say};
 use crate::Error;
@@ -20,7 +19,7 @@ pub struct ExportOptions {
     /// Files that together form one recording
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// Write to a file instead of standard output
+    /// Write to a file instead of standard output, which is -
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The heading [default: the names of the files]
@@ -54,6 +53,7 @@ pub struct ExportOptions {
 
 pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
     let ExportOptions { format, paths, output, selection, compare, .. } = options;
+    let output = output.as_ref().filter(|path| path.as_os_str() != "-");
     if format.is_binary() && output.is_none() && io::stdout().is_terminal() {
         return Err(Error::Invalid(format!(
             "A {} is binary, so it is not written to a terminal. Add -o profile.{}, or pipe it.",
@@ -62,7 +62,13 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
         ))
         .into());
     }
-    Inputs { paths, expected: &[], selection, compare }.answer(|query, given| {
+    let inputs = Inputs { paths, expected: &[], selection, compare };
+    let title = match (&options.title, inputs.names()?) {
+        (Some(title), _) => title.clone(),
+        (None, (own, None)) => own,
+        (None, (own, Some(baseline))) => format!("{own} against {baseline}"),
+    };
+    inputs.answer(|query, given| {
         let stacks = options.stacks.resolve(query.recording, given)?;
         let shape = Shape {
             is_inverted: options.invert,
@@ -77,7 +83,7 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
             source: &stacks.source(query)?,
             shape: &shape,
             baseline: stacks.baseline.as_ref(),
-            title: &options.title(),
+            title: &title,
             your_packages: (!options.package.is_empty()).then_some(&options.package),
             most_boxes: options.boxes,
         };
@@ -85,18 +91,11 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
         export.warnings.iter().for_each(|warning| say(warning));
         let Some(path) = output else { return Ok(export.write(out)?) };
         let inputs = [&paths[..], &compare.baseline, &compare.run].concat();
-        write_atomically(path, &inputs, |out| export.write(out))
-            .map_err(|error| Failure::File(path.clone(), error))
+        write_atomically(path, &inputs, |out| export.write(out)).map_err(|error| {
+            match error.kind() {
+                io::ErrorKind::BrokenPipe => Failure::Output(error),
+                _ => Failure::File(path.clone(), error),
+            }
+        })
     })
-}
-
-impl ExportOptions {
-    fn title(&self) -> String {
-        let own = names(&[&self.paths[..], &self.compare.run].concat());
-        match (&self.title, &self.compare.baseline[..]) {
-            (Some(title), _) => title.clone(),
-            (None, []) => own,
-            (None, baseline) => format!("{own} against {}", names(baseline)),
-        }
-    }
 }

@@ -6,6 +6,7 @@
 #[cfg(all(feature = "gui", target_os = "macos"))]
 mod finder;
 
+use std::ffi::c_int;
 use std::fs::Metadata;
 #[cfg(all(feature = "gui", unix))]
 pub use std::os::unix::net::{UnixListener, UnixStream};
@@ -51,6 +52,23 @@ pub fn without_console(command: &mut Command) -> &mut Command {
 pub fn on_open_event(open: fn(Vec<PathBuf>)) {
     #[cfg(target_os = "macos")]
     finder::listen(open);
+}
+
+/// Which of the `usual` signals would end this process, and the hang-up of a closed terminal where
+/// there is one. A signal that is ignored, as under `nohup`, is left out.
+pub fn ending_signals(usual: &[c_int]) -> Vec<c_int> {
+    #[cfg(unix)]
+    {
+        // SAFETY: zeroes are a valid `sigaction`, and with no new action the call only reads.
+        let is_heeded = |&signal: &c_int| unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action);
+            action.sa_sigaction != libc::SIG_IGN
+        };
+        usual.iter().copied().chain([libc::SIGHUP]).filter(is_heeded).collect()
+    }
+    #[cfg(not(unix))]
+    usual.to_vec()
 }
 
 /// Reading a mapped file that has been cut short raises SIGBUS, which this makes an ordinary
