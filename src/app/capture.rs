@@ -15,7 +15,7 @@ const DELAY: f64 = 0.3;
 pub struct Capture {
     /// With when it was asked.
     asked: Option<(Action, f64)>,
-    taken: Option<(Action, Receiver<ColorImage>)>,
+    taken: Option<(Action, Receiver<Option<ColorImage>>)>,
 }
 
 impl Capture {
@@ -29,7 +29,7 @@ impl Capture {
             let ((sender, picture), ctx, scale) =
                 (channel(), ui.ctx().clone(), ui.pixels_per_point());
             ui.request_screenshot(move |window| {
-                let _ = sender.send(window.region(&pane, Some(scale)));
+                let _ = sender.send(crop(&window, pane * scale));
                 ctx.request_repaint();
             });
             self.taken = Some((action, picture));
@@ -42,14 +42,39 @@ impl Capture {
             .as_ref()
             .and_then(|(action, picture)| Some((*action, picture.try_recv().ok()?)))
         {
-            Some((Action::SavePicture, picture)) => {
+            Some((_, None)) => {
+                commands.push(Command::Tell("The window has no room for the pane".to_owned()))
+            }
+            Some((Action::SavePicture, Some(picture))) => {
                 commands.push(Command::Save(Saving::png(picture)))
             }
-            Some((_, picture)) => {
+            Some((_, Some(picture))) => {
                 ui.copy_image(picture);
                 commands.push(Command::Tell("Copied a picture of the pane".to_owned()));
             }
             None => {}
         }
+    }
+}
+
+/// In a small window, part or all of the pane is over the edge.
+fn crop(window: &ColorImage, pixels: Rect) -> Option<ColorImage> {
+    let size = egui::Vec2::from(window.resolution().map(|side| side as f32));
+    let seen = pixels.intersect(Rect::from_min_size(egui::Pos2::ZERO, size));
+    (seen.size().min_elem() >= 1.0).then(|| window.region(&seen, None))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_in_the_window_is_taken() {
+        let window = ColorImage::filled([40, 30], egui::Color32::RED);
+        let size = |x, y| crop(&window, Rect::from_x_y_ranges(x, y)).map(|it| it.resolution());
+        assert_eq!(size(10.0..=30.0, 5.0..=20.0), Some([20, 15]));
+        assert_eq!(size(-5.0..=90.0, 20.0..=70.0), Some([40, 10]));
+        assert_eq!(size(0.0..=40.0, 50.0..=70.0), None);
+        assert_eq!(size(0.0..=40.0, 20.0..=10.0), None);
     }
 }

@@ -122,7 +122,7 @@ impl Palette {
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, 70.0));
         let modal =
             Modal::new(id).area(area).frame(egui::Frame::window(ui.style())).show(ui, |ui| {
-                ui.set_width((ui.content_rect().width() - 80.0).min(620.0));
+                ui.set_width((ui.content_rect().width() - 80.0).clamp(120.0, 620.0));
                 self.show_field(ui, scene);
                 self.show_found(ui)
             });

@@ -131,7 +131,7 @@ pub fn show_progress(ui: &mut Ui, progress: f32, commands: &mut Vec<Command>) {
 
 /// Centres content of about this height.
 fn column(ui: &mut Ui, height: f32, content: impl FnOnce(&mut Ui)) {
-    let (area, width) = (ui.max_rect(), WIDTH.min(ui.available_width() - 32.0));
+    let (area, width) = (ui.max_rect(), WIDTH.min(widgets::width_less(ui, 32.0)));
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.add_space(((area.height() - height) * 0.42).max(16.0));
         ui.horizontal(|ui| {

@@ -15,6 +15,7 @@ mod panes;
 mod real;
 mod recording;
 mod selection;
+mod sizes;
 mod snapshots;
 mod tables;
 #[path = "../shared/ticker.rs"]

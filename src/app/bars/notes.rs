@@ -2,7 +2,7 @@
 
 use egui::{Panel, RichText, Ui};
 
-use crate::app::theme;
+use crate::app::{theme, widgets};
 use crate::export::text::printable;
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ impl NotesBar {
     pub fn show(&mut self, ui: &mut Ui, sentences: &[String], is_stale: bool) {
         let (palette, is_dragging) =
             (theme::palette(ui), ui.input(|input| input.pointer.any_down()));
-        let width = ui.available_width() - 2.0 * f32::from(theme::MARGIN);
+        let width = widgets::width_less(ui, 2.0 * f32::from(theme::MARGIN));
         let text = printable(&sentences.join(" ")).into_owned();
         let galley = ui.painter().layout(text, theme::small(), palette.weak, width);
         self.height = galley.size().y.max(if is_dragging { self.height } else { 0.0 });

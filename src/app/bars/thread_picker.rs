@@ -95,7 +95,7 @@ impl ThreadPicker {
             rows.len(),
             |ui, shown| {
                 for &row in &rows[shown] {
-                    let size = vec2(ui.available_width() - 10.0, ROW_HEIGHT);
+                    let size = vec2(widgets::width_less(ui, 10.0), ROW_HEIGHT);
                     ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
                         let pool = &pools[row.0];
                         let is_open = self.expanded.contains(&pool.name);

@@ -79,7 +79,7 @@ fn compare_menu(ui: &mut Ui, tabs: &Tabs, view: &View, commands: &mut Vec<Comman
 /// They leave `spared` of the width free.
 fn show_tabs(ui: &mut Ui, tabs: &Tabs, spared: f32, commands: &mut Vec<Command>) {
     ui.style_mut().always_scroll_the_only_direction = true;
-    let scroll = ScrollArea::horizontal().max_width(ui.available_width() - spared);
+    let scroll = ScrollArea::horizontal().max_width(widgets::width_less(ui, spared));
     scroll
         .scroll_bar_visibility(ScrollBarVisibility::AlwaysHidden)
         .show(ui, |ui| show_chips(ui, tabs, commands));

@@ -27,6 +27,9 @@ use crate::analysis::timing::{self, Plan};
 use crate::export::text::printable;
 use crate::store::Method;
 
+/// In a window that leaves less, a dialog runs over the edge.
+const LEAST_ROOM: egui::Vec2 = egui::vec2(160.0, 90.0);
+
 const TIMELINE_GESTURES: &[(&str, &str)] = &[
     ("Select a range, or move its edge", "Drag"),
     ("Move the range", "Drag on the axis"),
@@ -106,7 +109,7 @@ impl Dialogs {
 
 /// Returns whether it should close, which `content` can also ask for.
 fn modal(ui: &Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui) -> bool) -> bool {
-    let room = ui.content_rect().size() - egui::vec2(70.0, 140.0);
+    let room = (ui.content_rect().size() - egui::vec2(70.0, 140.0)).max(LEAST_ROOM);
     let modal =
         Modal::new(Id::unique(title)).frame(egui::Frame::window(ui.style())).show(ui, |ui| {
             ui.set_width(width.min(room.x));

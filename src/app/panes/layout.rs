@@ -34,7 +34,7 @@ pub fn details_panel(
             ScrollArea::vertical().id_salt(scene.view.pane.title()).auto_shrink(false).show(
                 ui,
                 |ui| {
-                    ui.set_max_width(ui.available_width() - 10.0);
+                    ui.set_max_width(widgets::width_less(ui, 10.0));
                     ui.spacing_mut().item_spacing.y = 4.0;
                     content(ui, scene);
                 },
@@ -163,7 +163,7 @@ pub fn side_list(ui: &mut Ui, name: &str, content: impl FnOnce(&mut Ui)) {
     let width = (ui.available_width() * 0.19).clamp(190.0, 280.0);
     Panel::left(name).frame(frame).default_size(width).size_range(140.0..=420.0).show(ui, |ui| {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            ui.set_max_width(ui.available_width() - 8.0);
+            ui.set_max_width(widgets::width_less(ui, 8.0));
             ui.spacing_mut().item_spacing.y = 0.0;
             content(ui);
         });

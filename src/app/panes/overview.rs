@@ -78,7 +78,7 @@ impl OverviewPane {
         let mut chosen = None;
         super::central_panel(ui, |ui| {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                ui.set_max_width((ui.available_width() - 10.0).min(1500.0));
+                ui.set_max_width(widgets::width_less(ui, 10.0).min(1500.0));
                 part(ui, &self.diagnosis, |ui, it| show_diagnosis(ui, scene, it, &mut chosen));
                 self.offer_warm_up(ui, scene);
                 if ui.available_width() < TWO_COLUMNS {

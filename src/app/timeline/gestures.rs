@@ -47,7 +47,9 @@ pub struct Gestures {
 }
 
 impl Gestures {
+    /// It is at least a point wide, even where margins have taken more than all the room.
     pub fn axis(&self, scene: &Scene, x: egui::Rangef) -> Axis {
+        let x = egui::Rangef::new(x.min, x.max.max(x.min + 1.0));
         Axis { x, visible: self.visible.unwrap_or(extent(scene)) }
     }
 

@@ -19,6 +19,9 @@ pub struct Series<'a> {
 
 /// The plot's units are points from its lower left corner, which stay exact at any zoom.
 pub fn lines(ui: &mut Ui, area: Rect, axis: Axis, clock: &Clock, series: Vec<Series>) {
+    if !area.is_positive() {
+        return;
+    }
     let x = |time: i64| time.saturating_sub(axis.visible.start) as f64 / axis.ns_per_point();
     let (_, ticks) = axis.ticks(clock);
     let plot = Plot::new("plot")

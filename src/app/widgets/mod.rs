@@ -45,6 +45,11 @@ pub fn capitalised(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+/// The available width less `spared`, which in a narrow window may be all of it.
+pub fn width_less(ui: &Ui, spared: f32) -> f32 {
+    (ui.available_width() - spared).max(0.0)
+}
+
 pub fn section(ui: &mut Ui, title: &str, space_above: f32) {
     ui.add_space(space_above);
     ui.label(RichText::new(title).font(theme::bold(13.0)));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use egui::Ui;
 
-use super::{is_submitted, text_field};
+use super::{is_submitted, text_field, width_less};
 
 #[derive(Default)]
 pub struct PathField {
@@ -15,7 +15,7 @@ impl PathField {
     /// Returns the path once it is entered.
     pub fn show(&mut self, ui: &mut Ui, verb: &str, keeps_focus: bool) -> Option<PathBuf> {
         let field =
-            text_field(&mut self.text, "Path of a file").desired_width(ui.available_width() - 62.0);
+            text_field(&mut self.text, "Path of a file").desired_width(width_less(ui, 62.0));
         let field = ui.add(field).accessible_name("Path of a file");
         let is_entered = is_submitted(ui, &field) | ui.button(verb).clicked();
         if keeps_focus && ui.memory(|memory| memory.focused().is_none()) {

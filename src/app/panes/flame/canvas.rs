@@ -48,7 +48,8 @@ impl Canvas {
         } else {
             (Id::unique("beside"), "Baseline flame graph")
         };
-        let (_, area) = ui.allocate_space(ui.available_size());
+        // The camera divides by its width.
+        let (_, area) = ui.allocate_space(ui.available_size().max(egui::Vec2::splat(1.0)));
         let response = ui.interact(area, id, Sense::click_and_drag());
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name));
         widgets::claim_arrow_keys(&response);
