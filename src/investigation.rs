@@ -2,6 +2,8 @@
 //!
 //! Users keep these, so every type that is stored here may gain fields but must not rename any.
 
+mod copies;
+
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -13,7 +15,7 @@ use crate::analysis::browser::Breakdown;
 use crate::analysis::compare::Per;
 use crate::analysis::flame::{Label, Shape};
 use crate::query::{Selection, TimeRange};
-use crate::store::Recording;
+use crate::store::{Recording, is_standard_input};
 use crate::{Error, Result};
 
 pub const EXTENSION: &str = "debrief";
@@ -99,19 +101,31 @@ pub fn is_investigation(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
 }
 
+/// Of a recording's path, for naming the files that are made from it.
+pub fn stem(path: &Path) -> String {
+    if is_standard_input(path) || ["/dev/stdin", "/dev/fd"].iter().any(|it| path.starts_with(it)) {
+        return "piped".to_owned();
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.split(".jfr").next().unwrap_or_default().to_owned()
+}
+
+impl Contents {
+    fn of(recording: &Recording) -> Self {
+        let events = recording.event_types().map(|ty| ty.count).sum();
+        Self { start_ns: recording.start_ns, duration_ns: recording.duration_ns, events }
+    }
+}
+
 impl Entry {
     pub fn new(path: &Path, recording: &Recording) -> Self {
-        let events = recording.event_types().map(|ty| ty.count).sum();
-        let contents =
-            Contents { start_ns: recording.start_ns, duration_ns: recording.duration_ns, events };
-        Self { path: path.to_owned(), contents: Some(contents) }
+        Self { path: path.to_owned(), contents: Some(Contents::of(recording)) }
     }
 
     /// Says so if what is at its path now is not what was saved.
     pub fn warning(&self, found: &Recording) -> Option<String> {
         let name = crate::error::file_name(&self.path);
-        let differs =
-            self.contents.is_some() && self.contents != Self::new(&self.path, found).contents;
+        let differs = self.contents.is_some_and(|saved| saved != Contents::of(found));
         differs.then(|| {
             format!(
                 "{name} has changed since the investigation was saved, so its figures may differ."

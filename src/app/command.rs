@@ -43,6 +43,7 @@ pub enum Command {
     Edit(Arc<Method>, Option<u32>),
     /// Asks where.
     Save(Saving),
+    SaveAs(PathBuf, Saving),
     /// With what to compare the result with.
     Record(Errand, Option<Arc<Opened>>),
     /// Opens the form for recording, set to time these methods.

@@ -11,7 +11,11 @@ use super::view::{Against, View};
 use crate::analysis::views;
 use crate::investigation::{self, Bookmark, Entry, Investigation, Place, Tab};
 
-pub fn of<'a>(documents: impl Iterator<Item = &'a Document>, active_tab: usize) -> Investigation {
+/// With each of its recordings.
+pub fn of<'a>(
+    documents: impl Iterator<Item = &'a Document>,
+    active_tab: usize,
+) -> (Investigation, Vec<Arc<Opened>>) {
     let mut known = Vec::<Arc<Opened>>::new();
     let mut place = |view: &View| {
         let mut numbers = |runs: &[Arc<Opened>]| {
@@ -51,7 +55,7 @@ pub fn of<'a>(documents: impl Iterator<Item = &'a Document>, active_tab: usize) 
     });
     let tabs = tabs.collect();
     let recordings = known.iter().map(|run| Entry::new(&run.path, &run.recording)).collect();
-    Investigation { recordings, tabs, active_tab }
+    (Investigation { recordings, tabs, active_tab }, known)
 }
 
 /// `runs` has an item for each of its recordings. A view that needs a missing one is left out.

@@ -138,6 +138,16 @@ impl<V> Pending<V> {
         self.result.try_recv().ok()
     }
 
+    /// Its result still arrives.
+    pub fn cancel(&self) {
+        self.task.cancel();
+    }
+
+    /// Blocks until the work has ended.
+    pub fn wait(&self) {
+        let _ = self.result.recv();
+    }
+
     pub fn progress(&self) -> f32 {
         self.task.progress()
     }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::view::{Side, View};
 use crate::analysis::{Source, summary};
 use crate::export::text::printable;
-use crate::investigation::{Entry, Investigation};
+use crate::investigation::{self, Entry, Investigation};
 use crate::query::{Query, Selection, WAIT_TYPES};
 use crate::store::{Access, Recording, is_standard_input, recordings_in};
 use crate::{Result, Task};
@@ -39,8 +39,7 @@ impl PartialEq for Opened {
 impl Opened {
     /// For naming the files that are made from it.
     pub fn stem(&self) -> String {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        name.split(".jfr").next().unwrap_or_default().to_owned()
+        investigation::stem(&self.path)
     }
 
     fn read(path: &Path, task: &Task) -> Result<Self> {

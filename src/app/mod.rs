@@ -15,6 +15,7 @@ mod palette;
 mod panes;
 mod preferences;
 mod recorder;
+mod saves;
 mod saving;
 mod scene;
 mod tabs;
@@ -37,6 +38,7 @@ pub use self::launch::run;
 use self::loading::Request;
 use self::preferences::Preferences;
 use self::recorder::Recorder;
+use self::saves::Saves;
 use self::saving::Saving;
 use self::tabs::{Tab, Tabs};
 use self::view::Side;
@@ -49,17 +51,22 @@ use crate::store::Method;
 pub struct App {
     tabs: Tabs,
     preferences: Preferences,
+    store: Option<preferences::Store>,
     jobs: Jobs,
     dialogs: Dialogs,
     welcome: Welcome,
     recorder: Recorder,
+    saves: Saves,
     toast: Toast,
     title: String,
 }
 
 impl App {
     pub fn new(ctx: &Context, storage: Option<&dyn eframe::Storage>) -> Self {
-        let preferences = storage.map(Preferences::load).unwrap_or_default();
+        let stored = eframe::storage_dir("debrief").zip(storage);
+        let (store, preferences) =
+            stored.map(|(folder, storage)| preferences::Store::open(&folder, storage)).unzip();
+        let preferences = preferences.unwrap_or_default();
         theme::install(ctx);
         ctx.set_theme(preferences.theme);
         Self {
@@ -68,9 +75,11 @@ impl App {
             dialogs: Dialogs::default(),
             welcome: Welcome::default(),
             recorder: Recorder::default(),
+            saves: Saves::default(),
             toast: Toast::default(),
             title: String::new(),
             preferences,
+            store,
         }
     }
 
@@ -158,16 +167,17 @@ impl App {
             Command::Edit(method, line) => {
                 self.dialogs.editor.open(method, line, &self.preferences, &self.jobs)
             }
-            Command::Save(saving) => {
+            Command::Save(saving) => self.dialogs.files.choose(Purpose::Save(saving), &self.jobs),
+            Command::SaveAs(path, saving) => {
                 let inputs = self.tabs.recordings().map(|run| run.path.clone()).collect();
-                self.dialogs.files.choose(Purpose::Save(saving, inputs), &self.jobs);
+                self.saves.start(ctx, (path, saving), inputs, &self.jobs);
             }
             Command::Act(Action::SaveInvestigation) => {
                 if let Some(stem) =
                     self.tabs.document().map(|document| document.view().runs[0].stem())
                 {
                     self.obey(
-                        Command::Save(Saving::investigation(&stem, self.tabs.investigation())),
+                        Command::Save(Saving::investigation(stem, self.tabs.investigation())),
                         ctx,
                     );
                 }
@@ -212,6 +222,13 @@ impl App {
         }
     }
 
+    fn save_preferences(&mut self) {
+        if let Some(store) = &mut self.store {
+            // The window works as well without them, and tries again later.
+            let _ = store.save(&self.preferences);
+        }
+    }
+
     fn update_title(&mut self, ctx: &Context) {
         let name = self.tabs.names().nth(self.tabs.active());
         let title = name.map_or("Debrief".to_owned(), |name| format!("{name} - Debrief"));
@@ -231,6 +248,11 @@ impl eframe::App for App {
                 Err(error) => self.dialogs.report("Could not open", &error),
             }
         }
+        self.saves.advance(ctx).into_iter().for_each(|command| self.obey(command, ctx));
+        // The user may be on the way to another window, whose changes are then the later ones.
+        if ctx.input(|input| input.events.contains(&egui::Event::WindowFocused(false))) {
+            self.save_preferences();
+        }
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
@@ -238,6 +260,7 @@ impl eframe::App for App {
         self.jobs.begin_frame();
         bars::top::show(ui, &self.tabs, &self.preferences, &mut commands);
         self.recorder.show(ui, &self.jobs, &mut commands);
+        self.saves.show(ui);
         match self.tabs.tab_mut() {
             Some(Tab { document: Some(document), .. }) => {
                 document.show(ui, &self.preferences, &self.jobs, &mut commands)
@@ -270,8 +293,8 @@ impl eframe::App for App {
         self.update_title(ui);
     }
 
-    fn save(&mut self, storage: &mut dyn eframe::Storage) {
-        self.preferences.save(storage);
+    fn save(&mut self, _: &mut dyn eframe::Storage) {
+        self.save_preferences();
     }
 
     fn persist_egui_memory(&self) -> bool {

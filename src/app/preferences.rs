@@ -1,17 +1,18 @@
 //! What is remembered from one run to the next.
 
+mod store;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use egui::ThemePreference;
 use serde::{Deserialize, Serialize};
 
+pub use self::store::Store;
 use super::widgets::table::Columns;
 use crate::analysis::flame::Order;
 use crate::query::TimeMode;
 
-/// The number is the format's version. Fields may be added; none may be renamed or change meaning.
-const KEY: &str = "preferences-1";
 const MAX_RECENT: usize = 10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,21 +67,6 @@ impl Default for Preferences {
 }
 
 impl Preferences {
-    pub fn load(storage: &dyn eframe::Storage) -> Self {
-        storage
-            .get_string(KEY)
-            .and_then(|json| serde_json::from_str(&json).ok())
-            .unwrap_or_default()
-    }
-
-    pub fn save(&self, storage: &mut dyn eframe::Storage) {
-        // JSON cannot hold a path that is not Unicode.
-        let recent = self.recent.iter().filter(|path| path.to_str().is_some()).cloned().collect();
-        if let Ok(json) = serde_json::to_string(&Self { recent, ..self.clone() }) {
-            storage.set_string(KEY, json);
-        }
-    }
-
     pub fn remember(&mut self, path: PathBuf) {
         self.recent.retain(|known| *known != path);
         self.recent.insert(0, path);

@@ -177,7 +177,7 @@ impl Tabs {
         })
     }
 
-    pub fn investigation(&self) -> Investigation {
+    pub fn investigation(&self) -> (Investigation, Vec<Arc<Opened>>) {
         let before = self.tabs[..self.active].iter().filter(|tab| tab.document.is_some()).count();
         investigations::of(self.tabs.iter().filter_map(|tab| tab.document.as_ref()), before)
     }

@@ -283,10 +283,9 @@ impl File {
             Ok(private) => (private, Vec::new()),
             Err(error) => return Ok(Err(error)),
         };
-        for start in (0..self.length).step_by(COPY_STEP_BYTES) {
+        for step in self.copy_steps() {
             give_way();
             task.check()?;
-            let step = start..self.length.min(start + COPY_STEP_BYTES);
             if let Err(error) = private.write_all(self.read(step, &mut buffer)?) {
                 return Ok(Err(error));
             }
@@ -297,6 +296,22 @@ impl File {
             *file.write() = None;
             spare_buffers.lock().clear();
         }))
+    }
+
+    /// Writes its bytes as they were when it was opened, and unpacked.
+    pub fn copy_to(&self, out: &mut dyn Write, task: &Task) -> io::Result<()> {
+        let mut buffer = Vec::new();
+        for step in self.copy_steps() {
+            task.check().map_err(io::Error::other)?;
+            task.advance(step.len());
+            out.write_all(self.read(step, &mut buffer).map_err(io::Error::other)?)?;
+        }
+        Ok(())
+    }
+
+    fn copy_steps(&self) -> impl Iterator<Item = Range<usize>> {
+        let starts = (0..self.length).step_by(COPY_STEP_BYTES);
+        starts.map(|start| start..self.length.min(start + COPY_STEP_BYTES))
     }
 
     pub(super) fn unreadable(&self, cause: impl ToString) -> Error {

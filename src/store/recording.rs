@@ -1,6 +1,7 @@
 //! Opens files as one recording.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,7 +10,7 @@ use itertools::Itertools;
 
 use super::origin::{Opener, Origin};
 use super::{Access, Cache, EventType, FileChange, Jvm, JvmId, Symbols, chunks, event_type, jvm};
-use crate::format::{Allowance, Chunk};
+use crate::format::{Allowance, Chunk, File};
 use crate::{Error, Result, Task};
 
 const LEAST_CACHE_BYTES: usize = 256 << 20;
@@ -144,15 +145,30 @@ impl Recording {
         self.chunks.iter().zip(&self.jvm_of_chunk).enumerate().map(run).collect()
     }
 
+    fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.origins.iter().flat_map(Origin::files)
+    }
+
+    /// Whether each file that it was read from still exists, and is no pipe.
+    pub fn has_all_its_files(&self) -> bool {
+        self.files().all(|file| file.path().is_file())
+    }
+
+    /// Writes this snapshot as one plain file.
+    pub fn copy_to(&self, out: &mut dyn Write, task: &Task) -> io::Result<()> {
+        task.add_work(self.files().map(|file| file.length()).sum());
+        self.files().try_for_each(|file| file.copy_to(out, task))
+    }
+
     /// Whether [`Self::detach_from_files`] has anything to do.
     pub fn depends_on_files(&self) -> bool {
-        self.origins.iter().flat_map(Origin::files).any(|file| file.in_memory().is_none())
+        self.files().any(|file| file.in_memory().is_none())
     }
 
     /// Makes the recording independent of its files. See [`Access::Lasting`]. It calls `give_way`
     /// often, which may hold it up for more urgent work.
     pub fn detach_from_files(&self, task: &Task, give_way: &dyn Fn()) -> Result<()> {
-        self.origins.iter().flat_map(Origin::files).try_for_each(|file| {
+        self.files().try_for_each(|file| {
             file.make_private_copy(task, give_way)?.map_err(|error| {
                 let name = crate::error::file_name(file.path());
                 Error::Invalid(format!(

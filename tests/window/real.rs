@@ -203,3 +203,23 @@ fn a_file_is_dropped_a_range_is_dragged_and_a_frame_is_zoomed_into() {
         (desktop.name_at(at_the_right) == "Shop$Pricing.quote").then_some(())
     });
 }
+
+#[test]
+#[ignore = "needs Xvfb, openbox and xdotool"]
+fn the_last_window_to_close_keeps_the_preferences_of_the_other() {
+    let desktop = Desktop::start();
+    let open = |name: &str| {
+        let mut command = desktop.command(env!("CARGO_BIN_EXE_debrief"));
+        let process = Process(command.arg("--new-window").arg(testdata(name)).spawn().unwrap());
+        (process, wait_for(name, || desktop.find(&format!("^{name} - Debrief$"))))
+    };
+    let windows = ["shop.jfr", "pools.jfr"].map(open);
+    for ((mut process, window), keys) in windows.into_iter().zip(["ctrl+d", "1"]) {
+        desktop.xdotool(&format!("windowactivate --sync {window} key {keys}"));
+        desktop.xdotool("key ctrl+q");
+        wait_for("the window to close", || process.0.try_wait().unwrap());
+    }
+    let file = desktop.home.path().join(".local/share/debrief/preferences-1.json");
+    let stored: serde_json::Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+    assert_eq!(stored["shows_details"], false);
+}

@@ -1,6 +1,6 @@
 //! Chooses files to open or save, with a typed path where the system has no chooser.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use egui::Ui;
@@ -11,8 +11,9 @@ use crate::app::jobs::{Jobs, Pending};
 use crate::app::loading::Request;
 use crate::app::saving::Saving;
 use crate::app::view::Side;
-use crate::app::widgets::PathField;
-use crate::{Error, Result, Task, export, investigation};
+use crate::app::widgets::{self, PathField};
+use crate::export::text::printable;
+use crate::investigation;
 
 /// With no portal or zenity, the chooser returns nothing at once, just as if it had been cancelled.
 const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(250);
@@ -25,8 +26,7 @@ pub enum Purpose {
     Add(Side),
     OpenFolder,
     Locate,
-    /// With the open recordings, which it must not replace.
-    Save(Saving, Vec<PathBuf>),
+    Save(Saving),
 }
 
 impl Purpose {
@@ -38,7 +38,7 @@ impl Purpose {
             Self::Add(Side::Current) => ("Choose more runs", "Add"),
             Self::OpenFolder => ("Open a repository or a folder of results", "Open"),
             Self::Locate => ("Find the recording", "Use it"),
-            Self::Save(saving, _) => (saving.title, "Save"),
+            Self::Save(saving) => (saving.title, "Save"),
         }
     }
 }
@@ -50,8 +50,8 @@ pub struct Files {
     /// With whether it stands in for the chooser.
     typed: Option<(PathField, bool)>,
     purpose: Purpose,
-    /// Each ends with what to tell the user.
-    saving: Vec<Pending<String>>,
+    /// A save that waits for leave to replace a file.
+    replacing: Option<(PathBuf, Saving)>,
 }
 
 impl Files {
@@ -63,7 +63,7 @@ impl Files {
         if let Purpose::OpenFolder = purpose {
             let chosen = dialog.pick_folder();
             self.wait(jobs, async { Vec::from_iter(chosen.await) });
-        } else if let Purpose::Save(Saving { stem, extension, .. }, _) = &purpose {
+        } else if let Purpose::Save(Saving { stem, extension, .. }) = &purpose {
             let chosen = dialog.set_file_name(format!("{stem}.{extension}")).save_file();
             self.wait(jobs, async { Vec::from_iter(chosen.await) });
         } else {
@@ -83,7 +83,7 @@ impl Files {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, jobs: &Jobs, commands: &mut Vec<Command>) {
+    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let mut paths = Vec::new();
         if let Some(chosen) = self.chooser.as_ref().and_then(Pending::take) {
             match chosen.ok().flatten() {
@@ -92,20 +92,14 @@ impl Files {
             }
             self.chooser = None;
         }
+        let is_from_chooser = !paths.is_empty();
         if let Some((field, stands_in)) = &mut self.typed {
             let (title, verb) = self.purpose.words();
             let is_done = modal(ui, title, 520.0, |ui| {
                 if *stands_in {
                     ui.weak("No file chooser answered. Installing xdg-desktop-portal or zenity adds one.");
                 }
-                match ui.horizontal(|ui| field.show(ui, verb, true)).inner {
-                    // A chooser would have asked first.
-                    Some(path) if verb == "Save" && path.exists() => {
-                        commands
-                            .push(Command::Tell("That file exists. Give a new name.".to_owned()));
-                    }
-                    path => paths.extend(path),
-                }
+                paths.extend(ui.horizontal(|ui| field.show(ui, verb, true)).inner);
                 !paths.is_empty()
             });
             self.typed.take_if(|_| is_done);
@@ -118,21 +112,23 @@ impl Files {
                 }
                 Purpose::Add(side) => commands
                     .push(Command::Add(Request::new(paths.into_iter().map(|it| (side, it))))),
-                Purpose::Save(saving, inputs) => {
-                    self.saving.push(jobs.spawn(move |task| save(first, saving, &inputs, task)))
+                Purpose::Save(saving) => {
+                    let path = saving.complete(&first);
+                    // A chooser has asked, but only about the name that it was given.
+                    match path.is_file() && !(is_from_chooser && path == first) {
+                        true => self.replacing = Some((path, saving)),
+                        false => commands.push(Command::SaveAs(path, saving)),
+                    }
                 }
             }
         }
-        self.saving.retain(|saving| {
-            let outcome = saving.take();
-            outcome
-                .map(|it| {
-                    commands.push(
-                        it.map_or_else(|it| Command::Report("Could not save", it), Command::Tell),
-                    )
-                })
-                .is_none()
-        });
+        if let Some((path, saving)) = self.replacing.take() {
+            match ask_to_replace(ui, &path) {
+                Some(true) => commands.push(Command::SaveAs(path, saving)),
+                Some(false) => {}
+                None => self.replacing = Some((path, saving)),
+            }
+        }
     }
 
     fn wait(
@@ -148,19 +144,17 @@ impl Files {
     }
 }
 
-fn save(mut path: PathBuf, saving: Saving, inputs: &[PathBuf], task: &Task) -> Result<String> {
-    let with_extension = path.with_added_extension(saving.extension);
-    // An investigation is known by its extension alone.
-    let lacks_it = path.extension().is_none()
-        || (saving.extension == investigation::EXTENSION
-            && !investigation::is_investigation(&path));
-    if lacks_it && !path.exists() && !with_extension.exists() {
-        path = with_extension;
-    }
-    let mut warnings = Vec::new();
-    export::write_atomically(&path, inputs, |out| {
-        (saving.write)(&path, task, out).map(|told| warnings = told)
-    })
-    .map_err(|error| Error::Invalid(format!("Cannot write {}: {error}.", path.display())))?;
-    Ok(format!("Saved {} {}", path.display(), warnings.join(" ")))
+/// Returns the answer once there is one.
+fn ask_to_replace(ui: &Ui, path: &Path) -> Option<bool> {
+    let mut is_agreed = false;
+    let is_closed = modal(ui, "Replace the file?", 520.0, |ui| {
+        ui.label(printable(&format!("{} exists already.", path.display())));
+        ui.add_space(6.0);
+        let buttons = ui.horizontal(|ui| {
+            is_agreed = widgets::primary_button(ui, "Replace").clicked();
+            ui.button("Cancel").clicked()
+        });
+        buttons.inner || is_agreed
+    });
+    is_closed.then_some(is_agreed)
 }

@@ -91,7 +91,7 @@ impl Dialogs {
     ) {
         self.record.take_if(|form| form.show(ui, preferences, jobs, commands));
         self.missing.pop_front_if(|missing| missing.show(ui, commands));
-        self.files.show(ui, jobs, commands);
+        self.files.show(ui, commands);
         self.editor.show(ui, preferences, commands);
         self.plans.take_if(|plans| {
             modal(ui, "Measure next time", 640.0, |ui| show_plans(ui, plans, commands))
@@ -108,7 +108,7 @@ impl Dialogs {
 }
 
 /// Returns whether it should close, which `content` can also ask for.
-fn modal(ui: &Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui) -> bool) -> bool {
+pub fn modal(ui: &Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui) -> bool) -> bool {
     let room = (ui.content_rect().size() - egui::vec2(70.0, 140.0)).max(LEAST_ROOM);
     let modal =
         Modal::new(Id::unique(title)).frame(egui::Frame::window(ui.style())).show(ui, |ui| {

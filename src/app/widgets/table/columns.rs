@@ -1,6 +1,6 @@
 //! The widths of a table's columns, and its header.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use egui::{CursorIcon, Rect, Role, Sense, Ui, WidgetInfo};
 
@@ -30,7 +30,7 @@ pub struct Column {
 pub struct Columns {
     widths: HashMap<String, f32>,
     /// Hidden though shown at first, or the other way round.
-    toggled: HashSet<String>,
+    toggled: BTreeSet<String>,
 }
 
 impl Columns {
