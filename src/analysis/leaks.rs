@@ -7,9 +7,9 @@ use itertools::{Itertools, izip};
 
 use super::latencies::filter_for;
 use super::notes::Absence;
+use super::notes::advice::Jdk;
 use super::parts::OLD_OBJECT as SAMPLE;
 use super::profile::heaviest_first;
-use super::sheet::option;
 use super::{Link, Sheet, Source, Topic, events};
 use crate::Result;
 use crate::query::{Cell, Heading, Input, Query, Selection, Table, nearest_rank, site_of, units};
@@ -17,8 +17,6 @@ use crate::store::{
     Footprint, NULL, Record, STACK, START, StackId, Unit, Value, stable_class_name,
 };
 
-const WITH_STACKS: &str = "jdk.OldObjectSample#stackTrace=true";
-const WITH_PATHS: &str = "path-to-gc-roots=true";
 const UNKNOWN_ROOT: &str = "Unknown root";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -181,8 +179,7 @@ fn sheet(
     let (rows, links) = rows.into_iter().unzip();
     let mut sheet = Sheet::new(Table::new(headings, rows), links);
     if candidates.is_empty() {
-        let needs = [&format!("{SAMPLE}#enabled=true"), WITH_STACKS, WITH_PATHS].map(str::to_owned);
-        let mut sheet = sheet.explained(query, &[SAMPLE], Some(&option(needs)))?;
+        let mut sheet = sheet.explained(query, &[SAMPLE])?;
         let when =
             "Leak candidates are noted when a recording is written, so mostly at its very end.";
         sheet.table.notes.extend((query.recording.count(SAMPLE) > 0).then(|| when.to_owned()));
@@ -195,12 +192,14 @@ fn sheet(
     ));
     let has_sites = candidates.iter().any(|it| it.site != Cell::Null);
     let has_paths = candidates.iter().any(|it| !it.path.is_empty());
-    let missing =
-        [(has_sites, "Stacks", WITH_STACKS), (has_paths, "Paths from GC roots", WITH_PATHS)];
-    for (_, what, setting) in missing.into_iter().filter(|(is_there, ..)| !is_there) {
-        let absence = Absence::NotRecorded { option: option([setting.to_owned()]) };
-        sheet.table.notes.push(absence.explain(what));
-        sheet.absence = sheet.table.rows.is_empty().then_some(absence);
-    }
+    let missing = match (has_sites, has_paths) {
+        (true, true) => return Ok(sheet),
+        (true, false) => "Paths from GC roots",
+        (false, true) => "Stacks",
+        (false, false) => "Stacks and paths from GC roots",
+    };
+    let absence = Absence::NotRecorded { remedy: Jdk::of(query)?.remedy_for(&[SAMPLE]) };
+    sheet.table.notes.push(absence.explain(missing));
+    sheet.absence = sheet.table.rows.is_empty().then_some(absence);
     Ok(sheet)
 }

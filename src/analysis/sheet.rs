@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::notes::advice::Jdk;
 use super::notes::{self, Absence, Notes};
 use super::settings::Settings;
 use super::{Activity, Source, gc};
@@ -83,39 +84,21 @@ impl Sheet {
     }
 
     /// Says why a sheet of these types' events is empty, if it is, and which filters it ignores.
-    /// `needs` has the JVM options that record them, where enabling them is not enough.
-    pub(super) fn explained(
-        mut self,
-        query: Query,
-        type_names: &[&str],
-        needs: Option<&str>,
-    ) -> Result<Self> {
+    pub(super) fn explained(mut self, query: Query, type_names: &[&str]) -> Result<Self> {
         let types = type_names.iter().map(|name| query.recording.event_type(name)).collect_vec();
         let applies = |filter: &Filter| types.iter().any(|ty| filter.applies_to(ty));
         if self.table.rows.is_empty() {
             let (settings, has_any) = (Settings::of(query)?, types.iter().any(|ty| ty.count > 0));
-            let is_on = type_names.iter().any(|name| settings.has(name, "enabled", "true"));
-            let absence = match (notes::filtered_out(query, applies), needs) {
-                (Some(absence), _) if has_any => absence,
-                (_, Some(option)) if !has_any => Absence::NotRecorded { option: option.to_owned() },
+            let jdk = Jdk::of(query)?;
+            let is_on = type_names.iter().any(|name| notes::was_recording(&jdk, &settings, name));
+            let absence = match notes::filtered_out(query, applies) {
+                Some(absence) if has_any => absence,
                 _ if is_on || has_any => Absence::NeverHappened,
-                _ => Absence::NotRecorded {
-                    option: notes::profiler_option(query, type_names).unwrap_or_else(|| {
-                        option(type_names.iter().map(|name| format!("{name}#enabled=true")))
-                    }),
-                },
+                _ => Absence::NotRecorded { remedy: jdk.remedy_for(type_names) },
             };
             self.table.notes = vec![absence.explain(type_names[0])];
-            let is_unrecorded = matches!(absence, Absence::NotRecorded { .. });
-            if let Some(note) = notes::beyond_profiler(query, type_names).filter(|_| is_unrecorded)
-            {
-                self.table.notes.push(note);
-            } else if types.iter().all(|ty| ty.fields.is_empty())
-                && notes::profiler_option(query, type_names).is_none()
-            {
-                let unknown =
-                    "What made this recording has no such events, so it takes a newer JDK.";
-                self.table.notes.push(unknown.to_owned());
+            if matches!(absence, Absence::NotRecorded { .. }) {
+                self.table.notes.extend(notes::beyond_profiler(&jdk, type_names));
             }
             self.absence = Some(absence);
         }
@@ -137,11 +120,6 @@ impl Sheet {
             ..self.of_source(source)
         }
     }
-}
-
-/// The JVM option for some settings such as `jdk.FileRead#threshold=0ms`.
-pub(super) fn option(settings: impl IntoIterator<Item = String>) -> String {
-    format!("-XX:StartFlightRecording:{}", settings.into_iter().format(","))
 }
 
 impl From<Table> for Sheet {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use regex::regex;
 
+use super::notes::advice::{Jdk, Remedy, Wish};
 use super::notes::{self, Absence};
 use super::{Link, Sheet, Source, Topic, latencies};
 use crate::Result;
@@ -115,7 +117,13 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
             (since, calls_before, total_before) = (time, calls, total);
         }
     }
-    let mut notes = vec!["Timed totals are wall time with callees. A call that a callee's exception ends is not counted.".to_owned()];
+    // The JVM counts at each of a method's own returns and throws, and adds no exception handler.
+    let mut notes = vec![
+        "Timed totals are wall time with callees. In JDK 25, a call counts once for each return or \
+         throw in the method's own code: not at all if an exception from elsewhere ends it, and \
+         twice if it catches what it throws."
+            .to_owned(),
+    ];
     if range != TimeRange::ALL {
         notes.push(match counted.is_empty() {
             true => format!("The counters were not read often enough to say anything of this range; {TIMING}#period sets how often."),
@@ -170,8 +178,7 @@ pub(super) fn timed(query: Query) -> Result<Sheet> {
     let mut sheet =
         Sheet::linked(table, |row| link(source.clone(), &row[0], FramePattern::Overload));
     if sheet.links.is_empty() {
-        let not_recorded =
-            Absence::NotRecorded { option: option(TIMING, "com.acme.Class::method") };
+        let not_recorded = Absence::NotRecorded { remedy: Jdk::of(query)?.remedy_for(&[TIMING]) };
         let filtered = notes::filtered_out(query, |it| matches!(it, Filter::Jvm { .. }))
             .filter(|_| query.recording.count(TIMING) > 0);
         sheet.table.notes =
@@ -237,15 +244,6 @@ pub(super) fn averages(query: Query) -> Result<Sheet> {
     }))
 }
 
-/// The JDK 25 option that records `event_type` for a filter, quoted for a shell.
-pub(super) fn option(event_type: &str, filter: &str) -> String {
-    let period = if event_type == TIMING { format!(",{TIMING}#period=1s") } else { String::new() };
-    shell_words::quote(&format!(
-        "-XX:StartFlightRecording:{event_type}#filter={filter}{period},filename=timed.jfr"
-    ))
-    .into_owned()
-}
-
 /// How to measure some methods next time.
 pub struct Plan {
     /// `None` if none of them can be measured.
@@ -261,15 +259,21 @@ pub fn filter(methods: &[Arc<Method>]) -> Option<String> {
     Some(filter).filter(|filter| !filter.is_empty())
 }
 
-pub fn plan(event_type: &str, methods: &[Arc<Method>]) -> Plan {
+pub fn plan(jdk: &Jdk, event_type: &str, methods: &[Arc<Method>]) -> Plan {
     let left_out =
         |it: &Arc<Method>| Some(format!("{} is left out: {}.", it.short_name(), obstacle(it)?));
-    let (mut warnings, filter) =
-        (methods.iter().filter_map(left_out).collect_vec(), filter(methods));
-    if filter.is_some() {
-        warnings.push("This needs JDK 25. Timing a tiny, hot method distorts it, and native and abstract methods are skipped.".to_owned());
+    let mut plan = Plan { option: None, warnings: methods.iter().filter_map(left_out).collect() };
+    match filter(methods).map(|it| jdk.remedy(Wish::default().measuring(event_type, &it))) {
+        Some(Remedy::Record { option, .. }) => {
+            let limits = "Overloads are measured too, but native, abstract and synthetic methods \
+                are not. Timing a tiny, hot method distorts it.";
+            plan.option = Some(option);
+            plan.warnings.push(limits.to_owned());
+        }
+        Some(Remedy::Impossible(reason)) => plan.warnings = vec![reason],
+        None => {}
     }
-    Plan { option: filter.map(|filter| option(event_type, &filter)), warnings }
+    plan
 }
 
 /// Why JDK 25 would not instrument a method.
@@ -283,7 +287,21 @@ fn obstacle(method: &Method) -> Option<&'static str> {
         method.name == entry
             || ((entry.ends_with('.') || entry.ends_with("Map")) && method.name.starts_with(entry))
     };
-    let is_plain = |c: char| c.is_alphanumeric() || "._$<>".contains(c);
+    // A filter takes only Java's identifiers, and other languages allow more.
+    const KEYWORDS: &str = "_ abstract assert boolean break byte case catch char class const \
+        continue default do double else enum extends false final finally float for goto if \
+        implements import instanceof int interface long native new null package private protected \
+        public return short static strictfp super switch synchronized this throw throws transient \
+        true try void volatile while";
+    let is_identifier = |word: &str| {
+        regex!(r"^(?:[\p{L}_$][\w$]*|<init>|<clinit>)$").is_match(word)
+            && !KEYWORDS.split(' ').contains(&word)
+    };
+    // Scala and Kotlin have two dollars in the names of ordinary classes.
+    let is_generated = |class: &str| {
+        regex!(r"\$\$|\$Proxy|LambdaForm\$").is_match(class)
+            && (class.contains("$$Lambda") || !regex!(r"\$\$(?:anon|inlined)").is_match(class))
+    };
     // Lambda bodies of Java and Scala, accessors, and Kotlin's default arguments.
     let is_synthetic = ["lambda$", "$anonfun$", "access$"]
         .iter()
@@ -291,12 +309,10 @@ fn obstacle(method: &Method) -> Option<&'static str> {
         || method.bare_name().ends_with("$default");
     match method.class() {
         _ if !method.is_java() => Some("it is not Java code"),
-        class if ["$$", "$Proxy", "LambdaForm$"].iter().any(|part| class.contains(part)) => {
-            Some("its class is generated at run time")
-        }
+        class if is_generated(class) => Some("its class is generated at run time"),
         _ if is_synthetic => Some("the compiler generated it, so time what it calls instead"),
         _ if RECORDER_NEEDS.split(' ').any(is_needed) => Some("the recorder itself uses it"),
-        _ if !method.name.chars().all(is_plain) => Some("a filter cannot spell its name"),
+        _ if !method.name.split('.').all(is_identifier) => Some("a filter cannot spell its name"),
         _ => None,
     }
 }

@@ -7,41 +7,18 @@ use std::time::Duration;
 use itertools::Itertools;
 use process_control::{ChildExt, Control};
 
-use crate::query::secrets::mask_options;
+use super::processes::{self, Process};
+use crate::analysis::notes::advice::Jdk;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Jcmd(PathBuf);
-
-/// A JVM of the same user.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Process {
-    pub pid: u32,
-    /// Its main class or jar and its arguments, with secrets masked.
-    pub command: String,
-}
 
 /// A recording that is under way in a JVM.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Running {
     pub id: u32,
     pub name: String,
-}
-
-impl Process {
-    /// Its main class or jar, without a package or folder.
-    pub fn program(&self) -> &str {
-        program_of(&self.command)
-    }
-}
-
-pub(super) fn program_of(command: &str) -> &str {
-    // A source file is run by the compiler's launcher.
-    let main =
-        command.split(' ').find(|word| !word.contains("javac.launcher.")).unwrap_or_default();
-    let main = main.rsplit(['/', '\\']).next().unwrap_or_default();
-    let stem = [".jar", ".war", ".java"].iter().find_map(|ending| main.strip_suffix(ending));
-    stem.unwrap_or_else(|| crate::store::simple_name(main))
 }
 
 impl Jcmd {
@@ -65,25 +42,28 @@ impl Jcmd {
         })
     }
 
-    /// This attaches to none of them.
+    /// The user's JVMs. This attaches to none of them.
     pub fn processes(&self) -> Result<Vec<Process>> {
         let read = |line: &str| {
             let (pid, command) = line.split_once(' ').unwrap_or((line, ""));
-            Some(Process { pid: pid.parse().ok()?, command: mask_options(command.trim()) })
+            Some(Process::new(pid.parse().ok()?, command))
         };
-        let processes = self.run(&["-l"])?.lines().filter_map(read).collect_vec();
-        Ok(processes
-            .into_iter()
-            .filter(|it| it.program() != "JCmd")
-            .sorted_by_key(|it| it.pid)
-            .collect())
+        // jcmd knows only those that keep their counters in a file.
+        let listed = self.run(&["-l"])?;
+        let all = listed.lines().filter_map(read).chain(processes::launched()?);
+        let all = all.unique_by(|it| it.pid).filter(|it| it.program() != "JCmd");
+        Ok(all.sorted_by_key(|it| it.pid).collect())
     }
 
-    /// The JVM's major version, such as 8 or 25.
-    pub fn version(&self, pid: u32) -> Result<u32> {
-        let answer = self.ask(pid, &["VM.version"])?;
-        let version = answer.lines().find_map(|line| major_version(line.strip_prefix("JDK ")?));
-        version.ok_or_else(|| refusal(&answer))
+    /// Attaching sends a signal that ends most other programs, so it must be known to be a JVM.
+    pub fn process(&self, pid: u32) -> Result<Process> {
+        let listed = self.processes()?.into_iter().find(|it| it.pid == pid);
+        listed.map_or_else(|| processes::embedding(pid), Ok)
+    }
+
+    pub fn jdk(&self, pid: u32) -> Result<Jdk> {
+        let version = self.ask(pid, &["VM.version"])?;
+        Jdk::answering(&version, &self.ask(pid, &["VM.flags"])?).ok_or_else(|| refusal(&version))
     }
 
     pub fn running(&self, pid: u32) -> Result<Vec<Running>> {
@@ -142,40 +122,9 @@ impl Jcmd {
     }
 }
 
-/// Of `25.0.2`, `8.0_402` or `1.8.0`.
-pub(super) fn major_version(version: &str) -> Option<u32> {
-    version
-        .strip_prefix("1.")
-        .unwrap_or(version)
-        .split(|c: char| !c.is_ascii_digit())
-        .next()?
-        .parse()
-        .ok()
-}
-
 /// `jcmd` also ends with success when the JVM has refused, so its words are all there is.
 pub(super) fn refusal(answer: &str) -> Error {
     let words =
         answer.lines().filter(|line| !line.starts_with(char::is_whitespace) && !line.is_empty());
     Error::Invalid(format!("The JVM answered: {}", words.take(3).join(" ")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn programs_and_versions_are_read() {
-        let commands =
-            ["com.acme.Main -p 80", "/srv/shop-1.2.jar", "jdk.jcmd/sun.tools.jcmd.JCmd -l", ""];
-        assert_eq!(
-            program_of("jdk.compiler/com.sun.tools.javac.launcher.Main a/Tool.java"),
-            "Tool"
-        );
-        assert_eq!(commands.map(program_of), ["Main", "shop-1.2", "JCmd", ""]);
-        assert_eq!(
-            ["25.0.2", "8.0_402", "1.8.0_292-b10", "26-ea"].map(major_version),
-            [25, 8, 8, 26].map(Some)
-        );
-    }
 }

@@ -2,9 +2,11 @@
 
 mod jcmd;
 mod plan;
+mod processes;
 mod session;
 mod settings;
 
-pub use jcmd::{Jcmd, Process, Running};
+pub use jcmd::{Jcmd, Running};
 pub use plan::{Plan, Preset, Recipe};
+pub use processes::Process;
 pub use session::{Session, dump};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::jcmd::refusal;
-use super::{Jcmd, Plan, Process, Running};
+use super::{Jcmd, Plan, Process, Running, processes};
 use crate::{Error, Result, Task};
 
 /// Each look at a JVM starts another, which would disturb the recording. So they begin after it.
@@ -22,13 +22,13 @@ pub struct Session {
 
 impl Session {
     pub fn start(jcmd: Jcmd, process: Process, plan: Plan, folder: &Path) -> Result<Self> {
-        let (version, file) = (jcmd.version(process.pid)?, new_file(folder, &process)?);
+        let (jdk, file) = (jcmd.jdk(process.pid)?, new_file(folder, &process)?);
         let cannot_write =
             |error| Error::Invalid(format!("Cannot write in {}: {error}.", folder.display()));
         let jfc =
             tempfile::Builder::new().suffix(".jfc").tempfile_in(folder).map_err(cannot_write)?;
-        std::fs::write(&jfc, plan.jfc(version)).map_err(cannot_write)?;
-        let mut options = plan.options(version, &quoted(jfc.path())?)?;
+        std::fs::write(&jfc, plan.jfc(&jdk)).map_err(cannot_write)?;
+        let mut options = plan.parameters(&jdk, &quoted(jfc.path())?)?;
         let name = format!("debrief-{}", jiff::Timestamp::now().as_millisecond());
         options.extend([format!("name={name}"), format!("duration={}s", plan.seconds)]);
         options.extend([format!("filename={}", quoted(&file)?), "dumponexit=true".to_owned()]);
@@ -77,11 +77,7 @@ impl Session {
                 continue;
             }
             // The JVM forgets a recording once it has written it.
-            let is_known = self
-                .jcmd
-                .processes()
-                .ok()
-                .is_none_or(|all| all.iter().any(|it| it.pid == self.process.pid))
+            let is_known = processes::is_alive(self.process.pid)?
                 && self
                     .jcmd
                     .ask(self.process.pid, &["JFR.check"])

@@ -1,12 +1,11 @@
 //! Secrets are masked in every table, and what is passed on has only harmless values.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
 use debrief::analysis::overview::findings;
 use debrief::analysis::views::{self, Group, Options};
-use itertools::Itertools;
 
+use crate::advice::{jdks, shell};
 use crate::builder::Folder;
 use crate::script::recording_of;
 use crate::support::*;
@@ -88,32 +87,33 @@ fn reports_and_checks_have_only_harmless_values() {
     for part in ["-Xmx2g -Dcode=…", "App … --to=…", "OnError"] {
         assert_has(&check("json"), part);
     }
-    for text in [report, check("json"), check("markdown")] {
+    let page = debrief(&format!("export svg {filter}")).arg(&after).text();
+    for text in [report, page, check("json"), check("markdown")] {
         assert!(!text.contains("invented") && !text.contains("unmarked"), "{text}");
     }
 }
 
+#[cfg(unix)]
 #[test]
-#[ignore = "needs JAVA_HOME"]
+#[ignore = "needs JDK8 and JAVA_HOME"]
 fn the_advised_scrub_removes_every_secret() {
-    let folder = Folder::new();
-    let file = folder.0.path().join("app.jfr");
-    drop(Ticker::start(&[
-        "-Ddb.password=invented",
-        "-Dcode=invented",
-        "-XX:OnError=invented",
-        &format!("-XX:StartFlightRecording=filename={}", file.display()),
-    ]));
-    let found = findings(everything(&open(&file))).unwrap().found;
-    let advice = &found.iter().find(|it| it.rule == "secrets").unwrap().advice;
-    let words = advice.split(' ').skip_while(|&word| word != "scrub").collect_vec();
-    let jfr = folder_from_environment("JAVA_HOME", "a JDK").join("bin/jfr");
-    Command::new(jfr).args(words).current_dir(&folder.0).text();
+    for jdk in jdks() {
+        let ticker = Ticker::start_on(&jdk, &[]);
+        let folder = ticker.folder.path();
+        let line = "CODE=invented java -Ddb.password=invented -Dcode=invented -XX:OnError=invented \
+            -XX:StartFlightRecording=filename=app.jfr -cp . Ticker invented";
+        shell(&jdk, folder, line);
+        let [file, clean] = ["app.jfr", "clean.jfr"].map(|name| folder.join(name));
+        let advice = |file| {
+            let found = findings(everything(&open(file))).unwrap().found;
+            found.into_iter().find(|it| it.rule == "secrets").map(|it| it.advice)
+        };
+        // The JDK's own are no secrets.
+        assert!(!debrief("report").arg(&file).text().contains("in the security properties"));
+        shell(&jdks()[1], folder, advice(&file).unwrap().rsplit_once(": ").unwrap().1);
 
-    let has_it = |file: &Path| memchr::memmem::find(&std::fs::read(file).unwrap(), b"invented");
-    let clean = file.with_file_name("clean.jfr");
-    assert!(has_it(&file).is_some() && has_it(&clean).is_none());
-    assert!(
-        findings(everything(&open(clean))).unwrap().found.iter().all(|it| it.rule != "secrets")
-    );
+        let has_it = |file| memchr::memmem::find(&std::fs::read(file).unwrap(), b"invented");
+        assert!(has_it(&file).is_some() && has_it(&clean).is_none());
+        assert_eq!(advice(&clean), None);
+    }
 }

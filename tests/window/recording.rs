@@ -1,4 +1,5 @@
-//! Recording a JVM, and following one. These tests attach only to JVMs that they start.
+//! Recording a JVM, following one, and what is passed on of it. These tests attach only to JVMs
+//! that they start.
 
 use std::path::Path;
 
@@ -67,7 +68,47 @@ fn a_jvm_elsewhere_gets_lines_to_copy() {
     window.key(Modifiers::COMMAND, Key::R);
     window.click("A JVM elsewhere");
     window.click("Locks");
-    window.expect("jcmd PID JFR.start settings=profile 'jdk.JavaMonitorEnter#enabled=true'");
+    window.expect("jcmd PID JFR.start settings=profile jdk.JavaMonitorEnter#enabled=true");
     window.click("JDK 11");
     window.expect("settings=debrief.jfc");
+}
+
+#[test]
+#[ignore = "needs JAVA_HOME"]
+fn a_jvm_without_shared_counters_is_recorded_by_its_process_id() {
+    let (ticker, mut window) = (Ticker::start(&["-XX:+PerfDisableSharedMem"]), Window::new());
+    window.key(Modifiers::COMMAND, Key::R);
+    window.expect(&format!("{}  ·  Ticker", ticker.process.id()));
+    save_in(&mut window, ticker.folder.path());
+    window.click_on(Role::TextInput, "Process id");
+    window.enter(&ticker.process.id().to_string());
+    window.expect("Ticker, on JDK");
+    window.click_on(Role::SpinButton, "For");
+    window.enter("2");
+    window.click("Start recording");
+    window.wait_for("Ticker-");
+}
+
+#[test]
+fn an_empty_pane_gives_an_old_jvm_its_settings_as_a_file() {
+    let mut window = Window::with("shop-jdk11.jfr");
+    window.find("object-statistics");
+    window.expect("settings=profile,settings=debrief.jfc");
+    window.expect(r#"<event name="jdk.ObjectCount">"#);
+    window.find("method-timing");
+    window.expect("JDK 11 has no jdk.MethodTiming events");
+}
+
+#[test]
+fn an_export_has_only_harmless_values() {
+    let (mut window, folder) = (Window::with("fields.jfr"), tempfile::tempdir().unwrap());
+    for table in ["jvm-information", "jdk.JVMInformation"] {
+        let file = folder.path().join(format!("{table}.csv"));
+        window.find(table);
+        window.expect("-Dshop.region=north");
+        window.key(Modifiers::COMMAND, Key::S);
+        window.enter(&file.display().to_string());
+        let text = std::fs::read_to_string(file).unwrap();
+        assert!(text.contains("-Ddb.password=… -Dshop.region=…"), "{text}");
+    }
 }

@@ -12,6 +12,7 @@ pub(super) use self::parts::{
     CONCURRENT_PHASES, PAUSE_PHASES, configuration, phases, references, tenuring,
 };
 pub(super) use self::pauses::{pause_summary, pauses};
+use super::notes::advice::Jdk;
 use super::settings::text;
 use super::{Sheet, Source, Topic};
 use crate::Result;
@@ -103,17 +104,15 @@ pub(super) fn collections(query: Query) -> Result<Sheet> {
         (PAUSE, "pauses are drawn at the start of their collection"),
         (HEAP_SUMMARY, "heap sizes are missing"),
     ] {
-        notes.extend(
-            (query.recording.count(event_type) == 0)
-                .then(|| format!("Without {event_type} events, {what}; -XX:StartFlightRecording:{event_type}#enabled=true records them.")),
-        );
+        if query.recording.count(event_type) == 0 {
+            let remedy = Jdk::of(query)?.remedy_for(&[event_type]);
+            notes.push(format!("Without {event_type} events, {what}. {remedy}"));
+        }
     }
     explained(query, Sheet::new(Table { headings, rows, notes }, links), COLLECTION)
 }
 
 /// Says why a sheet of events of this type is empty, if it is.
 fn explained(query: Query, sheet: Sheet, event_type: &str) -> Result<Sheet> {
-    Ok(sheet
-        .explained(query, &[event_type], None)?
-        .of_source(&Source::Timed(event_type.to_owned())))
+    Ok(sheet.explained(query, &[event_type])?.of_source(&Source::Timed(event_type.to_owned())))
 }

@@ -1,27 +1,22 @@
 //! Tells what was not recorded from what never happened and what is filtered out.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 
+use super::advice::{Jdk, Remedy, Wish};
 use super::stacks::tally;
 use crate::Result;
-use crate::analysis::parts::LIVE_OBJECT;
 use crate::analysis::sampling::Samplings;
 use crate::analysis::settings::Settings;
-use crate::analysis::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE};
-use crate::analysis::source::{IN_NEW_TLAB, MONITOR_ENTER};
+use crate::analysis::source::{ALLOCATION_SAMPLE, IN_NEW_TLAB};
 use crate::analysis::{Source, timing};
 use crate::query::secrets::withhold_filter;
 use crate::query::{Filter, Query, TimeRange, WAIT_TYPES};
-use crate::store::EventType;
 
 /// Why a source shows nothing.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Absence {
-    /// With the JVM option that records it.
     NotRecorded {
-        option: String,
+        remedy: Remedy,
     },
     NeverHappened,
     /// With the filters that apply to it, and whether a range is set.
@@ -35,7 +30,7 @@ impl Absence {
     /// `title` names what is absent.
     pub fn explain(&self, title: &str) -> String {
         match self {
-            Self::NotRecorded { option } => format!("{title}: not recorded. Record with {option}"),
+            Self::NotRecorded { remedy } => format!("{title}: not recorded. {remedy}"),
             Self::NeverHappened => format!("{title}: recording was on, but it caught nothing."),
             Self::FilteredOut { filters, by_range } => {
                 let filters = filters.iter().map(|it| format!("'{}'", withhold_filter(it)));
@@ -54,27 +49,12 @@ pub fn filtered_out(query: Query, applies: impl Fn(&Filter) -> bool) -> Option<A
     (by_range || !filters.is_empty()).then_some(Absence::FilteredOut { filters, by_range })
 }
 
-fn is_by_profiler_alone(query: Query) -> bool {
-    (0..query.recording.chunk_jvms().len()).all(|chunk| query.recording.is_from_profiler(chunk))
-}
-
-/// The command that records some of these types, if async-profiler made the recording and can.
-pub fn profiler_option(query: Query, types: &[impl AsRef<str>]) -> Option<String> {
-    let option = types.iter().find_map(|name| match name.as_ref() {
-        EXECUTION_SAMPLE => Some("-e cpu"),
-        MONITOR_ENTER => Some("--lock 1ms"),
-        IN_NEW_TLAB => Some("--alloc 512k"),
-        LIVE_OBJECT => Some("--alloc 512k --live"),
-        _ => None,
-    })?;
-    is_by_profiler_alone(query).then(|| format!("asprof {option} -f app.jfr PID"))
-}
-
 /// Says so if async-profiler made the recording, and only the JVM records these types.
-pub fn beyond_profiler(query: Query, types: &[impl AsRef<str>]) -> Option<String> {
+pub fn beyond_profiler(jdk: &Jdk, types: &[impl AsRef<str>]) -> Option<String> {
     let mut names = types.iter().map(AsRef::as_ref);
-    let is_beyond = is_by_profiler_alone(query)
-        && profiler_option(query, types).is_none()
+    let is_beyond = jdk.is_profiled()
+        && jdk.profiler_remedy(types).is_none()
+        && names.clone().any(|name| name.starts_with("jdk.") && jdk.can_write(name))
         && names.clone().all(|name| !name.starts_with("profiler.") && name != timing::TRACE);
     let instead = match names.any(|name| WAIT_TYPES.contains(&name)) {
         true => " Its wall-clock samples (-e wall) show where threads wait.",
@@ -84,50 +64,38 @@ pub fn beyond_profiler(query: Query, types: &[impl AsRef<str>]) -> Option<String
 }
 
 pub fn absence(query: Query, source: &Source, settings: &Settings) -> Result<Absence> {
-    let types =
-        source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
-    let types = types.collect_vec();
+    let types = source.event_type_names();
     let filtered = filtered_out(query, |filter| source.is_narrowed_by(filter, query.recording));
     if let Some(absence) = filtered
         && tally(query.unfiltered(), source, false)?.events > 0
     {
         return Ok(absence);
     }
-    let is_on = |ty: &Arc<EventType>| settings.has(&ty.name, "enabled", "true");
-    // Tracing is on by default, with a filter that picks no method.
-    let is_trace = *source == Source::Trace || source.name() == timing::TRACE;
+    let jdk = Jdk::of(query)?;
     // async-profiler enables the type of CPU samples in order to write wall-clock samples.
     let is_wall_only = Samplings::of(query)?.0.iter().any(|sampling| sampling.is_wall_only);
-    let is_off = is_trace || *source == Source::Wall || (*source == Source::Cpu && is_wall_only);
-    if !is_off && types.iter().any(is_on) {
+    let is_off = *source == Source::Wall || (*source == Source::Cpu && is_wall_only);
+    if !is_off && types.iter().any(|name| was_recording(&jdk, settings, name)) {
         return Ok(Absence::NeverHappened);
     }
-    if *source != Source::Wall
-        && let Some(option) = profiler_option(query, &source.event_type_names())
-    {
-        return Ok(Absence::NotRecorded { option });
-    }
-    let option = match source {
-        Source::Wall => "asprof -e wall -f wall.jfr PID".to_owned(),
-        Source::CpuTime => format!("-XX:StartFlightRecording:{CPU_TIME_SAMPLE}#enabled=true"),
-        Source::NativeMemory | Source::NativeAllocation => {
-            "asprof --nativemem 0 -f native.jfr PID".to_owned()
+    let names = types.iter().map(String::as_str).collect_vec();
+    let remedy = match source {
+        Source::Wall => jdk.profiler("-e wall"),
+        Source::NativeMemory | Source::NativeAllocation => jdk.profiler("--nativemem 0"),
+        Source::NativeLock => jdk.profiler("--nativelock 1ms"),
+        Source::Events(_) | Source::Timed(_) => jdk.remedy_for(&names),
+        Source::Allocation => jdk.remedy_for_any(&[ALLOCATION_SAMPLE, IN_NEW_TLAB]),
+        Source::Elapsed | Source::Activity => jdk.remedy(Wish::default()),
+        _ => {
+            let own = names.iter().filter(|name| name.starts_with("jdk.")).collect_vec();
+            jdk.profiler_remedy(&names).unwrap_or_else(|| jdk.remedy_for(&own))
         }
-        Source::NativeLock => "asprof --nativelock 1ms -f locks.jfr PID".to_owned(),
-        _ if is_trace => timing::option(timing::TRACE, "com.acme.Class::method"),
-        Source::Lock => {
-            "-XX:StartFlightRecording:jdk.JavaMonitorEnter#enabled=true,jdk.ThreadPark#enabled=true"
-                .to_owned()
-        }
-        Source::Exceptions => {
-            "-XX:StartFlightRecording:jdk.JavaExceptionThrow#enabled=true".to_owned()
-        }
-        Source::Events(name) | Source::Timed(name) => {
-            let is_plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '_'));
-            let option = format!("-XX:StartFlightRecording:+{name}#enabled=true");
-            if is_plain { option } else { format!("'{}'", option.replace('\'', r"'\''")) }
-        }
-        _ => "-XX:StartFlightRecording:settings=profile".to_owned(),
     };
-    Ok(Absence::NotRecorded { option })
+    Ok(Absence::NotRecorded { remedy })
+}
+
+/// Whether such an event would have been written, had it happened.
+pub fn was_recording(jdk: &Jdk, settings: &Settings, event_type: &str) -> bool {
+    let is_on = settings.has(event_type, "enabled", "true") && jdk.can_write(event_type);
+    is_on && !Wish::takes_more_than_enabling(event_type)
 }

@@ -1,6 +1,7 @@
 //! Says what a source measures, and how far to trust it.
 
 mod absence;
+pub mod advice;
 mod measures;
 mod stacks;
 
@@ -8,7 +9,8 @@ use itertools::Itertools;
 
 pub use self::absence::Absence;
 use self::absence::absence;
-pub(super) use self::absence::{beyond_profiler, filtered_out, profiler_option};
+pub(super) use self::absence::{beyond_profiler, filtered_out, was_recording};
+use self::advice::Jdk;
 use self::measures::{caveats, measures};
 pub use self::stacks::unjudged;
 use self::stacks::{Tally, stack_notes, tally};
@@ -48,14 +50,14 @@ pub(super) fn of_table(query: Query, source: &Source, shows_stacks: bool) -> Res
     }
     if !matches!(notes.absence, Some(Absence::NotRecorded { .. })) {
         notes.sentences.extend(limits(source, &settings));
-        notes.sentences.extend(stack_notes(tally));
+        notes.sentences.extend(stack_notes(query, tally)?);
         notes.sentences.extend(unjudged(query, source)?);
         notes.sentences.extend(virtual_threads(query, source)?);
     }
     notes.sentences.extend(left_alone(query, source));
     notes.sentences.extend(missing_jvms(query, source)?);
     if let Some(Absence::NotRecorded { .. }) = notes.absence {
-        notes.sentences.extend(beyond_profiler(query, &source.event_type_names()));
+        notes.sentences.extend(beyond_profiler(&*Jdk::of(query)?, &source.event_type_names()));
         let recorded = Source::recorded(query)?.iter().map(|it| it.name().to_owned()).join(", ");
         notes.sentences.extend(
             (!recorded.is_empty())
@@ -122,10 +124,9 @@ fn sampling_notes(query: Query, source: &Source, tally: Tally) -> Result<Vec<Str
         }
     }
     if matches!(source, Source::Cpu | Source::CpuTime) && lacks_debug_info(query)? {
-        notes.push(
-            "Without -XX:+DebugNonSafepoints, time in inlined methods may go to their callers."
-                .to_owned(),
-        );
+        let note = "Without -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints, time in \
+            inlined methods may go to their callers.";
+        notes.push(note.to_owned());
     }
     Ok(notes)
 }

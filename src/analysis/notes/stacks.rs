@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use super::advice::Jdk;
 use crate::Result;
 use crate::analysis::Source;
 use crate::analysis::source::Weighed;
@@ -81,13 +82,15 @@ fn cut_depths(query: Query, ty: &EventType) -> Result<Arc<CutDepths>> {
     })
 }
 
-pub fn stack_notes(tally: Tally) -> Vec<String> {
+pub fn stack_notes(query: Query, tally: Tally) -> Result<Vec<String>> {
+    const DEEPER: &str = "-XX:FlightRecorderOptions=stackdepth=2048";
     let share = |count| units::percent(units::share(count, tally.events));
     let mut notes = Vec::new();
     if tally.cut > 0 {
-        let remedy = match tally.cut * 10 > tally.events && tally.cut_depth < DEEPEST_RECORDED {
-            true => "; record with -XX:FlightRecorderOptions:stackdepth=2048 to see their roots",
-            false => "",
+        let is_worth_it = tally.cut * 10 > tally.events && tally.cut_depth < DEEPEST_RECORDED;
+        let remedy = match is_worth_it && Jdk::of(query)?.takes(DEEPER) {
+            true => format!("; record with {DEEPER} to see their roots"),
+            false => String::new(),
         };
         notes.push(format!(
             "{} of stacks are cut at {} frames{remedy}.",
@@ -98,7 +101,7 @@ pub fn stack_notes(tally: Tally) -> Vec<String> {
     if tally.without_stack > 0 {
         notes.push(format!("{} have no stack.", share(tally.without_stack)));
     }
-    notes
+    Ok(notes)
 }
 
 /// Counts the events that a frame filter might have judged otherwise, had their stacks been whole.

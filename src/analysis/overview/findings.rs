@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::rules::{self, Needs, Rule};
 use super::{Lead, diagnosis};
+use crate::analysis::notes::advice::{Jdk, Remedy};
 use crate::analysis::settings::Settings;
-use crate::analysis::sheet::option;
 use crate::analysis::{Link, Sheet, notes};
 use crate::query::{Filter, Heading, Query, Table};
 use crate::store::Unit;
@@ -91,10 +91,11 @@ fn check(query: Query, rule: &Rule, jvm: Option<&Filter>) -> Result<Vec<Finding>
     let filters = Vec::from_iter(jvm.cloned());
     let selection = query.selection.narrowed(&filters);
     has_events(query.with(&selection), rule)?;
+    let jdk = Jdk::of(query.with(&selection))?;
     let complete = |it: Finding| Finding {
         rule: rule.name,
         evidence: of_jvm(jvm, &it.evidence),
-        advice: [&it.advice, rule.advice].join(" ").trim().to_owned(),
+        advice: [jdk.fitting(rule.advice), it.advice].join(" ").trim().to_owned(),
         lead: it.lead.map(|it| Lead { filters: [&filters[..], &it.filters].concat(), ..it }),
         ..it
     };
@@ -118,15 +119,13 @@ fn has_events(query: Query, rule: &Rule) -> Result<()> {
         if types.iter().any(has) || (is_enabled && matches!(need, Needs::Enabled(_))) {
             continue;
         }
-        let name = types[0];
-        return Err(Error::Invalid(if is_enabled {
-            format!("{name} was on, but the JVM wrote no such event.")
-        } else if let Some(option) = notes::profiler_option(query, types) {
-            format!("Not recorded. Record with {option}")
-        } else if query.recording.event_type(name).fields.is_empty() {
-            format!("What made this recording has no {name} events.")
-        } else {
-            format!("Not recorded. Record with {}", option([format!("{name}#enabled=true")]))
+        let jdk = Jdk::of(query)?;
+        return Err(Error::Invalid(match jdk.remedy_for_any(types) {
+            _ if types.iter().any(|name| notes::was_recording(&jdk, &settings, name)) => {
+                format!("{} was on, but the JVM wrote no such event.", types[0])
+            }
+            Remedy::Impossible(reason) => reason,
+            remedy => format!("Not recorded. {remedy}"),
         }));
     }
     Ok(())

@@ -41,7 +41,6 @@ pub(super) struct Recipe<'a> {
     meter: &'static str,
     is_last_batch: bool,
     most_groups: Option<usize>,
-    needs: Option<&'static str>,
     note: Option<&'static str>,
     finish: Option<Finish>,
 }
@@ -157,11 +156,6 @@ impl<'a> Recipe<'a> {
 
     pub fn at_most(self, groups: usize) -> Self {
         Self { most_groups: Some(groups), ..self }
-    }
-
-    /// The JVM options that record its events, where enabling them is not enough.
-    pub fn needing(self, options: &'static str) -> Self {
-        Self { needs: Some(options), ..self }
     }
 
     pub fn noting(self, note: &'static str) -> Self {

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use super::{Recipe, Shape, key_suffix, link};
 use crate::Result;
+use crate::analysis::notes::advice::{Jdk, Wish};
 use crate::analysis::notes::{self, Absence};
 use crate::analysis::settings::Settings;
-use crate::analysis::sheet::option;
 use crate::analysis::{Link, Sheet, Source};
 use crate::query::{Aggregate, By, Cell, Condition, Filter, Grouping, Heading, Input, Listing};
 use crate::query::{Measure, Order, Query, Selection, Subject, Table, Weighing, unit_of, units};
@@ -45,7 +45,11 @@ impl Recipe<'_> {
                 "This describes the whole recording, whatever times and threads are selected.";
             sheet.table.notes.push(whole.to_owned());
         }
-        sheet.table.notes.splice(..0, self.note.map(str::to_owned));
+        let fitted = |note: &str| match note.contains("-XX:") {
+            true => Jdk::of(query).map(|jdk| jdk.fitting(note)),
+            false => Ok(note.to_owned()),
+        };
+        sheet.table.notes.splice(..0, self.note.map(fitted).transpose()?);
         let mut sheet = self.annotated(query.with(&scope), sheet, &types)?;
         self.finish.map_or(Ok(()), |finish| finish(query, &mut sheet))?;
         Ok(sheet)
@@ -176,7 +180,7 @@ impl Recipe<'_> {
             }
             (None, _) => {
                 let names = self.types.iter().map(String::as_str).collect_vec();
-                let mut sheet = sheet.explained(query, &names, self.needs)?;
+                let mut sheet = sheet.explained(query, &names)?;
                 sheet.table.notes.extend(notes::limits_of_types(
                     self.types.clone(),
                     false,
@@ -190,28 +194,32 @@ impl Recipe<'_> {
         if !matches!(sheet.absence, Some(Absence::NotRecorded { .. }))
             && self.source != Some(Source::Allocation)
         {
-            sheet.table.notes.extend(how_to_record_all(&self.types, &settings));
+            sheet.table.notes.extend(how_to_record_all(query, &self.types, &settings)?);
         }
         Ok(sheet)
     }
 }
 
 /// Names the thresholds and throttles that dropped events.
-fn how_to_record_all(types: &[String], settings: &Settings) -> Option<String> {
-    let lifted =
-        types.iter().filter(|name| settings.has(name, "enabled", "true")).flat_map(|name| {
-            let is_positive =
-                |text: &Arc<str>| units::parse_duration(text).is_some_and(|ns| ns > 0);
-            let has_threshold = settings.values(name, "threshold").iter().any(is_positive);
-            let has_throttle = settings.values(name, "throttle").iter().any(|it| it.contains('/'));
-            let prefix = if name.starts_with("jdk.") { "" } else { "+" };
-            [has_threshold.then_some("threshold=0ms"), has_throttle.then_some("throttle=off")]
-                .into_iter()
-                .flatten()
-                .map(move |setting| format!("{prefix}{name}#{setting}"))
-        });
-    let lifted = lifted.collect_vec();
-    (!lifted.is_empty()).then(|| format!("To record them all, use {}", option(lifted)))
+fn how_to_record_all(
+    query: Query,
+    types: &[String],
+    settings: &Settings,
+) -> Result<Option<String>> {
+    let mut wish = Wish::default();
+    for name in types.iter().filter(|name| settings.has(name, "enabled", "true")) {
+        let is_positive = |text: &Arc<str>| units::parse_duration(text).is_some_and(|ns| ns > 0);
+        if settings.values(name, "threshold").iter().any(is_positive) {
+            wish = wish.with(name, "enabled", "true").with(name, "threshold", "0ms");
+        }
+        if settings.values(name, "throttle").iter().any(|it| it.contains('/')) {
+            wish = wish.with(name, "enabled", "true").with(name, "throttle", "off");
+        }
+    }
+    if wish.settings.is_empty() {
+        return Ok(None);
+    }
+    Ok(Jdk::of(query)?.remedy(wish).for_purpose("To have them all"))
 }
 
 /// The JVM reports a limit that is not set as a negative size or time.

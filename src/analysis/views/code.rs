@@ -67,8 +67,7 @@ pub(super) fn methods() -> Vec<View> {
                 .with("total_ns", "CPU time", Sum("samplingPeriod"))
                 .with("failed", "Without a stack", Sum("failed"))
                 .with("biased", "Taken at a safepoint", Sum("biased"))
-                .with("lost", "Lost", Sum("lostSamples"))
-                .needing("-XX:StartFlightRecording:jdk.CPUTimeSample#enabled=true"),
+                .with("lost", "Lost", Sum("lostSamples")),
         ),
     ]
 }

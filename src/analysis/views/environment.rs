@@ -222,7 +222,7 @@ pub(super) fn recording() -> Vec<View> {
                 .showing("total_bytes", "Lost so far", "total")
                 .noting(
                     "Events came faster than they were written. \
-                     -XX:FlightRecorderOptions:memorysize=100m gives them more room.",
+                     -XX:FlightRecorderOptions=memorysize=100m gives them more room.",
                 ),
         ),
     ]

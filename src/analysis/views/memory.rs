@@ -10,10 +10,6 @@ use crate::query::Aggregate::{Count, First, Growth, Last, Max, Mean, Min, Weight
 use crate::query::{By, Dimension, Query};
 
 const OUTSIDE_TLAB: &str = "jdk.ObjectAllocationOutsideTLAB";
-const TLAB_EVENTS: &str = "-XX:StartFlightRecording:jdk.ObjectAllocationInNewTLAB#enabled=true,\
-    jdk.ObjectAllocationOutsideTLAB#enabled=true";
-const HISTOGRAMS: &str =
-    "-XX:StartFlightRecording:jdk.ObjectCount#enabled=true,jdk.ObjectCount#period=60s";
 
 fn allocated(key: &str, title: &str, by: By) -> Recipe<'static> {
     Recipe::of_source(Source::Allocation)
@@ -77,7 +73,6 @@ pub(super) fn allocation() -> Vec<View> {
                 .with("mean_tlab_bytes", "Mean TLAB", Mean("tlabSize"))
                 .with("mean_object_bytes", "Mean object", Mean("allocationSize"))
                 .with("max_object_bytes", "Largest object", Max("allocationSize"))
-                .needing(TLAB_EVENTS)
                 .noting(
                     "Inside, an event is a new buffer and the object that needed it. Outside, \
                      it is one object.",
@@ -151,7 +146,6 @@ pub(super) fn heap() -> Vec<View> {
                 .with_last("count", "Objects", "count")
                 .with("growth_bytes", "Growth", Growth("totalSize"))
                 .with("growth_count", "More objects", Growth("count"))
-                .needing(HISTOGRAMS)
                 .noting(
                     "The last count of the heap, which leaves out classes under 0.5% of it. \
                      Growth is since a class was first counted.",
@@ -186,7 +180,6 @@ fn gauge(recipe: Recipe<'static>, field: &'static str) -> Recipe<'static> {
 pub(super) fn native() -> Vec<View> {
     let tracked = |field| {
         gauge(Recipe::of(&["jdk.NativeMemoryUsage"]).by("category", "Category", "type"), field)
-            .needing("-XX:NativeMemoryTracking=summary -XX:StartFlightRecording")
             .noting(
                 "This is the JVM's own memory, the heap included. What native libraries \
                      allocate is not tracked.",

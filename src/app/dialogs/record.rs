@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::modal;
 use crate::Result;
+use crate::analysis::notes::advice::{JFC_NAME, Jdk};
 use crate::app::command::Command;
 use crate::app::jobs::{Jobs, Pending};
 use crate::app::loading::Opened;
@@ -33,15 +34,17 @@ impl<T> Asked<T> {
 }
 
 /// How the open recording was made: its plan, its program and its JVM's version.
-type Model = (Plan, Option<String>, Option<u32>);
-/// A JVM's version and its recordings.
-type JvmState = (u32, Vec<Running>);
+type Model = (Plan, Option<String>, u32);
+/// A JVM, what it can record, and its recordings.
+type JvmState = (Process, Jdk, Vec<Running>);
 
 pub struct RecordForm {
     found: Asked<(Jcmd, Vec<Process>)>,
     open: Option<(Arc<Opened>, Asked<Model>)>,
     methods: Vec<Arc<Method>>,
-    chosen: Option<(Process, Asked<JvmState>)>,
+    /// By its process id.
+    chosen: Option<(u32, Asked<JvmState>)>,
+    typed_pid: String,
     plan: Plan,
     is_elsewhere: bool,
     /// Of a JVM that is elsewhere.
@@ -78,6 +81,7 @@ impl RecordForm {
             open: open.map(model),
             methods,
             chosen: None,
+            typed_pid: String::new(),
             plan: Plan::default(),
             is_elsewhere: false,
             version: VERSIONS[4],
@@ -118,12 +122,12 @@ impl RecordForm {
                 ui.selectable_value(&mut self.is_elsewhere, true, "A JVM elsewhere");
             });
             ScrollArea::vertical().max_height(ui.available_height() - 40.0).show(ui, |ui| {
-                let version = if self.is_elsewhere {
+                let jdk = if self.is_elsewhere {
                     self.show_versions(ui)
                 } else {
                     self.show_processes(ui, jobs)
                 };
-                self.show_plan(ui, version);
+                self.show_plan(ui, &jdk.unwrap_or(Jdk::new(VERSIONS[4])));
                 if self.is_elsewhere {
                     self.show_recipes(ui, commands)
                 } else {
@@ -152,7 +156,7 @@ impl RecordForm {
         };
         self.is_repeating = false;
         let Ok((plan, program, version)) = model.clone() else { return false };
-        (self.plan, self.version) = (plan, version.unwrap_or(self.version));
+        (self.plan, self.version) = (plan, version);
         let Ok((jcmd, processes)) = found.clone() else { return false };
         let namesakes = processes.into_iter().filter(|it| Some(it.program()) == program.as_deref());
         namesakes
@@ -198,7 +202,7 @@ impl RecordForm {
         Errand::Start(Box::new(move || Session::start(jcmd, process, plan, &folder)))
     }
 
-    fn show_versions(&mut self, ui: &mut Ui) -> Option<u32> {
+    fn show_versions(&mut self, ui: &mut Ui) -> Option<Jdk> {
         widgets::section(ui, "Its JDK", 4.0);
         ui.horizontal(|ui| {
             for (index, version) in VERSIONS.into_iter().enumerate() {
@@ -209,13 +213,14 @@ impl RecordForm {
                 }
             }
         });
-        Some(self.version)
+        Some(Jdk::new(self.version))
     }
 
-    /// Returns the version of the chosen one.
-    fn show_processes(&mut self, ui: &mut Ui, jobs: &Jobs) -> Option<u32> {
+    /// Returns the chosen one.
+    fn show_processes(&mut self, ui: &mut Ui, jobs: &Jobs) -> Option<Jdk> {
         let error = theme::palette(ui).error;
         widgets::section(ui, "Your JVMs", 4.0);
+        let mut wanted = None;
         match self.found.answer() {
             None => drop(ui.weak("Looking…")),
             Some(Err(why)) => drop(ui.colored_label(error, printable(&why.to_string()))),
@@ -224,9 +229,10 @@ impl RecordForm {
                     "None is running. Those of other users and in containers count as elsewhere.",
                 );
             }
-            Some(Ok((jcmd, processes))) => {
+            Some(Ok((_, processes))) => {
                 for process in processes {
-                    let is_chosen = self.chosen.as_ref().is_some_and(|chosen| chosen.0 == *process);
+                    let is_chosen =
+                        self.chosen.as_ref().is_some_and(|chosen| chosen.0 == process.pid);
                     let label = printable(&format!("{}  ·  {}", process.pid, process.program()))
                         .into_owned();
                     if ui
@@ -240,25 +246,52 @@ impl RecordForm {
                         .inner
                         .clicked()
                     {
-                        let (jcmd, pid) = (jcmd.clone(), process.pid);
-                        let asked =
-                            jobs.spawn(move |_| Ok((jcmd.version(pid)?, jcmd.running(pid)?)));
-                        self.chosen = Some((process.clone(), Asked(asked, None)));
+                        wanted = Some(process.pid);
+                        self.typed_pid.clear();
                     }
                 }
             }
         }
-        if ui.button("Look again").clicked() {
-            (self.found, self.chosen) = (look(&self.jdk, jobs), None);
+        ui.horizontal(|ui| {
+            if ui.button("Look again").clicked() {
+                (self.found, self.chosen) = (look(&self.jdk, jobs), None);
+            }
+            ui.add_space(10.0);
+            wanted = wanted.or(self.show_pid_field(ui));
+        });
+        if let (Some(pid), Some(Ok((jcmd, _)))) = (wanted, self.found.answer().cloned()) {
+            let ask = move |_: &_| Ok((jcmd.process(pid)?, jcmd.jdk(pid)?, jcmd.running(pid)?));
+            self.chosen = Some((pid, Asked(jobs.spawn(ask), None)));
         }
-        let answer = self.chosen.as_mut()?.1.answer()?.as_ref();
-        answer
-            .inspect_err(|why| drop(ui.colored_label(error, printable(&why.to_string()))))
-            .ok()
-            .map(|it| it.0)
+        match self.chosen.as_mut()?.1.answer()? {
+            Ok((process, jdk, _)) => {
+                if !self.typed_pid.is_empty() {
+                    ui.weak(printable(&format!("{}, on {jdk}", process.program())));
+                }
+                Some(jdk.clone())
+            }
+            Err(why) => {
+                ui.colored_label(error, printable(&why.to_string()));
+                None
+            }
+        }
     }
 
-    fn show_plan(&mut self, ui: &mut Ui, version: Option<u32>) {
+    /// Returns the id once it is entered, since a part of it could be another process's.
+    fn show_pid_field(&mut self, ui: &mut Ui) -> Option<u32> {
+        let label = ui.label(RichText::new("Process id").weak());
+        let field = widgets::text_field(&mut self.typed_pid, "Then Enter").desired_width(90.0);
+        let field = ui.add(field.char_limit(9)).labelled_by(label.id);
+        if field.changed() {
+            self.typed_pid.retain(|c| c.is_ascii_digit());
+            self.chosen = None;
+        }
+        let is_entered =
+            field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+        self.typed_pid.parse().ok().filter(|_| is_entered)
+    }
+
+    fn show_plan(&mut self, ui: &mut Ui, jdk: &Jdk) {
         widgets::section(ui, "What to record", 8.0);
         let same =
             self.open.as_mut().and_then(|it| Some(it.1.answer()?.as_ref().ok()?.0.preset.clone()));
@@ -272,17 +305,17 @@ impl RecordForm {
         ];
         ui.horizontal_wrapped(|ui| {
             for preset in presets.into_iter().chain(same.filter(|it| *it != Preset::General)) {
-                let obstacle = preset.obstacle(version.unwrap_or(u32::MAX));
+                let obstacle = preset.obstacle(jdk);
                 let button = ui.add_enabled(
                     obstacle.is_none(),
                     Button::selectable(preset == self.plan.preset, preset.words().0),
                 );
                 if button.on_disabled_hover_text(obstacle.unwrap_or_default()).clicked() {
-                    (self.plan.with_gc_roots, self.plan.preset) = (preset == Preset::Leaks, preset);
+                    (self.plan.with_gc_roots, self.plan.preset) = (preset.wants_gc_roots(), preset);
                 }
             }
         });
-        match self.plan.preset.obstacle(version.unwrap_or(u32::MAX)) {
+        match self.plan.preset.obstacle(jdk) {
             Some(obstacle) => ui.colored_label(theme::palette(ui).warning, obstacle),
             None if let Preset::Timing(methods) = &self.plan.preset => ui.weak(format!(
                 "Counts and times the calls of {}",
@@ -304,15 +337,16 @@ impl RecordForm {
     }
 
     fn show_recipes(&self, ui: &mut Ui, commands: &mut Vec<Command>) {
-        for recipe in self.plan.recipes(self.version).into_iter().flatten() {
+        let jdk = Jdk::new(self.version);
+        for recipe in self.plan.recipes(&jdk).into_iter().flatten() {
             ui.add_space(4.0);
             ui.weak(recipe.title);
             widgets::copyable(ui, &recipe.text, commands);
         }
-        if self.plan.needs_file(self.version) {
+        if self.plan.needs_file(&jdk) {
             ui.colored_label(
                 theme::palette(ui).warning,
-                "These need debrief.jfc in the JVM's working folder. Save it below.",
+                format!("These need {JFC_NAME} in the JVM's working folder. Save it below."),
             );
         }
     }
@@ -342,23 +376,20 @@ impl RecordForm {
     fn show_buttons(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) -> bool {
         if self.is_elsewhere {
             if ui.button("Save a .jfc…").clicked() {
-                commands.push(Command::Save(Saving::jfc(self.plan.jfc(self.version))));
+                commands.push(Command::Save(Saving::jfc(self.plan.jfc(&Jdk::new(self.version)))));
             }
             return ui.button("Close").clicked();
         }
         let jcmd = self.found.answer().and_then(|found| Some(found.as_ref().ok()?.0.clone()));
-        let chosen = self
-            .chosen
-            .as_mut()
-            .and_then(|(process, asked)| Some((process.clone(), asked.answer()?.clone().ok()?)));
+        let chosen = self.chosen.as_mut().and_then(|(_, asked)| asked.answer()?.clone().ok());
         let target = jcmd.zip(chosen);
         let can_start = target
             .as_ref()
-            .is_some_and(|(_, (_, (version, _)))| self.plan.preset.obstacle(*version).is_none());
+            .is_some_and(|(_, (_, jdk, _))| self.plan.preset.obstacle(jdk).is_none());
         let start =
             ui.add_enabled_ui(can_start, |ui| widgets::primary_button(ui, "Start recording")).inner;
         let mut errand = None;
-        if let Some((jcmd, (process, (_, running)))) = target {
+        if let Some((jcmd, (process, _, running))) = target {
             errand = start.clicked().then(|| self.starting(jcmd.clone(), process.clone()));
             for running in running.into_iter().take(3) {
                 let dump = ui.button(format!("Dump its recording '{}'", printable(&running.name)));

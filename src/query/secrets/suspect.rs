@@ -127,7 +127,10 @@ fn is_secret_name(name: &str) -> bool {
         | (?: ^ | _ ) (?: pass | pw | creds? | pin | psk | pat | jwt | sig | salt | bearer ) (?: $ | _ )"
     );
     let lookalikes = regex!(r"ask_?pass|bypass|compass|tokenizer");
-    !name.is_empty() && names.is_match(&lookalikes.replace_all(&name.to_snake_case(), ""))
+    let name = name.to_snake_case();
+    // Such a name says how secrets are handled.
+    let is_policy = regex!(r"(?:algorithm|scheme|mechanism)s?$").is_match(&name);
+    !is_policy && names.is_match(&lookalikes.replace_all(&name, ""))
 }
 
 /// Whether it gives nothing away: a switch, or what another tool has put in a secret's place.
@@ -191,7 +194,8 @@ mod tests {
             sasl.jaas.config stripeKey API_KEY_2 AUTHORIZATION TOKEN_FILE";
         secret.split(' ').for_each(|name| assert_masks(name, "«a=b»"));
         let plain = "PWD OLDPWD GIT_ASKPASS GIT_AUTHOR_NAME XAUTHORITY SSH_AUTH_SOCK PATH \
-            DB_PASSWORD_FILE javax.net.ssl.keyStore java.security.auth.login.config";
+            DB_PASSWORD_FILE javax.net.ssl.keyStore java.security.auth.login.config \
+            http.auth.digest.disabledAlgorithms jdk.http.auth.tunneling.disabledSchemes";
         plain.split(' ').for_each(|name| assert_masks(name, "/a/b"));
         for value in ["[REDACTED]", "<redacted>", "***", "", "true"] {
             assert_masks("DB_PASSWORD", value);

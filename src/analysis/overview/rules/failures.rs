@@ -33,7 +33,7 @@ pub const RULES: &[Rule] = &[
         name: "metaspace-full",
         title: "Running out of metaspace",
         needs: &[Enabled(&[METASPACE_FAILURE])],
-        advice: "Look for class loaders that pile up, or raise -XX:MaxMetaspaceSize.",
+        advice: "Look for class loaders that pile up. Or raise -XX:MaxMetaspaceSize.",
         check: metaspace_full,
     },
     Rule {

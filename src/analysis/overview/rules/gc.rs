@@ -39,28 +39,30 @@ pub const RULES: &[Rule] = &[
         name: "gc-stalls",
         title: "Allocation stalls",
         needs: &[Enabled(&[STALL])],
-        advice: "Raise -Xmx or -XX:ConcGCThreads, or allocate less.",
+        advice: "Raise -Xmx, or allocate less. With cores to spare, raise -XX:ConcGCThreads.",
         check: stalls,
     },
     Rule {
         name: "long-pause",
         title: "Long GC pauses",
         needs: &[Enabled(&[COLLECTION])],
-        advice: "See which phase is long. If latency matters, lower -XX:MaxGCPauseMillis or use ZGC.",
+        advice: "See which phase is long. If latency matters, lower -XX:MaxGCPauseMillis. \
+            For the shortest pauses, use -XX:+UseZGC in place of this collector.",
         check: long_pause,
     },
     Rule {
         name: "requested-gc",
         title: "Collections on request",
         needs: &[Enabled(&[COLLECTION])],
-        advice: "Remove the calls or the tool that asks, or use -XX:+ExplicitGCInvokesConcurrent.",
+        advice: "Remove the calls or the tool that asks. \
+            -XX:+ExplicitGCInvokesConcurrent shortens the pauses of System.gc().",
         check: requested,
     },
     Rule {
         name: "humongous",
         title: "Collections for huge objects",
         needs: &[Enabled(&[COLLECTION])],
-        advice: "Reuse or split large arrays, or raise -XX:G1HeapRegionSize.",
+        advice: "Reuse or split large arrays. Or raise -XX:G1HeapRegionSize.",
         check: |query| commonly_caused(query, "Humongous", "Huge objects set off collections"),
     },
     Rule {

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Needs::{Enabled, Present};
 use super::{FINE, Found, MEBIBYTE, Rule, SECOND, found, grade, info_if};
 use crate::analysis::gc::COLLECTION;
+use crate::analysis::notes::advice::Jdk;
 use crate::analysis::overview::allocation;
 use crate::analysis::overview::proof::{Proof, Row, bytes, limit, most, per_second, span, total};
 use crate::analysis::parts::OLD_OBJECT;
@@ -28,7 +29,8 @@ pub const RULES: &[Rule] = &[
         name: "heap-full",
         title: "A nearly full heap",
         needs: HEAP_SIZES,
-        advice: "Raise -Xmx, or look at the leak candidates for what fills it.",
+        advice: "Raise -Xmx, or keep less alive. \
+            The leak candidates (jdk.OldObjectSample) show what fills it.",
         check: full,
     },
     Rule {
@@ -122,7 +124,8 @@ fn leak(query: Query) -> Found {
     if proof.rows().next().is_none() {
         let reason =
             "The selection has no surviving objects. They are noted at the recording's end.";
-        return Err(Error::Invalid(reason.to_owned()));
+        let obstacle = Jdk::of(query)?.obstacle(OLD_OBJECT);
+        return Err(Error::Invalid(obstacle.unwrap_or(reason.to_owned())));
     }
     let least_gap = (span(query).length() / 10).max(SECOND / 2);
     let has_every_age = |row: &Row| {

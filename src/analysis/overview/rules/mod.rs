@@ -29,7 +29,7 @@ pub struct Rule {
     pub title: &'static str,
     /// All must be met.
     pub needs: &'static [Needs],
-    /// It follows any advice of the finding's own.
+    /// Only the sentences that fit the JVM are shown, before any advice of the finding's own.
     pub advice: &'static str,
     pub check: fn(Query) -> Found,
 }
@@ -89,4 +89,22 @@ fn found(
     lead: Lead,
 ) -> Found {
     Ok(Vec::from_iter(finding(severity, title, evidence, lead)))
+}
+
+/// Gives the findings advice of their own.
+fn advising(found: Found, advice: Option<String>) -> Found {
+    let advise = |it| Finding { advice: advice.clone().unwrap_or_default(), ..it };
+    Ok(found?.into_iter().map(advise).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::analysis::notes::advice::Jdk;
+
+    #[test]
+    fn every_advised_option_is_one_whose_jvms_are_known() {
+        for rule in super::all() {
+            assert_eq!(Jdk::unknown_option(rule.advice), None, "{}", rule.name);
+        }
+    }
 }

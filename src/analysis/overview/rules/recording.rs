@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::Needs::{Enabled, Present};
 use super::code::{LEAST_SAMPLES, SAMPLES, sample_count};
-use super::{FINE, Found, Rule, found, info_if, warn_if};
+use super::{FINE, Found, Rule, advising, found, info_if, warn_if};
+use crate::analysis::notes::advice::{Jdk, Wish};
 use crate::analysis::overview::Lead;
 use crate::analysis::overview::diagnosis::Busy;
 use crate::analysis::overview::proof::{Proof, bytes, event_count, per_second};
-use crate::analysis::source::CPU_TIME_SAMPLE;
+use crate::analysis::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE};
 use crate::analysis::{Source, latencies, notes};
 use crate::query::units::{count, counted, percent, share};
 use crate::query::{Aggregate, By, Cell, Query, WAIT_TYPES};
@@ -19,21 +20,21 @@ pub const RULES: &[Rule] = &[
         name: "lost-events",
         title: "Lost events",
         needs: &[Enabled(&["jdk.DataLoss"])],
-        advice: "Raise thresholds, or use -XX:FlightRecorderOptions:memorysize=100m.",
+        advice: "Raise thresholds. Or use -XX:FlightRecorderOptions=memorysize=100m.",
         check: lost_events,
     },
     Rule {
         name: "lost-samples",
         title: "Lost CPU-time samples",
         needs: &[Enabled(&[CPU_TIME_SAMPLE])],
-        advice: "Sample less often, as with jdk.CPUTimeSample#throttle=20ms.",
+        advice: "Sample less often.",
         check: lost_samples,
     },
     Rule {
         name: "few-samples",
         title: "Too few samples",
         needs: &[Enabled(SAMPLES)],
-        advice: "Select or record a longer time, or sample more often with settings=profile.",
+        advice: "Select or record a longer time.",
         check: few_samples,
     },
     Rule {
@@ -41,14 +42,15 @@ pub const RULES: &[Rule] = &[
         title: "CPU time that samples miss",
         needs: &[Present(SAMPLES), Present(&["jdk.CPULoad"])],
         advice: "The rest is native code, GC, the JIT, or threads that the sampler skipped. \
-            CPU-time samples (JDK 25) and async-profiler see more.",
+            CPU-time samples (jdk.CPUTimeSample) see more of it.",
         check: unsampled,
     },
     Rule {
         name: "truncated-stacks",
         title: "Truncated stacks",
         needs: &[Present(SAMPLES)],
-        advice: "Record with -XX:FlightRecorderOptions:stackdepth=2048.",
+        advice: "The inverted flame graph needs no outer frames. \
+            To have them, record with -XX:FlightRecorderOptions=stackdepth=2048.",
         check: truncated,
     },
     Rule {
@@ -78,7 +80,10 @@ fn lost_samples(query: Query) -> Found {
     let proof = Proof::of(query, "cpu-time-statistics")?;
     let (lost, kept) = (proof.total("lost"), proof.total("samples"));
     let evidence = format!("{} were lost, and {} kept.", count(lost), count(kept));
-    found(info_if(lost > kept / 10), "CPU-time samples were lost", evidence, proof.lead)
+    let found =
+        found(info_if(lost > kept / 10), "CPU-time samples were lost", evidence, proof.lead);
+    let wish = Wish::for_events(&[CPU_TIME_SAMPLE]).with(CPU_TIME_SAMPLE, "throttle", "20ms");
+    advising(found, Jdk::of(query)?.remedy(wish).for_purpose("For one every 20 ms"))
 }
 
 fn to_samples(query: Query) -> Result<Lead> {
@@ -90,7 +95,14 @@ fn few_samples(query: Query) -> Found {
     // An idle program has few samples because there is nothing to see.
     let severity = info_if(samples < LEAST_SAMPLES && busy.running() >= 0.1);
     let evidence = format!("The selection has {}.", counted(samples, "sample"));
-    found(severity, "There are too few samples to rank methods", evidence, to_samples(query)?)
+    let title = "There are too few samples to rank methods";
+    let jdk = Jdk::of(query)?;
+    let remedy = match jdk.is_profiled() {
+        true => jdk.profiler("-e cpu -i 5ms"),
+        false => jdk.remedy(Wish::default().with(EXECUTION_SAMPLE, "period", "5ms")),
+    };
+    let found = found(severity, title, evidence, to_samples(query)?);
+    advising(found, remedy.for_purpose("For one every 5 ms"))
 }
 
 fn unsampled(query: Query) -> Found {
@@ -101,7 +113,9 @@ fn unsampled(query: Query) -> Found {
     let seen = busy.running() / load.cores_used;
     let evidence = format!("{} Samples account for {} of that.", load.sentence(), percent(seen));
     let severity = info_if(load.cores_used >= 0.5 && seen < 1.0 / 3.0);
-    found(severity, "Samples miss most of the CPU time", evidence, Lead::to("thread-cpu-load"))
+    let title = "Samples miss most of the CPU time";
+    let found = found(severity, title, evidence, Lead::to("thread-cpu-load"));
+    advising(found, Jdk::of(query)?.profiler("-e cpu").for_purpose("To see all of it"))
 }
 
 fn truncated(query: Query) -> Found {

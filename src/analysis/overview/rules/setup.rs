@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::Needs::{Enabled, Present};
 use super::heap::HEAP_CONFIGURATION;
-use super::{FINE, Found, MEBIBYTE, Rule, SECOND, finding, found, info_if, warn_if};
+use super::{FINE, Found, MEBIBYTE, Rule, SECOND, advising, finding, found, info_if, warn_if};
+use crate::analysis::notes::advice::Jdk;
 use crate::analysis::overview::Severity::{self, Info, Warning};
 use crate::analysis::overview::proof::{Proof, Row, bytes, figure, limit};
 use crate::analysis::overview::{Finding, Lead};
@@ -81,7 +82,7 @@ pub const RULES: &[Rule] = &[
         name: "secrets",
         title: "Secrets in the recording",
         needs: &[],
-        advice: "",
+        advice: "Debrief masks them, but the file has them.",
         check: held_secrets,
     },
 ];
@@ -144,12 +145,12 @@ fn collector(query: Query) -> Found {
         (
             is_using("Serial") && cores >= 4 && heap > 4 * GIBIBYTE,
             "One thread collects a large heap",
-            "Use -XX:+UseG1GC or -XX:+UseParallelGC.",
+            "Choose one with more threads. Use -XX:+UseG1GC or -XX:+UseParallelGC in its place.",
         ),
         (
             workers > cores,
             "The collector has more threads than cores",
-            "Lower -XX:ParallelGCThreads.",
+            "Give it fewer. Lower -XX:ParallelGCThreads.",
         ),
         (
             compressed == Some(0.0)
@@ -157,7 +158,7 @@ fn collector(query: Query) -> Found {
                 && heap <= 32 * GIBIBYTE
                 && !is_using("Z"),
             "References take twice the room that they need",
-            "Keep -Xmx under 32 GiB, and do not turn off -XX:+UseCompressedOops.",
+            "Keep -Xmx under 32 GiB. Do not turn off -XX:+UseCompressedOops.",
         ),
     ];
     let evidence = format!(
@@ -166,9 +167,10 @@ fn collector(query: Query) -> Found {
         counted(workers.max(1), "GC thread"),
         counted(cores, "core")
     );
+    let jdk = Jdk::of(query)?;
     let findings = problems.into_iter().filter_map(|(is_so, title, advice)| {
         let found = finding(info_if(is_so), title, evidence.clone(), Lead::to("gc-configuration"))?;
-        Some(Finding { advice: advice.to_owned(), ..found })
+        Some(Finding { advice: jdk.fitting(advice), ..found })
     });
     Ok(findings.collect())
 }
@@ -216,10 +218,6 @@ fn held_secrets(query: Query) -> Found {
     let lead = Lead { view: VIEWS.iter().find(shows_it).map(|view| view.name), ..Lead::default() };
     let places = held.iter().map(|(place, count)| format!("{count} in {}", place.title)).join(", ");
     let evidence = format!("Values that look like passwords or keys: {places}.");
-    let advice = format!(
-        "Debrief masks them, but the file has them. Share only a copy made with the jfr of JDK 19 \
-         or later, which reads older files too: jfr scrub --exclude-events {types} app.jfr clean.jfr"
-    );
-    let found = finding(info_if(true), "The recording may hold secrets", evidence, lead);
-    Ok(Vec::from_iter(found.map(|found| Finding { advice, ..found })))
+    let found = found(info_if(true), "The recording may hold secrets", evidence, lead);
+    advising(found, Some(Jdk::of(query)?.how_to_scrub(&types)))
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Needs::{Enabled, Present};
 use super::{FINE, Found, MILLISECOND, Rule, SECOND, finding, found, grade, info_if, warn_if};
 use crate::analysis::dumps::{self, Plight};
+use crate::analysis::notes::advice::Jdk;
 use crate::analysis::overview::diagnosis::Busy;
 use crate::analysis::overview::glances::{busy_io, lock_name};
 use crate::analysis::overview::proof::{Proof, Row, elapsed, most, name, too_few_readings};
@@ -82,9 +83,8 @@ fn deadlock(query: Query) -> Found {
 
 fn stuck(query: Query) -> Found {
     if dumps::dumps(query)?.len() < 2 {
-        let reason = "It takes two thread dumps. Record with \
-            -XX:StartFlightRecording:jdk.ThreadDump#period=10s";
-        return Err(Error::Invalid(reason.to_owned()));
+        let remedy = Jdk::of(query)?.remedy_for(DUMPS);
+        return Err(Error::Invalid(format!("It takes two thread dumps. {remedy}")));
     }
     let proof = Proof::of(query, "stuck-threads")?;
     // A thread that stays in a read or on a condition is mostly a listener with nothing to hear.
