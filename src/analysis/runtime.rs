@@ -38,7 +38,7 @@ fn log(query: Query, event_type: &str, columns: Vec<(Heading, By)>) -> Result<(T
 
 fn linked_log(query: Query, event_type: &str, table: Table) -> Result<Sheet> {
     let ty = query.recording.event_type(event_type);
-    Sheet::linked(table, |row| link_to_event(&ty, &row[0])).explained(query, &[event_type], None)
+    Sheet::linked(table, |row| link_to_event(&ty, &row[0])).explained(query, &[event_type])
 }
 
 /// A safepoint lasts until its end event or, where those are off, the end of its operation.
@@ -149,7 +149,7 @@ pub(super) fn class_loaders(query: Query) -> Result<Sheet> {
     let rows = sums.into_iter().map(|(names, sums)| [&names[..], &sums.map(Cell::from)].concat());
     let mut table = Table::new(headings, rows.collect());
     table.sort_heaviest_first(2);
-    Sheet::from(table).explained(query, &[LOADERS], None)
+    Sheet::from(table).explained(query, &[LOADERS])
 }
 
 pub(super) fn settings(query: Query) -> Result<Sheet> {
@@ -166,7 +166,7 @@ pub(super) fn settings(query: Query) -> Result<Sheet> {
     table
         .notes
         .push("A setting that changed, or differs between JVMs, has all its values.".to_owned());
-    Sheet::from(table).explained(query.unfiltered(), &["jdk.ActiveSetting"], None)
+    Sheet::from(table).explained(query.unfiltered(), &["jdk.ActiveSetting"])
 }
 
 /// One row.

@@ -13,11 +13,12 @@ pub fn command(query: Query) -> Result<Option<Arc<str>>> {
 }
 
 /// By event type and name. A profiler's mean nothing to a JVM, so then there are none.
-pub fn last_settings(query: Query) -> Result<BTreeMap<(String, String), String>> {
+pub fn first_settings(query: Query) -> Result<BTreeMap<(String, String), String>> {
     let settings = Settings::of(query)?;
     let own = settings.iter().filter(|_| !query.recording.has_profiler_chunks());
-    let last = own.filter_map(|((event, name), values)| {
-        Some(((event.to_string(), name.to_string()), values.last()?.to_string()))
+    // As a recording stops, JDK 8 adds the settings of those that go on.
+    let first = own.filter_map(|((event, name), values)| {
+        Some(((event.to_string(), name.to_string()), values.first()?.to_string()))
     });
-    Ok(last.collect())
+    Ok(first.collect())
 }

@@ -160,7 +160,8 @@ impl App {
             }
             Command::Tell(message) => self.toast.show(ctx, &message),
             Command::Measure(methods) => {
-                if let Some(option) = self.dialogs.offer_timing(&methods) {
+                let jdk = self.tabs.document().and_then(|document| document.view().jdk().ok());
+                if let Some(option) = jdk.and_then(|it| self.dialogs.offer_timing(&it, &methods)) {
                     self.obey(Command::Copy(option), ctx);
                 }
             }

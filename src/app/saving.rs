@@ -79,8 +79,9 @@ impl Saving {
             let (all, table) =
                 (Selection::default(), Table::new(events.headings().to_vec(), Vec::new()));
             task.add_work(events.len());
-            let written =
-                events.all_rows(Query::new(&recording, &all, task)).process_results(|rows| {
+            let written = events
+                .all_rows(Query::new(&recording, &all, task).for_others())
+                .process_results(|rows| {
                     let rows = rows.inspect(|_| task.advance(1));
                     match is_json {
                         true => export::table::write_json_rows(out, "events", &table, rows, &clock),

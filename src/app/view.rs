@@ -7,8 +7,9 @@ use super::panes::Pane;
 use crate::analysis::browser::Breakdown;
 use crate::analysis::compare::{Baseline, Per};
 use crate::analysis::flame::{Label, Shape, Step};
+use crate::analysis::notes::advice::Jdk;
 use crate::analysis::{Source, views};
-use crate::query::{Filter, Selection, TimeRange};
+use crate::query::{Filter, Query, Selection, TimeRange};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -103,6 +104,11 @@ impl View {
 
     pub fn all_runs(&self) -> impl Iterator<Item = &Arc<Opened>> {
         self.runs.iter().chain(self.runs_of(Side::Baseline))
+    }
+
+    /// That of the recording on show.
+    pub fn jdk(&self) -> crate::Result<Arc<Jdk>> {
+        Jdk::of(Query::new(&self.runs[0].recording, &self.selection, &crate::Task::default()))
     }
 
     pub fn baseline(&self) -> Option<Baseline> {

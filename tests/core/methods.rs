@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use debrief::Task;
+use debrief::analysis::notes::advice::Jdk;
 use debrief::analysis::{source_files, timing};
 use debrief::store::Method;
 use itertools::Itertools;
@@ -151,11 +152,14 @@ fn method(name: &str) -> Arc<Method> {
 #[test]
 fn a_plan_leaves_out_what_the_jvm_cannot_time() {
     let [quote, lambda] = [QUOTE, "Shop$$Lambda"].map(method);
-    let plan = timing::plan(timing::TIMING, &[quote.clone(), lambda.clone(), quote]);
+    let plan = timing::plan(&Jdk::new(25), timing::TIMING, &[quote.clone(), lambda.clone(), quote]);
     assert_has(&plan.option.unwrap(), "jdk.MethodTiming#filter=Shop$Pricing::quote,");
     assert_has(&plan.warnings.join(" "), "generated at run time");
     assert_has(&plan.warnings.join(" "), "distorts");
-    assert_eq!(timing::plan(timing::TRACE, &[lambda, method("Shop.lambda$")]).option, None);
+    assert_eq!(
+        timing::plan(&Jdk::new(25), timing::TRACE, &[lambda, method("Shop.lambda$")]).option,
+        None
+    );
 }
 
 #[test]
@@ -169,12 +173,12 @@ fn the_jdk_records_the_calls_of_a_plan() {
     for (event_type, name, key) in
         [(timing::TIMING, "method-timing", "invocations"), (timing::TRACE, "method-calls", "count")]
     {
-        let option = timing::plan(event_type, &methods).option.unwrap();
+        let option = timing::plan(&Jdk::new(25), event_type, &methods).option.unwrap();
         let script = format!("\"$0\" {option} -cp . Shop 100");
         Command::new("sh").args(["-c", &script]).arg(bin.join("java")).current_dir(&folder).text();
         let line = format!("view {name} --format json");
         let calls =
-            column(&debrief(&line).arg(folder.path().join("timed.jfr")).json(), "method", key);
+            column(&debrief(&line).arg(folder.path().join("next.jfr")).json(), "method", key);
         let mut wanted = sums([(QUOTE, 100), ("Shop$Ledger.post", 98)]);
         // The plan must not promise a method that then goes unmeasured.
         wanted.extend(option.contains("lambda").then(|| ("Shop.lambda$main$1".to_owned(), 8)));

@@ -222,7 +222,7 @@ fn a_frame_filter_says_how_many_cut_stacks_it_could_not_judge() {
         let notes = notes(&debrief(&line).json());
         assert_has(&notes, &format!("could not judge {unjudged} cut or missing stack"));
         assert_has(&notes, &format!("({fate})"));
-        assert_has(&notes, "cut at 4 frames; record with -XX:FlightRecorderOptions:stackdepth");
+        assert_has(&notes, "cut at 4 frames; record with -XX:FlightRecorderOptions=stackdepth");
     }
 }
 

@@ -11,7 +11,14 @@ pub struct Ticker {
 
 impl Ticker {
     pub fn start(options: &[&str]) -> Self {
-        let bin = PathBuf::from(std::env::var_os("JAVA_HOME").expect("set JAVA_HOME")).join("bin");
+        Self::start_on(
+            &PathBuf::from(std::env::var_os("JAVA_HOME").expect("set JAVA_HOME")),
+            options,
+        )
+    }
+
+    pub fn start_on(jdk: &Path, options: &[&str]) -> Self {
+        let bin = jdk.join("bin");
         let folder = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/workloads/Ticker.java");
         let mut javac = Command::new(bin.join("javac"));

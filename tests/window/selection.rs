@@ -158,7 +158,8 @@ fn an_empty_pane_tells_filtered_out_from_not_recorded() {
     window.click("CPU samples");
     window.click("CPU time");
     window.click("Copy");
-    assert_eq!(window.clipboard, "-XX:StartFlightRecording:jdk.CPUTimeSample#enabled=true");
+    let start = "-XX:StartFlightRecording=filename=next.jfr,settings=profile";
+    assert_eq!(window.clipboard, format!("{start},jdk.CPUTimeSample#enabled=true"));
 }
 
 #[test]

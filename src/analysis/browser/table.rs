@@ -58,6 +58,7 @@ impl EventTable {
             _ if listing.found > 0 => {
                 let ignored = query.selection.filters.iter();
                 let ignored = ignored.filter(|it| !types.iter().any(|ty| it.applies_to(ty)));
+                let ignored = ignored.map(secrets::withhold_filter);
                 notes.extend(ignored.map(|it| format!("'{it}' does not apply to these events.")));
             }
             _ if !search.is_empty() => notes.push(format!("No selected event has '{search}'.")),
@@ -65,7 +66,7 @@ impl EventTable {
                 let names = request.types.iter().map(String::as_str).collect_vec();
                 let empty = match &types[..] {
                     [ty] if ty.is_custom() => Sheet::default().noting(query, &source_of(ty))?,
-                    _ => Sheet::default().explained(query, &names, None)?,
+                    _ => Sheet::default().explained(query, &names)?,
                 };
                 (absence, notes) = (empty.absence, empty.table.notes);
             }

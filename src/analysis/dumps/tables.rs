@@ -6,14 +6,12 @@ use super::{DUMP, DumpedThread, Frame, Plight, Sighting};
 use super::{deadlocks, dumps, of_whole_dumps, sightings, stuck, thread_test};
 use crate::Result;
 use crate::analysis::Sheet;
+use crate::analysis::notes::advice::Jdk;
 use crate::analysis::outline::Row;
 use crate::analysis::profile::heaviest_first;
 use crate::analysis::settings::Settings;
 use crate::query::{Cell, Filter, Heading, Query, Table, units};
 use crate::store::{Unit, pool_of};
-
-const MORE_DUMPS: &str =
-    "-XX:StartFlightRecording:jdk.ThreadDump#enabled=true,jdk.ThreadDump#period=10s";
 
 fn plain(key: &str, title: &str) -> Heading {
     Heading::figure(key, title, Unit::Plain)
@@ -186,16 +184,15 @@ fn explained(query: Query, mut table: Table, nothing: &str) -> Result<Sheet> {
     let count = dumps(query)?.len() as i64;
     if count == 0 {
         let times = of_whole_dumps(query);
-        return Sheet::from(table).explained(query.with(&times), &[DUMP], Some(MORE_DUMPS));
+        return Sheet::from(table).explained(query.with(&times), &[DUMP]);
     }
     table.notes.splice(..0, table.rows.is_empty().then(|| nothing.to_owned()));
     let dumps = units::counted(count, "thread dump");
     table.notes.push(format!("This is from {dumps}. Dumps leave out virtual threads."));
     let settings = Settings::of(query)?;
     if settings.values(DUMP, "period").iter().any(|period| period.ends_with("Chunk")) {
-        table
-            .notes
-            .push(format!("They were taken once a chunk. For more, record with {MORE_DUMPS}"));
+        let remedy = Jdk::of(query)?.remedy_for(&[DUMP]);
+        table.notes.extend(remedy.for_purpose("They were taken once a chunk. For more"));
     }
     Ok(table.into())
 }

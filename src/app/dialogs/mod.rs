@@ -23,6 +23,7 @@ use super::jobs::Jobs;
 use super::preferences::Preferences;
 use super::{theme, widgets};
 use crate::Error;
+use crate::analysis::notes::advice::Jdk;
 use crate::analysis::timing::{self, Plan};
 use crate::export::text::printable;
 use crate::store::Method;
@@ -69,8 +70,8 @@ pub struct Dialogs {
 
 impl Dialogs {
     /// Returns the option that times them.
-    pub fn offer_timing(&mut self, methods: &[Arc<Method>]) -> Option<String> {
-        let plans = [timing::TIMING, timing::TRACE].map(|name| timing::plan(name, methods));
+    pub fn offer_timing(&mut self, jdk: &Jdk, methods: &[Arc<Method>]) -> Option<String> {
+        let plans = [timing::TIMING, timing::TRACE].map(|name| timing::plan(jdk, name, methods));
         self.plans.insert((methods.to_vec(), plans)).1[0].option.clone()
     }
 

@@ -7,6 +7,7 @@ use egui::{
 
 use crate::analysis::Source;
 use crate::analysis::notes::Absence;
+use crate::analysis::notes::advice::{JFC_NAME, Remedy};
 use crate::analysis::threads::Named;
 use crate::app::action::Action;
 use crate::app::jobs::Job;
@@ -108,10 +109,18 @@ pub fn explain_absence(
     notes: &[String],
 ) {
     centred(ui, |ui| {
-        if let Absence::NotRecorded { option } = absence {
+        if let Absence::NotRecorded { remedy } = absence {
             ui.heading(format!("{title}: not recorded"));
+            let Remedy::Record { option, jfc } = remedy else {
+                return drop(ui.weak(printable(&remedy.to_string())));
+            };
             ui.weak("To have it next time, record with");
-            return widgets::copyable(ui, option, scene.commands);
+            widgets::copyable(ui, option, scene.commands);
+            if let Some(jfc) = jfc {
+                ui.weak(format!("and this in {JFC_NAME}, in the JVM's working folder"));
+                widgets::copyable(ui, jfc, scene.commands);
+            }
+            return;
         }
         ui.heading("Nothing to show");
         // The notes start with the absence, and go on to what the recording could not see.

@@ -33,6 +33,8 @@ type Request = (&'static str, Options, Arrangement);
 pub struct SheetView {
     /// With the name of its view.
     outline: Job<Request, (&'static str, Arc<Outline>)>,
+    /// What is exported in its place, if it may hold secrets.
+    withheld: Option<Job<Request, Arc<Outline>>>,
     /// Of the highlighted row, or else of the whole source.
     profile: Job<(Topic, Option<Baseline>), (Topic, Profile)>,
     tables: HashMap<&'static str, TableState>,
@@ -44,7 +46,7 @@ pub struct SheetView {
 
 impl SheetView {
     pub fn is_fresh(&self) -> bool {
-        self.outline.is_fresh()
+        self.outline.is_fresh() && self.withheld.as_ref().is_none_or(Job::is_fresh)
     }
 
     pub fn is_loading(&self) -> bool {
@@ -81,6 +83,15 @@ impl SheetView {
             ..options
         };
         let inputs = (name, options, self.tables.entry(name).or_default().arrangement.clone());
+        let is_sensitive = views::find(name).is_ok_and(|view| view.may_hold_secrets(&inputs.1));
+        self.withheld = is_sensitive.then(|| self.withheld.take().unwrap_or_default());
+        if let Some(withheld) = &mut self.withheld {
+            let inputs = (scene.selection(), inputs.clone());
+            withheld.want(scene.runner(), inputs, |query, (name, options, arrangement)| {
+                Outline::of(query.for_others(), views::find(name)?, options, arrangement)
+                    .map(Arc::new)
+            });
+        }
         self.outline.is_draft = scene.is_previewing;
         self.outline.want(
             scene.runner(),
@@ -271,11 +282,9 @@ impl SheetView {
             }
             Action::ExportCsv | Action::ExportJson => {
                 let saving = if action == Action::ExportCsv { Saving::csv } else { Saving::json };
-                scene.commands.push(Command::Save(saving(
-                    name,
-                    outline.clone(),
-                    scene.clock.clone(),
-                )));
+                let outline = self.withheld.as_ref().map_or(Some(outline), Job::value).cloned();
+                let saving = outline.map(|outline| saving(name, outline, scene.clock.clone()));
+                scene.commands.extend(saving.map(Command::Save));
             }
             Action::CopyName => {
                 scene.commands.push(Command::Copy(copied(outline, self.chosen(), scene.clock)));

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::analysis::compare::Comparison;
 use crate::analysis::notes;
 use crate::export::text::printable;
+use crate::query::secrets::withhold_filter;
 use crate::query::{Clock, Query, TimeMode, TimeRange};
 
 /// Its title, scope and notes are [`printable`].
@@ -67,7 +68,7 @@ fn scope(query: Query, Request { format, source, shape, baseline, .. }: Request)
         let first = baseline.runs.first().map_or(query.recording, |run| run);
         parts.push(format!("Baseline {}", Clock::new(first, TimeMode::Elapsed).range(range)));
     }
-    parts.extend(selection.filters.iter().map(ToString::to_string));
+    parts.extend(selection.filters.iter().map(|it| withhold_filter(it).to_string()));
     parts.extend(shape.steps.iter().map(ToString::to_string));
     parts.extend((shape.is_inverted && format.is_picture()).then(|| "Inverted".to_owned()));
     parts.join(" · ")
