@@ -151,7 +151,9 @@ fn every_suggestion_works_on_the_jvm_that_it_is_for() {
         <event name="jdk.ActiveSetting"><setting name="enabled">true</setting></event>
         </configuration>"#;
     for home in jdks() {
-        let ticker = Ticker::start_on(&home, &[]);
+        // Only its class is wanted, so it need not go on running.
+        let mut ticker = Ticker::start_on(&home, &[]);
+        ticker.process.stdin.take();
         let (folder, file) = (ticker.folder.path(), ticker.folder.path().join("next.jfr"));
         let run = |options: &str, jfc: &str| {
             fs::write(folder.join(JFC_NAME), jfc).unwrap();
