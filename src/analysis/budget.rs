@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use super::cpu_time::{self, LEAST_SAMPLES, Measured, Stretch};
 use super::notes::{self, Absence};
 use super::settings::Settings;
 use super::tracks::{self, Stops, Track, Tracks};
@@ -17,8 +18,6 @@ use crate::query::{
 use crate::store::{DURATION, Kind, START, ThreadId, ThreadKey, Unit};
 use crate::{Error, Result};
 
-/// Fewer samples than this say too little about how long anything ran.
-const LEAST_SAMPLES: usize = 10;
 /// The slowest 1% of fewer events than this is not even one event.
 const LEAST_CONTRASTED: usize = 100;
 const MOST_CONTRASTED: usize = 5_000;
@@ -29,15 +28,18 @@ type Spans = HashMap<ThreadKey, Vec<TimeRange>>;
 
 #[derive(Clone, Copy, Default)]
 struct Budget {
-    /// By activity. Running time is as the samples have it, and is also still in unaccounted time.
+    /// By activity.
     times: [i64; Activity::Unaccounted as usize + 1],
+    /// What samples and measurements add. It is also still in the unaccounted time.
+    estimates: [i64; Activity::Unaccounted as usize + 1],
     squares: [f64; Activity::Unaccounted as usize + 1],
     samples: usize,
+    is_measured: bool,
 }
 
 impl Budget {
     /// A thread's own wait comes first, then a pause, then running.
-    fn add(&mut self, track: &Track, stops: &Stops, spans: &[TimeRange]) {
+    fn add(&mut self, (track, cpu): (&Track, &[Stretch]), stops: &Stops, spans: &[TimeRange]) {
         let Some((first, last)) = spans.first().zip(spans.last()) else { return };
         let whole = TimeRange { start: first.start, end: last.end };
         let mut add = |activity: Activity, time: i64| {
@@ -47,6 +49,7 @@ impl Budget {
         let (mut waits, mut samples) =
             (track.waits(whole).peekable(), track.samples(whole).peekable());
         let (mut stopped, mut gc_place, mut place) = (stops.all.overlapping(whole), 0, 0);
+        let (mut estimated, mut unsampled) = (Vec::new(), 0.0);
         for &span in spans {
             stopped = &stopped[stopped.iter().take_while(|stop| stop.end <= span.start).count()..];
             let is_stopped = stopped.first().is_some_and(|stop| stop.start < span.end);
@@ -74,32 +77,46 @@ impl Budget {
             }
             while let Some(sample) = samples.next_if(|sample| sample.span.start < span.end) {
                 if sample.span.start >= span.start {
-                    add(Activity::Running, sample.span.length());
-                    self.samples += 1;
+                    estimated.push((sample.activity, sample.span.length()));
+                    self.samples += usize::from(sample.activity == Activity::Running);
                 }
             }
+            if let Some(time) = cpu_time::unsampled(cpu, span) {
+                (unsampled, self.is_measured) = (unsampled + time, true);
+            }
+        }
+        for (activity, time) in estimated.into_iter().chain([(Activity::Running, unsampled as i64)])
+        {
+            let at = activity as usize;
+            self.estimates[at] = self.estimates[at].saturating_add(time);
+            self.squares[at] += Sum::of(time).squares;
         }
     }
 
-    fn merge(mut self, other: Self) -> Self {
-        self.times
-            .iter_mut()
-            .zip(other.times)
-            .for_each(|(time, other)| *time = time.saturating_add(other));
-        izip!(&mut self.squares, other.squares).for_each(|(sum, more)| *sum += more);
-        Self { samples: self.samples + other.samples, ..self }
+    fn knows_running(&self) -> bool {
+        self.is_measured || self.samples >= LEAST_SAMPLES
     }
 
-    /// Moves running time out of the unaccounted time, as far as the samples support that.
+    fn merge(mut self, other: Self) -> Self {
+        let sums = self.times.iter_mut().chain(&mut self.estimates);
+        for (time, more) in izip!(sums, other.times.into_iter().chain(other.estimates)) {
+            *time = time.saturating_add(more);
+        }
+        izip!(&mut self.squares, other.squares).for_each(|(sum, more)| *sum += more);
+        let is_measured = self.is_measured || other.is_measured;
+        Self { samples: self.samples + other.samples, is_measured, ..self }
+    }
+
+    /// Moves the estimates out of the unaccounted time, as far as there is any.
     fn settle(mut self) -> Self {
-        let [running, unaccounted] =
-            [Activity::Running, Activity::Unaccounted].map(|activity| activity as usize);
-        self.times[running] = if self.samples < LEAST_SAMPLES {
-            0
-        } else {
-            self.times[running].min(self.times[unaccounted])
-        };
-        self.times[unaccounted] -= self.times[running];
+        if !self.knows_running() {
+            self.estimates[Activity::Running as usize] = 0;
+        }
+        for (activity, estimate) in std::mem::take(&mut self.estimates).into_iter().enumerate() {
+            let time = estimate.min(self.times[Activity::Unaccounted as usize]);
+            self.times[Activity::Unaccounted as usize] -= time;
+            self.times[activity] = self.times[activity].saturating_add(time);
+        }
         self
     }
 }
@@ -141,7 +158,8 @@ pub(super) fn slowest(query: Query) -> Result<Sheet> {
 }
 
 pub(super) fn table(query: Query) -> Result<Sheet> {
-    let (tracks, stops) = (Tracks::of(query)?, tracks::stops(query)?);
+    let (tracks, stops, measured) =
+        (Tracks::of(query)?, tracks::stops(query)?, Measured::of(query)?);
     let has_threads =
         |name: &String| crate::query::belongs_to_threads(&query.recording.event_type(name));
     let during = query.selection.filters.iter().rev().find_map(|filter| match filter {
@@ -168,7 +186,11 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
         .collect();
     let of_spans = |thread: ThreadKey, spans: &[TimeRange]| {
         let mut budget = Budget::default();
-        budget.add(tracks.of_thread(thread), &stops.0[thread.jvm.0 as usize], spans);
+        budget.add(
+            (tracks.of_thread(thread), measured.of_thread(thread)),
+            &stops.0[thread.jvm.0 as usize],
+            spans,
+        );
         budget
     };
     let events: usize = spans.values().map(Vec::len).sum();
@@ -183,7 +205,7 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
             .map(|&(thread, span)| of_spans(thread, &[span]))
             .reduce(Budget::default, Budget::merge);
         let mut means = sum.settle().times.map(|time| Some(time / events.len().max(1) as i64));
-        means[Activity::Running as usize].take_if(|_| sum.samples < LEAST_SAMPLES);
+        means[Activity::Running as usize].take_if(|_| !sum.knows_running());
         means
     });
     let means = means.collect_vec();
@@ -269,9 +291,12 @@ fn explain(
     has_contrast: bool,
 ) -> Result<Vec<String>> {
     let samples = units::counted(budget.samples as i64, "sample");
-    let running = match budget.samples < LEAST_SAMPLES {
-        true => format!("With {samples}, running time cannot be estimated."),
-        false => format!("Running time is estimated from {samples}."),
+    let running = match (budget.is_measured, budget.knows_running()) {
+        (true, _) => format!(
+            "Running time is each thread's CPU time as the JVM measured it, placed by {samples}."
+        ),
+        (_, true) => format!("Running time is estimated from {samples}."),
+        _ => format!("With {samples}, running time cannot be estimated."),
     };
     let mut notes = vec![format!("{subject}, with nested events counted once."), running];
     notes
@@ -351,10 +376,11 @@ fn lives(query: Query, tracks: &Tracks) -> Result<Vec<(ThreadKey, TimeRange)>> {
     };
     let (starts, ends, recorded) =
         (times_of("jdk.ThreadStart")?, times_of("jdk.ThreadEnd")?, query.recorded_times());
+    let measured = Measured::of(query)?;
     let spans =
         symbols.threads().filter(|thread| !is_filtered || matches(thread)).filter_map(|thread| {
-            let observed =
-                Some(tracks.of_thread(thread.key).extent()).filter(|extent| !extent.is_empty())?;
+            let observed = Some(tracks.of_thread(thread.key).extent()).filter(|it| !it.is_empty());
+            let observed = observed.or_else(|| measured.first_span(thread))?;
             let start =
                 starts.get(&thread.key).map_or(i64::MIN, |&start| start.min(observed.start));
             let life = if thread.is_virtual {

@@ -48,7 +48,7 @@ impl Histogram {
                 for _ in 0..3 {
                     bar += usize::from(edges[bar + 1] <= duration);
                 }
-                counts[bar] += i64::from(is_counted);
+                counts[bar] += i64::from(is_counted & !block.rows.are_samples());
             }
         })?;
         Ok((0..edges.len() - 1).map(|bar| parts.iter().map(|counts| counts[bar]).sum()).collect())

@@ -13,10 +13,10 @@ use rayon::prelude::*;
 use super::profile::{self, Lines};
 use super::source::MONITOR_ENTER;
 use super::tracks::{self, ENTRY_FIELDS, Entries, Entry, Tracks};
-use super::{Activity, Sheet, Source};
+use super::{Activity, Sheet, Source, corrections};
 use crate::Result;
 use crate::query::{
-    Aggregate, By, Cell, Dimension, Grouping, Heading, Input, Query, Sum, Table, TimeRange, units,
+    Aggregate, By, Cell, Dimension, Grouping, Heading, Query, Sum, Table, TimeRange, units,
 };
 use crate::store::{Footprint, Kind, MethodId, STACK, StackId, Symbols, ThreadId, Unit};
 
@@ -127,7 +127,7 @@ pub fn infer(query: Query) -> Result<Holders> {
                 let samples = track.samples(held).count() as i64;
                 for sample in track.samples(held) {
                     add(
-                        Activity::Running,
+                        sample.activity,
                         sample.stack(),
                         ((free - paused_time) / samples).min(sample.span.length()),
                     );
@@ -233,7 +233,7 @@ fn owners<'a>(
 }
 
 fn waits_to_follow(query: Query) -> Result<(Vec<Followed>, bool)> {
-    let scan = query.scan(&Input::new(MONITOR_ENTER), &ENTRY_FIELDS)?;
+    let scan = query.scan(&corrections::input(MONITOR_ENTER), &ENTRY_FIELDS)?;
     let blocks = scan.blocks().collect_vec();
     let sum = |times: Vec<i64>| {
         (
@@ -257,8 +257,10 @@ fn waits_to_follow(query: Query) -> Result<(Vec<Followed>, bool)> {
             if before >= next && time > 0 {
                 let (entry, weight) = (Entry::at(rows, row), ((before - next) / step + 1) * step);
                 // A During filter can leave several parts, which share the weight by their length.
-                let (mut weight_left, mut time_left) = (i128::from(weight), i128::from(time));
-                for part in rows.selected_parts(row).into_iter().filter(|it| !it.is_empty()) {
+                let parts = rows.selected_parts(row);
+                let mut time_left: i128 = parts.iter().map(|it| i128::from(it.length())).sum();
+                let mut weight_left = i128::from(weight);
+                for part in parts.into_iter().filter(|it| !it.is_empty()) {
                     let length = i128::from(part.length());
                     let share = weight_left * length / time_left.max(length);
                     picked.push((entry, part, share as i64));
@@ -275,9 +277,10 @@ fn waits_to_follow(query: Query) -> Result<(Vec<Followed>, bool)> {
     ))
 }
 
-/// A park records no owner.
+/// Neither a park nor a wall-clock sample records an owner.
 fn parks(query: Query) -> Result<Vec<Holding>> {
-    let inputs = [super::waits::lock_parks()];
+    let inputs = Source::Lock.parts_in(query.recording).into_iter().map(|part| part.input);
+    let inputs = inputs.filter(|input| &*input.event_type != MONITOR_ENTER);
     let table = Grouping::of(inputs)
         .by("class", "", By::Dimension(Dimension::Lock))
         .with("time", "", Aggregate::Time)

@@ -123,7 +123,8 @@ fn fill(
     lanes: &mut [Lane],
     held: Vec<(ThreadId, TimeRange)>,
 ) -> Result<()> {
-    let (bins, parts, symbols) = (request.bins, request.source.parts(), &query.recording.symbols);
+    let (bins, parts, symbols) =
+        (request.bins, request.source.parts_in(query.recording), &query.recording.symbols);
     // A thread can be in two lanes: its pool's and its own.
     let mut lanes_of = HashMap::<_, Vec<usize>>::default();
     for (index, lane) in lanes.iter().enumerate() {
@@ -202,7 +203,7 @@ fn groups(query: Query, request: &Request) -> Result<Arc<Groups>> {
     let (filters, symbols) = (query.selection.timeless(|_| true), &query.recording.symbols);
     let (source, with_holders) = (&request.source, request.with_holders);
     query.recording.cache.get_or_compute((filters.clone(), source.clone(), with_holders), || {
-        let parts = source.parts();
+        let parts = source.parts_in(query.recording);
         // Each thread's busy time, and the stack of its first event.
         let gather = |found: &mut HashMap<i64, (i64, (i64, i64))>, block: Weighed| {
             let (rows, part) = (block.rows, &parts[block.part]);
@@ -285,7 +286,7 @@ pub fn moment(
     threads: &[ThreadId],
     around: TimeRange,
 ) -> Result<Option<Moment>> {
-    let (parts, symbols) = (source.parts(), &query.recording.symbols);
+    let (parts, symbols) = (source.parts_in(query.recording), &query.recording.symbols);
     let wanted: foldhash::HashSet<_> =
         threads.iter().map(|&thread| symbols.thread(thread).key).collect();
     let reach = Samplings::of(query)?.longest_period() / 2;

@@ -46,8 +46,13 @@ pub(super) fn filter_for(query: Query, cell: &Cell) -> Option<Filter> {
     }
 }
 
-pub(super) fn grouping(source: &Source) -> Grouping<'static> {
-    Grouping::of(source.parts().into_iter().map(|part| part.input))
+pub(super) fn grouping(query: Query, source: &Source) -> Grouping<'static> {
+    Grouping::of(source.parts_in(query.recording).into_iter().map(|part| part.input))
+}
+
+/// The same, where [`Aggregate::Weight`] is the source's.
+pub(super) fn weighing(source: &Source) -> Grouping<'static> {
+    Grouping::weighing(source.parts().iter().map(|part| (part.input.clone(), part.weighing())))
 }
 
 /// Adds the figures that every table of durations has, and runs it.
@@ -61,6 +66,13 @@ pub(super) fn run(query: Query, source: &Source, grouping: Grouping) -> Result<T
         .with("p99_ns", "p99", Aggregate::Percentile(DURATION, 99))
         .with("max_ns", "Longest", Aggregate::Max(DURATION))
         .run(query)?;
+    // Wall-clock samples say how long threads waited, but not how often.
+    if source.parts_in(query.recording).len() > source.parts().len()
+        && let Some(column) = table.column("count")
+    {
+        let counts = table.rows.iter_mut().map(|row| &mut row[column]);
+        counts.filter(|count| **count == Cell::Integer(0)).for_each(|count| *count = Cell::Null);
+    }
     let selection = query.selection;
     if selection.range != TimeRange::ALL
         || selection.filters.iter().any(|it| matches!(it, Filter::During(_)))
@@ -73,7 +85,7 @@ pub(super) fn run(query: Query, source: &Source, grouping: Grouping) -> Result<T
 }
 
 pub(super) fn split(query: Query, source: &Source, split: Split) -> Result<Sheet> {
-    let table = run(query, source, split.add_to(grouping(source)))?;
+    let table = run(query, source, split.add_to(grouping(query, source)))?;
     let topic = |row: &[Cell]| {
         let no_stack = Filter::Frame { pattern: FramePattern::NoStack, is_excluded: false };
         let filter =
@@ -85,7 +97,7 @@ pub(super) fn split(query: Query, source: &Source, split: Split) -> Result<Sheet
 }
 
 pub(super) fn by_type(query: Query) -> Result<Sheet> {
-    let grouping = grouping(&Source::Latency).by("type", "Event type", By::TYPE_NAME);
+    let grouping = grouping(query, &Source::Latency).by("type", "Event type", By::TYPE_NAME);
     let source =
         |row: &[Cell]| Source::Timed(row[0].clone().into_text().unwrap_or_default().to_string());
     let link = |row: &[Cell]| Topic { source: source(row), filters: Vec::new() }.into();
@@ -96,8 +108,11 @@ pub(super) fn by_kind(query: Query) -> Result<Sheet> {
     let (mut headings, mut rows) = (Vec::new(), Vec::new());
     for activity in Activity::WAITS {
         let source = Source::Waits { activity: Some(activity), is_idle: false };
-        let table =
-            run(query, &BUSY, grouping(&source).by("kind", "Kind", By::Type(|_| Cell::Null)))?;
+        let table = run(
+            query,
+            &BUSY,
+            grouping(query, &source).by("kind", "Kind", By::Type(|_| Cell::Null)),
+        )?;
         if activity == Activity::Lock || !table.rows.is_empty() {
             headings = table.headings;
         }

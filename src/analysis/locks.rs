@@ -9,6 +9,7 @@ use super::source::MONITOR_ENTER;
 use super::views::Options;
 use super::{Link, Sheet, Source, Topic};
 use crate::Result;
+use crate::query::waits::PARK;
 use crate::query::{
     Aggregate, By, Cell, Condition, Dimension, Filter, Grouping, Heading, Query, Subject, Table,
     units,
@@ -19,7 +20,12 @@ use crate::store::{EventType, Unit};
 type Describe<'a> = &'a dyn Fn(&[Cell]) -> ([Cell; 3], Link);
 
 fn kind(ty: &EventType) -> Cell {
-    if &*ty.name == MONITOR_ENTER { "monitor" } else { "park" }.into()
+    match &*ty.name {
+        MONITOR_ENTER => "monitor",
+        PARK => "park",
+        _ => "sampled",
+    }
+    .into()
 }
 
 fn by_lock(grouping: Grouping) -> Grouping {
@@ -34,7 +40,8 @@ fn class_filter(class: &Cell) -> Option<Filter> {
 }
 
 pub(super) fn by_class(query: Query) -> Result<Sheet> {
-    let table = latencies::run(query, &Source::Lock, by_lock(latencies::grouping(&Source::Lock)))?;
+    let table =
+        latencies::run(query, &Source::Lock, by_lock(latencies::grouping(query, &Source::Lock)))?;
     let topic =
         |row: &[Cell]| Some(Topic { source: Source::Lock, filters: vec![class_filter(&row[0])?] });
     Sheet::linked(table, |row| Link { topic: topic(row), is_expandable: false })
@@ -43,8 +50,11 @@ pub(super) fn by_class(query: Query) -> Result<Sheet> {
 
 /// What names a lock in any run.
 pub(super) fn by_class_and_site(query: Query) -> Result<Sheet> {
-    let grouping =
-        latencies::grouping(&Source::Lock).by("class", "Lock", By::Dimension(Dimension::Lock));
+    let grouping = latencies::grouping(query, &Source::Lock).by(
+        "class",
+        "Lock",
+        By::Dimension(Dimension::Lock),
+    );
     let table =
         Split::Site.add_to(grouping).with("total_ns", "Total", Aggregate::Time).run(query)?;
     let filters = |row: &[Cell]| {
@@ -61,7 +71,7 @@ pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
     let inherited = parent.map_or(&[][..], |parent| &parent.filters);
     let selection = query.selection.narrowed(inherited);
     let run = |source: &Source, keys: &dyn Fn(Grouping) -> Grouping| {
-        latencies::run(query.with(&selection), source, keys(latencies::grouping(source)))
+        latencies::run(query.with(&selection), source, keys(latencies::grouping(query, source)))
     };
     let link = |source: &Source, own: Vec<Option<Filter>>, is_expandable| {
         let topic = own
@@ -83,17 +93,19 @@ pub(super) fn outline(query: Query, options: &Options) -> Result<Sheet> {
     };
     let figures = match parent {
         None => {
-            let parks = [super::waits::lock_parks()];
+            let parks = Source::Lock.parts_in(query.recording).into_iter().map(|part| part.input);
+            let parks = parks.filter(|input| &*input.event_type != MONITOR_ENTER);
             let parks = latencies::run(
                 query,
                 &Source::Lock,
                 Split::Site.add_to(by_lock(Grouping::of(parks))),
             )?;
             add(parks, 3, &|row| {
-                let filters = [class_filter(&row[0])]
-                    .into_iter()
-                    .chain(filter_for(query, &row[2]).map(Some))
-                    .collect();
+                // A wall-clock sample has a site, but names no lock.
+                let filters = match [class_filter(&row[0]), filter_for(query, &row[2])] {
+                    [only, None] | [None, only] => vec![only],
+                    both => both.into(),
+                };
                 (
                     [row[0].clone(), row[2].clone(), row[1].clone()],
                     link(&Source::Lock, filters, row[2] != Cell::Null),

@@ -3,11 +3,15 @@
 //! An analysis is a function from a [`Query`](crate::query::Query) and options to a result with its
 //! notes on trust. The window and the command line both show what these return.
 
+mod allocation;
 pub mod browser;
 pub mod budget;
 pub mod compare;
+mod corrections;
+mod cpu_time;
 pub mod dumps;
 pub mod events;
+mod flags;
 pub mod flame;
 pub mod gc;
 mod histogram;
@@ -23,8 +27,10 @@ pub mod outline;
 pub mod overview;
 mod parts;
 pub mod plotted;
+mod processors;
 pub mod profile;
 mod recipe;
+mod recorder;
 mod retained;
 mod runtime;
 mod sampling;
@@ -36,7 +42,10 @@ mod source;
 pub mod source_files;
 mod subsets;
 pub mod summary;
+mod thread_loads;
+mod thread_starts;
 pub mod threads;
+mod throwables;
 pub mod timeline;
 pub mod timing;
 mod tracks;

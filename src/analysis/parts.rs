@@ -2,9 +2,11 @@
 
 use super::sampling::Sampler;
 use super::source::{ALLOCATION_SAMPLE, CPU_TIME_SAMPLE, EXCEPTION, EXECUTION_SAMPLE, IN_NEW_TLAB};
-use super::wall::Doing;
-use super::{Activity, Source, gc, retained, subsets, timing, waits};
-use crate::query::{Input, Measure, Subset, WAIT_TYPES, Weighing};
+use super::wall::{self, Doing};
+use super::{Activity, Source, allocation, corrections, cpu_time, gc, retained};
+use super::{subsets, throwables, timing, waits};
+use crate::query::{Correction, Input, Measure, Subset, WAIT_TYPES, Weighing};
+use crate::store::Recording;
 
 pub(super) const NATIVE_SAMPLE: &str = "jdk.NativeMethodSample";
 pub(super) const OLD_OBJECT: &str = "jdk.OldObjectSample";
@@ -54,6 +56,10 @@ impl Part {
         Self { input: self.input.only(subset), ..self }
     }
 
+    fn corrected(self, correction: &'static Correction) -> Self {
+        Self { input: self.input.corrected(correction), ..self }
+    }
+
     /// As Datadog's profiler does.
     fn weighted(self) -> Self {
         Self { factor: Some("weight"), ..self }
@@ -65,7 +71,7 @@ fn counted(event_type: &str) -> Part {
 }
 
 fn timed(event_type: &str) -> Part {
-    Part::new(Input::new(event_type), Measure::Time)
+    Part::new(corrections::input(event_type), Measure::Time)
 }
 
 fn summed(event_type: &str, field: &'static str) -> Part {
@@ -76,22 +82,35 @@ fn sampled<const N: usize>(sampler: Sampler, parts: [Part; N]) -> Vec<Part> {
     parts.map(|part| Part { sampler: Some(sampler), ..part }).into()
 }
 
-fn cpu_samples(subset: &'static Subset) -> Vec<Part> {
-    sampled(Sampler::Cpu, [counted(EXECUTION_SAMPLE).only(subset), counted(DATADOG_CPU).weighted()])
+fn cpu_samples(of_jvm: Part) -> Vec<Part> {
+    sampled(Sampler::Cpu, [of_jvm, counted(DATADOG_CPU).weighted()])
 }
 
 fn running() -> impl Iterator<Item = Part> {
-    let parts = Source::CpuTime.parts().into_iter().chain(cpu_samples(&subsets::UNTIMED_SAMPLES));
+    let of_jvm = counted(EXECUTION_SAMPLE)
+        .only(&subsets::UNTIMED_SAMPLES)
+        .corrected(&cpu_time::SAMPLE_TIMES);
+    let parts = Source::CpuTime.parts().into_iter().chain(cpu_samples(of_jvm));
     parts.map(|part| Part { activity: Some(Activity::Running), ..part })
 }
 
 impl Source {
+    /// Its parts, and after them the wall-clock samples of the waits that have no events.
+    pub fn parts_in(&self, recording: &Recording) -> Vec<Part> {
+        let sampled = match *self {
+            Self::Lock => wall::waits(recording, Some(Activity::Lock), false),
+            Self::Waits { activity, is_idle } => wall::waits(recording, activity, is_idle),
+            _ => Vec::new(),
+        };
+        [self.parts(), sampled].concat()
+    }
+
     pub fn parts(&self) -> Vec<Part> {
         // Being pinned is a circumstance of another wait, so it adds no time.
         let unpinned = |part: &Part| part.activity != Some(Activity::Pinned);
         match self {
             Self::CpuTime => vec![summed(CPU_TIME_SAMPLE, "samplingPeriod")],
-            Self::Cpu => cpu_samples(&subsets::CPU_SAMPLES),
+            Self::Cpu => cpu_samples(counted(EXECUTION_SAMPLE).only(&subsets::CPU_SAMPLES)),
             Self::Wall => sampled(
                 Sampler::Wall,
                 [
@@ -102,10 +121,14 @@ impl Source {
             ),
             Self::Native => sampled(Sampler::Native, [counted(NATIVE_SAMPLE)]),
             Self::Allocation => vec![
-                Part { fallback: Some("allocationSize"), ..summed(IN_NEW_TLAB, "tlabSize") },
+                Part { fallback: Some("allocationSize"), ..summed(IN_NEW_TLAB, "tlabSize") }
+                    .corrected(&corrections::SAMPLED_ALLOCATIONS),
                 summed("jdk.ObjectAllocationOutsideTLAB", "allocationSize")
-                    .only(&subsets::UNSAMPLED_ALLOCATIONS),
-                summed(ALLOCATION_SAMPLE, "weight").only(&subsets::ALLOCATION_SAMPLES),
+                    .only(&subsets::UNSAMPLED_ALLOCATIONS)
+                    .corrected(&corrections::SAMPLED_ALLOCATIONS),
+                summed(ALLOCATION_SAMPLE, "weight")
+                    .only(&subsets::ALLOCATION_SAMPLES)
+                    .corrected(&allocation::SHARED_WEIGHTS),
                 summed("datadog.ObjectSample", "size").weighted(),
             ],
             Self::Live => vec![
@@ -115,7 +138,7 @@ impl Source {
             ],
             Self::NativeMemory => vec![summed(MALLOC, "size").only(&retained::NEVER_FREED)],
             Self::NativeAllocation => vec![summed(MALLOC, "size")],
-            Self::NativeLock => vec![timed("profiler.NativeLock")],
+            Self::NativeLock => vec![timed(corrections::NATIVE_LOCK)],
             Self::Trace => vec![timed(timing::TRACE)],
             Self::Lock => Self::Waits { activity: Some(Activity::Lock), is_idle: false }.parts(),
             Self::Latency => {
@@ -140,9 +163,9 @@ impl Source {
                 .collect(),
             Self::Activity => running().chain(waits::parts()).chain(Self::Wall.parts()).collect(),
             Self::Exceptions => vec![
-                counted(EXCEPTION).only(&subsets::THROWABLES_ONCE),
-                counted("jdk.JavaErrorThrow").only(&subsets::OTHERWISE_UNSEEN_ERRORS),
-                counted(DATADOG_EXCEPTION).only(&subsets::OTHERWISE_UNSEEN_THROWABLES),
+                counted(EXCEPTION).only(&throwables::OTHER_THAN_ERRORS),
+                counted(throwables::ERROR).only(&throwables::ERRORS),
+                counted(DATADOG_EXCEPTION).only(&throwables::OTHERWISE_UNSEEN),
             ],
             Self::Events(name) => vec![counted(name)],
         }

@@ -74,7 +74,8 @@ fn of_field(query: Query, types: &[String], field: &str, bins: Bins) -> Result<S
     let having = having.filter(|ty| series::number_field(ty, field).is_ok()).collect_vec();
     let mut all = Series::default();
     for ty in &having {
-        let mut own = series::series(query, &ty.name, &[field], None, bins)?;
+        let mut own =
+            series::series(query, &crate::query::Input::new(&ty.name), &[field], None, bins)?;
         if having.len() > 1 {
             own.lines
                 .iter_mut()

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
+use super::corrections::NATIVE_LOCK;
 use super::parts::{DATADOG_CPU, DATADOG_WALL, NATIVE_SAMPLE};
 use super::settings::{self, Setting};
-use super::source::EXECUTION_SAMPLE;
+use super::source::{EXECUTION_SAMPLE, MONITOR_ENTER};
 use crate::Result;
+use crate::query::waits::PARK;
 use crate::query::{Query, units};
-use crate::store::Footprint;
+use crate::store::{Footprint, NULL, START};
 
 /// The JDK's default, for a recording that does not say.
 const ASSUMED_PERIOD_NS: i64 = 20_000_000;
@@ -27,10 +29,32 @@ pub enum Sampler {
     Native,
 }
 
+/// What async-profiler adds up, to write an event each time that the sum reaches an interval.
+#[derive(Clone, Copy)]
+pub(super) enum Counter {
+    Locks,
+    NativeLocks,
+    Allocations,
+}
+
+impl Counter {
+    pub fn of_waits(event_type: &str) -> Option<Self> {
+        match event_type {
+            MONITOR_ENTER | PARK => Some(Self::Locks),
+            NATIVE_LOCK => Some(Self::NativeLocks),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sampling {
     /// By sampler, in nanoseconds.
     periods: [Option<i64>; 3],
+    /// For CPU samples whose period is not stated, as after `jfr scrub`.
+    observed_period: Option<i64>,
+    /// By counter, in nanoseconds or bytes.
+    intervals: [i64; 3],
     /// Its "CPU" samples are of something other than time, such as cache misses.
     pub counts_other_events: bool,
     /// async-profiler was asked for wall-clock samples and no others.
@@ -63,8 +87,38 @@ impl Samplings {
                 }
                 *sampling
             };
-            Ok(Self(recording.chunk_jvms().iter().enumerate().map(of_chunk).collect()))
+            let mut all = Self(recording.chunk_jvms().iter().enumerate().map(of_chunk).collect());
+            all.observe_periods(query.unfiltered()).map(|()| all)
         })
+    }
+
+    /// A thread is sampled at most once a period, so its shorter gaps give that away.
+    fn observe_periods(&mut self, query: Query) -> Result<()> {
+        let ty = query.recording.event_type(EXECUTION_SAMPLE);
+        let is_unstated =
+            |chunk: usize| self.0[chunk].periods[..Sampler::Native as usize] == [None; 2];
+        if !ty.blocks.iter().any(|block| is_unstated(block.chunk)) {
+            return Ok(());
+        }
+        let [threads, starts] = query.columns(&ty, [ty.thread_column(), START])?;
+        let blocks = izip!(&ty.blocks, &threads.0, &starts.0).filter(|it| is_unstated(it.0.chunk));
+        let gaps = blocks.flat_map(|(block, threads, starts)| {
+            let samples = izip!(threads.values(), starts.values()).sorted_unstable();
+            let pairs =
+                samples.tuple_windows().filter(|(a, b)| a.0 == b.0 && a.0 != NULL && a.1 < b.1);
+            pairs.map(|(a, b)| (block.jvm, b.1.saturating_sub(a.1)))
+        });
+        let mut gaps = gaps.into_group_map();
+        let periods: HashMap<_, _> = (gaps.iter_mut())
+            .map(|(&jvm, gaps)| {
+                let rank = gaps.len() / 4;
+                (jvm, (*gaps.select_nth_unstable(rank).1).clamp(1, ASSUMED_PERIOD_NS))
+            })
+            .collect();
+        for (sampling, jvm) in izip!(&mut self.0, query.recording.chunk_jvms()) {
+            sampling.observed_period = periods.get(jvm).copied();
+        }
+        Ok(())
     }
 
     pub fn longest_period(&self) -> i64 {
@@ -82,8 +136,13 @@ impl Sampling {
     pub fn period(&self, sampler: Sampler) -> i64 {
         match self.stated_period(sampler) {
             _ if sampler == Sampler::Cpu && self.counts_other_events => 0,
-            period => period.unwrap_or(ASSUMED_PERIOD_NS),
+            period => period.or(self.observed_period).unwrap_or(ASSUMED_PERIOD_NS),
         }
+    }
+
+    /// It is zero where every event was written.
+    pub fn interval(&self, counter: Counter) -> i64 {
+        self.intervals[counter as usize]
     }
 
     fn update_from_jvm(&mut self, settings: &[Setting]) {
@@ -112,7 +171,12 @@ impl Sampling {
             .chain((event == Some("wall")).then_some((EXECUTION_SAMPLE, "interval")))
             .find_map(|(event_type, name)| period(event_type, name, PROFILER_WALL_PERIOD_NS));
         let is_wall_only = event.map_or(wall.is_some(), |event| event == "wall");
-        Self { periods: [cpu, wall, None], counts_other_events, is_wall_only }
+        let intervals = ["lock", "nativelock", "alloc"].map(|name| {
+            let setting = settings.iter().find(|it| &**it.name == name);
+            setting.and_then(|it| it.value.parse().ok()).unwrap_or(0).max(0)
+        });
+        let periods = [cpu, wall, None];
+        Self { periods, observed_period: None, intervals, counts_other_events, is_wall_only }
     }
 }
 

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use ordered_float::OrderedFloat;
 
+use super::corrections;
 use super::timeline::{Bins, Point};
 use crate::query::{Cell, Input, Query, Rows, jvm_name, unit_of};
 use crate::store::{EventType, FieldInfo, JvmId, Kind, NULL, Recording, START, Unit};
@@ -112,7 +113,7 @@ impl Gauge {
         let ty = query.recording.event_type(self.event_type);
         let known = self.fields.iter().copied().filter(|name| number_field(&ty, name).is_ok());
         let split_by = self.split_by.filter(|name| ty.field(name).is_some());
-        series(query, self.event_type, &known.collect_vec(), split_by, bins)
+        series(query, &corrections::input(self.event_type), &known.collect_vec(), split_by, bins)
     }
 }
 
@@ -140,18 +141,18 @@ type Extremes = HashMap<(JvmId, i64, usize), [Point; 2]>;
 /// but not its range: `bins` say which times are wanted.
 pub fn series(
     query: Query,
-    event_type: &str,
+    input: &Input,
     fields: &[&str],
     split_by: Option<&str>,
     bins: Bins,
 ) -> Result<Series> {
-    let ty = query.recording.event_type(event_type);
+    let ty = query.recording.event_type(&input.event_type);
     let numbers: Vec<_> = fields.iter().map(|name| number_field(&ty, name)).try_collect()?;
     let split = split_by.map(|name| ty.field(name).ok_or_else(|| unknown_field(&ty, name)));
     let (split, split_by) = (split.transpose()?, split_by.unwrap_or_default());
     let always = query.selection.timeless(|_| true);
     let wanted = [&[START, split_by], fields].concat();
-    let scan = query.with(&always).scan(&Input::new(event_type), &wanted)?;
+    let scan = query.with(&always).scan(input, &wanted)?;
     let has_several_jvms = query.jvms().count() > 1;
     let mut lines = Vec::new();
     for field in &numbers {

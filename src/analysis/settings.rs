@@ -14,6 +14,9 @@ use crate::store::{Footprint, Kind, TextId};
 #[derive(Default)]
 pub struct Settings(BTreeMap<TypeAndSetting, Vec<Arc<str>>>);
 
+/// The value of `enabled` for a type whose events are gone.
+const REMOVED: &str = "removed";
+
 type TypeAndSetting = (Arc<str>, Arc<str>);
 
 impl Footprint for Settings {
@@ -40,8 +43,16 @@ impl Settings {
                     .or_default()
                     .push(it.value.clone());
             }
+            for name in removed_types(query, &settings) {
+                settings.0.insert((name.into(), "enabled".into()), vec![REMOVED.into()]);
+            }
             Ok(settings)
         })
+    }
+
+    /// Whether its events were written, and a tool such as `jfr scrub` has taken them out.
+    pub fn was_removed(&self, event_type: &str) -> bool {
+        self.has(event_type, "enabled", REMOVED)
     }
 
     pub fn values(&self, event_type: &str, name: &str) -> &[Arc<str>] {
@@ -55,6 +66,29 @@ impl Settings {
     pub fn has(&self, event_type: &str, name: &str, value: &str) -> bool {
         self.values(event_type, name).iter().any(|known| &**known == value)
     }
+}
+
+/// Having no collections is good news, unless other events show that some are missing.
+fn removed_types(query: Query, settings: &Settings) -> Vec<&'static str> {
+    const OF_EVERY_COLLECTION: [&str; 3] =
+        ["jdk.GarbageCollection", "jdk.GCPhasePause", "jdk.GCHeapSummary"];
+    const OF_SOME: [&str; 1] = ["jdk.ZAllocationStall"];
+    let recording = query.recording;
+    let is_missing =
+        |name: &&str| settings.has(name, "enabled", "true") && recording.count(name) == 0;
+    // One may have been under way as the recording began or ended.
+    let has_collected = recording.event_types().any(|ty| {
+        ty.count > 2
+            && ty.name.contains("GC")
+            && ty.field("gcId").is_some()
+            && ty.field("when").is_some()
+    }) || ["jdk.GarbageCollection", "jdk.YoungGarbageCollection"]
+        .iter()
+        .any(|it| recording.count(it) > 2);
+    // HotSpot writes these two for every chunk.
+    let lacks_category = ["jdk.GCConfiguration", "jdk.GCHeapConfiguration"].iter().all(is_missing);
+    let suspects = OF_EVERY_COLLECTION.into_iter().filter(|_| has_collected || lacks_category);
+    suspects.chain(OF_SOME.into_iter().filter(|_| lacks_category)).filter(is_missing).collect()
 }
 
 pub(super) struct Setting<'a> {

@@ -193,10 +193,11 @@ impl Source {
     /// The selected JVMs that have any of its events.
     pub(super) fn jvms(&self, query: Query) -> Result<BTreeSet<JvmId>> {
         let mut jvms = BTreeSet::new();
-        for Part { input, .. } in self.parts() {
+        for Part { input, .. } in self.parts_in(query.recording) {
             // Only samples can all belong to another source; judging parks would decode them.
-            let input = if &*input.event_type == EXECUTION_SAMPLE {
-                input
+            let are_samples = input.correction.is_some_and(|it| it.is_of_samples);
+            let input = if are_samples || &*input.event_type == EXECUTION_SAMPLE {
+                Input { correction: None, ..input }
             } else {
                 Input::new(&input.event_type)
             };

@@ -1,15 +1,14 @@
 //! Rules for which events of a type belong to a source.
 
-use foldhash::{HashMap, HashSet};
-use itertools::izip;
+use foldhash::HashSet;
 
-use super::parts::DATADOG_EXCEPTION;
+use super::allocation::recorded_samples;
 use super::sampling::Samplings;
 use super::settings::text;
-use super::source::{ALLOCATION_SAMPLE, CPU_TIME_SAMPLE, EXCEPTION, IN_NEW_TLAB};
+use super::source::{ALLOCATION_SAMPLE, CPU_TIME_SAMPLE, IN_NEW_TLAB};
 use crate::Result;
 use crate::query::{Input, Mask, Query, Subset};
-use crate::store::{EventType, Kind, STACK, START, ThreadId};
+use crate::store::EventType;
 
 pub static CPU_SAMPLES: Subset = Subset { name: "cpu samples", fields: &[], mask: cpu_samples };
 
@@ -43,36 +42,9 @@ pub static ALLOCATION_SAMPLES: Subset =
 
 /// The same, even where there are TLAB events.
 pub static LATER_ALLOCATION_SAMPLES: Subset =
-    Subset { name: "later allocation samples", fields: &[], mask: later_allocation_samples };
+    Subset { name: "later allocation samples", fields: &[], mask: recorded_samples };
 
-/// The constructors of `Throwable` and `Error` each report an `Error`.
-pub static THROWABLES_ONCE: Subset = Subset {
-    name: "throwables once",
-    fields: &[STACK],
-    mask: |query, ty| {
-        let symbols = &query.recording.symbols;
-        Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |stack| {
-            symbols
-                .innermost_methods(stack)
-                .next()
-                .is_none_or(|top| top.name != "java.lang.Error.<init>")
-        }))
-    },
-};
-
-pub static OTHERWISE_UNSEEN_ERRORS: Subset = Subset {
-    name: "otherwise unseen errors",
-    fields: &[],
-    mask: |query, ty| Ok(in_chunks_without(query, ty, &[EXCEPTION, DATADOG_EXCEPTION])),
-};
-
-pub static OTHERWISE_UNSEEN_THROWABLES: Subset = Subset {
-    name: "otherwise unseen throwables",
-    fields: &[],
-    mask: |query, ty| Ok(in_chunks_without(query, ty, &[EXCEPTION])),
-};
-
-fn in_chunks_without(query: Query, ty: &EventType, others: &[&str]) -> Mask {
+pub(super) fn in_chunks_without(query: Query, ty: &EventType, others: &[&str]) -> Mask {
     let chunks: HashSet<_> = others.iter().flat_map(|name| chunks_with(query, name)).collect();
     Mask::whole_blocks(ty, |block| !chunks.contains(&block.chunk))
 }
@@ -105,42 +77,11 @@ fn cpu_samples(query: Query, ty: &EventType) -> Result<Mask> {
     Ok(from_jvm.or(unmarked).or(query.text_mask(ty, "state", |state| state == CPU)?))
 }
 
-/// A thread's first sample carries all that it allocated before, so that of a thread which is older
-/// than the recording is left out.
 fn allocation_samples(query: Query, ty: &EventType) -> Result<Mask> {
     let tlabs = chunks_with(query, IN_NEW_TLAB);
     let is_used = Mask::whole_blocks(ty, |block| !tlabs.contains(&block.chunk));
     if is_used.is_empty() {
         return Ok(is_used);
     }
-    Ok(is_used.and(later_allocation_samples(query, ty)?))
-}
-
-fn later_allocation_samples(query: Query, ty: &EventType) -> Result<Mask> {
-    let thread = |cell| ThreadId::from_cell(cell).map(|id| query.recording.symbols.thread(id));
-    let started = query.recording.event_type("jdk.ThreadStart");
-    let field = if started.has("thread", Kind::Thread) { "thread" } else { "" };
-    let (runs, threads) = (query.recording.runs(), query.column(&started, field)?);
-    let started = izip!(&started.blocks, &threads.0).flat_map(|(block, column)| {
-        column.map(|cell| Some((runs[block.chunk], thread(cell)?.key)))
-    });
-    let started: HashSet<_> = started.flatten().collect();
-
-    let [starts, threads] = query.columns(ty, [START, ty.thread_column()])?;
-    let mut firsts = HashMap::default();
-    for (block, (starts, threads)) in izip!(&starts.0, &threads.0).enumerate() {
-        for (row, (start, thread)) in izip!(starts.values(), threads.map(thread)).enumerate() {
-            // A virtual thread's weight is counted by its carrier, whose first sample is unknown.
-            let key =
-                thread.filter(|it| !it.is_virtual).map(|it| (runs[ty.blocks[block].chunk], it.key));
-            if let Some(key) = key.filter(|key| !started.contains(key)) {
-                let first = firsts.entry(key).or_insert((start, block, row));
-                *first = (*first).min((start, block, row));
-            }
-        }
-    }
-    let firsts: HashSet<_> = firsts.into_values().map(|(_, block, row)| (block, row)).collect();
-    Ok(Mask::by_block(ty.blocks.len(), |block| {
-        (0..ty.blocks[block].rows.len()).map(|row| !firsts.contains(&(block, row))).collect()
-    }))
+    Ok(is_used.and(recorded_samples(query, ty)?))
 }

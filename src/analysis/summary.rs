@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
+use super::processors;
 use super::settings::texts;
 use crate::Result;
-use crate::query::{Input, Query, units};
+use crate::query::{Query, units};
 
 /// `JDK 25.0.2 · G1 · 2 cores · 6.80 s · 31,204 events`, without what was not recorded.
 pub fn headline(query: Query) -> Result<String> {
@@ -22,24 +23,11 @@ pub fn headline(query: Query) -> Result<String> {
     let parts = [
         jvm,
         Some(collectors).filter(|names| !names.is_empty()),
-        cores(query)?.map(|cores| units::counted(cores, "core")),
+        processors::available(query)?.map(|cores| units::counted(cores, "core")),
         Some(units::duration(recording.duration_ns)),
         Some(units::counted(events, "event")),
     ];
     Ok(parts.into_iter().flatten().join(" · "))
-}
-
-/// A container's limit, where there is one, is what the JVM may use.
-pub(super) fn cores(query: Query) -> Result<Option<i64>> {
-    let (mut cores, jvms) = (None, query.selection.jvms_only());
-    for (event_type, field) in
-        [("jdk.ContainerConfiguration", "effectiveCpuCount"), ("jdk.CPUInformation", "hwThreads")]
-    {
-        let scan = query.with(&jvms).scan(&Input::new(event_type), &[field])?;
-        let counts = scan.collect(|rows, row| rows.column(field).get(row));
-        cores = cores.or(counts.into_iter().all_equal_value().ok().filter(|&count| count > 0));
-    }
-    Ok(cores)
 }
 
 fn collector(old_generation: &str) -> &str {
@@ -49,6 +37,7 @@ fn collector(old_generation: &str) -> &str {
         "ParallelOld" => "Parallel",
         "ConcurrentMarkSweep" => "CMS",
         "Z" | "ZGC Major" => "ZGC",
+        "Shenandoah Old" => "Shenandoah",
         other => other,
     }
 }

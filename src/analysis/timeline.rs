@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::{Itertools, izip};
 
 use super::Source;
+use super::corrections::CPU_LOAD;
 use super::flame::Highlight;
 use super::source::Weighed;
 use crate::Result;
@@ -106,17 +107,19 @@ pub(super) fn thin(points: &[Point], bins: Bins) -> Vec<Point> {
 
 fn all_vitals(query: Query) -> Result<AllVitals> {
     let mut all = vec![Vitals::default(); query.recording.jvms.len()];
-    let loads = readings(query, "jdk.CPULoad", &["jvmUser", "jvmSystem"])?;
+    let loads = readings(query, &Input::new(CPU_LOAD), &["jvmUser", "jvmSystem"])?;
     // The first reading has none before it: it is meaningless, and only marks where the next begins.
     for (&(jvm, since, _), &(next_jvm, time, load)) in loads.iter().tuple_windows() {
         if jvm == next_jvm {
             all[jvm.0 as usize].cpu.extend([(since, load), (time, load)]);
         }
     }
-    let at_collections = readings(query, "jdk.GCHeapSummary", &["heapUsed"])?;
-    for (jvm, time, used) in
-        at_collections.into_iter().merge(readings(query, "jdk.GCHeapMemoryUsage", &["used"])?)
-    {
+    let at_collections = readings(query, &Input::new("jdk.GCHeapSummary"), &["heapUsed"])?;
+    for (jvm, time, used) in at_collections.into_iter().merge(readings(
+        query,
+        &Input::new("jdk.GCHeapMemoryUsage"),
+        &["used"],
+    )?) {
         let vitals = &mut all[jvm.0 as usize];
         vitals.heap.push((time, used));
         vitals.heap_peak = vitals.heap_peak.max(used);
@@ -132,10 +135,10 @@ fn all_vitals(query: Query) -> Result<AllVitals> {
 /// The sum of `fields` in each event that has them, in order of JVM and time.
 pub(super) fn readings(
     query: Query,
-    event_type: &str,
+    input: &Input,
     fields: &[&str],
 ) -> Result<Vec<(JvmId, i64, f64)>> {
-    let scan = query.scan(&Input::new(event_type), &[&[START], fields].concat())?;
+    let scan = query.scan(input, &[&[START], fields].concat())?;
     let readings = scan.collect(|rows, row| {
         let value = |&field: &&str| match (
             rows.column(field).get(row),

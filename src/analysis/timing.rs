@@ -201,7 +201,8 @@ fn by_traced_method(grouping: Grouping) -> Grouping {
 
 pub(super) fn traced(query: Query) -> Result<Sheet> {
     let source = Source::Timed(TRACE.to_owned());
-    let table = latencies::run(query, &source, by_traced_method(latencies::grouping(&source)))?;
+    let table =
+        latencies::run(query, &source, by_traced_method(latencies::grouping(query, &source)))?;
     Sheet::linked(table, |row| link(source.clone(), &row[0], FramePattern::Innermost))
         .noting(query, &source)
 }

@@ -11,7 +11,7 @@ use super::source::{MONITOR_ENTER, Weighed};
 use super::wall::Doing;
 use super::{Activity, Source, gc, waits};
 use crate::Result;
-use crate::query::{Input, IntervalSet, Query, Rows, TimeRange, events_by};
+use crate::query::{ESTIMATE, Input, IntervalSet, Query, Rows, TimeRange, events_by};
 use crate::store::{
     DURATION, EventType, Footprint, JvmId, Kind, STACK, START, StackId, ThreadId, ThreadKey,
 };
@@ -39,6 +39,7 @@ impl Event {
 pub(super) struct Track {
     /// These do not overlap: where the events did, the innermost has the time.
     waits: Vec<Event>,
+    /// Those of running, and what a sampled wait stands for beyond itself.
     samples: Vec<Event>,
 }
 
@@ -90,9 +91,9 @@ impl Tracks {
         for (thread, waits) in recorded_waits(query)? {
             tracks.entry(thread).or_default().waits = waits;
         }
-        for (thread, event) in sampled {
+        for (thread, event, is_wait) in sampled {
             let Track { waits, samples } = tracks.entry(thread).or_default();
-            if event.activity == Activity::Running { samples } else { waits }.push(event);
+            if is_wait { waits } else { samples }.push(event);
         }
         let tracks = Vec::from_iter(tracks).into_par_iter().with_max_len(1);
         let tracks = tracks.map(|(thread, Track { mut waits, mut samples })| {
@@ -107,18 +108,23 @@ impl Tracks {
     }
 }
 
-fn sampled(query: Query) -> Result<Vec<(ThreadKey, Event)>> {
+/// Each with whether its span is a wait, as opposed to an amount of time that lies somewhere near.
+fn sampled(query: Query) -> Result<Vec<(ThreadKey, Event, bool)>> {
     let parts = Source::Activity.parts();
     let add = |sampled: &mut Vec<_>, block: Weighed| {
         let (part, thread) = (&parts[block.part], block.rows.event_type().thread_column());
         let [stacks, threads] = [STACK, thread].map(|field| block.rows.column(field));
-        let weights = if part.is_sample() { &block.weights[..] } else { &[] };
+        let is_estimated = part.is_sample() || block.rows.has(ESTIMATE);
+        let weights = if is_estimated { &block.weights[..] } else { &[] };
         sampled.extend(weights.iter().positions(|&weight| weight > 0).filter_map(|row| {
             let thread = query.recording.symbols.thread(ThreadId::from_cell(threads.get(row))?);
-            Some((
-                thread.key,
-                Event::new(block.sample_span(row), stacks.get(row), block.doing(part, row)),
-            ))
+            let own =
+                if part.is_sample() { 0 } else { block.rows.column(DURATION).get(row).max(0) };
+            let span = block.sample_span(row);
+            let span = TimeRange { end: span.end.saturating_sub(own), ..span };
+            let event = Event::new(span, stacks.get(row), block.doing(part, row));
+            let is_wait = part.is_sample() && event.activity != Activity::Running;
+            (!span.is_empty()).then_some((thread.key, event, is_wait))
         }));
     };
     Ok(Source::Activity.fold(query, (&[START, STACK], true), Vec::new, add)?.concat())

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::parts::Part;
 use super::source::MONITOR_ENTER;
+use super::{corrections, gc};
 use crate::query::waits::{PARK, SLEEP, SOCKET_READ, WaitClass};
 use crate::query::{Input, Measure};
 
@@ -21,6 +22,8 @@ pub enum Activity {
     Socket,
     File,
     Pinned,
+    /// A thread waits for ZGC to free memory, while others may run.
+    Stall,
     Gc,
     Safepoint,
     Idle,
@@ -28,8 +31,16 @@ pub enum Activity {
 }
 
 impl Activity {
-    pub const WAITS: [Self; 7] =
-        [Self::Lock, Self::Wait, Self::Park, Self::Sleep, Self::Socket, Self::File, Self::Pinned];
+    pub const WAITS: [Self; 8] = [
+        Self::Lock,
+        Self::Wait,
+        Self::Park,
+        Self::Sleep,
+        Self::Socket,
+        Self::File,
+        Self::Pinned,
+        Self::Stall,
+    ];
 
     /// Its name in tables, and what a thread is then doing.
     fn words(self) -> (&'static str, &'static str) {
@@ -43,6 +54,7 @@ impl Activity {
             Self::Socket => ("socket", "On a socket"),
             Self::File => ("file", "On a file"),
             Self::Pinned => ("pinned", "Pinned"),
+            Self::Stall => ("stall", "Stalled for memory"),
             Self::Gc => ("gc", "Paused for GC"),
             Self::Safepoint => ("safepoint", "At a safepoint"),
             Self::Idle => ("idle", "Idle"),
@@ -73,6 +85,7 @@ pub(super) fn parts() -> impl Iterator<Item = Part> {
         ("jdk.FileWrite", Activity::File),
         ("jdk.FileForce", Activity::File),
         (PINNED, Activity::Pinned),
+        (gc::STALL, Activity::Stall),
     ];
     let judged = [
         ("jdk.JavaMonitorWait", Activity::Wait),
@@ -82,14 +95,15 @@ pub(super) fn parts() -> impl Iterator<Item = Part> {
     ];
     let judged = judged.into_iter().flat_map(move |(name, activity)| {
         [
-            part(Input::new(name).only(WaitClass::Busy.subset()), activity, false),
-            part(Input::new(name).only(WaitClass::Idle.subset()), activity, true),
+            part(corrections::input(name).only(WaitClass::Busy.subset()), activity, false),
+            part(corrections::input(name).only(WaitClass::Idle.subset()), activity, true),
         ]
     });
-    let always_busy = always_busy.map(|(name, activity)| part(Input::new(name), activity, false));
+    let always_busy =
+        always_busy.map(|(name, activity)| part(corrections::input(name), activity, false));
     always_busy.into_iter().chain([part(lock_parks(), Activity::Lock, false)]).chain(judged)
 }
 
-pub(super) fn lock_parks() -> Input {
-    Input::new(PARK).only(WaitClass::Locking.subset())
+fn lock_parks() -> Input {
+    corrections::input(PARK).only(WaitClass::Locking.subset())
 }

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 
-use super::parts::DATADOG_WALL;
+use super::parts::{DATADOG_WALL, Part};
+use super::sampling::{Sampler, Samplings};
 use super::settings::text;
 use super::{Activity, Source};
 use crate::Result;
-use crate::query::{Input, Query, Rows, is_idle_wait, site_of};
-use crate::store::{Footprint, JvmId, Method, STACK, StackId, Symbols};
+use crate::query::{Correction, Input, Mask, Measure, Query, Rows, Subset, is_idle_wait, site_of};
+use crate::store::{Block, Column, Columns, DURATION, EventType, Footprint, JvmId, Method};
+use crate::store::{Recording, STACK, StackId, Symbols};
 
 /// Whether a thread is idle, and its activity.
 pub(super) type Doing = (bool, Activity);
@@ -36,7 +38,7 @@ impl Judge {
         let overrides = query.selection.cleared();
         let query = query.with(&overrides);
         query.recording.cache.get_or_compute((samples.clone(), overrides.clone()), || {
-            Ok(Self { waits: waits(query, samples)?, recorded: recorded(query)? })
+            Ok(Self { waits: by_stack(query, samples)?, recorded: recorded(query)? })
         })
     }
 
@@ -62,6 +64,73 @@ impl Judge {
     }
 }
 
+/// The samples that stand for waits of an activity, or of any, where no event records them.
+pub(super) fn waits(recording: &Recording, activity: Option<Activity>, is_idle: bool) -> Vec<Part> {
+    macro_rules! subsets {
+        ($($is_idle:literal $activity:ident),*) => {[$((
+            ($is_idle, Activity::$activity),
+            Subset {
+                name: concat!("wall samples: ", stringify!($is_idle $activity)),
+                fields: &FIELDS,
+                mask: |query, ty| doing(query, ty, ($is_idle, Activity::$activity)),
+            },
+        )),*]};
+    }
+    static SUBSETS: [(Doing, Subset); 10] = subsets![
+        false Lock, false File, false Wait, false Park, false Sleep, false Socket,
+        true Wait, true Park, true Sleep, true Socket
+    ];
+    static SPANS: Correction =
+        Correction { name: "wall spans", fields: &[DURATION], is_of_samples: true, correct: spans };
+    let is_present = |samples: &Part| {
+        let ty = recording.event_type(&samples.input.event_type);
+        // The JVM's own samples are never of wall time, and there may be millions.
+        let is_possible =
+            |it: &Block| samples.input.subset.is_none() || recording.is_from_profiler(it.chunk);
+        ty.blocks.iter().any(is_possible)
+    };
+    let wanted =
+        SUBSETS.iter().filter(|(it, _)| it.0 == is_idle && activity.is_none_or(|own| own == it.1));
+    let all = Source::Wall.parts().into_iter().filter(is_present).cartesian_product(wanted);
+    let part = |(samples, (doing, subset)): (Part, &'static (Doing, Subset))| Part {
+        activity: Some(doing.1),
+        is_idle,
+        ..Part::new(samples.input.only(subset).corrected(&SPANS), Measure::Time)
+    };
+    all.map(part).collect()
+}
+
+fn samples_of(ty: &EventType) -> Part {
+    let mut parts = Source::Wall.parts().into_iter();
+    parts.find(|part| part.input.event_type == ty.name).expect("it is a type of wall-clock samples")
+}
+
+fn doing(query: Query, ty: &EventType, wanted: Doing) -> Result<Mask> {
+    let (samples, mut kept) = (samples_of(ty).input, vec![None; ty.blocks.len()]);
+    let scan = query.scan(&samples, &FIELDS)?;
+    if scan.blocks().next().is_some() {
+        let judge = Judge::of(query, &samples)?;
+        for rows in scan.blocks() {
+            let mut weights = rows.weights(Measure::Count, &rows.counted());
+            let doings = izip!(judge.doings(query, &rows, &mut weights), weights);
+            kept[rows.index] = Some(doings.map(|it| it == (wanted, 1)).collect_vec());
+        }
+    }
+    Ok(Mask::by_block(kept.len(), |block| kept[block].clone().unwrap_or_default()))
+}
+
+/// A sample lasts its period, and a batch that of each sample in it.
+fn spans(query: Query, ty: &EventType, _: &str) -> Result<Option<Columns>> {
+    let (weighing, samplings) = (samples_of(ty).weighing(), Samplings::of(query)?);
+    let scan = query.scan(&Input::new(&ty.name), &weighing.fields().collect_vec())?;
+    let columns = scan.blocks().map(|rows| {
+        let period = samplings.0[rows.block.chunk].period(Sampler::Wall);
+        let counts = weighing.weights(&rows, &rows.counted()).into_iter();
+        Column::new(counts.map(|count| count.saturating_mul(period)).collect())
+    });
+    Ok(Some(Columns(columns.collect())))
+}
+
 fn recorded(query: Query) -> Result<HashSet<(JvmId, Activity)>> {
     let (recording, mut recorded) = (query.recording, HashSet::default());
     for source in [Source::CpuTime, Source::Cpu] {
@@ -82,7 +151,7 @@ fn recorded(query: Query) -> Result<HashSet<(JvmId, Activity)>> {
     Ok(recorded)
 }
 
-fn waits(query: Query, samples: &Input) -> Result<HashMap<i64, Doing>> {
+fn by_stack(query: Query, samples: &Input) -> Result<HashMap<i64, Doing>> {
     let symbols = &query.recording.symbols;
     let thread = query.recording.event_type(&samples.event_type).thread_column();
     let scan = query.scan(samples, &[STACK, thread, "samples"])?;

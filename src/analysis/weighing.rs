@@ -9,7 +9,7 @@ use super::parts::Part;
 use super::sampling::{Sampler, Samplings};
 use super::wall::{self, Doing};
 use crate::Result;
-use crate::query::{Measure, Query, Rows, Scan, TimeRange};
+use crate::query::{ESTIMATE, Measure, Query, Rows, Scan, TimeRange};
 use crate::store::{Footprint, START, Unit};
 
 /// async-profiler writes the unchanging samples of a sleeping thread as one event.
@@ -18,7 +18,7 @@ const BATCH_SPAN: &str = "timeSpan";
 
 /// One block of a source's events. The vectors have an item for every row.
 pub(super) struct Weighed<'a> {
-    /// Its position in [`Source::parts`].
+    /// Its position in [`Source::parts_in`].
     pub part: usize,
     pub measure: Measure,
     pub rows: Rows<'a>,
@@ -135,7 +135,7 @@ impl Source {
         (fields, with_threads): (&[&str], bool),
         fold: impl Fn(&Scan, (usize, &Part), &(dyn Fn(Rows) -> Weighed + Sync)) -> Result<Vec<T>>,
     ) -> Result<Vec<T>> {
-        let (parts, mut states) = (self.parts(), Vec::new());
+        let (parts, mut states) = (self.parts_in(query.recording), Vec::new());
         let parts =
             parts.iter().enumerate().filter(|it| query.recording.count(&it.1.input.event_type) > 0);
         // Where samples are added to waits, each stands for its period.
@@ -186,7 +186,9 @@ impl Source {
                 if is_batched {
                     block.select_samples(query.selection.range);
                 }
-                if is_timed {
+                if is_timed && rows.has(ESTIMATE) {
+                    block.weights = rows.weights(Measure::Field(ESTIMATE), &block.counted);
+                } else if is_timed {
                     block.weights.iter_mut().for_each(|it| *it = it.saturating_mul(block.period));
                 }
                 block.doings = judge.as_ref().map(|it| it.doings(query, &rows, &mut block.weights));
@@ -194,6 +196,15 @@ impl Source {
             })?);
         }
         Ok(states)
+    }
+
+    /// Its samples times their period, which is less than the CPU time where the sampler skips.
+    pub(super) fn sampled_time(&self, query: Query, weight: f64) -> Result<Option<f64>> {
+        Ok(match self {
+            Self::CpuTime => Some(weight),
+            Self::Cpu => self.period(query)?.map(|period| weight * period as f64),
+            _ => None,
+        })
     }
 
     /// What one counted sample stands for, in nanoseconds: the mean over the selected samples, or

@@ -85,7 +85,7 @@ impl Tone {
             Activity::Holding => "orange",
             Activity::Sleep => "grey",
             Activity::Pinned => "lit",
-            Activity::Gc => "pause",
+            Activity::Stall | Activity::Gc => "pause",
             Activity::Safepoint | Activity::Idle | Activity::Unaccounted => "weak",
         };
         Self::new(activity as u8, colour, activity.doing())

@@ -13,7 +13,7 @@ use super::reader::Reader;
 use super::records::{METADATA_ID, Records, most_sparse_events};
 use super::salvage::Salvage;
 use super::schema::{Schema, Type};
-use super::{Damage, Decoded, File, Header, Place, metadata};
+use super::{Damage, Decoded, File, Header, Place, metadata, quirks};
 use crate::{Error, Result};
 
 /// Shares the schemas of chunks whose metadata is identical.
@@ -56,7 +56,9 @@ impl Chunk {
         let whole = || std::iter::once(0..place.span.len()).collect();
         let bytes = &*place.file.read_parts(place.span.clone(), whole)?;
         let index = |schema: Arc<Schema>, stretches| {
-            let (records, checkpoints) = Records::index(bytes, stretches, &schema, expected)?;
+            let expected = [expected, &[quirks::COLLECTION]].concat();
+            let (records, checkpoints) = Records::index(bytes, stretches, &schema, &expected)?;
+            let schema = quirks::mended(schema, &records, bytes);
             let mut constants = Constants::default();
             let add = |&offset: &usize| constants.add(bytes, &schema, offset).err();
             let damage = checkpoints.iter().filter_map(add).last();

@@ -12,6 +12,7 @@ mod header;
 mod layout;
 mod legacy;
 mod metadata;
+mod quirks;
 mod reader;
 mod records;
 mod salvage;

@@ -76,6 +76,7 @@ impl Layout {
     }
 }
 
+#[derive(Clone)]
 pub struct Field {
     pub name: Arc<str>,
     pub label: Option<String>,
@@ -119,6 +120,7 @@ impl Field {
     }
 }
 
+#[derive(Clone)]
 pub struct Type {
     pub id: u64,
     pub name: Arc<str>,

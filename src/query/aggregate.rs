@@ -234,6 +234,9 @@ impl Step<'_> {
         };
         let mut values = match self.gathering {
             Gathering::Time => return positive(rows.clipped()),
+            _ if rows.are_samples() && self.gathering != Gathering::Threads => {
+                return vec![NULL; counted.len()];
+            }
             Gathering::Weight { of_type: Some(name) } if name != &*ty.name => {
                 return vec![NULL; counted.len()];
             }
@@ -242,7 +245,9 @@ impl Step<'_> {
                 return counted.iter().map(|&it| if it { 1 } else { NULL }).collect();
             }
             Gathering::Threads
-                if ty.has_duration() && rows.has(DURATION) && counted.contains(&false) =>
+                if (ty.has_duration() || rows.are_samples())
+                    && rows.has(DURATION)
+                    && counted.contains(&false) =>
             {
                 // A thread also counts if its event only lasts into the selection.
                 let rows =

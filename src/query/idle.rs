@@ -34,7 +34,8 @@ pub(super) fn mask(query: Query, ty: &EventType) -> Result<Mask> {
             rows.column(thread).values(),
             rows.column("port").values()
         );
-        let runs = keys.zip(rows.clipped()).coalesce(|a, b| {
+        // A wait that began before the recording says as much about its thread as any other.
+        let runs = keys.zip(rows.column(DURATION).map(|time| time.max(0))).coalesce(|a, b| {
             if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) }
         });
         for (key, time) in runs {

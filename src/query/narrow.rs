@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::{Itertools, izip};
 
 use super::selection::{own_thread_field, thread_matcher};
-use super::{Filter, FrameVerdicts, IntervalSet, Mask, Query, TimeRange, secrets};
+use super::{Correction, Filter, FrameVerdicts, IntervalSet, Mask, Query, TimeRange, secrets};
 use crate::Result;
 use crate::store::{
     Columns, DURATION, EventType, JvmId, Kind, STACK, START, StackId, TextId, ThreadId,
@@ -18,15 +18,20 @@ use crate::store::{
 pub struct Input {
     pub event_type: Arc<str>,
     pub subset: Option<&'static Subset>,
+    pub correction: Option<&'static Correction>,
 }
 
 impl Input {
     pub fn new(event_type: &str) -> Self {
-        Self { event_type: event_type.into(), subset: None }
+        Self { event_type: event_type.into(), subset: None, correction: None }
     }
 
     pub fn only(self, subset: &'static Subset) -> Self {
         Self { subset: Some(subset), ..self }
+    }
+
+    pub fn corrected(self, correction: &'static Correction) -> Self {
+        Self { correction: Some(correction), ..self }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use itertools::izip;
 
-use super::{Scan, TimeRange};
+use super::{ESTIMATE, Scan, TimeRange};
 use crate::store::{Block, Column, DURATION, EventType, START, ThreadId};
 
 /// What an event weighs.
@@ -65,31 +65,54 @@ impl<'a> Rows<'a> {
         counted
     }
 
-    /// How much of each event's duration is selected.
+    /// How much of each event's duration is selected, scaled up if it stands for more.
     pub fn clipped(&self) -> Vec<i64> {
+        let mut times = self.selected_times();
+        if self.has(ESTIMATE) {
+            let [durations, estimates] = [DURATION, ESTIMATE].map(|it| self.column(it).values());
+            for (time, duration, estimate) in izip!(&mut times, durations, estimates) {
+                *time = (i128::from(*time) * i128::from(estimate) / i128::from(duration.max(1)))
+                    .min(i64::MAX.into()) as i64;
+            }
+        }
+        times
+    }
+
+    fn selected_times(&self) -> Vec<i64> {
         let (range, during) = (self.scan.range, self.scan.during.as_ref());
         let whole =
             during.map_or_else(|| self.column(DURATION), |during| &during.covered.0[self.index]);
         let mut times = whole.map(|time| time.max(0));
         match during {
-            _ if self.is_inside(self.longest()) => {}
+            None if self.is_inside(self.longest()) => {}
             None => {
                 for (time, start) in times.iter_mut().zip(self.column(START).values()) {
                     *time = TimeRange::of(start, *time).intersection(range).length();
                 }
             }
+            Some(_) if self.is_inside(self.longest()) && !self.are_samples() => {}
             Some(during) => {
                 for (row, (time, span)) in times.iter_mut().zip(self.spans()).enumerate() {
                     let part = span.intersection(range);
-                    if part != span {
+                    // The filter's overlaps go by recorded durations, which samples lack.
+                    if part != span || self.are_samples() {
                         let thread = ThreadId::from_cell(during.threads.0[self.index].get(row));
                         *time = during.times.of(self.block.jvm, thread).covered(part);
                     }
                 }
             }
         }
+        for &(row, start) in self.scan.early.in_block(self.index) {
+            let recorded = self.scan.early.recorded(self.block.jvm);
+            times[row] = self.parts_from(start, row).iter().map(|&it| recorded.covered(it)).sum();
+        }
         self.scan.kept.0[self.index].clear_others(&mut times);
         times
+    }
+
+    /// See [`Correction::is_of_samples`](super::Correction::is_of_samples).
+    pub fn are_samples(&self) -> bool {
+        self.scan.input.correction.is_some_and(|it| it.is_of_samples)
     }
 
     /// Whether any of each event's duration is selected.
@@ -97,9 +120,13 @@ impl<'a> Rows<'a> {
         self.clipped().iter().map(|&time| time > 0).collect()
     }
 
-    /// The selected parts of a selected event, which add up to its [`Self::clipped`] time.
+    /// The selected parts of a selected event.
     pub fn selected_parts(&self, row: usize) -> Vec<TimeRange> {
-        let span = TimeRange::of(self.column(START).get(row), self.column(DURATION).get(row));
+        self.parts_from(self.column(START).get(row), row)
+    }
+
+    fn parts_from(&self, start: i64, row: usize) -> Vec<TimeRange> {
+        let span = TimeRange::of(start, self.column(DURATION).get(row));
         let span = span.intersection(self.scan.range);
         let Some(during) = &self.scan.during else { return vec![span] };
         let thread = ThreadId::from_cell(during.threads.0[self.index].get(row));

@@ -10,16 +10,17 @@ use rayon::prelude::*;
 
 use super::during::Overlap;
 use super::mask::Keep;
+use super::unrecorded::EarlyStarts;
 use super::{Input, Mask, Query, Rows, TimeRange};
 use crate::Result;
-use crate::store::{Columns, EventType, Footprint, START};
+use crate::store::{Columns, DURATION, EventType, Footprint, START};
 
 /// During a drag, the result for each such part of the events is kept while the range holds it.
 const PARTS: usize = 24;
 
 #[derive(Clone)]
 pub struct Scan<'a> {
-    input: Input,
+    pub(super) input: Input,
     pub(super) event_type: Arc<EventType>,
     /// The type's blocks that it visits.
     within: Range<usize>,
@@ -27,6 +28,7 @@ pub struct Scan<'a> {
     /// By everything but time.
     pub(super) kept: Arc<Mask>,
     pub(super) during: Option<Arc<Overlap>>,
+    pub(super) early: Arc<EarlyStarts>,
     pub(super) range: TimeRange,
     pub(super) query: Query<'a>,
 }
@@ -46,7 +48,12 @@ impl<'a> Query<'a> {
         let (ty, range) = (self.recording.event_type(&input.event_type), self.selection.range);
         let names = self.fields_to_scan(input, &ty, fields);
         let columns = self.named_columns(&ty, &names)?;
-        let columns = names.into_iter().map(str::to_owned).zip(columns).collect();
+        let early = match names.iter().position(|&name| name == DURATION) {
+            Some(at) if ty.count > 0 && ty.has_stack() => EarlyStarts::of(self, &ty, &columns[at])?,
+            _ => Arc::default(),
+        };
+        let corrected = self.corrected(input, &ty, &names)?.into_iter();
+        let columns = corrected.chain(names.into_iter().map(str::to_owned).zip(columns)).collect();
         let (kept, during) = (self.narrow(input, &ty)?, Overlap::of(self, &ty)?);
         Ok(Scan {
             within: 0..ty.blocks.len(),
@@ -54,6 +61,7 @@ impl<'a> Query<'a> {
             columns,
             kept,
             during,
+            early,
             range,
             input: input.clone(),
             query: self,

@@ -1,10 +1,12 @@
 //! Divides waits into those for a lock, idle ones, and the rest.
 
+use foldhash::HashMap;
+use itertools::izip;
 use serde::{Deserialize, Serialize};
 
-use super::{Mask, Query, Subset, idle};
+use super::{Input, IntervalSet, Mask, Query, Rows, Subset, TimeRange, idle};
 use crate::Result;
-use crate::store::{DURATION, EventType, Method, STACK};
+use crate::store::{DURATION, EventType, Kind, Method, NULL, STACK, START, ThreadId};
 
 pub const PARK: &str = "jdk.ThreadPark";
 pub const SLEEP: &str = "jdk.ThreadSleep";
@@ -45,7 +47,8 @@ impl WaitClass {
                 name: "idle",
                 fields: IDLE_FIELDS,
                 mask: |query, ty| {
-                    Ok(idle::mask(query, ty)?.and(WaitClass::Locking.others(query, ty)?))
+                    let own = query.mask_of(&OUTERMOST, ty)?;
+                    Ok(idle::mask(query, ty)?.and(WaitClass::Locking.others(query, ty)?).and(own))
                 },
             },
             Subset {
@@ -67,8 +70,50 @@ impl WaitClass {
     }
 
     fn others(self, query: Query, ty: &EventType) -> Result<Mask> {
-        Ok(!query.mask_of(self.subset(), ty)?)
+        Ok((!query.mask_of(self.subset(), ty)?).and(query.mask_of(&OUTERMOST, ty)?))
     }
+}
+
+/// A pinned virtual thread sleeps or waits for a socket by parking its carrier, and the JVM records
+/// both. This leaves out the park, so that the time counts once.
+pub static OUTERMOST: Subset = Subset { name: "outermost waits", fields: &[], mask: outermost };
+
+fn outermost(query: Query, ty: &EventType) -> Result<Mask> {
+    let (all, symbols) = (Mask::whole_blocks(ty, |_| true), &query.recording.symbols);
+    if &*ty.name != PARK {
+        return Ok(all);
+    }
+    let virtual_thread =
+        |cell| ThreadId::from_cell(cell).map(|id| symbols.thread(id)).filter(|it| it.is_virtual);
+    let threads = query.column(ty, ty.thread_column())?;
+    if !symbols.threads().any(|thread| thread.is_virtual)
+        || Mask::by_distinct_value(&threads, |cell| virtual_thread(cell).is_some()).is_empty()
+    {
+        return Ok(all);
+    }
+    let mut outer = HashMap::<_, Vec<_>>::default();
+    for name in [SLEEP, SOCKET_READ, "jdk.SocketWrite"] {
+        let scan = query.scan(&Input::new(name), &[START, DURATION, "eventThread"])?;
+        let has_threads = |rows: &Rows| rows.event_type().has("eventThread", Kind::Thread);
+        for rows in scan.blocks().filter(has_threads) {
+            for (thread, span) in izip!(rows.column("eventThread").values(), rows.spans()) {
+                virtual_thread(thread).inspect(|it| outer.entry(it.key).or_default().push(span));
+            }
+        }
+    }
+    let outer: HashMap<_, _> =
+        outer.into_iter().map(|(thread, spans)| (thread, IntervalSet::new(spans))).collect();
+    let [starts, durations, blockers] = query.columns(ty, [START, DURATION, "parkedClass"])?;
+    Ok(Mask::by_block(ty.blocks.len(), |block| {
+        let [threads, starts, durations, blockers] =
+            [&threads, &starts, &durations, &blockers].map(|it| it.0[block].values());
+        let is_outermost = |(thread, start, duration, blocker)| {
+            let around = virtual_thread(thread).and_then(|it| outer.get(&it.key));
+            blocker != NULL
+                || around.is_none_or(|it| it.covered(TimeRange::of(start, duration)) == 0)
+        };
+        izip!(threads, starts, durations, blockers).map(is_outermost).collect()
+    }))
 }
 
 fn lock_parks(query: Query, ty: &EventType) -> Result<Mask> {

@@ -38,7 +38,7 @@ impl Recording {
         wanted: &[(&EventType, Vec<&str>)],
         task: &Task,
     ) -> Result<Vec<Vec<Arc<Columns>>>> {
-        let cached = |ty, field| self.cache.get::<Columns>(column_key(ty, field));
+        let cached = |ty, field| self.decoded_column(ty, field);
         let lacking =
             wanted.iter().filter(|(ty, fields)| fields.iter().any(|it| cached(ty, it).is_none()));
         // In order of name, so that two jobs cannot wait for each other.
@@ -70,6 +70,11 @@ impl Recording {
             fields.iter().map(|&name| found[&(&*ty.name, name)].clone()).collect()
         };
         Ok(wanted.iter().map(of_type).collect())
+    }
+
+    /// A field of all events of a type, if it is at hand.
+    pub fn decoded_column(&self, ty: &EventType, field: &str) -> Option<Arc<Columns>> {
+        self.cache.get(column_key(ty, field))
     }
 
     /// The named fields of only some events, in order of their chunks. Nothing is cached.

@@ -107,7 +107,7 @@ impl Method {
 }
 
 pub fn is_jdk_class(class: &str) -> bool {
-    const PACKAGES: [&str; 10] = [
+    const PACKAGES: [&str; 13] = [
         "java.",
         "javax.",
         "jdk.",
@@ -118,8 +118,39 @@ pub fn is_jdk_class(class: &str) -> bool {
         "org.xml.",
         "org.ietf.",
         "org.jcp.",
+        "oracle.jrockit.",
+        "com.oracle.jrockit.",
+        "com.oracle.svm.",
     ];
     PACKAGES.iter().any(|package| class.starts_with(package))
+}
+
+/// Whether a class is part of Flight Recorder.
+pub fn is_recorder_class(class: &str) -> bool {
+    const PACKAGES: [&str; 5] = [
+        "jdk.jfr.",
+        "jdk.management.jfr.",
+        "oracle.jrockit.jfr.",
+        "com.oracle.jrockit.jfr.",
+        "com.oracle.svm.core.jfr.",
+    ];
+    PACKAGES.iter().any(|package| class.starts_with(package))
+}
+
+/// Whether a class's frames are only on a stack because it was being taken. HotSpot leaves those
+/// out, but Oracle's JDK 8 and native images do not.
+pub(super) fn takes_stacks(class: &str) -> bool {
+    const IN_NATIVE_IMAGES: [&str; 5] = [
+        "jfr.",
+        "sampler.",
+        "thread.Safepoint",
+        "thread.ThreadingSupportImpl",
+        "thread.RecurringCallback",
+    ];
+    match class.strip_prefix("com.oracle.svm.core.") {
+        Some(rest) => IN_NATIVE_IMAGES.iter().any(|start| rest.starts_with(start)),
+        None => class == "oracle.jrockit.jfr.jdkevents.ThrowableTracer",
+    }
 }
 
 /// A class name without its package.

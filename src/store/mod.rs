@@ -24,7 +24,7 @@ pub use event_type::{Block, DURATION, EventType, STACK, START};
 pub use folder::{is_recording, recordings_in};
 pub use generated::{stable_class_name, stable_method_name};
 pub use jvm::{Jvm, JvmId};
-pub use method::{Method, is_jdk_class, java_class_name, simple_name};
+pub use method::{Method, is_jdk_class, is_recorder_class, java_class_name, simple_name};
 pub use recording::Recording;
 pub use symbols::{
     Frame, FrameId, MethodId, RecordedMethodId, Stack, StackId, Symbols, TextId, ThreadId,

@@ -215,6 +215,10 @@ impl Recording {
         })
     }
 
+    pub fn chunk_start(&self, chunk: usize) -> i64 {
+        self.chunks[chunk].header.start_ns - self.start_ns
+    }
+
     /// The JVM of each chunk.
     pub fn chunk_jvms(&self) -> &[JvmId] {
         &self.jvm_of_chunk

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::generated::stable_class_name;
 use super::interner::Interner;
+use super::method::takes_stacks;
 use super::successions::Successions;
 use super::{FrameKind, JvmId, Method, Thread};
 use crate::format::{Interning, RecordedMethod, RecordedThread};
@@ -46,7 +47,7 @@ pub struct Frame {
     pub method: MethodId,
     /// The class as the JVM knew it, with any address or counter.
     pub real_class: TextId,
-    /// Glue for lambdas and method handles, which Java's own stack traces leave out.
+    /// Glue for lambdas, method handles or sampling, which Java's own stack traces leave out.
     pub is_hidden: bool,
     pub line: Option<u32>,
     pub kind: FrameKind,
@@ -175,13 +176,16 @@ impl Interning for JvmSymbols<'_> {
     fn method(&self, recorded: RecordedMethod) -> u32 {
         let texts = [&*recorded.class, &*recorded.name, &*recorded.descriptor];
         let matches = |(frame, known): &(Frame, [Box<str>; 3])| {
-            frame.is_hidden == recorded.is_hidden && known.each_ref().map(|text| &**text) == texts
+            known.each_ref().map(|text| &**text) == texts
+                && frame.is_hidden
+                    == (recorded.is_hidden || takes_stacks(self.0.method(frame.method).class()))
         };
         self.0.recorded_methods.intern_with(texts, matches, || {
+            let method = Method::new(&recorded);
             let frame = Frame {
-                method: MethodId(self.0.methods.intern(&Arc::new(Method::new(&recorded)))),
+                is_hidden: recorded.is_hidden || takes_stacks(method.class()),
+                method: MethodId(self.0.methods.intern(&Arc::new(method))),
                 real_class: TextId(self.0.intern_text(&super::java_class_name(&recorded.class))),
-                is_hidden: recorded.is_hidden,
                 line: None,
                 kind: FrameKind::Unknown,
             };

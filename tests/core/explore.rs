@@ -8,7 +8,7 @@ use debrief::analysis::timeline::{self, Bins};
 use debrief::analysis::views::{self, EVENTS_BY_FIELD, Options, VIEWS};
 use debrief::analysis::{Source, browser, events, gc, lanes, methods, series, summary, threads};
 use debrief::export::stacks::{Format, Request};
-use debrief::query::{Clock, During, Filter, Order, Query, Selection, TimeMode, TimeRange};
+use debrief::query::{Clock, During, Filter, Input, Order, Query, Selection, TimeMode, TimeRange};
 use debrief::store::Recording;
 use debrief::{Error, Result, Task, export};
 
@@ -89,7 +89,13 @@ fn browse(query: Query, event_type: &str, bins: Bins) -> Result<()> {
         table.rows(query, 0..3)?;
         table.event(query, 0)?;
     }
-    series::series(query, event_type, &Vec::from_iter(measure.as_deref()), None, bins)?;
+    series::series(
+        query,
+        &Input::new(event_type),
+        &Vec::from_iter(measure.as_deref()),
+        None,
+        bins,
+    )?;
     let breakdown = browser::Breakdown { types, by: Vec::from_iter(field), measure };
     views::find(EVENTS_BY_FIELD)?
         .sheet(query, &Options { breakdown, ..Options::default() })

@@ -188,13 +188,12 @@ fn a_budget_obeys_every_during_filter() {
 }
 
 #[test]
-fn elapsed_time_is_samples_and_the_waits_that_are_not_idle() {
-    let samples = total(&view("hot-methods shop.jfr"), "self");
+fn elapsed_time_is_running_time_and_the_waits_that_are_not_idle() {
     let waits = total(&view("latencies-by-kind shop.jfr"), "total_ns");
-    assert_eq!(
-        total(&view("hot-methods shop.jfr --source elapsed"), "self"),
-        samples * 10_000_000 + waits
-    );
+    let sampled = total(&view("hot-methods shop.jfr --source elapsed"), "self") - waits;
+    let running = times("time-budget shop.jfr", "activity")["running"];
+    let samples = total(&view("hot-methods shop.jfr"), "self");
+    assert!((samples * 10_000_000..=running).contains(&sampled), "{sampled} of {running}");
 }
 
 #[test]

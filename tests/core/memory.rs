@@ -2,6 +2,7 @@
 
 use debrief::analysis::series::{Gauge, series};
 use debrief::analysis::timeline::Bins;
+use debrief::query::Input;
 use debrief::query::TimeRange;
 use itertools::Itertools;
 use serde_json::json;
@@ -104,7 +105,8 @@ fn a_chart_has_a_line_for_each_of_the_largest_categories() {
 fn a_thinned_line_keeps_its_extremes_and_reaches_past_its_ends() {
     let recording = open(testdata("shop.jfr"));
     let line = |bins| {
-        let series = series(everything(&recording), "shop.Request", &["duration"], None, bins);
+        let series =
+            series(everything(&recording), &Input::new("shop.Request"), &["duration"], None, bins);
         series.unwrap().lines.remove(0).points
     };
     let points = line(Bins::covering(TimeRange::of(0, recording.duration_ns), 50));

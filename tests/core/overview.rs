@@ -159,7 +159,7 @@ fn wall_samples_name_the_site_of_a_lock_and_agree_with_the_breakdown() {
 #[test]
 fn an_empty_view_says_what_async_profiler_can_record() {
     for (name, advice) in [
-        ("contention-by-site", "asprof --lock"),
+        ("contention-by-address", "asprof --lock"),
         ("allocation-by-class", "asprof --alloc"),
         ("io-by-site", "(-e wall)"),
         ("gc", "async-profiler does not record this"),
@@ -168,7 +168,7 @@ fn an_empty_view_says_what_async_profiler_can_record() {
         assert!(notes.contains(advice) && !notes.contains("newer JDK"), "{notes}");
     }
     let locks = GLANCES[2](everything(&open(testdata("async-profiler/wall.jfr")))).unwrap();
-    assert_eq!(locks.note, "Not recorded.");
+    assert_eq!(locks.items[0].name, "A lock in Shop$Inventory.reserve");
 }
 
 #[test]

@@ -32,7 +32,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "GarbageCollection x100 gcId=1..100 duration=100ms sumOfPauses={100ms|10ms}"),
     ("gc-stalls", "27 stalls", "{gc-z|shop}.jfr"),
     ("long-pause", "600 ms", "GarbageCollection gcId=1 duration=1s longestPause={600ms|60ms}"),
-    ("requested-gc", "6 of 6 collections", "{troubles|shop}.jfr"),
+    ("requested-gc", "3 of 3 collections", "{troubles|shop}.jfr"),
     ("humongous", "5 of 5",
         "GarbageCollection x5 gcId=1..5 sumOfPauses=1ms cause=G1~{Humongous~Allocation|Evacuation~Pause}"),
     ("gc-locker", "5 of 5",
@@ -111,10 +111,11 @@ const CASES: &[(&str, &str, &str)] = &[
     ("lost-samples", "50 were lost",
         "CPUTimeSample x100 samplingPeriod=10ms\nCPUTimeSamplesLost lostSamples={50|5}"),
     ("few-samples", "67 samples", "shop{-default|}.jfr"),
-    ("unsampled-cpu", "account for 10.3%", "shop{-jdk8|}.jfr"),
+    ("unsampled-cpu", "account for 9.3%", "shop{-jdk8|}.jfr"),
     ("truncated-stacks", "outer frames", "{shop-truncated|healthy}.jfr"),
     ("safepoint-bias", "200 samples",
         "ExecutionSample x200 stackTrace=App.run\nBooleanFlag name=DebugNonSafepoints value={false|true}\nBooleanFlag name=UseG1GC value=true"),
+    ("recording-stops", "2 collections", "{faults/object-count.jfr.gz|shop.jfr}"),
     ("recording-overhead", "10,000 waits", "FileWrite {x1000000|x1000}"),
 ];
 
@@ -125,7 +126,7 @@ fn each_rule_fires_and_stays_quiet() {
         let folder = Folder::new();
         let [firing, quiet] =
             ["1", "2"].map(|side| match choice.replace_all(case, format!("${{{side}}}")) {
-                file if file.ends_with(".jfr") => open(testdata(&file)),
+                file if file.contains(".jfr") => open(testdata(&file)),
                 script => open(folder.write(side, recording_of(&script))),
             });
         let all = findings(everything(&firing)).unwrap();
@@ -140,7 +141,10 @@ fn each_rule_fires_and_stays_quiet() {
             let unchecked = all.unchecked.iter().find(|it| it.title == title);
             failures.push(format!("{rule} says {said:?} and not {words:?}: {unchecked:?}"));
         }
-        if !findings(everything(&quiet)).unwrap().passed.contains(&title) {
+        let quiet = findings(everything(&quiet)).unwrap();
+        // The JVM records none of the errors that it raises, so that rule can never pass.
+        let is_quiet = rule == "errors" && quiet.found.iter().all(|it| it.rule != rule);
+        if !is_quiet && !quiet.passed.contains(&title) {
             failures.push(format!("{rule} does not pass its quiet case"));
         }
     }

@@ -61,7 +61,8 @@ pub fn groups(query: Query, breakdown: &Breakdown) -> Result<Sheet> {
     let figures = figures.collect_vec();
 
     let names = breakdown.types.iter().map(String::as_str).collect_vec();
-    let mut recipe = Recipe::of(&names).at_most(MOST_GROUPS).with_count().with_share();
+    let mut recipe =
+        Recipe::of(&names).uncorrected().at_most(MOST_GROUPS).with_count().with_share();
     let mut taken = figures.iter().map(|(key, ..)| &**key).chain(["count", "share"]).collect_vec();
     if types.len() > 1 {
         recipe = recipe.by("type", "Event type", By::TYPE_NAME);

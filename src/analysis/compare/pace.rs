@@ -2,8 +2,8 @@
 
 use super::{Comparison, Per, mean};
 use crate::Result;
-use crate::analysis::timeline::readings;
-use crate::analysis::{Source, summary, threads};
+use crate::analysis::overview::Load;
+use crate::analysis::{Source, processors, threads};
 use crate::query::{Filter, Query};
 
 /// Runs of a fixed time differ in length by less than this, start-up included.
@@ -65,11 +65,6 @@ impl Pace {
 
 fn is_flat_out(query: Query, seconds: f64) -> Result<bool> {
     let source = Source::default_for(query)?;
-    let period = match source {
-        Source::CpuTime => Some(1),
-        Source::Cpu => source.period(query)?,
-        _ => None,
-    };
     let threads = threads::by_name(query, &source, |_| {})?;
     let total: f64 = threads.iter().map(|thread| thread.weight as f64).sum();
     // The workers are the fewest threads that have nine tenths of the samples.
@@ -79,11 +74,9 @@ fn is_flat_out(query: Query, seconds: f64) -> Result<bool> {
             (workers, covered) = (workers + thread.count as f64, covered + thread.weight as f64);
         }
     }
-    let cores = summary::cores(query)?.map_or(workers, |cores| cores as f64);
-    let loads = readings(query, "jdk.CPULoad", &["jvmUser", "jvmSystem"])?;
-    // The first reading has none before it, and so means nothing.
-    let used = mean(loads.iter().skip(1).map(|reading| reading.2)) * cores;
-    let sampled = period.map_or(0.0, |period| total * period as f64 / 1e9 / seconds);
+    let cores = processors::available(query)?.map_or(workers, |cores| cores as f64);
+    let used = Load::of(query)?.map_or(0.0, |load| load.cores_used);
+    let sampled = source.sampled_time(query, total)?.map_or(0.0, |time| time / 1e9 / seconds);
     let capacity = workers.min(cores);
     Ok(workers > 0.0 && (used >= LEAST_LOAD * capacity || sampled >= LEAST_SAMPLED * capacity))
 }

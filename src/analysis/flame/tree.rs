@@ -126,7 +126,7 @@ fn find_leaves(
     let (mut leaves, mut known, mut blocks) = (Vec::new(), HashMap::default(), Vec::new());
     // Most leaves are a stack alone, and this finds them without the cache misses of a large map.
     let mut of_stack = Vec::new();
-    let parts = source.parts();
+    let parts = source.parts_in(query.recording);
     let types =
         parts.iter().map(|it| query.recording.event_type(&it.input.event_type)).collect_vec();
     let leaf_fields = |ty| {

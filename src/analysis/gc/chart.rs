@@ -78,7 +78,7 @@ pub fn chart(query: Query, bins: Bins) -> Result<Chart> {
 
 fn whole(query: Query, jvm: JvmId) -> Result<Chart> {
     let steps = |event_type, field| -> Result<Vec<Point>> {
-        let points = readings(query, event_type, &[field])?
+        let points = readings(query, &Input::new(event_type), &[field])?
             .into_iter()
             .filter(|it| it.0 == jvm)
             .map(|it| (it.1, it.2))

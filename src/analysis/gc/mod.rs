@@ -4,7 +4,6 @@ mod chart;
 mod parts;
 mod pauses;
 
-use foldhash::HashMap;
 use itertools::Itertools;
 
 pub use self::chart::{Chart, chart};
@@ -16,7 +15,9 @@ use super::notes::advice::Jdk;
 use super::settings::text;
 use super::{Sheet, Source, Topic};
 use crate::Result;
-use crate::query::{Cell, Condition, Dimension, Filter, Heading, Input, Query, Subject, Table};
+use crate::query::{
+    Cell, Condition, Dimension, Filter, Heading, Input, Query, Subject, Table, TimeRange,
+};
 use crate::store::{DURATION, JvmId, START, Unit};
 
 pub(super) const COLLECTION: &str = "jdk.GarbageCollection";
@@ -49,10 +50,8 @@ pub fn pause_source(recording: &crate::store::Recording) -> Source {
 
 /// A row for each, in order of time.
 pub(super) fn collections(query: Query) -> Result<Sheet> {
-    let heap: HashMap<_, _> = heap_readings(query.unfiltered())?
-        .into_iter()
-        .map(|it| ((it.collection, it.is_after), it.used))
-        .collect();
+    let heap = heap_readings(query.unfiltered())?;
+    let heap = heap.iter().into_group_map_by(|it| (it.collection, it.is_after));
     let scan = query.scan(
         &Input::new(COLLECTION),
         &[START, DURATION, "gcId", "name", "cause", "sumOfPauses", "longestPause"],
@@ -63,8 +62,12 @@ pub(super) fn collections(query: Query) -> Result<Sheet> {
         let number = |field| Cell::from(rows.column(field).get(row));
         let [name, cause] =
             ["name", "cause"].map(|field| text(query, rows, field, row).map(Cell::Text).into());
-        let [before, after] =
-            [false, true].map(|is_after| heap.get(&((jvm, id), is_after)).copied().into());
+        let span = TimeRange::of(rows.column(START).get(row), rows.column(DURATION).get(row));
+        // Shenandoah gives an old cycle the id of the young one before it.
+        let [before, after] = [(false, span.start), (true, span.end)].map(|(is_after, time)| {
+            let readings = heap.get(&((jvm, id), is_after)).into_iter().flatten();
+            readings.min_by_key(|it| it.time.abs_diff(time)).map(|it| it.used).into()
+        });
         let cells = vec![
             id.into(),
             number(START),

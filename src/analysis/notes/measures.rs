@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::stacks::Tally;
 use crate::Result;
 use crate::analysis::parts::{DATADOG_CPU, DATADOG_EXCEPTION, DATADOG_LIVE, DATADOG_WALL};
-use crate::analysis::sampling::Samplings;
+use crate::analysis::sampling::{Counter, Samplings};
 use crate::analysis::settings::Settings;
 use crate::analysis::source::{ALLOCATION_SAMPLE, EXECUTION_SAMPLE, IN_NEW_TLAB, Weighed};
 use crate::analysis::{Source, retained};
@@ -17,8 +17,12 @@ pub fn measures(
     settings: &Settings,
     tally: Tally,
 ) -> Result<String> {
-    let (total, events) =
-        (source.describe(tally.weight), units::counted(tally.events, source.noun()));
+    let (total, recorded) = (source.describe(tally.weight), tally.events - tally.samples);
+    let events = match (recorded, tally.samples) {
+        (_, 0) => units::counted(recorded, source.noun()),
+        (0, _) => "wall-clock samples".to_owned(),
+        _ => format!("{} and in wall-clock samples", units::counted(recorded, source.noun())),
+    };
     let every = |event_type| match settings.values(event_type, "period") {
         [] => String::new(),
         periods => format!(", taken every {}", periods.iter().format(" or ")),
@@ -54,8 +58,8 @@ pub fn measures(
             format!("About {total} allocated, estimated from {events}.")
         }
         Source::Allocation => format!(
-            "About {total} allocated, estimated from {events}. The first sample of a thread older \
-             than the recording is left out, as it counts earlier bytes."
+            "About {total} allocated, estimated from {events}. The first sample of main, or of a \
+             thread older than the recording, is left out, as it counts earlier bytes."
         ),
         Source::Live if has(DATADOG_LIVE) => {
             format!("About {total} still on the heap at the end, estimated from {events}.")
@@ -89,10 +93,26 @@ pub fn measures(
         }
         Source::Waits { .. } => format!("{total} in {events} that are judged to be idle."),
         Source::Elapsed | Source::Activity => format!(
-            "About {total} of wall time: samples times their period, and waits that are not idle. \
+            "About {total} of wall time: running time as sampled, and waits that are not idle. \
              Time spent waiting for a core is missing."
         ),
     })
+}
+
+/// The longest interval at which any of these types' waits were sampled.
+pub fn lock_interval(query: Query, types: Vec<String>) -> Result<Option<i64>> {
+    let sampled = types.iter().filter_map(|name| Some((name, Counter::of_waits(name)?)));
+    let sampled = sampled.filter(|_| query.recording.has_profiler_chunks()).collect_vec();
+    let mut longest = 0;
+    for (name, counter) in sampled {
+        let (ty, samplings) = (query.recording.event_type(name), Samplings::of(query)?);
+        longest = ty
+            .blocks
+            .iter()
+            .map(|it| samplings.0[it.chunk].interval(counter))
+            .fold(longest, i64::max);
+    }
+    Ok((longest > 0).then_some(longest))
 }
 
 /// Where a producer's events mean less than the source's name suggests.
@@ -114,6 +134,18 @@ pub fn caveats(query: Query, source: &Source) -> Result<Option<String>> {
         Source::Activity if !Source::Wall.jvms(query)?.is_empty() => {
             "Waits that were not recorded as events are estimated from wall-clock samples."
                 .to_owned()
+        }
+        Source::Lock
+        | Source::Latency
+        | Source::Waits { is_idle: false, .. }
+        | Source::NativeLock
+            if let Some(interval) = lock_interval(query, source.event_type_names())? =>
+        {
+            format!(
+                "async-profiler sampled the waits for locks, so one shorter than {0} stands for {0}. \
+                 Counts and percentiles are of the samples, which favour long waits.",
+                units::duration(interval)
+            )
         }
         Source::Live => {
             let count = |count: &mut usize, block: Weighed| {

@@ -11,7 +11,7 @@ pub use self::absence::Absence;
 use self::absence::absence;
 pub(super) use self::absence::{beyond_profiler, filtered_out, was_recording};
 use self::advice::Jdk;
-use self::measures::{caveats, measures};
+use self::measures::{caveats, lock_interval, measures};
 pub use self::stacks::unjudged;
 use self::stacks::{Tally, stack_notes, tally};
 use super::Source;
@@ -111,6 +111,10 @@ fn sampling_notes(query: Query, source: &Source, tally: Tally) -> Result<Vec<Str
             ..18.0 => format!("Shares are good to about ±{points:.0} points."),
             _ => "That is too few to trust the shares.".to_owned(),
         });
+    }
+    if *source == Source::Allocation && tally.heaviest > tally.weight / 5 {
+        let share = units::percent(units::share(tally.heaviest, tally.weight));
+        notes.push(format!("One sample has {share} of that, so the shares are not to be trusted."));
     }
     if *source == Source::CpuTime {
         let lost = sum(query, "jdk.CPUTimeSamplesLost", "lostSamples")?;
@@ -229,7 +233,8 @@ pub(super) fn count_title(query: Query, types: &[String]) -> Result<&'static str
         query.recording.count(name) > 0
             && settings.values(name, "throttle").iter().any(|it| it.contains('/'))
     };
-    Ok(if types.iter().any(has_throttle) { "Count, at least" } else { "Count" })
+    let is_sampled = lock_interval(query, types.to_vec())?.is_some();
+    Ok(if is_sampled || types.iter().any(has_throttle) { "Count, at least" } else { "Count" })
 }
 
 fn sum(query: Query, event_type: &str, field: &'static str) -> Result<i64> {

@@ -19,6 +19,10 @@ const DEEPEST_RECORDED: i64 = 2048;
 pub struct Tally {
     pub events: i64,
     pub weight: i64,
+    /// The events that are wall-clock samples, in a source of waits.
+    pub samples: i64,
+    /// The weight of the heaviest allocation sample.
+    pub heaviest: i64,
     cut: i64,
     cut_depth: i64,
     without_stack: i64,
@@ -41,12 +45,19 @@ impl Footprint for CutDepths {
 
 /// Looking at the stacks decodes them all, which takes longer than the rest.
 pub fn tally(query: Query, source: &Source, with_stacks: bool) -> Result<Tally> {
-    let types =
-        source.parts().into_iter().map(|part| query.recording.event_type(&part.input.event_type));
+    let parts = source.parts_in(query.recording).into_iter();
+    let types = parts.map(|part| query.recording.event_type(&part.input.event_type));
     let depths: Vec<_> =
         types.filter(|_| with_stacks).map(|ty| cut_depths(query, &ty)).try_collect()?;
     let parts = source.fold_in_parts(query, with_stacks, |tally: &mut Tally, block| {
         let involved = block.involved();
+        if *source == Source::Allocation {
+            let heaviest = block.weights.iter().copied().max();
+            tally.heaviest = tally.heaviest.max(heaviest.unwrap_or(0));
+        }
+        if block.rows.are_samples() {
+            tally.samples += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
+        }
         tally.events += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
         tally.weight =
             block.weights.iter().fold(tally.weight, |sum, &weight| sum.wrapping_add(weight));
@@ -62,6 +73,8 @@ pub fn tally(query: Query, source: &Source, with_stacks: bool) -> Result<Tally> 
     Ok(parts.into_iter().fold(Tally::default(), |a, b| Tally {
         events: a.events + b.events,
         weight: a.weight.wrapping_add(b.weight),
+        samples: a.samples + b.samples,
+        heaviest: a.heaviest.max(b.heaviest),
         cut: a.cut + b.cut,
         cut_depth: a.cut_depth.max(b.cut_depth),
         without_stack: a.without_stack + b.without_stack,

@@ -7,7 +7,7 @@ use super::proof::Proof;
 use crate::Result;
 use crate::analysis::latencies::filter_for;
 use crate::analysis::source::{ALLOCATION_SAMPLE, IN_NEW_TLAB};
-use crate::analysis::{Link, Sheet, Source, Topic, subsets};
+use crate::analysis::{Link, Sheet, Source, Topic, allocation, subsets};
 use crate::query::{Aggregate, By, Cell, Condition, Dimension, Filter, Grouping, Input};
 use crate::query::{Measure, Query, Subject};
 
@@ -38,7 +38,9 @@ fn split(
     if count(IN_NEW_TLAB) <= MOST_TLAB_EVENTS || count(ALLOCATION_SAMPLE) < LEAST_SAMPLES {
         return Proof::of(query, view);
     }
-    let samples = Input::new(ALLOCATION_SAMPLE).only(&subsets::LATER_ALLOCATION_SAMPLES);
+    let samples = Input::new(ALLOCATION_SAMPLE)
+        .only(&subsets::LATER_ALLOCATION_SAMPLES)
+        .corrected(&allocation::SHARED_WEIGHTS);
     let table = Grouping::weighing([(samples, Measure::Field("weight"))])
         .by(key, "", by)
         .with("bytes", "", Aggregate::Weight)

@@ -8,13 +8,14 @@ use itertools::Itertools;
 
 use super::Lead;
 use super::load::Load;
-use super::proof::{Proof, elapsed};
+use super::proof::{Proof, elapsed, only_figure};
 use crate::Result;
+use crate::analysis::cpu_time::Measured;
 use crate::analysis::parts::Part;
 use crate::analysis::settings::Settings;
 use crate::analysis::source::Weighed;
-use crate::analysis::{Activity, Source, dumps, notes, threads};
-use crate::query::{Filter, FramePattern, Query, site_of, units};
+use crate::analysis::{Activity, Source, dumps, notes, recorder, threads};
+use crate::query::{Aggregate, Filter, FramePattern, Grouping, Query, site_of, units};
 use crate::store::{Method, STACK, StackId};
 
 /// Of the elapsed time.
@@ -60,7 +61,7 @@ impl Limit {
             Self::Cpu | Self::Unsaturated => &[Activity::Running],
             Self::Locks => &[Activity::Lock],
             Self::Io => &[Activity::Socket, Activity::File],
-            Self::Gc => &[Activity::Gc],
+            Self::Gc => &[Activity::Gc, Activity::Stall],
             Self::Waiting => &[Activity::Wait, Activity::Park, Activity::Sleep],
             Self::Idle | Self::Unknown => &[],
         }
@@ -71,7 +72,7 @@ impl Limit {
         match self {
             Self::Locks => "blocked on locks",
             Self::Io => "on sockets and files",
-            Self::Gc => "paused for GC",
+            Self::Gc => "waiting for GC",
             Self::Waiting => "sleeping or waiting for other threads",
             _ => "running",
         }
@@ -120,17 +121,24 @@ impl Busy {
         let mut times: Times = query.recording.recent.get_or_compute(key, sum)?[0];
         // Being pinned is a circumstance of another wait.
         times[Activity::Pinned as usize] = 0;
-        let pauses = Proof::of(query, "gc-pauses")?;
+        let pauses = Proof::of(query.with(&recorder::without_collections(query)?), "gc-pauses")?;
         times[Activity::Gc as usize] = pauses.total("total_ns");
+        let own_locks = Grouping::of([recorder::lock_waits()]);
+        let own_locks = only_figure(query, own_locks, Aggregate::Time)?.unwrap_or(0.0) as i64;
+        times[Activity::Lock as usize] = (times[Activity::Lock as usize] - own_locks).max(0);
 
         let is_whole = |it: &Filter| matches!(it, Filter::Jvm { .. } | Filter::Idle { .. });
         let load = Load::of(query)?;
         let has_saturated_cores = load.is_some_and(Load::is_saturated);
         let load = load.filter(|_| query.selection.filters.iter().all(is_whole));
         let (elapsed, has_samples) = (elapsed(query), times[Activity::Running as usize] > 0);
-        if let Some(load) = load.filter(|_| !has_samples) {
-            times[Activity::Running as usize] = (load.cores_used * elapsed as f64) as i64;
-        }
+        let running = &mut times[Activity::Running as usize];
+        let measured = Measured::of(query)?;
+        let unsampled = measured.unsampled_by_thread(query)?.into_iter().map(|it| it.1);
+        *running = match load.filter(|_| !has_samples) {
+            Some(load) => (load.cores_used * elapsed as f64) as i64,
+            None => unsampled.fold(*running, i64::saturating_add),
+        };
         Ok(Self { times, elapsed, load, has_samples, has_saturated_cores })
     }
 
@@ -157,7 +165,14 @@ impl Busy {
     }
 
     fn paused(&self) -> f64 {
-        units::share(self.time(Limit::Gc), self.elapsed)
+        units::share(self.times[Activity::Gc as usize], self.elapsed)
+    }
+
+    /// Whether threads spent more time stalled by a concurrent collector than on anything else.
+    fn is_stalled(&self) -> bool {
+        let stalled = self.times[Activity::Stall as usize];
+        let others = self.ranked().first().map_or(0, |&it| self.time(it));
+        stalled > others && self.threads() >= LEAST_BUSY_THREADS
     }
 
     /// Largest first.
@@ -174,7 +189,14 @@ impl Busy {
         let parts = Source::Activity.parts();
         let running = |block: &mut Weighed| keep_only(Activity::Running, &parts, block);
         let threads = threads::by_name(query, &Source::Activity, running)?;
-        let most = threads.iter().map(|it| it.weight / it.count as i64).max();
+        let measured = Measured::of(query)?;
+        let unsampled = measured.unsampled_by_thread(query)?.into_iter();
+        let unsampled =
+            unsampled.map(|(thread, time)| (&thread.name, time)).into_grouping_map().max();
+        let sampled = threads.iter().map(|it| (&it.name, it.weight / it.count as i64));
+        let times =
+            sampled.chain(unsampled).into_grouping_map().reduce(|a, _, b| a.saturating_add(b));
+        let most = times.into_values().max();
         Ok(most.map(|time| units::share(time, self.elapsed) * query.jvms().count() as f64))
     }
 
@@ -186,7 +208,7 @@ impl Busy {
     fn limit(&self) -> Limit {
         let cores = self.cores();
         match self.ranked().first() {
-            _ if self.paused() >= LIMITING_PAUSES => Limit::Gc,
+            _ if self.paused() >= LIMITING_PAUSES || self.is_stalled() => Limit::Gc,
             _ if self.load.is_some_and(Load::is_saturated) => Limit::Cpu,
             None if self.load.is_none() => Limit::Unknown,
             // Compilers and collectors use CPU time too, so the load is given more room.
@@ -204,8 +226,16 @@ impl Busy {
         let shares = shares.collect_vec();
         let threads = format!("On average {:.2} threads were busy", self.threads());
         let sentences = [
-            (limit == Limit::Gc).then(|| {
-                let paused = units::duration(self.time(Limit::Gc));
+            self.is_stalled().then(|| {
+                let stalled = self.times[Activity::Stall as usize];
+                let (time, share) = (units::duration(stalled), units::share(stalled, self.total()));
+                format!(
+                    "Threads stalled for memory for {time}, {} of the busy time.",
+                    units::percent(share)
+                )
+            }),
+            (self.paused() >= LIMITING_PAUSES).then(|| {
+                let paused = units::duration(self.times[Activity::Gc as usize]);
                 format!("Pauses took {paused}, {} of the time.", units::percent(self.paused()))
             }),
             match limit {
@@ -283,7 +313,7 @@ fn lead(query: Query, busy: &Busy, activity: Activity) -> Result<Lead> {
         Activity::Running if busy.has_samples => Lead::to_flame_graph(Source::default_for(query)?),
         Activity::Running => Lead::to("cpu-load"),
         Activity::Gc => Lead::to("gc"),
-        _ if waits.jvms(query)?.is_empty() => {
+        _ if !waits.event_type_names().iter().any(|name| query.recording.count(name) > 0) => {
             let site = main_site(query, activity)?.map(FramePattern::Site);
             let filter = site.map(|pattern| Filter::Frame { pattern, is_excluded: false });
             Lead { filters: Vec::from_iter(filter), ..Lead::to_flame_graph(Source::Wall) }

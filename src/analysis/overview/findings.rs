@@ -121,6 +121,9 @@ fn has_events(query: Query, rule: &Rule) -> Result<()> {
         }
         let jdk = Jdk::of(query)?;
         return Err(Error::Invalid(match jdk.remedy_for_any(types) {
+            _ if settings.was_removed(types[0]) => {
+                format!("{} was on, but its events are missing, as after jfr scrub.", types[0])
+            }
             _ if types.iter().any(|name| notes::was_recording(&jdk, &settings, name)) => {
                 format!("{} was on, but the JVM wrote no such event.", types[0])
             }

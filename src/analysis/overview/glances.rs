@@ -74,12 +74,17 @@ fn methods(query: Query) -> Result<Glance> {
 fn allocation_sites(query: Query) -> Result<Glance> {
     let proof = allocation::by_site(query)?;
     let figure = |size| units::integer(size, Unit::Bytes);
-    Ok(glance("Allocation sites", (&proof, proof.rows()), "bytes", |it| it.text("method"), figure))
+    // One sample may carry the bytes of any other site.
+    let rows = proof.rows().filter(|row| row.integer("samples") > 1);
+    Ok(glance("Allocation sites", (&proof, rows), "bytes", |it| it.text("method"), figure))
 }
 
 /// Of a row of the view `locks`.
 pub(super) fn lock_name(row: Row) -> String {
-    format!("{}{}", simple_name(&row.text("lock")), row.in_site())
+    match row.cell("lock") {
+        Cell::Null => format!("A lock{}", row.in_site()),
+        _ => format!("{}{}", simple_name(&row.text("lock")), row.in_site()),
+    }
 }
 
 fn locks(query: Query) -> Result<Glance> {
@@ -123,7 +128,8 @@ fn io(query: Query) -> Result<Glance> {
 fn pauses(query: Query) -> Result<Glance> {
     let proof = Proof::of(query, "gc")?;
     let name = |row: Row| format!("GC {}: {}", row.integer("id"), row.text("cause"));
-    Ok(glance("Longest pauses", (&proof, proof.rows()), "pause_ns", name, units::duration))
+    // A concurrent cycle has several pauses, whose sum is no pause that anything felt.
+    Ok(glance("Longest pauses", (&proof, proof.rows()), "longest_pause_ns", name, units::duration))
 }
 
 fn leak_candidates(query: Query) -> Result<Glance> {

@@ -2,7 +2,7 @@
 
 use super::proof::{Proof, limit};
 use crate::Result;
-use crate::analysis::summary;
+use crate::analysis::processors;
 use crate::query::{Query, units};
 
 #[derive(Clone, Copy)]
@@ -11,7 +11,7 @@ pub struct Load {
     pub jvm: f64,
     pub machine: f64,
     pub cores_used: f64,
-    /// A container may allow fewer than the machine has.
+    /// A container, an affinity mask or an option may allow fewer than the machine has.
     pub cores_allowed: i64,
 }
 
@@ -23,12 +23,11 @@ impl Load {
             return Ok(None);
         };
         let jvm = row.number("jvm_user_mean") + row.number("jvm_system_mean");
-        Ok(Some(Self {
-            jvm,
-            machine: row.number("machine_mean"),
-            cores_used: jvm * present as f64,
-            cores_allowed: summary::cores(query)?.unwrap_or(present),
-        }))
+        let cores_used = jvm * present as f64;
+        // `-XX:ActiveProcessorCount` only sizes the JVM's pools, so a program can use more.
+        let allowed = processors::available(query)?.filter(|&it| cores_used <= 1.1 * it as f64);
+        let (machine, cores_allowed) = (row.number("machine_mean"), allowed.unwrap_or(present));
+        Ok(Some(Self { jvm, machine, cores_used, cores_allowed }))
     }
 
     pub fn is_saturated(self) -> bool {

@@ -15,6 +15,7 @@ pub use self::diagnosis::{Diagnosis, Limit, diagnosis};
 pub(super) use self::findings::table;
 pub use self::findings::{Finding, Findings, Severity, Unchecked, findings, rule_names};
 pub use self::glances::{GLANCES, Glance, Item};
+pub(super) use self::load::Load;
 pub use self::warm_up::warm_up;
 use super::{Source, Topic};
 use crate::query::{Filter, TimeRange};

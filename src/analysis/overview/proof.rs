@@ -6,7 +6,7 @@ use super::Lead;
 use crate::analysis::views::{self, Options};
 use crate::analysis::{Sheet, Source, latencies};
 use crate::query::{Aggregate, Cell, Grouping, Input, Query, TimeRange, secrets, units};
-use crate::store::Unit;
+use crate::store::{Unit, is_recorder_class};
 use crate::{Error, Result};
 
 pub struct Proof {
@@ -93,6 +93,11 @@ impl<'a> Row<'a> {
         matches!(self.cell(key), Cell::Text(own) if &**own == text)
     }
 
+    /// Whether it is about a method of Flight Recorder's, which is no part of the program.
+    pub fn is_in_recorder(self) -> bool {
+        matches!(self.cell("method"), Cell::Method(method) if is_recorder_class(method.class()))
+    }
+
     /// ` in Class.method`, or nothing for events without a stack.
     pub fn in_site(self) -> String {
         match self.cell("method") {
@@ -127,10 +132,11 @@ pub fn figure(query: Query, event_type: &str, aggregate: Aggregate) -> Result<Op
 }
 
 pub fn event_count(query: Query, source: &Source) -> Result<i64> {
-    Ok(only_figure(query, latencies::grouping(source), Aggregate::Count)?.unwrap_or(0.0) as i64)
+    Ok(only_figure(query, latencies::grouping(query, source), Aggregate::Count)?.unwrap_or(0.0)
+        as i64)
 }
 
-fn only_figure<'a>(
+pub fn only_figure<'a>(
     query: Query,
     events: Grouping<'a>,
     aggregate: Aggregate<'a>,

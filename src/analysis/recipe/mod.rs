@@ -36,6 +36,7 @@ pub(super) struct Recipe<'a> {
     figures: Vec<(String, String, Aggregate<'a>)>,
     shape: Shape,
     is_context: bool,
+    is_as_recorded: bool,
     has_all_fields: bool,
     has_share: bool,
     meter: &'static str,
@@ -142,6 +143,11 @@ impl<'a> Recipe<'a> {
     /// Rows come in order of name.
     pub fn context(self) -> Self {
         Self { is_context: true, shape: Shape::ByName, ..self }
+    }
+
+    /// No [correction](super::corrections) applies to its events.
+    pub fn uncorrected(self) -> Self {
+        Self { is_as_recorded: true, ..self }
     }
 
     /// See [`Grouping::metered_by`](crate::query::Grouping::metered_by).

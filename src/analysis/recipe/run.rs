@@ -11,7 +11,7 @@ use crate::Result;
 use crate::analysis::notes::advice::{Jdk, Wish};
 use crate::analysis::notes::{self, Absence};
 use crate::analysis::settings::Settings;
-use crate::analysis::{Link, Sheet, Source};
+use crate::analysis::{Link, Sheet, Source, corrections};
 use crate::query::{Aggregate, By, Cell, Condition, Filter, Grouping, Heading, Input, Listing};
 use crate::query::{Measure, Order, Query, Selection, Subject, Table, Weighing, unit_of, units};
 use crate::store::{DURATION, EventType, STACK, START, Unit};
@@ -63,6 +63,10 @@ impl Recipe<'_> {
         selection.narrowed(&filters.collect_vec())
     }
 
+    fn input(&self, event_type: &str) -> Input {
+        if self.is_as_recorded { Input::new(event_type) } else { corrections::input(event_type) }
+    }
+
     fn inputs(&self, types: &[Arc<EventType>]) -> Vec<(Input, Weighing)> {
         if let Some(source) = &self.source {
             return source
@@ -73,7 +77,7 @@ impl Recipe<'_> {
         }
         let weight = |ty: &EventType| self.weights.iter().find(|name| ty.field(name).is_some());
         let input = |ty: &Arc<EventType>| {
-            (Input::new(&ty.name), Measure::Field(weight(ty).copied().unwrap_or_default()).into())
+            (self.input(&ty.name), Measure::Field(weight(ty).copied().unwrap_or_default()).into())
         };
         types.iter().map(input).collect()
     }
@@ -153,7 +157,7 @@ impl Recipe<'_> {
         let jvm = (query.jvms().count() > 1 && !query.is_matched)
             .then(|| (Heading::key("jvm", "JVM"), By::Jvm));
         let columns = self.columns.iter().cloned().chain(jvm).collect();
-        let inputs = self.types.iter().map(|name| Input::new(name)).collect_vec();
+        let inputs = self.types.iter().map(|name| self.input(name)).collect_vec();
         let listing = Listing::new(query, &inputs, columns, &order)?;
         let mut table = Table::new(listing.headings.clone(), listing.rows(query, 0..usize::MAX)?);
         if listing.found > listing.len() {

@@ -5,15 +5,15 @@ use heck::ToTitleCase;
 use super::{View, form, table};
 use crate::Result;
 use crate::analysis::recipe::Recipe;
+use crate::analysis::throwables::{self, Coverage};
 use crate::analysis::{Sheet, Source};
 use crate::query::Aggregate::{Growth, Max, Mean, Weight};
-use crate::query::{By, Cell, Dimension, Grouping, Input, Query, Selection, units};
+use crate::query::{By, Cell, Dimension, Query, units};
 use crate::store::EventType;
 
 const FILES: [&str; 3] = ["jdk.FileRead", "jdk.FileWrite", "jdk.FileForce"];
 const SOCKETS: [&str; 2] = ["jdk.SocketRead", "jdk.SocketWrite"];
 const BYTES: &[&str] = &["bytesRead", "bytesWritten"];
-const STATISTICS: &str = "jdk.ExceptionStatistics";
 const WAITS_FOR_PEERS: &str = "A read's time includes waiting for the peer to send.";
 
 fn operation(ty: &EventType) -> Cell {
@@ -105,7 +105,7 @@ pub(super) fn exceptions() -> Vec<View> {
                 "The JVM's count",
                 "How many throwables the JVM counted, whatever was recorded",
             ],
-            Recipe::of(&[STATISTICS])
+            Recipe::of(&[throwables::STATISTICS])
                 .with("count", "Created between readings", Growth("throwables"))
                 .with_last("since_start", "Since the JVM started", "throwables")
                 .noting("This counter has no throttle, but counts an Error twice."),
@@ -115,10 +115,17 @@ pub(super) fn exceptions() -> Vec<View> {
 
 /// Adds the JVM's own count, which no throttle limits.
 fn note_total(query: Query, sheet: &mut Sheet) -> Result<()> {
-    let jvms = query.selection.jvms_only();
-    let whole = Selection { range: query.selection.range, ..jvms };
-    let counter = Grouping::of([Input::new(STATISTICS)]).with("count", "", Growth("throwables"));
-    let total = counter.run(query.with(&whole))?.rows.first().and_then(|row| row[0].as_integer());
+    let (total, coverage) = (throwables::counted(query)?, Coverage::of(query)?);
+    let has_gaps = coverage.created > coverage.recorded + coverage.recorded / 10;
+    if has_gaps
+        && !coverage.errors.is_empty()
+        && let Some(share) = sheet.table.column("share")
+    {
+        sheet.table.rows.iter_mut().for_each(|row| row[share] = Cell::Null);
+        let why =
+            "Every Error was recorded but not every other exception, so shares are not known.";
+        sheet.table.notes.push(why.to_owned());
+    }
     sheet.table.notes.extend(total.filter(|&total| total > 0).map(|total| {
         format!(
             "The JVM's unthrottled counter rose by {} between its readings, on all threads. \

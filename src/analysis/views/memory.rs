@@ -5,7 +5,7 @@ use crate::Result;
 use crate::analysis::leaks::{self, Split};
 use crate::analysis::recipe::Recipe;
 use crate::analysis::source::IN_NEW_TLAB;
-use crate::analysis::{Sheet, Source};
+use crate::analysis::{Sheet, Source, corrections};
 use crate::query::Aggregate::{Count, First, Growth, Last, Max, Mean, Min, Weight, WeightOf};
 use crate::query::{By, Dimension, Query};
 
@@ -177,6 +177,17 @@ fn gauge(recipe: Recipe<'static>, field: &'static str) -> Recipe<'static> {
         .with("max_bytes", "Most", Max(field))
 }
 
+fn note_lower_bound(query: Query, sheet: &mut Sheet) -> Result<()> {
+    let mut jvms = query.jvms().filter(|_| !sheet.table.rows.is_empty());
+    let thrice = jvms.try_fold(false, |any, jvm| {
+        Ok::<_, crate::Error>(any || corrections::maps_heap_thrice(query, jvm)?)
+    })?;
+    let note = "These are lower bounds. This ZGC maps its heap three times and the system counts \
+        each mapping, so twice the heap is taken off.";
+    sheet.table.notes.extend(thrice.then(|| note.to_owned()));
+    Ok(())
+}
+
 pub(super) fn native() -> Vec<View> {
     let tracked = |field| {
         gauge(Recipe::of(&["jdk.NativeMemoryUsage"]).by("category", "Category", "type"), field)
@@ -204,11 +215,9 @@ pub(super) fn native() -> Vec<View> {
         ),
         form(
             ["resident-size", "Resident size", "How much physical memory the process holds"],
-            gauge(Recipe::of(&["jdk.ResidentSetSize"]), "size").with_last(
-                "peak_bytes",
-                "Peak since its start",
-                "peak",
-            ),
+            gauge(Recipe::of(&[corrections::RESIDENT_SIZE]), "size")
+                .with_last("peak_bytes", "Peak since its start", "peak")
+                .finishing(note_lower_bound),
         ),
         form(
             ["direct-buffers", "Direct buffers", "The memory of direct byte buffers"],

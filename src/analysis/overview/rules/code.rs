@@ -172,7 +172,9 @@ fn idioms(query: Query) -> Found {
 
 fn hot_method(query: Query) -> Found {
     let Some((proof, samples)) = profile(query)? else { return FINE };
-    let Some(row) = proof.most("self_share") else { return FINE };
+    let Some(row) = most(proof.rows().filter(|it| !it.is_in_recorder()), "self_share") else {
+        return FINE;
+    };
     let title = format!("{} takes much of the CPU time", row.text("method"));
     let severity = info_if(row.number("self_share") >= 0.25);
     found(severity, title, in_samples(row, "self_share", samples), row.lead())
@@ -180,7 +182,9 @@ fn hot_method(query: Query) -> Found {
 
 fn deoptimization(query: Query) -> Found {
     let proof = Proof::of(query, "deoptimizations-by-site")?;
-    let Some(row) = proof.most("count") else { return FINE };
+    let Some(row) = most(proof.rows().filter(|it| !it.is_in_recorder()), "count") else {
+        return FINE;
+    };
     let times = row.integer("count");
     let evidence = format!(
         "Compiled code was left {} at line {}, for the reason '{}'.",

@@ -4,15 +4,17 @@ use itertools::Itertools;
 
 use super::Needs::{Enabled, Present};
 use super::{FINE, Found, MILLISECOND, Rule, SECOND, found, grade, info_if, warn_if};
+use crate::Result;
 use crate::analysis::gc::{COLLECTION, PAUSE, STALL};
 use crate::analysis::overview::Severity;
 use crate::analysis::overview::proof::{Proof, Row, elapsed, most, total};
+use crate::analysis::recorder;
 use crate::analysis::settings::texts;
 use crate::query::units::{count, counted, duration, percent, share};
 use crate::query::{Cell, Query};
 
 const PAUSES: &[&str] = &[COLLECTION, PAUSE];
-const LONG_STOP: [i64; 2] = [200 * MILLISECOND, 500 * MILLISECOND];
+pub(super) const LONG_STOP: [i64; 2] = [200 * MILLISECOND, 500 * MILLISECOND];
 /// Parts of the causes that mean that somebody asked for the collection.
 const REQUESTS: [&str; 5] =
     ["System.gc()", "Heap Inspection", "Heap Dump", "Diagnostic Command", "JvmtiEnv"];
@@ -88,6 +90,11 @@ pub const RULES: &[Rule] = &[
     },
 ];
 
+/// A view without the collections that the recording itself asks for.
+fn of_program(query: Query, view: &'static str) -> Result<Proof> {
+    Proof::of(query.with(&recorder::without_collections(query)?), view)
+}
+
 fn is_requested(row: &Row) -> bool {
     REQUESTS.iter().any(|it| row.text("cause").contains(it))
 }
@@ -108,7 +115,7 @@ fn summed_up(severity: Option<Severity>, title: &str, rows: &[Row], all: &Proof)
 
 /// Under the serial and parallel collectors, a full collection is routine.
 fn full(query: Query) -> Found {
-    let (proof, jvms) = (Proof::of(query, "gc")?, query.selection.jvms_only());
+    let (proof, jvms) = (of_program(query, "gc")?, query.selection.jvms_only());
     let configured = texts(query.with(&jvms), "jdk.GCConfiguration", "oldCollector")?;
     let seen = proof.rows().map(|row| row.text("collector"));
     let is_concurrent = (seen.chain(configured.iter().map(|it| it.to_string())))
@@ -116,7 +123,11 @@ fn full(query: Query) -> Found {
     let is_full = |row: &Row| match &*row.text("collector") {
         "G1Full" => true,
         "SerialOld" => is_concurrent,
-        "Shenandoah" => row.is("cause", "Allocation Failure"),
+        // A concurrent cycle can have the cause too, but is hardly paused.
+        name if name.starts_with("Shenandoah") => {
+            row.is("cause", "Allocation Failure")
+                && row.integer("pause_ns") >= row.integer("duration_ns") / 2
+        }
         _ => false,
     };
     let rows = proof.rows().filter(|row| is_full(row) && !is_requested(row)).collect_vec();
@@ -124,7 +135,7 @@ fn full(query: Query) -> Found {
 }
 
 fn paused(query: Query) -> Found {
-    let proof = Proof::of(query, "gc-pauses")?;
+    let proof = of_program(query, "gc-pauses")?;
     let Some(row) = proof.most("share") else { return FINE };
     let evidence = format!(
         "{} took {}, {} of the time. In the worst second they took {}.",
@@ -146,7 +157,7 @@ fn stalls(query: Query) -> Found {
 }
 
 fn long_pause(query: Query) -> Found {
-    let (proof, key) = (Proof::of(query, "gc")?, "longest_pause_ns");
+    let (proof, key) = (of_program(query, "gc")?, "longest_pause_ns");
     let Some(longest) = proof.most(key) else { return FINE };
     let evidence = format!(
         "The longest took {}, with the cause '{}'. {} had a pause of {} or more.",
@@ -162,7 +173,7 @@ fn long_pause(query: Query) -> Found {
 }
 
 fn requested(query: Query) -> Found {
-    let proof = Proof::of(query, "gc")?;
+    let proof = of_program(query, "gc")?;
     let rows = proof.rows().filter(is_requested).collect_vec();
     let time = total(rows.iter().copied(), "pause_ns");
     let severity = grade(share(time, elapsed(query)), [0.002, 0.05]);
@@ -170,7 +181,7 @@ fn requested(query: Query) -> Found {
 }
 
 fn commonly_caused(query: Query, cause: &str, title: &str) -> Found {
-    let proof = Proof::of(query, "gc")?;
+    let proof = of_program(query, "gc")?;
     let rows = proof.rows().filter(|row| row.text("cause").contains(cause)).collect_vec();
     let is_common = rows.len() >= 5 && rows.len() * 5 >= proof.rows().count();
     summed_up(info_if(is_common), title, &rows, &proof)
@@ -188,8 +199,12 @@ fn starved(query: Query) -> Found {
 
 fn vm_operation(query: Query) -> Found {
     let proof = Proof::of(query, "vm-operations")?;
+    let own = recorder::stops(query)?;
     let stops = proof.rows().filter(|row| {
         *row.cell("safepoint") == Cell::Boolean(true)
+            && !own
+                .iter()
+                .any(|it| row.is("operation", &it.operation) && it.longest == row.integer("max_ns"))
             && !GC_OPERATIONS.iter().any(|it| row.text("operation").starts_with(it))
     });
     let Some(row) = most(stops, "max_ns") else { return FINE };
@@ -200,8 +215,6 @@ fn vm_operation(query: Query) -> Found {
         row.time("total_ns"),
         row.time("max_ns")
     );
-    // The recorder's own search for paths to GC roots is no fault of the program.
     let severity = grade(row.integer("max_ns"), LONG_STOP);
-    let severity = if name == "JFROldObject" { info_if(severity.is_some()) } else { severity };
     found(severity, format!("The operation {name} stops the program"), evidence, row.lead())
 }

@@ -134,7 +134,11 @@ fn leak(query: Query) -> Found {
         middle.saturating_sub(young).min(old.saturating_sub(middle)) >= least_gap
             && young <= old / 2
     };
-    let Some(row) = most(proof.rows().filter(has_every_age), "count") else { return FINE };
+    let Some(row) =
+        most(proof.rows().filter(|it| has_every_age(it) && !it.is_in_recorder()), "count")
+    else {
+        return FINE;
+    };
     let mut evidence = format!(
         "{} of {} still alive are these, aged from {} to {}.",
         count(row.integer("count")),
@@ -158,7 +162,7 @@ fn boxing(query: Query) -> Found {
     let is_box = |row: &Row| {
         row.text("class").strip_prefix("java.lang.").is_some_and(|name| BOXES.contains(&name))
     };
-    let boxes = proof.rows().filter(is_box);
+    let boxes = proof.rows().filter(|row| is_box(row) && row.integer("samples") > 1);
     let Some(main) = most(boxes.clone(), "bytes") else { return FINE };
     let size = total(boxes.clone(), "bytes");
     let (part, rate) = (share(size, proof.total("bytes")), per_second(size, query) as i64);
@@ -175,7 +179,9 @@ fn boxing(query: Query) -> Found {
 
 fn rate(query: Query) -> Found {
     let proof = allocation::by_site(query)?;
-    let Some(top) = proof.most("bytes") else { return FINE };
+    let Some(top) = most(proof.rows().filter(|it| it.integer("samples") > 1), "bytes") else {
+        return FINE;
+    };
     let rate = per_second(proof.total("bytes"), query) as i64;
     let evidence = format!(
         "The program allocates {} a second, {} of it here.",

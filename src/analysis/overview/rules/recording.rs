@@ -4,14 +4,18 @@ use std::sync::Arc;
 
 use super::Needs::{Enabled, Present};
 use super::code::{LEAST_SAMPLES, SAMPLES, sample_count};
-use super::{FINE, Found, Rule, advising, found, info_if, warn_if};
+use super::gc::LONG_STOP;
+use super::{FINE, Found, Rule, advising, finding, found, info_if, warn_if};
+use crate::analysis::gc::COLLECTION;
 use crate::analysis::notes::advice::{Jdk, Wish};
-use crate::analysis::overview::Lead;
 use crate::analysis::overview::diagnosis::Busy;
-use crate::analysis::overview::proof::{Proof, bytes, event_count, per_second};
+use crate::analysis::overview::proof::{
+    Proof, bytes, elapsed, event_count, most, only_figure, per_second, total,
+};
+use crate::analysis::overview::{Finding, Lead};
 use crate::analysis::source::{CPU_TIME_SAMPLE, EXECUTION_SAMPLE};
-use crate::analysis::{Source, latencies, notes};
-use crate::query::units::{count, counted, percent, share};
+use crate::analysis::{Source, latencies, notes, recorder};
+use crate::query::units::{count, counted, duration, percent, share};
 use crate::query::{Aggregate, By, Cell, Query, WAIT_TYPES};
 use crate::{Error, Result};
 
@@ -67,6 +71,13 @@ pub const RULES: &[Rule] = &[
         advice: "Each takes a stack trace, which slows the program. Set a threshold such as 1 ms.",
         check: overhead,
     },
+    Rule {
+        name: "recording-stops",
+        title: "Stops that the recording causes",
+        needs: &[Enabled(&[COLLECTION, "jdk.ExecuteVMOperation"])],
+        advice: "The program has no such stops while it is not recorded.",
+        check: stops,
+    },
 ];
 
 fn lost_events(query: Query) -> Found {
@@ -110,7 +121,11 @@ fn unsampled(query: Query) -> Found {
     let Some(load) = busy.load else {
         return Err(Error::Invalid("It takes the CPU load of the whole process.".to_owned()));
     };
-    let seen = busy.running() / load.cores_used;
+    let source = Source::default_for(query)?;
+    let weight = only_figure(query, latencies::weighing(&source), Aggregate::Weight)?;
+    let sampled = source.sampled_time(query, weight.unwrap_or(0.0))?;
+    let seen =
+        sampled.map_or(busy.running(), |it| it / elapsed(query).max(1) as f64) / load.cores_used;
     let evidence = format!("{} Samples account for {} of that.", load.sentence(), percent(seen));
     let severity = info_if(load.cores_used >= 0.5 && seen < 1.0 / 3.0);
     let title = "Samples miss most of the CPU time";
@@ -120,7 +135,7 @@ fn unsampled(query: Query) -> Found {
 
 fn truncated(query: Query) -> Found {
     let is_cut = By::Stack(Arc::new(|stack, _| Cell::Boolean(stack.is_truncated)));
-    let samples = latencies::grouping(&Source::default_for(query)?).by("", "", is_cut);
+    let samples = latencies::grouping(query, &Source::default_for(query)?).by("", "", is_cut);
     let table = samples.with("", "", Aggregate::Count).run(query)?;
     let cut = table.rows.iter().find(|row| row[0] == Cell::Boolean(true));
     let Some(cut) = cut.and_then(|row| row[1].as_integer()) else { return FINE };
@@ -150,4 +165,24 @@ fn overhead(query: Query) -> Found {
         evidence,
         Lead::to("active-settings"),
     )
+}
+
+fn stops(query: Query) -> Found {
+    let (ids, proof) = (recorder::collections(query)?, Proof::of(query, "gc")?);
+    let own = proof.rows().filter(|row| ids.contains(&row.integer("id")));
+    let counting = most(own.clone(), "pause_ns").and_then(|longest| {
+        let (count, time) = (own.clone().count() as i64, total(own, "pause_ns"));
+        let evidence =
+            format!("{} paused the program for {}.", counted(count, "collection"), duration(time));
+        let severity = info_if(share(time, elapsed(query)) >= 0.002);
+        let title = "The recording collects the heap to count its objects";
+        let advice = "Turn jdk.ObjectCount off, unless you need the class histogram.".to_owned();
+        Some(Finding { advice, ..finding(severity, title, evidence, longest.lead())? })
+    });
+    let operation = recorder::stops(query)?.into_iter().next().and_then(|stop| {
+        let evidence = format!("Its operation {} took {}.", stop.operation, duration(stop.longest));
+        let title = "Flight Recorder stops the program";
+        finding(info_if(stop.longest >= LONG_STOP[0]), title, evidence, Lead::to("vm-operations"))
+    });
+    Ok(counting.into_iter().chain(operation).collect())
 }

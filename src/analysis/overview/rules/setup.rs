@@ -9,8 +9,8 @@ use crate::analysis::notes::advice::Jdk;
 use crate::analysis::overview::Severity::{self, Info, Warning};
 use crate::analysis::overview::proof::{Proof, Row, bytes, figure, limit};
 use crate::analysis::overview::{Finding, Lead};
+use crate::analysis::processors;
 use crate::analysis::settings::texts;
-use crate::analysis::summary;
 use crate::analysis::views::{VIEWS, View};
 use crate::query::units::counted;
 use crate::query::{Aggregate, Query, secrets};
@@ -134,7 +134,7 @@ fn collector(query: Query) -> Found {
     let query = query.with(&jvms);
     let names = texts(query, COLLECTOR, "oldCollector")?;
     let is_using = |start| names.iter().any(|name| name.starts_with(start));
-    let Some(cores) = summary::cores(query)? else {
+    let Some(cores) = processors::available(query)? else {
         return Err(Error::Invalid("The number of cores is not known.".to_owned()));
     };
     let heap = limit(query, HEAP_CONFIGURATION, "maxSize")?.unwrap_or(0);

@@ -11,10 +11,10 @@ use crate::analysis::overview::glances::{busy_io, lock_name};
 use crate::analysis::overview::proof::{Proof, Row, elapsed, most, name, too_few_readings};
 use crate::analysis::source::MONITOR_ENTER;
 use crate::analysis::waits::PINNED;
-use crate::analysis::{Activity, holders, profile};
-use crate::query::Cell;
+use crate::analysis::{Activity, holders, profile, recorder};
 use crate::query::units::{self, counted, duration, percent};
 use crate::query::waits::{PARK, SOCKET_READ};
+use crate::query::{Aggregate, By, Cell, Dimension, Grouping};
 use crate::query::{Query, WAIT_TYPES};
 use crate::{Error, Result};
 
@@ -118,8 +118,17 @@ fn weigher(query: Query) -> Result<impl Fn(Row) -> f64> {
 
 fn contention(query: Query) -> Found {
     let (proof, weigh) = (Proof::of(query, "locks")?, weigher(query)?);
+    let own = Grouping::of([recorder::lock_waits()]).by("", "", By::Dimension(Dimension::Lock));
+    let own = own.with("", "", Aggregate::Time).run(query)?.rows;
+    let is_recorders = |row: &Row| {
+        let time =
+            own.iter().find(|it| it[0] == *row.cell("lock")).and_then(|it| it[1].as_integer());
+        time.is_some_and(|time| time > row.integer("total_ns") / 2) || row.is_in_recorder()
+    };
     let mut findings = Vec::new();
-    for row in proof.rows().take(MOST_OF_A_KIND) {
+    // Wall-clock samples name no lock, and count no waits.
+    let rows = proof.rows().filter(|row| !is_recorders(row) && !row.is("kind", "sampled"));
+    for row in rows.take(MOST_OF_A_KIND) {
         let Some(severity) = grade(weigh(row), [0.03, 0.1]) else { break };
         let evidence = format!(
             "{} blocked for {} in {}, {} of the busy time. The longest took {}.{}",
@@ -154,24 +163,28 @@ fn holder(query: Query, lock: Row) -> Result<Option<String>> {
 
 fn slow_io(query: Query) -> Found {
     let (proof, weigh) = (Proof::of(query, "io-by-site")?, weigher(query)?);
-    let findings = busy_io(query, &proof)?.into_iter().filter_map(|row| {
-        // Many quick calls are just the program's work, and so is a long poll.
-        let is_slow = row.integer("p99_ns") >= 100 * MILLISECOND;
-        let is_poll = row.is("operation", "socket read") && row.integer("p50_ns") >= SECOND;
-        let share = weigh(row);
-        let severity =
-            if is_slow && !is_poll { grade(share, [0.1, 0.25]) } else { info_if(share >= 0.25) };
-        let evidence = format!(
-            "{} took {}, {} of the busy time. The median is {}, and the longest {}.",
-            counted(row.integer("count"), "call"),
-            row.time("total_ns"),
-            percent(share),
-            row.time("p50_ns"),
-            row.time("max_ns")
-        );
-        let title = format!("Threads wait for {}s{}", row.text("operation"), row.in_site());
-        finding(severity, title, evidence, row.lead())
-    });
+    let findings =
+        busy_io(query, &proof)?.into_iter().filter(|it| !it.is_in_recorder()).filter_map(|row| {
+            // Many quick calls are just the program's work, and so is a long poll.
+            let is_slow = row.integer("p99_ns") >= 100 * MILLISECOND;
+            let is_poll = row.is("operation", "socket read") && row.integer("p50_ns") >= SECOND;
+            let share = weigh(row);
+            let severity = if is_slow && !is_poll {
+                grade(share, [0.1, 0.25])
+            } else {
+                info_if(share >= 0.25)
+            };
+            let evidence = format!(
+                "{} took {}, {} of the busy time. The median is {}, and the longest {}.",
+                counted(row.integer("count"), "call"),
+                row.time("total_ns"),
+                percent(share),
+                row.time("p50_ns"),
+                row.time("max_ns")
+            );
+            let title = format!("Threads wait for {}s{}", row.text("operation"), row.in_site());
+            finding(severity, title, evidence, row.lead())
+        });
     Ok(findings.take(MOST_OF_A_KIND).collect())
 }
 
