@@ -4,9 +4,11 @@ use debrief::analysis::dumps;
 use debrief::analysis::outline::{Arrangement, Outline};
 use debrief::analysis::views::{self, Options};
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{assert_has, everything, notes, open, row, rows, testdata, view};
+use crate::builder::{Chunk, text};
+use crate::files::open_bytes;
+use crate::support::{assert_has, everything, notes, open, row, rows, sheet, testdata, view};
 
 fn pairs<'a>(view: &'a Value, keys: [&str; 2]) -> Vec<[&'a str; 2]> {
     rows(view).iter().map(|row| keys.map(|key| row[key].as_str().unwrap())).collect()
@@ -86,4 +88,79 @@ fn the_lock_views_point_to_threads_that_left_no_event() {
 #[test]
 fn missing_dumps_name_their_setting() {
     assert_has(&notes(&view("deadlocks shop-default.jfr")), "jdk.ThreadDump#period=");
+}
+
+#[test]
+fn classes_that_initialise_each_other_are_a_deadlock() {
+    for (file, locks) in
+        [("hangs", ["Hangs$Egg", "Hangs$Hen"]), ("hangs-jdk8", ["a class", "a class"])]
+    {
+        let deadlocks = view(&format!("deadlocks dumps/{file}.jfr"));
+        assert_eq!(pairs(&deadlocks, ["thread", "waiting_for"]), [["hen", "egg"], ["egg", "hen"]]);
+        for (row, class) in rows(&deadlocks).iter().zip(locks) {
+            assert_eq!(row["lock"], format!("initialisation of {class}"));
+        }
+        let stuck = view(&format!("stuck-threads dumps/{file}.jfr"));
+        let kinds =
+            ["hen", "egg", "farmer", "spinner"].map(|it| &row(&stuck, "thread", it)["kind"]);
+        assert_eq!(kinds, ["deadlocked", "deadlocked", "blocked", "spinning"]);
+        // JDK 8 does not say which of the two classes the farmer waits for.
+        let holder = row(&stuck, "thread", "farmer")["waiting_for"].as_str();
+        assert_eq!(holder, (file == "hangs").then_some("hen"));
+    }
+}
+
+#[test]
+fn a_mounted_virtual_thread_has_its_own_stack_and_locks() {
+    let stuck = view("stuck-threads dumps/mounted.jfr");
+    assert_eq!(row(&stuck, "thread", "waiter-0")["waiting_for"], "holder");
+    assert_eq!(row(&stuck, "thread", "holder")["kind"], "spinning");
+    assert_has(&notes(&stuck), "only while it is mounted");
+
+    let own = view("thread-dumps dumps/mounted.jfr --thread holder");
+    assert_eq!(pairs(&own, ["method", "state"])[0], ["Faults.spin", "RUNNABLE"]);
+    assert_eq!(rows(&own)[0]["holds"], json!(["java.lang.Object"]));
+    assert!(!own.to_string().contains("ForkJoin"));
+    let carrier = view("thread-dumps dumps/mounted.jfr --thread ForkJoinPool-*");
+    assert_eq!(row(&carrier, "state", "CARRYING")["holds"], json!([]));
+    assert!(!carrier.to_string().contains("Faults"));
+}
+
+/// The kinds of stuck threads in a dump that is repeated each second.
+fn kinds_in(dump: &str) -> Vec<String> {
+    let mut chunk = Chunk::new(&[("jdk.ThreadDump", "startTime result:java.lang.String")]);
+    (1..5).for_each(|second| chunk.event("jdk.ThreadDump", &[second * 1_000_000_000], &text(dump)));
+    let recording = open_bytes(&chunk.finish()).unwrap();
+    sheet(everything(&recording), "stuck-threads").iter().map(|row| row.text("kind")).collect()
+}
+
+#[test]
+fn a_thread_that_uses_no_cpu_is_not_spinning() {
+    let dump = r#"
+"held" #7 prio=5 cpu=2.00ms tid=0x01 nid=1 runnable
+   java.lang.Thread.State: RUNNABLE
+	at Shop.handle(Shop.java:3)
+"#;
+    assert_eq!(kinds_in(dump), ["waiting"]);
+}
+
+#[test]
+fn taking_a_dump_makes_no_thread_stuck() {
+    let dump = r#"
+"JFR Periodic Tasks" #7 daemon prio=5 tid=0x01 nid=1 waiting for monitor entry
+   java.lang.Thread.State: BLOCKED (on object monitor)
+	at jdk.jfr.internal.PlatformRecorder.periodicTask(PlatformRecorder.java:441)
+	- waiting to lock <0x0a> (a jdk.jfr.internal.PlatformRecorder)
+
+"uploader" #8 prio=5 tid=0x02 nid=2 waiting on condition
+   java.lang.Thread.State: RUNNABLE
+	at jdk.jfr.internal.JVM.emitEvent(Native Method)
+	at jdk.jfr.internal.PlatformRecording.stop(PlatformRecording.java:160)
+	- locked <0x0a> (a jdk.jfr.internal.PlatformRecorder)
+	at Uploader.run(Uploader.java:9)
+"#;
+    assert_eq!(kinds_in(dump), [""; 0]);
+    let held_up =
+        dump.replace("jdk.jfr.internal.JVM.emitEvent", "sun.nio.fs.UnixCopyFile.transfer");
+    assert_eq!(kinds_in(&held_up), ["blocked", "in native code"]);
 }

@@ -1,5 +1,6 @@
 //! Thread dumps: the only trace of a thread that stays blocked, as a wait is recorded at its end.
 
+mod classes;
 mod parse;
 mod stuck;
 mod tables;
@@ -68,15 +69,30 @@ pub fn dumps(query: Query) -> Result<Vec<Arc<Dump>>> {
         let parsed =
             texts.into_iter().sorted().collect_vec().into_par_iter().map(|(time, jvm, text)| {
                 query.task.check()?;
-                Ok(Arc::new(Dump { jvm, time, threads: parse::threads(&text.unwrap_or_default()) }))
+                Ok(Dump { jvm, time, threads: parse::threads(&text.unwrap_or_default()) })
             });
-        parsed.collect::<Result<_>>().map(Dumps)
+        let mut dumps: Vec<_> = parsed.collect::<Result<_>>()?;
+        name_virtual_threads(query, &mut dumps)?;
+        Ok(Dumps(dumps.into_iter().map(Arc::new).collect()))
     })?;
     let times = of_whole_dumps(query);
     let scan = query.with(&times).scan(&Input::new(DUMP), &[START])?;
     let kept = scan.collect(|rows, row| (rows.block.jvm, rows.column(START).get(row)));
     let kept: foldhash::HashSet<_> = kept.into_iter().collect();
     Ok(all.0.iter().filter(|dump| kept.contains(&(dump.jvm, dump.time))).cloned().collect())
+}
+
+/// A dump gives only their ids.
+fn name_virtual_threads(query: Query, dumps: &mut [Dump]) -> Result<()> {
+    if dumps.iter().flat_map(|dump| &dump.threads).any(|it| it.carrier.is_some()) {
+        let names = query.recording.virtual_thread_names()?;
+        for Dump { jvm, threads, .. } in dumps {
+            for thread in threads {
+                thread.name = names.get(&(*jvm, thread.id as i64)).unwrap_or(&thread.name).clone();
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The part of the selection that picks dumps. Each is of all threads, whichever one took it.

@@ -5,9 +5,13 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use crate::store::{is_jdk_class, stable_class_name};
+use super::classes::{self, ClassWait};
+use crate::store::{is_jdk_class, simple_name, stable_class_name, stable_method_name};
 
 const DEADLOCK_REPORT: &str = "\nFound one Java-level deadlock:";
+const CARRYING: &str = "\n   Carrying virtual thread #";
+/// From JDK 24, the frames of the virtual thread follow those of its carrier.
+const MOUNTED: &str = "\n   Mounted virtual thread #";
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Frame {
@@ -18,8 +22,8 @@ pub struct Frame {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Lock {
-    /// Of the object, which a collection can move between dumps.
-    pub address: u64,
+    /// Of the object, which a collection can move between dumps. The JVM's own locks have none.
+    pub address: Option<u64>,
     pub class: Arc<str>,
     /// How many frames are above the one that took it or waits for it.
     pub depth: usize,
@@ -33,8 +37,10 @@ pub struct DumpedThread {
     pub id: u64,
     /// Such as `BLOCKED`.
     pub state: Arc<str>,
-    /// Since it started. JDK 8 does not say.
+    /// Since it started. JDK 8 does not say, and a virtual thread has its carrier's.
     pub cpu_ns: Option<i64>,
+    /// For a virtual thread, the id of the thread that it is mounted on.
+    pub carrier: Option<u64>,
     /// From the innermost outwards, without the glue of lambdas.
     pub frames: Vec<Frame>,
     pub holds: Vec<Lock>,
@@ -42,6 +48,15 @@ pub struct DumpedThread {
     pub wants: Option<Lock>,
     /// The position in the dump of the thread that has that lock, if the dump says.
     pub blocker: Option<usize>,
+    pub(super) class_wait: Option<ClassWait>,
+}
+
+impl Lock {
+    /// Such as `Object@f90336e0`.
+    pub fn name(&self) -> String {
+        let address = self.address.map(|address| format!("@{address:x}"));
+        format!("{}{}", simple_name(&self.class), address.unwrap_or_default())
+    }
 }
 
 impl Frame {
@@ -70,22 +85,30 @@ pub(super) fn threads(text: &str) -> Vec<DumpedThread> {
     let owners = reported_owners(report);
     let mut known = KnownFrames::default();
     let entries = listed.split("\n\"").skip(1);
-    let mut threads = entries.filter_map(|it| thread(it, &owners, &mut known)).collect_vec();
+    let mut threads =
+        entries.filter_map(|it| entry(it, &owners, &mut known)).flatten().collect_vec();
+    // The JVM's own threads have no frames.
+    threads.retain(|thread| !thread.frames.is_empty());
     let holders = threads.iter().enumerate();
-    let mut holders: HashMap<_, _> =
-        holders.flat_map(|(at, it)| it.holds.iter().map(move |lock| (lock.address, at))).collect();
+    let mut holders: HashMap<_, _> = holders
+        .flat_map(|(at, it)| it.holds.iter().filter_map(move |lock| Some((lock.address?, at))))
+        .collect();
     // Only the JVM's report says who holds a `java.util.concurrent` lock.
     for (&address, &(name, next_address)) in &owners {
         let wants_next = |it: &DumpedThread| {
-            it.wants.as_ref().is_some_and(|it| next_address.is_none_or(|next| it.address == next))
+            it.wants
+                .as_ref()
+                .is_some_and(|it| next_address.is_none_or(|next| it.address == Some(next)))
         };
         if let Some(at) = threads.iter().position(|it| &*it.name == name && wants_next(it)) {
             holders.entry(address).or_insert(at);
         }
     }
     for thread in &mut threads {
-        thread.blocker = thread.wants.as_ref().and_then(|it| holders.get(&it.address).copied());
+        thread.blocker = thread.wants.as_ref().and_then(|it| holders.get(&it.address?).copied());
     }
+    let shows_all_frames = listed.matches(CARRYING).count() == listed.matches(MOUNTED).count();
+    classes::find_blockers(&mut threads, shows_all_frames);
     threads
 }
 
@@ -113,14 +136,14 @@ fn address_in(text: &str) -> Option<u64> {
     u64::from_str_radix(digits, 16).ok()
 }
 
-/// `entry` starts after the quote that opens the name. The JVM's own threads have no frames.
-fn thread<'a>(
-    entry: &'a str,
+/// A thread, and the virtual thread that is mounted on it. `text` starts inside the name's quotes.
+fn entry<'a>(
+    text: &'a str,
     owners: &Owners,
     known: &mut KnownFrames<'a>,
-) -> Option<DumpedThread> {
+) -> Option<Vec<DumpedThread>> {
     // A name can have quotes and line breaks in it.
-    let (head, rest) = entry.split_once(" tid=0x")?;
+    let (head, rest) = text.split_once(" tid=0x")?;
     let (name, details) = head.rsplit_once("\" ")?;
     let detail = |prefix| details.split(' ').find_map(|word: &str| word.strip_prefix(prefix));
     let cpu_ms =
@@ -128,16 +151,49 @@ fn thread<'a>(
     let java_id = detail("#").and_then(|id| id.parse().ok());
     let mut thread = DumpedThread {
         name: name.into(),
-        id: java_id.or_else(|| address_in(&entry[head.len()..]))?,
+        id: java_id.or_else(|| address_in(&text[head.len()..]))?,
         cpu_ns: cpu_ms.map(|ms: f64| (ms * 1e6) as i64),
         ..DumpedThread::default()
     };
-    let (mut released, mut parked_on) = (HashSet::default(), None);
-    for line in rest.lines().skip(1).map(str::trim) {
+    let (own, mounted) = rest.split_once(MOUNTED).unwrap_or((rest, ""));
+    read_stack(&mut thread, own, owners, known);
+    if own.contains(CARRYING) {
+        thread.state = "CARRYING".into();
+    }
+    let Some(id) = mounted.lines().next().and_then(|id| id.trim().parse().ok()) else {
+        return Some(vec![thread]);
+    };
+    let mut passenger = DumpedThread {
+        name: format!("Virtual thread #{id}").into(),
+        id,
+        cpu_ns: thread.cpu_ns,
+        carrier: Some(thread.id),
+        ..DumpedThread::default()
+    };
+    read_stack(&mut passenger, mounted, owners, known);
+    passenger.state = state_by_stack(&passenger).into();
+    // Some JDKs repeat under the carrier what the virtual thread waits for.
+    (thread.wants, thread.class_wait) = (None, None);
+    Some(vec![thread, passenger])
+}
+
+/// `text` starts with the rest of the thread's first line, which ends in what the system sees it do.
+fn read_stack<'a>(
+    thread: &mut DumpedThread,
+    text: &'a str,
+    owners: &Owners,
+    known: &mut KnownFrames<'a>,
+) {
+    const CLASS_WAIT: &str = "- waiting on the Class initialization monitor for ";
+    let (mut released, mut parked_on, mut lines) = (HashSet::default(), None, text.lines());
+    let status = lines.next().unwrap_or_default();
+    for line in lines.map(str::trim) {
         if let Some(state) = line.strip_prefix("java.lang.Thread.State: ") {
             thread.state = state.split(' ').next().unwrap_or_default().into();
         } else if let Some(text) = line.strip_prefix("at ") {
             thread.frames.extend(known.entry(text).or_insert_with(|| frame(text)).clone());
+        } else if let Some(class) = line.strip_prefix(CLASS_WAIT) {
+            thread.class_wait = Some(ClassWait { class: Some(stable_class_name(class)) });
         } else if let Some((verb, lock)) = lock(line, thread.frames.len().saturating_sub(1)) {
             match verb {
                 "locked" | "" => thread.holds.push(lock),
@@ -154,9 +210,29 @@ fn thread<'a>(
     }
     // A thread in `wait` has let go of the monitor that its stack says it locked.
     thread.holds.retain(|lock| !released.contains(&lock.address));
-    let is_lock = |lock: &Lock| owners.contains_key(&lock.address) || is_acquiring(&thread.frames);
-    thread.wants = thread.wants.take().or(parked_on.filter(is_lock));
-    (!thread.frames.is_empty()).then_some(thread)
+    // Java calls a thread runnable when the JVM itself makes it wait, which it does for a class.
+    if &*thread.state == "RUNNABLE" && status.contains("in Object.wait()") && !is_in_wait(thread) {
+        thread.class_wait.get_or_insert(ClassWait { class: None });
+    }
+    let is_reported = |lock: &Lock| lock.address.is_some_and(|it| owners.contains_key(&it));
+    let parked_on = parked_on.filter(|lock| is_reported(lock) || is_acquiring(&thread.frames));
+    let class = thread.class_wait.as_ref().map(ClassWait::lock);
+    thread.wants = class.or(thread.wants.take()).or(parked_on);
+}
+
+fn is_in_wait(thread: &DumpedThread) -> bool {
+    const WAITS: [&str; 3] =
+        ["java.lang.Object.wait", "jdk.internal.misc.Unsafe.park", "java.lang.Thread.sleep"];
+    thread.frames.first().is_some_and(|top| WAITS.iter().any(|it| top.method.starts_with(it)))
+}
+
+/// A dump states none for a virtual thread.
+fn state_by_stack(thread: &DumpedThread) -> &'static str {
+    match thread.wants {
+        _ if is_in_wait(thread) => "WAITING",
+        Some(Lock { address: Some(_), .. }) => "BLOCKED",
+        _ => "RUNNABLE",
+    }
 }
 
 /// Whether a parked thread is taking a lock or permit, going by the JDK's frames on top.
@@ -174,8 +250,8 @@ fn frame(text: &str) -> Option<Frame> {
     let (class, name) = method.rsplit_once('.')?;
     let line = place.trim_end_matches(')').rsplit_once(':').and_then(|(_, it)| it.parse().ok());
     let is_glue = class.contains("$$Lambda") || class.starts_with("java.lang.invoke.LambdaForm$");
-    (!is_glue)
-        .then(|| Frame { method: format!("{}.{name}", stable_class_name(class)).into(), line })
+    let method = || format!("{}.{}", stable_class_name(class), stable_method_name(name));
+    (!is_glue).then(|| Frame { method: method().into(), line })
 }
 
 /// From `- locked <0x00f90336e0> (a java.lang.Object)`.
@@ -184,9 +260,9 @@ fn lock(line: &str, depth: usize) -> Option<(&str, Lock)> {
     let class = rest.split_once("(a ")?.1.trim_end_matches(')');
     let class = class.strip_prefix("java.lang.Class for ").map_or_else(
         || crate::query::lock_name(&stable_class_name(class)).to_owned(),
-        |class| format!("Class<{}>", crate::store::simple_name(class)),
+        |class| format!("Class<{}>", simple_name(&stable_class_name(class))),
     );
-    Some((verb.trim(), Lock { address: address_in(rest)?, class: class.into(), depth }))
+    Some((verb.trim(), Lock { address: Some(address_in(rest)?), class: class.into(), depth }))
 }
 
 #[cfg(test)]
@@ -250,6 +326,38 @@ Java stack information for the threads listed above:
             wanted.collect_vec(),
             ["java.util.concurrent.locks.ReentrantLock", "Class<Bank>"]
         );
+    }
+
+    /// Each thread as the class that it waits for, if the JDK names it, and its outer frame.
+    fn class_blockers(waiters: &[(&str, &str)], more: &str) -> Vec<Option<usize>> {
+        let entry = |(class, frame): &(&str, &str)| {
+            let wait = format!("\t- waiting on the Class initialization monitor for {class}\n");
+            format!(
+                "\"t\" #1 tid=0x01 in Object.wait()\n   java.lang.Thread.State: RUNNABLE\n\
+                 \tat Main.use(Main.java:1)\n{}\tat {frame}(Main.java:2)\n\n",
+                if class.is_empty() { "" } else { &wait }
+            )
+        };
+        let threads = threads(&(waiters.iter().map(entry).join("") + more));
+        assert!(threads.iter().all(|it| it.wants.is_some()));
+        threads.iter().map(|it| it.blocker).collect()
+    }
+
+    #[test]
+    fn a_subclass_is_held_by_the_thread_that_waits_for_its_superclass() {
+        let named = [("Sub", "Base.<clinit>"), ("Base", "Main.run")];
+        assert_eq!(class_blockers(&named, ""), [Some(1), Some(0)]);
+        assert_eq!(class_blockers(&named.map(|it| ("", it.1)), ""), [Some(1), Some(0)]);
+        // JDK 21 hides the frames of a virtual thread, which may be the one to initialise it.
+        let carrier = "\"c\" #2 tid=0x02\n   Carrying virtual thread #3\n";
+        assert_eq!(class_blockers(&named, carrier), [None, Some(0)]);
+    }
+
+    #[test]
+    fn threads_that_wait_for_one_class_do_not_wait_for_each_other() {
+        assert_eq!(class_blockers(&[("C", "A.<clinit>"), ("C", "B.<clinit>")], ""), [None; 2]);
+        let unnamed = [("", "A.<clinit>"), ("", "B.<clinit>"), ("", "C.<clinit>")];
+        assert_eq!(class_blockers(&unnamed, ""), [None; 3]);
     }
 
     #[test]

@@ -29,13 +29,13 @@ pub struct Deadlock {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Plight {
     Deadlocked,
-    /// On a lock.
+    /// On a lock, or on a class that another thread is initialising.
     Blocked,
     /// Busy on the CPU, at one line.
     Spinning,
     /// In native code, such as a read, without using the CPU.
     Native,
-    /// For a condition, a future or a time.
+    /// For a condition, a future or a time, or for the JVM to let it go on.
     Waiting,
 }
 
@@ -150,7 +150,7 @@ fn has_stayed(earlier: &Sighting, later: &Sighting) -> bool {
     let elapsed = later.dump.time.saturating_sub(earlier.dump.time);
     let is_still =
         cpu_between(earlier, later).is_none_or(|cpu| cpu <= STILL_CPU_NS.max(elapsed / 2000));
-    (&was.frames, &was.state) == (&now.frames, &now.state)
+    (&was.frames, &was.state, was.carrier) == (&now.frames, &now.state, now.carrier)
         && (is_still || (&*now.state == "RUNNABLE" && is_busy(earlier, later)))
 }
 
@@ -159,15 +159,29 @@ fn plight_of(stay: &[Sighting]) -> Option<Plight> {
     let thread = last.thread();
     // Native methods have no lines.
     let is_in_java = thread.frames.first().is_some_and(|frame| frame.line.is_some());
+    // Without CPU times, all that is known is that nothing holds it up.
+    let seems_busy = is_busy(first, last) || (is_in_java && thread.cpu_ns.is_none());
     match &*thread.state {
+        _ if stay.iter().any(is_posed) => None,
         _ if thread.wants.is_some() => Some(Plight::Blocked),
-        "RUNNABLE" if is_busy(first, last) || is_in_java => {
+        "RUNNABLE" if seems_busy => {
             (stay.len() >= LEAST_SPINNING_DUMPS).then_some(Plight::Spinning)
         }
         _ if waits_for_work(thread) => None,
-        "RUNNABLE" => Some(Plight::Native),
+        "RUNNABLE" if !is_in_java => Some(Plight::Native),
         _ => Some(Plight::Waiting),
     }
+}
+
+/// Whether the thread is where it is only because the dump is being taken: it takes the dump, or
+/// waits in Flight Recorder for the one that does.
+fn is_posed(sighting: &Sighting) -> bool {
+    let is_in = |it: &Sighting, code| {
+        it.thread().frames.first().is_some_and(|top| top.method.starts_with(code))
+    };
+    let takes_dump = |it: &Sighting| is_in(it, "jdk.jfr.internal.JVM.emitEvent");
+    takes_dump(sighting)
+        || (is_in(sighting, "jdk.jfr.") && sighting.blocker().is_some_and(|it| takes_dump(&it)))
 }
 
 fn waits_for_work(thread: &DumpedThread) -> bool {

@@ -181,14 +181,19 @@ pub fn deadlock_table(query: Query) -> Result<Sheet> {
 
 /// Says what the dumps could see. `nothing` is for a table that they leave empty.
 fn explained(query: Query, mut table: Table, nothing: &str) -> Result<Sheet> {
-    let count = dumps(query)?.len() as i64;
+    let dumps = dumps(query)?;
+    let count = dumps.len() as i64;
     if count == 0 {
         let times = of_whole_dumps(query);
         return Sheet::from(table).explained(query.with(&times), &[DUMP]);
     }
     table.notes.splice(..0, table.rows.is_empty().then(|| nothing.to_owned()));
-    let dumps = units::counted(count, "thread dump");
-    table.notes.push(format!("This is from {dumps}. Dumps leave out virtual threads."));
+    let has_mounted = dumps.iter().flat_map(|dump| &dump.threads).any(|it| it.carrier.is_some());
+    let unseen = match has_mounted {
+        true => "Dumps show a virtual thread only while it is mounted.",
+        false => "They show no virtual threads.",
+    };
+    table.notes.push(format!("This is from {}. {unseen}", units::counted(count, "thread dump")));
     let settings = Settings::of(query)?;
     if settings.values(DUMP, "period").iter().any(|period| period.ends_with("Chunk")) {
         let remedy = Jdk::of(query)?.remedy_for(&[DUMP]);
