@@ -81,7 +81,12 @@ impl Profile {
             .zip(weights.into_iter().map(|sum| sum.total))
             .filter(|&(_, weight)| weight > 0)
             .collect_vec();
-        let heaviest = stacks.iter().k_largest_by_key(STACKS_COMPARED, |&&(_, weight)| weight);
+        // Ids depend on timing, so stacks of equal weight go by their frames.
+        let frames =
+            |id| symbols.visible_frames(symbols.stack(id)).map(|(it, name)| (name, it.line));
+        let heaviest = stacks.iter().k_largest_by(STACKS_COMPARED, |a, b| {
+            a.1.cmp(&b.1).then_with(|| frames(b.0).cmp(frames(a.0)))
+        });
         let heaviest = heaviest.map(|&(id, weight)| (lines(symbols.stack(id), symbols), weight));
         let mut profile = Self {
             total: total.total,

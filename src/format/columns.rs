@@ -41,6 +41,14 @@ pub struct FieldInfo {
     pub is_unsigned: bool,
 }
 
+impl FieldInfo {
+    /// Whether a negative value in its column stands for a quantity of 2⁶³ or more.
+    pub fn may_exceed_i64(&self) -> bool {
+        let is_quantity = |unit| !matches!(unit, Unit::Nanoseconds | Unit::Instant | Unit::Address);
+        self.is_unsigned && matches!(self.kind, Kind::Integer(unit) if is_quantity(unit))
+    }
+}
+
 /// The fields of a type in the order of their bytes, with inline structs spread out.
 fn flatten<'a>(schema: &'a Schema, ty: &'a Type, prefix: &str, out: &mut Vec<(String, &'a Field)>) {
     for field in &ty.fields {
@@ -254,7 +262,12 @@ impl Loaded<'_> {
     }
 }
 
+/// The JDK's own printer shows the others as "N/A".
+pub(super) fn is_available(value: f64) -> bool {
+    value > f64::NEG_INFINITY
+}
+
 fn float_bits(value: f64) -> i64 {
     // Adding zero turns -0.0, whose bits are those of NULL, into 0.0.
-    if value.is_nan() { NULL } else { (value + 0.0).to_bits() as i64 }
+    if !is_available(value) { NULL } else { (value + 0.0).to_bits() as i64 }
 }

@@ -102,7 +102,11 @@ impl Field {
     pub fn integer(&self, reader: &mut Reader, clock: Clock) -> Decoded<i64> {
         let value = match (self.layout, self.is_unsigned) {
             (Layout::Long, _) => reader.var()? as i64,
-            (Layout::Int, false) => (reader.var()? as i32).into(),
+            (Layout::Int, false) => match reader.var()? as i32 {
+                // Like the least long, it stands for "not available".
+                i32::MIN => NULL,
+                value => value.into(),
+            },
             (Layout::Int, true) => (reader.var()? as u32).into(),
             (Layout::Short, false) => (reader.var()? as i16).into(),
             (Layout::Short | Layout::Char, _) => (reader.var()? as u16).into(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::columns::is_available;
 use super::reader::{RawText, Reader};
 use super::schema::{Field, Layout, Slot};
 use super::{Damage, Decoded, Loaded, NULL, Unit};
@@ -194,12 +195,17 @@ impl<'a> ValueReader<'a> {
     fn scalar(&self, field: &Field, reader: &mut Reader) -> Decoded<Value> {
         Ok(match field.layout {
             Layout::Boolean => Value::Boolean(reader.byte()? != 0),
-            Layout::Float => Value::Float(f32::from_be_bytes(reader.array()?), field.unit),
-            Layout::Double => Value::Double(f64::from_be_bytes(reader.array()?), field.unit),
+            Layout::Float => match f32::from_be_bytes(reader.array()?) {
+                value if is_available(value.into()) => Value::Float(value, field.unit),
+                _ => Value::Null,
+            },
+            Layout::Double => match f64::from_be_bytes(reader.array()?) {
+                value if is_available(value) => Value::Double(value, field.unit),
+                _ => Value::Null,
+            },
             Layout::Char => Value::Text(String::from_utf16_lossy(&[reader.var()? as u16]).into()),
             _ => match field.integer(reader, self.loaded.chunk.header.clock())? {
-                // A quantity's least value means "not available".
-                NULL if !matches!(field.unit, Unit::Plain | Unit::Address) => Value::Null,
+                NULL if !(field.is_unsigned && field.unit == Unit::Plain) => Value::Null,
                 value if field.is_unsigned && field.time_scale.is_none() => {
                     Value::Integer((value as u64).into(), field.unit)
                 }

@@ -7,8 +7,9 @@ use itertools::Itertools;
 
 use super::distribution::Distribution;
 use super::readings::Readings;
-use super::{Cell, Measure, Rows, Sum, Weighing, unit_of};
-use crate::store::{DURATION, EventType, Kind, NULL, Symbols, ThreadId, Unit};
+use super::sum::FloatSum;
+use super::{Cell, Measure, Rows, Weighing, unit_of};
+use crate::store::{DURATION, EventType, FieldInfo, Kind, NULL, Symbols, ThreadId, Unit};
 
 /// Those with a name read that field, and pass over events that have no value in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -61,17 +62,21 @@ pub(super) struct Step<'a> {
     pub field: &'a str,
     weighing: Weighing,
     is_float: bool,
+    may_exceed_i64: bool,
 }
 
 #[derive(Clone)]
 pub(super) struct Gathered {
     count: i64,
     sum: i128,
-    float_sum: f64,
-    squares: f64,
+    squares: u128,
+    float_sum: FloatSum,
+    float_squares: FloatSum,
     /// Floats are kept as [`ordered_bits`], here and in the distribution.
     min: i64,
     max: i64,
+    /// Unsigned values of 2⁶³ or more, which the rest leaves out.
+    huge: Vec<u64>,
     pub distribution: Distribution,
     pub values: Vec<i64>,
     pub readings: Readings,
@@ -83,10 +88,12 @@ impl Default for Gathered {
         Self {
             count: 0,
             sum: 0,
-            float_sum: 0.0,
-            squares: 0.0,
+            squares: 0,
+            float_sum: FloatSum::default(),
+            float_squares: FloatSum::default(),
             min: i64::MAX,
             max: NULL,
+            huge: Vec::new(),
             distribution: Distribution::default(),
             values: Vec::new(),
             readings: Readings::default(),
@@ -95,10 +102,10 @@ impl Default for Gathered {
     }
 }
 
-/// Makes the bits of floats sort as the floats do. No cell shows an infinity, so that is missing.
+/// Makes the bits of floats sort as the floats do.
 #[inline]
 pub(super) fn ordered_bits(bits: i64) -> i64 {
-    if bits != NULL && f64::from_bits(bits as u64).is_finite() { flip(bits) } else { NULL }
+    if bits == NULL { NULL } else { flip(bits) }
 }
 
 #[inline]
@@ -143,8 +150,8 @@ impl<'a> Aggregate<'a> {
 
     pub(super) fn squares(self, gathered: &Gathered) -> f64 {
         match self {
-            Self::Count | Self::Present(_) => gathered.count as f64,
-            _ => gathered.squares,
+            Self::Count | Self::Present(_) => gathered.count as f64 + gathered.huge.len() as f64,
+            _ => gathered.squares as f64 + gathered.float_squares.value(),
         }
     }
 
@@ -163,20 +170,33 @@ impl<'a> Aggregate<'a> {
         (unit, is_float): (Unit, bool),
         symbols: &Symbols,
     ) -> Cell {
-        let Gathered { count, sum, float_sum, min, max, readings, threads, .. } = &*gathered;
-        let number = |value| if is_float { float_of(value).into() } else { Cell::Integer(value) };
+        let Gathered { float_sum, min, max, huge, readings, threads, .. } = &*gathered;
+        let count = gathered.count + huge.len() as i64;
+        let sum = gathered.sum + huge.iter().copied().map(i128::from).sum::<i128>();
+        let float = |value: f64| Cell::Float(value.into());
+        let number = |value: i128| match i64::try_from(value) {
+            Ok(bits) if is_float => float(float_of(bits)),
+            Ok(value) => Cell::Integer(value),
+            Err(_) => float(value as f64),
+        };
+        let is_for_ever = unit == Unit::Nanoseconds && !is_float && *max == i64::MAX;
         match self {
-            Self::Count | Self::Present(_) => Cell::Integer(*count),
-            Self::Sum(_) if is_float => (*float_sum).into(),
+            Self::Count | Self::Present(_) => Cell::Integer(count),
+            Self::Sum(_) | Self::Mean(_) if is_for_ever => Cell::Integer(i64::MAX),
+            Self::Sum(_) if is_float => float(float_sum.value()),
+            Self::Sum(_) if unit != Unit::Nanoseconds => number(sum),
             Self::Time | Self::Weight | Self::WeightOf(_) | Self::Sum(_) => {
-                Cell::Integer((*sum).clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+                Cell::Integer(sum.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
             }
-            Self::Mean(_) | Self::Min(_) | Self::Max(_) if *count == 0 => Cell::Null,
-            Self::Mean(_) if is_float => (float_sum / *count as f64).into(),
-            Self::Mean(_) if unit == Unit::Plain => (*sum as f64 / *count as f64).into(),
-            Self::Mean(_) => Cell::Integer((sum / i128::from(*count)) as i64),
-            Self::Min(_) => number(*min),
-            Self::Max(_) => number(*max),
+            Self::Mean(_) | Self::Min(_) | Self::Max(_) if count == 0 => Cell::Null,
+            Self::Mean(_) if is_float => float(float_sum.value() / count as f64),
+            Self::Mean(_) if unit == Unit::Plain => float(sum as f64 / count as f64),
+            Self::Mean(_) => number(sum / i128::from(count)),
+            Self::Min(_) => {
+                let least = huge.iter().min().filter(|_| gathered.count == 0);
+                number(least.map_or((*min).into(), |&it| it.into()))
+            }
+            Self::Max(_) => number(huge.iter().max().map_or((*max).into(), |&it| it.into())),
             Self::Percentile(_, percent) => {
                 gathered.distribution.percentile(percent).map(number).into()
             }
@@ -220,7 +240,14 @@ impl<'a> Gathering<'a> {
             },
             _ => true,
         };
-        Step { gathering: self, field: if fits { field } else { "" }, weighing, is_float }
+        let may_exceed_i64 = ty.field(field).is_some_and(FieldInfo::may_exceed_i64);
+        Step {
+            gathering: self,
+            field: if fits { field } else { "" },
+            weighing,
+            is_float,
+            may_exceed_i64,
+        }
     }
 }
 
@@ -275,7 +302,12 @@ impl Step<'_> {
     /// Adds the contributions of some rows of one group.
     #[inline]
     pub fn add(&self, gathered: &mut Gathered, contributions: &[i64]) {
-        let values = contributions.iter().copied().filter(|&value| value != NULL);
+        let least = if self.may_exceed_i64 { 0 } else { NULL + 1 };
+        let values = contributions.iter().copied().filter(|&value| value >= least);
+        if self.may_exceed_i64 {
+            let huge = contributions.iter().filter(|&&value| value < 0 && value != NULL);
+            gathered.add_huge(huge.map(|value| value.cast_unsigned()), self.gathering);
+        }
         match self.gathering {
             Gathering::Count => gathered.count += values.count() as i64,
             Gathering::Time | Gathering::Weight { .. } => gathered.add_integers(values),
@@ -286,8 +318,8 @@ impl Step<'_> {
                     values.clone().fold((gathered.count, gathered.min, gathered.max), add);
                 if self.is_float {
                     for value in values.map(float_of) {
-                        gathered.float_sum += value;
-                        gathered.squares += value * value;
+                        gathered.float_sum.add(value);
+                        gathered.float_squares.add(value * value);
                     }
                 } else {
                     gathered.add_integers(values);
@@ -307,16 +339,27 @@ impl Step<'_> {
 impl Gathered {
     #[inline]
     fn add_integers(&mut self, values: impl Iterator<Item = i64> + Clone) {
-        self.squares += values.clone().map(|value| Sum::of(value).squares).sum::<f64>();
+        let squares = values.clone().map(|value| u128::from(value.unsigned_abs()).pow(2));
+        self.squares = squares.fold(self.squares, u128::saturating_add);
         self.sum += values.map(i128::from).sum::<i128>();
     }
 
+    fn add_huge(&mut self, values: impl Iterator<Item = u64>, gathering: Gathering) {
+        match gathering {
+            Gathering::Totals(_) => self.huge.extend(values),
+            Gathering::Values(_) => self.distribution.add_huge(values),
+            _ => {}
+        }
+    }
+
     pub fn merge(&mut self, mut other: Self) {
+        self.huge.append(&mut other.huge);
         self.distribution.merge(other.distribution);
         self.count += other.count;
         self.sum += other.sum;
-        self.float_sum += other.float_sum;
-        self.squares += other.squares;
+        self.squares = self.squares.saturating_add(other.squares);
+        self.float_sum.merge(other.float_sum);
+        self.float_squares.merge(other.float_squares);
         self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);
         self.values.append(&mut other.values);

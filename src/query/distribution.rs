@@ -28,11 +28,13 @@ pub(super) struct Distribution {
     buckets: Vec<u32>,
     /// Of those in the buckets, which no estimate may exceed.
     largest: i64,
+    /// Unsigned values of 2⁶³ or more, which come after all the others.
+    huge: Vec<u64>,
 }
 
 impl Distribution {
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.values[..]) + size_of_val(&self.buckets[..])
+        size_of_val(&self.values[..]) + size_of_val(&self.buckets[..]) + size_of_val(&self.huge[..])
     }
 
     #[inline]
@@ -48,6 +50,10 @@ impl Distribution {
         }
     }
 
+    pub fn add_huge(&mut self, values: impl Iterator<Item = u64>) {
+        self.huge.extend(values);
+    }
+
     #[inline]
     fn count(&mut self, values: impl Iterator<Item = i64>) {
         self.largest =
@@ -60,12 +66,13 @@ impl Distribution {
         }
         self.buckets.iter_mut().zip(other.buckets).for_each(|(count, other)| *count += other);
         self.largest = self.largest.max(other.largest);
+        self.huge.append(&mut other.huge);
         self.add(other.values.into_iter());
     }
 
     /// The bucket whose values [`Self::look_again`] needs for an exact percentile, if it needs any.
     pub fn needed_bucket(&self, percent: u8) -> Option<usize> {
-        self.locate(percent).map(|(bucket, _)| bucket)
+        self.locate(self.rank(percent)).map(|(bucket, _)| bucket)
     }
 
     pub fn look_again(&mut self, values: Vec<i64>) {
@@ -75,23 +82,37 @@ impl Distribution {
     }
 
     /// By nearest rank.
-    pub fn percentile(&mut self, percent: u8) -> Option<i64> {
-        let select = |values: &mut [i64], index: usize| {
-            (index < values.len()).then(|| *values.select_nth_unstable(index).1)
-        };
-        let Some((bucket, index)) = self.locate(percent) else {
-            let index = nearest_rank(self.values.len(), percent);
-            return select(&mut self.values, index);
+    pub fn percentile(&mut self, percent: u8) -> Option<i128> {
+        fn select<T: Ord + Copy + Into<i128>>(values: &mut [T], index: usize) -> Option<i128> {
+            (index < values.len()).then(|| (*values.select_nth_unstable(index).1).into())
+        }
+        let rank = self.rank(percent);
+        if let Some(index) = rank.checked_sub(self.ordinary_count()) {
+            return select(&mut self.huge, index);
+        }
+        let Some((bucket, index)) = self.locate(rank) else {
+            return select(&mut self.values, rank);
         };
         let mut values: Vec<_> =
             self.values.iter().copied().filter(|&value| bucket_of(value) == bucket).collect();
-        select(&mut values, index).or(Some(middle_of(bucket).min(self.largest)))
+        select(&mut values, index).or(Some(middle_of(bucket).min(self.largest).into()))
     }
 
-    /// A percentile's bucket, and its place among that bucket's values.
-    fn locate(&self, percent: u8) -> Option<(usize, usize)> {
+    /// Of the values that are not huge.
+    fn ordinary_count(&self) -> usize {
+        match self.buckets.is_empty() {
+            true => self.values.len(),
+            false => self.buckets.iter().map(|&count| count as usize).sum(),
+        }
+    }
+
+    fn rank(&self, percent: u8) -> usize {
+        nearest_rank(self.ordinary_count() + self.huge.len(), percent)
+    }
+
+    /// The bucket of the value at an index, and its place among that bucket's values.
+    fn locate(&self, mut index: usize) -> Option<(usize, usize)> {
         let counts = || self.buckets.iter().map(|&count| count as usize);
-        let mut index = nearest_rank(counts().sum(), percent);
         let bucket = counts()
             .position(|count| index.checked_sub(count).map(|rest| index = rest).is_none())?;
         Some((bucket, index))
@@ -126,7 +147,7 @@ mod tests {
         {
             let mut distribution = distribution.clone();
             assert!(
-                distribution.percentile(percent).unwrap().abs_diff(exact) <= exact as u64 / 250
+                distribution.percentile(percent).unwrap().abs_diff(exact) <= exact as u128 / 250
             );
             let bucket = distribution.needed_bucket(percent);
             distribution

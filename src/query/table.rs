@@ -30,7 +30,7 @@ impl Cell {
         match kind {
             _ if value == NULL => Self::Null,
             Kind::Integer(_) => Self::Integer(value),
-            Kind::Float(_) => f64::from_bits(value as u64).into(),
+            Kind::Float(_) => Self::Float(f64::from_bits(value as u64).into()),
             Kind::Boolean => Self::Boolean(value != 0),
             Kind::Text => Self::Text(symbols.text(TextId(id)).clone()),
             Kind::Thread => Self::Text(symbols.thread(ThreadId(id)).name.clone()),
@@ -43,8 +43,7 @@ impl Cell {
 
     /// The same, but an unsigned number that is too large for an integer cell is spelled out.
     pub fn of_field(value: i64, field: &FieldInfo, symbols: &Symbols) -> Self {
-        let is_counted = matches!(field.kind, Kind::Integer(Unit::Plain | Unit::Bytes));
-        if field.is_unsigned && is_counted && value < 0 && value != NULL {
+        if field.may_exceed_i64() && value < 0 && value != NULL {
             return (value as u64).to_string().into();
         }
         Self::from_column(value, field.kind, symbols)
@@ -58,10 +57,11 @@ impl Cell {
         if let Self::Change(change) = self { Some(change) } else { None }
     }
 
+    /// A recorded infinity is shown and sorted, but no bar or change is worked out from it.
     pub fn as_number(&self) -> Option<f64> {
         match *self {
             Self::Integer(value) => Some(value as f64),
-            Self::Float(value) => Some(value.0),
+            Self::Float(value) if value.is_finite() => Some(value.0),
             _ => None,
         }
     }

@@ -24,6 +24,8 @@ pub fn number(value: f64, unit: Unit) -> String {
     let decimal =
         |names: [&'static str; 4]| (0..).map(|power| 1e3f64.powi(power)).zip(names).collect_vec();
     match unit {
+        _ if value.is_infinite() => if value < 0.0 { "-∞" } else { "∞" }.to_owned(),
+        Unit::Plain | Unit::Address if value.abs() >= i64::MAX as f64 => format!("{value:.2e}"),
         Unit::Plain | Unit::Address if value.abs() >= 1000.0 => count(value.round() as i64),
         Unit::Plain | Unit::Address => three_digits(value),
         Unit::Fraction => percent(value),

@@ -7,7 +7,7 @@ use super::{fields, key_among};
 use crate::analysis::Sheet;
 use crate::analysis::recipe::{Recipe, key_suffix};
 use crate::analysis::series::{number_field, unknown_field};
-use crate::query::{Aggregate, By, Query, Table, unit_of};
+use crate::query::{Aggregate, By, Cell, Query, Table, unit_of};
 use crate::store::{DURATION, Kind};
 use crate::{Error, Result};
 
@@ -86,7 +86,18 @@ pub fn groups(query: Query, breakdown: &Breakdown) -> Result<Sheet> {
         recipe = recipe.with(key, title, *aggregate);
     }
     let mut sheet = recipe.run(query)?;
+    clear_empty_totals(&mut sheet.table, &figures);
     let of_what = measure.filter(|_| sheet.absence.is_none());
     sheet.table.notes.splice(..0, of_what.map(|it| format!("The figures are of '{}'.", it.label)));
     Ok(sheet)
+}
+
+/// A group in which no event has a value has no total, rather than one of zero.
+fn clear_empty_totals(table: &mut Table, figures: &[(String, &str, Aggregate)]) {
+    if let [(total, _, Aggregate::Sum(_)), (mean, ..), ..] = figures
+        && let Some((total, mean)) = table.column(total).zip(table.column(mean))
+    {
+        let empty = table.rows.iter_mut().filter(|row| row[mean] == Cell::Null);
+        empty.for_each(|row| row[total] = Cell::Null);
+    }
 }

@@ -148,7 +148,8 @@ impl Judge {
 
     /// How many standard deviations of counting noise its change is, rises being positive.
     pub fn surprise(&self, sums: &[Sum]) -> f64 {
-        let variance = zip(sums, self.factors()).map(|(sum, factor)| sum.squares * factor * factor);
+        let variance =
+            zip(sums, self.factors()).map(|(sum, factor)| sum.squares() * factor * factor);
         let [baseline, current] = self.rates(sums);
         finite((current - baseline) / variance.sum::<f64>().sqrt())
     }
@@ -209,7 +210,7 @@ impl Judge {
         }
         let error = |side: &[Sum]| {
             let rest: Sum = side.iter().copied().sum();
-            rest.squares / (rest.total as f64).powi(2)
+            rest.squares() / (rest.total as f64).powi(2)
         };
         let allowance = Allowance {
             spread: true,
@@ -262,7 +263,7 @@ impl Judge {
 
 /// Events of unequal weight are as noisy as fewer events of this one weight.
 fn weight_of_event(sum: Sum) -> f64 {
-    finite(sum.squares / sum.total as f64).max(1.0)
+    finite(sum.squares() / sum.total as f64).max(1.0)
 }
 
 fn finite(value: f64) -> f64 {
@@ -277,7 +278,7 @@ mod tests {
     use super::*;
 
     fn samples(count: i64) -> Sum {
-        Sum { total: count, squares: count as f64 }
+        Sum::new(count, count as f64)
     }
 
     /// Each run as its seconds, a row's samples, and the other rows' samples.

@@ -218,7 +218,7 @@ impl<'a> Joined<'a> {
             );
             let sum = |(value, squares, count): (Option<f64>, Option<f64>, Option<f64>)| {
                 let alone = Sum::of((value.unwrap_or(0.0) * count.unwrap_or(1.0)).max(0.0) as i64);
-                Sum { squares: squares.unwrap_or(alone.squares), ..alone }
+                squares.map_or(alone, |squares| Sum::new(alone.total, squares))
             };
             parts.map(sum).collect_vec()
         };

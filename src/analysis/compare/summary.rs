@@ -380,7 +380,7 @@ impl Survey<'_> {
             && commands.iter().all_equal()
             && *comparison.per == Per::Second
         {
-            let exact = |seconds: f64| Sum { total: (seconds * 1e9) as i64, squares: 0.0 };
+            let exact = |seconds: f64| Sum::new((seconds * 1e9) as i64, 0.0);
             let lengths = comparison.runs.iter().map(|run| exact(run.seconds)).collect_vec();
             let change = Judge::of_levels(comparison).among(Area::ALL.len()).change(&lengths);
             self.add_duration("The run".to_owned(), "until its exit", change, None);

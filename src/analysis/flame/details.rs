@@ -121,16 +121,27 @@ impl Highlight {
 
     fn trace(&self, symbols: &Symbols) -> String {
         let (graph, tree) = (&self.graph, &self.tree);
-        let mut items = Vec::new();
-        let heaviest = self.node.paths.clone().max_by_key(|&path| graph.weight(&(path..path + 1)));
-        heaviest.and_then(|path| tree.shaper.path(tree.leaves[path], symbols, &mut items));
-        // An inverted path already starts at the innermost frame, and all of it leads there.
-        if !tree.shaper.is_inverted() {
-            items.truncate(self.node.depth);
-            items.reverse();
-        }
-        let frames = items.into_iter().filter_map(|item| tree.shaper.frame(item));
-        frames.map(|frame| trace_line(frame, symbols)).collect()
+        let heaviest = self.node.paths.clone().max_set_by_key(|&at| graph.weight(&(at..at + 1)));
+        let spelled = heaviest.into_iter().map(|path| {
+            let mut items = Vec::new();
+            tree.shaper.path(tree.leaves[path], symbols, &mut items);
+            items
+        });
+        // The order of paths with the same labels depends on timing, so their text decides.
+        let labels = |items: &Vec<u32>| {
+            items.iter().map(|&item| tree.shaper.label_of_item[item as usize]).collect_vec()
+        };
+        let alike = spelled.rev().chunk_by(labels);
+        let traces = alike.into_iter().take(1).flat_map(|(_, paths)| paths).map(|mut items| {
+            // An inverted path already starts at the innermost frame, and all of it leads there.
+            if !tree.shaper.is_inverted() {
+                items.truncate(self.node.depth);
+                items.reverse();
+            }
+            let frames = items.into_iter().filter_map(|item| tree.shaper.frame(item));
+            frames.map(|frame| trace_line(frame, symbols)).collect::<String>()
+        });
+        traces.min().unwrap_or_default()
     }
 }
 
