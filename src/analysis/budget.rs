@@ -32,7 +32,8 @@ struct Budget {
     times: [i64; Activity::Unaccounted as usize + 1],
     /// What samples and measurements add. It is also still in the unaccounted time.
     estimates: [i64; Activity::Unaccounted as usize + 1],
-    squares: [f64; Activity::Unaccounted as usize + 1],
+    /// These give the squares, which are of the times as they were first added.
+    sums: [Sum; Activity::Unaccounted as usize + 1],
     samples: usize,
     is_measured: bool,
 }
@@ -44,7 +45,7 @@ impl Budget {
         let whole = TimeRange { start: first.start, end: last.end };
         let mut add = |activity: Activity, time: i64| {
             self.times[activity as usize] = self.times[activity as usize].saturating_add(time);
-            self.squares[activity as usize] += Sum::of(time).squares;
+            self.sums[activity as usize] += Sum::of(time);
         };
         let (mut waits, mut samples) =
             (track.waits(whole).peekable(), track.samples(whole).peekable());
@@ -89,7 +90,7 @@ impl Budget {
         {
             let at = activity as usize;
             self.estimates[at] = self.estimates[at].saturating_add(time);
-            self.squares[at] += Sum::of(time).squares;
+            self.sums[at] += Sum::of(time);
         }
     }
 
@@ -102,7 +103,7 @@ impl Budget {
         for (time, more) in izip!(sums, other.times.into_iter().chain(other.estimates)) {
             *time = time.saturating_add(more);
         }
-        izip!(&mut self.squares, other.squares).for_each(|(sum, more)| *sum += more);
+        izip!(&mut self.sums, other.sums).for_each(|(sum, more)| *sum += more);
         let is_measured = self.is_measured || other.is_measured;
         Self { samples: self.samples + other.samples, is_measured, ..self }
     }
@@ -238,7 +239,7 @@ pub(super) fn table(query: Query) -> Result<Sheet> {
             let mut row =
                 vec![activity.name().into(), time.into(), units::share(time, total).into()];
             row.extend(means.iter().map(|times| times[activity as usize].into()));
-            row.push((budget.squares[activity as usize] * scale * scale).into());
+            row.push((budget.sums[activity as usize].squares() * scale * scale).into());
             (row, link(query, activity))
         })
         .unzip();

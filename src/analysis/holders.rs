@@ -286,10 +286,10 @@ fn parks(query: Query) -> Result<Vec<Holding>> {
         .with("time", "", Aggregate::Time)
         .run(query)?;
     let unknown = |row: Vec<Cell>| Holding {
-        blocked: Sum {
-            total: row[1].as_integer().unwrap_or(0),
-            squares: row.get(2).and_then(Cell::as_number).unwrap_or(0.0),
-        },
+        blocked: Sum::new(
+            row[1].as_integer().unwrap_or(0),
+            row.get(2).and_then(Cell::as_number).unwrap_or(0.0),
+        ),
         class: row[0].clone(),
         activity: Activity::Unaccounted,
         stack: Lines::new(),

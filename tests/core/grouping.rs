@@ -128,7 +128,7 @@ fn stacks_make_keys() {
 }
 
 #[test]
-fn figures_skip_missing_values_saturate_and_know_their_units() {
+fn figures_skip_missing_values_and_know_their_units() {
     let recording = open(testdata("fields.jfr"));
     let table = Grouping::of([Input::new("test.Units")])
         .with("", "", Aggregate::Sum("bytes"))
@@ -137,7 +137,8 @@ fn figures_skip_missing_values_saturate_and_know_their_units() {
         .with("", "", Aggregate::Max("absent"))
         .run(everything(&recording))
         .unwrap();
-    assert_eq!(table.rows, [[i64::MAX.into(), (-1000).into(), 1_500_000_000.into(), Cell::Null]]);
+    let total = (i128::from(i64::MAX) + 1499) as f64;
+    assert_eq!(table.rows, [[total.into(), (-1000).into(), 1_500_000_000.into(), Cell::Null]]);
     let units = table.headings.iter().map(|heading| heading.unit).collect_vec();
     assert_eq!(units, [Unit::Bytes, Unit::Nanoseconds, Unit::Nanoseconds, Unit::Plain]);
 }

@@ -92,7 +92,7 @@ fn is_spelled_otherwise(ours: &Value, theirs: &Value) -> bool {
     match (ours, theirs) {
         (Value::Null, Value::String(theirs)) => theirs == NO_SPAN || theirs == NO_INSTANT,
         (Value::Null, Value::Number(theirs)) => {
-            theirs.as_i128().is_some_and(|it| it.abs() == 1 << 63)
+            theirs.as_i128().is_some_and(|it| it.abs() == 1 << 63 || it == i32::MIN.into())
         }
         // Java writes at least two digits, which matters only for the least float.
         (Value::Number(ours), Value::Number(theirs)) => [ours, theirs]

@@ -133,7 +133,7 @@ fn conditions_hold_at_the_extremes() {
     for (condition, names) in [
         ("Primitives.aBoolean=false", &["zero", "least"][..]),
         ("Primitives.aChar=é", &["minus one"]),
-        ("Primitives.anInt<0", &["minus one", "least"]),
+        ("Primitives.anInt<0", &["minus one"]),
         ("Primitives.aLong=9223372036854775807", &["greatest"]),
         ("Primitives.aLong=9223372036854775806", &[]),
         ("Primitives.aFloat<0", &["minus one"]),

@@ -348,7 +348,7 @@ fn main_site(query: Query, activity: Activity) -> Result<Option<Arc<Method>>> {
         Some((site_of(symbols.stack(StackId::from_cell(stack)?), symbols)?, time))
     });
     let sites = sites.into_grouping_map().reduce(|a, _, b| a.saturating_add(b));
-    Ok(sites.into_iter().max_by_key(|&(site, time)| (time, &site.name)).map(|it| it.0.clone()))
+    Ok(sites.into_iter().max_by_key(|&(site, time)| (time, site)).map(|it| it.0.clone()))
 }
 
 fn caveats(query: Query, busy: &Busy) -> Result<Vec<String>> {

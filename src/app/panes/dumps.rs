@@ -60,10 +60,6 @@ impl DumpsView {
     }
 }
 
-fn lock_name(lock: &Lock) -> String {
-    format!("{}@{:x}", simple_name(&lock.class), lock.address)
-}
-
 fn frame_name(frame: &Frame) -> String {
     let name = format!("{}{}", simple_name(frame.class()), &frame.method[frame.class().len()..]);
     frame.line.map_or(name.clone(), |line| format!("{name}:{line}"))
@@ -85,12 +81,12 @@ fn show_threads(ui: &mut Ui, scene: &mut Scene, threads: &[Sighting]) {
         if let Some(lock) = thread.wants.as_ref().filter(|lock| lock.depth == depth) {
             let holder = first.blocker().map(|it| format!(", which {} holds", it.thread().name));
             lines.push((
-                format!("    wants {}{}", lock_name(lock), holder.unwrap_or_default()),
+                format!("    wants {}{}", lock.name(), holder.unwrap_or_default()),
                 palette.error,
             ));
         }
         let held = thread.holds.iter().filter(|lock| lock.depth == depth);
-        lines.extend(held.map(|lock| (format!("    holds {}", lock_name(lock)), palette.accent)));
+        lines.extend(held.map(|lock| (format!("    holds {}", lock.name()), palette.accent)));
     }
     ui.spacing_mut().item_spacing.y = 1.0;
     for (text, colour) in &lines {
@@ -142,7 +138,7 @@ fn show_cycle(ui: &mut Ui, Deadlock { cycle, .. }: &Deadlock) {
         let texts = [
             (thread.name.to_string(), theme::bold(13.0), palette.text),
             (
-                held.map(|it| format!("holds {}", lock_name(it))).unwrap_or_default(),
+                held.map(|it| format!("holds {}", it.name())).unwrap_or_default(),
                 theme::small(),
                 palette.text,
             ),
@@ -172,7 +168,7 @@ fn show_cycle(ui: &mut Ui, Deadlock { cycle, .. }: &Deadlock) {
         let head = vec![tip, tip + back + back.rot90() * 0.55, tip + back - back.rot90() * 0.55];
         ui.painter().add(Shape::convex_polygon(head, palette.error, Stroke::NONE));
         ui.painter().line(path, stroke);
-        let wanted = thread.wants.as_ref().map_or("a lock".to_owned(), lock_name);
+        let wanted = thread.wants.as_ref().map_or("a lock".to_owned(), Lock::name);
         let label = widgets::one_line(ui, &format!("wants {wanted}"), theme::small(), GAP - 14.0);
         ui.painter().galley(
             Align2::CENTER_BOTTOM.anchor_size(middle - vec2(0.0, 2.0), label.size()).min,
