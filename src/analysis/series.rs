@@ -189,7 +189,14 @@ fn add_block(all: &mut Extremes, rows: &Rows, field: &FieldInfo, split_by: &str,
         .filter(|&(is_counted, _, value, _)| is_counted && value != NULL)
         .map(|(_, start, value, split)| {
             let bin = if start < bins.start { 0 } else { bins.position(start) as usize + 1 };
-            let value = if is_float { f64::from_bits(value as u64) } else { value as f64 };
+            let value = match (
+                is_float,
+                field.is_unsigned && field.kind != Kind::Integer(Unit::Nanoseconds),
+            ) {
+                (true, _) => f64::from_bits(value as u64),
+                (_, true) => value as u64 as f64,
+                _ => value as f64,
+            };
             ((rows.block.jvm, split, bin), [(start, value); 2])
         })
         .filter(|(_, [point, _])| point.1.is_finite());

@@ -81,7 +81,10 @@ mod tests {
     #[test]
     fn version_1_opens_whole() {
         let stored = r#"{"theme":"Light","time_mode":"Utc","recent":["a.jfr"],"your_packages":["com.acme"],
-            "root_at_bottom":true,"order":"HeaviestFirst","colouring":"FrameKind","shows_details":false}"#;
+            "root_at_bottom":true,"order":"HeaviestFirst","colouring":"FrameKind","shows_details":false,
+            "source_folders":["src"],"editor":"vi +{line} {file}","jdk":"jdk","recordings_folder":"kept",
+            "columns":{"gc":{"widths":{"cause":50.0},"toggled":["id"]}}}"#;
+        let read: Preferences = serde_json::from_str(stored).unwrap();
         let expected = Preferences {
             theme: ThemePreference::Light,
             time_mode: TimeMode::Utc,
@@ -91,8 +94,14 @@ mod tests {
             order: Order::HeaviestFirst,
             colouring: Colouring::FrameKind,
             shows_details: false,
-            ..Preferences::default()
+            source_folders: vec!["src".to_owned()],
+            editor: "vi +{line} {file}".to_owned(),
+            columns: read.columns.clone(),
+            jdk: "jdk".to_owned(),
+            recordings_folder: "kept".to_owned(),
         };
-        assert_eq!(serde_json::from_str::<Preferences>(stored).unwrap(), expected);
+        assert_eq!(read, expected);
+        let stored: serde_json::Value = serde_json::from_str(stored).unwrap();
+        assert_eq!(serde_json::to_value(read).unwrap(), stored);
     }
 }

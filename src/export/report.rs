@@ -87,7 +87,9 @@ impl Report<'_> {
             0,
         )?;
         let rows = self.differences.iter().take(MOST_ROWS).map(|it| {
-            [&it.name, &it.values[0], &it.values[1]].map(|text| markdown_code(text)).to_vec()
+            [&it.name, &it.for_others[0], &it.for_others[1]]
+                .map(|text| markdown_code(text))
+                .to_vec()
         });
         write_table(
             out,
@@ -126,7 +128,7 @@ impl Report<'_> {
             row.extend(change_fields("", Some(&item.change)));
             row
         };
-        let difference = |it: &Difference| json!({ "group": it.group, "name": it.name, "value": it.values[1], "baseline": it.values[0] });
+        let difference = |it: &Difference| json!({ "group": it.group, "name": it.name, "value": it.for_others[1], "baseline": it.for_others[0] });
         let remarks = self.sections.iter().filter_map(|section| section.remark.as_ref());
         let report = json!({
             "passed": !self.is_worse(),

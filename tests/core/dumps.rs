@@ -100,6 +100,9 @@ fn classes_that_initialise_each_other_are_a_deadlock() {
         for (row, class) in rows(&deadlocks).iter().zip(locks) {
             assert_eq!(row["lock"], format!("initialisation of {class}"));
         }
+        let findings = view(&format!("findings dumps/{file}.jfr"));
+        let advice = row(&findings, "rule", "deadlock")["advice"].as_str().unwrap();
+        assert!(advice.contains("static initialisers"), "{advice}");
         let stuck = view(&format!("stuck-threads dumps/{file}.jfr"));
         let kinds =
             ["hen", "egg", "farmer", "spinner"].map(|it| &row(&stuck, "thread", it)["kind"]);

@@ -35,8 +35,10 @@ const FLAG_KINDS: [&str; 7] =
 pub struct Difference {
     pub group: &'static str,
     pub name: String,
-    /// The baseline's, and the other side's, without values that may be secret.
+    /// The baseline's, and the other side's.
     pub values: [String; 2],
+    /// The same for a report, without what is not known to be harmless.
+    pub for_others: [String; 2],
 }
 
 /// By group and name, a value and whether it is worth comparing.
@@ -52,13 +54,13 @@ pub fn differences(comparison: &Comparison) -> Result<Vec<Difference>> {
     let notable = facts.iter().flatten().filter(|(_, value)| value.1).map(|(key, _)| key);
     let mut found = Vec::from_iter(options(comparison)?);
     for key in notable.collect::<BTreeSet<_>>() {
-        let [values, shown] = [&facts, &shown].map(|facts| {
+        let [values, for_others] = [&facts, &shown].map(|facts| {
             comparison.sides(facts).map(|runs| {
                 runs.iter().filter_map(|it| Some(&it.get(key)?.0)).sorted().dedup().join(" or ")
             })
         });
         if values[0] != values[1] && !values.contains(&String::new()) {
-            found.push(Difference { group: key.0, name: key.1.clone(), values: shown });
+            found.push(Difference { group: key.0, name: key.1.clone(), values, for_others });
         }
     }
     found.sort_by_key(|it| GROUPS.iter().position(|&group| group == it.group));
@@ -77,18 +79,22 @@ fn options(comparison: &Comparison) -> Result<Option<Difference>> {
         let options = options.filter(|it| !it.0.starts_with("-XX:StartFlightRecording"));
         options.map(|(option, shown)| (option.to_owned(), shown)).unique().collect_vec()
     });
-    let only = |side: usize| {
-        sides[side].iter().filter(|it| !sides[1 - side].contains(it)).map(|it| &it.1).join(" ")
+    let only = [0, 1]
+        .map(|side| sides[side].iter().filter(|it| !sides[1 - side].contains(it)).collect_vec());
+    let spelled = |pick: fn(&(String, String)) -> &String| {
+        only.each_ref().map(|options| match options.is_empty() {
+            true => "–".to_owned(),
+            false => options.iter().map(|option| pick(option)).join(" "),
+        })
     };
-    let values =
-        [0, 1].map(|side| Some(only(side)).filter(|it| !it.is_empty()).unwrap_or("–".to_owned()));
-    let differ = (0..2).any(|side| !only(side).is_empty());
+    let differ = only.iter().any(|options| !options.is_empty());
     let is_known =
         comparison.queries().all(|query| query.recording.count("jdk.JVMInformation") > 0);
     Ok((is_known && differ).then(|| Difference {
         group: FLAGS,
         name: "Options".to_owned(),
-        values,
+        values: spelled(|option| &option.0),
+        for_others: spelled(|option| &option.1),
     }))
 }
 

@@ -25,9 +25,9 @@ pub struct Options {
     pub source: Option<Source>,
     pub keeps_hidden_frames: bool,
     pub grain: Grain,
-    /// The rows whose children are wanted, from the top level down.
+    /// The row whose children are wanted, if any.
     pub parents: Vec<Topic>,
-    /// Their names, in a view whose rows no filter can tell apart.
+    /// The names of it and the rows above it, in a view whose rows no filter can tell apart.
     pub path: Vec<Cell>,
     pub baseline: Option<Baseline>,
     /// What [`EVENTS_BY_FIELD`] shows.

@@ -6,6 +6,7 @@ use super::Needs::{Enabled, Present};
 use super::{FINE, Found, MILLISECOND, Rule, SECOND, finding, found, grade, info_if, warn_if};
 use crate::analysis::dumps::{self, Plight};
 use crate::analysis::notes::advice::Jdk;
+use crate::analysis::overview::Finding;
 use crate::analysis::overview::diagnosis::Busy;
 use crate::analysis::overview::glances::{busy_io, lock_name};
 use crate::analysis::overview::proof::{Proof, Row, elapsed, most, name, too_few_readings};
@@ -28,7 +29,7 @@ pub const RULES: &[Rule] = &[
         name: "deadlock",
         title: "Deadlocks",
         needs: &[Present(DUMPS)],
-        advice: "Take these locks in the same order everywhere, or use tryLock with a timeout.",
+        advice: "",
         check: deadlock,
     },
     Rule {
@@ -76,7 +77,13 @@ fn deadlock(query: Query) -> Found {
             cycle[0].in_site(),
             counted(cycle[0].integer("dumps"), "thread dump")
         );
-        finding(warn_if(true), format!("Deadlock between {threads}"), evidence, cycle[0].lead())
+        let advice = match cycle.iter().any(|row| row.text("lock").starts_with("initialisation of")) {
+            true => "Break the cycle between these static initialisers, or run them on one thread first.",
+            false => "Take these locks in the same order everywhere, or use tryLock with a timeout.",
+        };
+        let title = format!("Deadlock between {threads}");
+        let found = finding(warn_if(true), title, evidence, cycle[0].lead())?;
+        Some(Finding { advice: advice.to_owned(), ..found })
     });
     Ok(findings.collect())
 }
