@@ -263,7 +263,11 @@ impl RecordForm {
             let ask = move |_: &_| Ok((jcmd.process(pid)?, jcmd.jdk(pid)?, jcmd.running(pid)?));
             self.chosen = Some((pid, Asked(jobs.spawn(ask), None)));
         }
-        match self.chosen.as_mut()?.1.answer()? {
+        let Some(answer) = self.chosen.as_mut()?.1.answer() else {
+            ui.weak("Asking it…");
+            return None;
+        };
+        match answer {
             Ok((process, jdk, _)) => {
                 if !self.typed_pid.is_empty() {
                     ui.weak(printable(&format!("{}, on {jdk}", process.program())));
