@@ -6,16 +6,17 @@
 pub mod analysis;
 #[cfg(feature = "gui")]
 pub mod app;
+pub mod catalog;
 pub mod cli;
-mod error;
 pub mod export;
-mod format;
-pub mod investigation;
+mod input;
+pub mod jvm;
+pub mod model;
 mod platform;
 pub mod query;
-pub mod record;
+pub mod session;
 pub mod store;
-mod task;
+pub mod target;
 
-pub use error::{Error, Result};
-pub use task::Task;
+pub use crate::model::error::{Error, Result};
+pub use crate::model::task::Task;

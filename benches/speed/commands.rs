@@ -4,10 +4,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use debrief::analysis::views::VIEWS;
+use debrief::catalog::TABLES;
 
-use crate::recordings::{self, Recording};
-use crate::{percentile, print_headings, private_memory, repeat};
+use crate::recordings::Recording;
+use crate::{percentile, print_headings, private_memory, recordings, repeat};
 
 /// `AGAIN` stands for another run of the recording.
 const COMMANDS: [&str; 14] = [
@@ -76,7 +76,7 @@ pub fn report_views(recordings: &[Recording], jfr: &Path, is_wanted: &dyn Fn(&st
     print_headings(&["Recording", "View", "Debrief", "`jfr`", "Times faster", "Private memory"]);
     for recording in recordings {
         let mut ratios = Vec::new();
-        for name in VIEWS.iter().map(|view| view.name).filter(|name| is_wanted(name)) {
+        for name in TABLES.iter().map(|view| view.name).filter(|name| is_wanted(name)) {
             let Some(mut own) = ours(&format!("view {name}"), recording) else { continue };
             // Some views have nothing to say without options.
             if timed(&mut own).1 == Some(2) {

@@ -1,7 +1,8 @@
 //! The window's real code, driven by pointer and key events, without rasterising.
 
 use std::process::Command;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use egui::{Event, Key, Modifiers, MouseWheelUnit, Role, TouchPhase, vec2};

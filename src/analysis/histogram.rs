@@ -2,9 +2,10 @@
 
 use itertools::{Itertools, izip};
 
-use super::Source;
 use crate::Result;
-use crate::query::{Condition, Dimension, Filter, Measure, Operator, Query, Subject, units};
+use crate::jvm::{Source, event};
+use crate::model::units;
+use crate::query::{Condition, Dimension, FieldRef, Filter, Measure, Operator, Query};
 use crate::store::DURATION;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -13,7 +14,7 @@ pub struct Histogram {
     pub bars: Vec<(i64, i64, i64)>,
     /// For each bar, what the baseline would count in as much time or work. It may be empty.
     pub baseline: Vec<f64>,
-    subject: Subject,
+    subject: FieldRef,
 }
 
 fn edges() -> Vec<i64> {
@@ -23,7 +24,7 @@ fn edges() -> Vec<i64> {
 
 fn field_of(source: &Source) -> Option<&'static str> {
     match source {
-        Source::Timed(name) if name == super::gc::COLLECTION => Some("longestPause"),
+        Source::Timed(name) if name == event::GARBAGE_COLLECTION => Some("longestPause"),
         _ => source.parts().iter().all(|part| part.measure == Measure::Time).then_some(DURATION),
     }
 }
@@ -64,8 +65,8 @@ impl Histogram {
             baseline: baseline.get(shown.clone()).unwrap_or_default().to_vec(),
             bars: shown.map(|bar| (edges[bar], edges[bar + 1], counts[bar])).collect(),
             subject: match source {
-                Source::Timed(name) => Subject::field(name, field_of(source)?),
-                _ => Subject::Dimension(Dimension::Wait),
+                Source::Timed(name) => FieldRef::field(name, field_of(source)?),
+                _ => FieldRef::Dimension(Dimension::Wait),
             },
         })
     }

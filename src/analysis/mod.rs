@@ -1,59 +1,23 @@
-//! What the JVM's events mean: one module per question.
+//! Answers questions about a recording, with a folder for each.
 //!
-//! An analysis is a function from a [`Query`](crate::query::Query) and options to a result with its
-//! notes on trust. The window and the command line both show what these return.
+//! An analysis is a function from a query and options to a result with its notes on trust.
 
-mod allocation;
-pub mod browser;
-pub mod budget;
+pub mod bins;
 pub mod compare;
-mod corrections;
-mod cpu_time;
-pub mod dumps;
+pub mod cpu;
+pub mod diagnosis;
 pub mod events;
-mod flags;
+pub(crate) mod exceptions;
 pub mod flame;
-pub mod gc;
-mod histogram;
-pub mod holders;
-pub mod lanes;
-pub mod latencies;
-mod leaks;
-mod locks;
-pub mod methods;
-pub mod notes;
-pub mod origin;
-pub mod outline;
-pub mod overview;
-mod parts;
-pub mod plotted;
-mod processors;
+pub(crate) mod gc;
+pub mod histogram;
+pub(crate) mod io;
+pub(crate) mod locks;
+pub(crate) mod memory;
 pub mod profile;
-mod recipe;
-mod recorder;
-mod retained;
-mod runtime;
-mod sampling;
-pub mod series;
-mod settings;
-pub mod setup;
-mod sheet;
-mod source;
-pub mod source_files;
-mod subsets;
-pub mod summary;
-mod thread_loads;
-mod thread_starts;
+pub mod runtime;
+pub mod table;
 pub mod threads;
-mod throwables;
 pub mod timeline;
-pub mod timing;
-mod tracks;
-pub mod views;
-mod waits;
-mod wall;
-mod weighing;
 
-pub use sheet::{Link, Sheet, Topic};
-pub use source::Source;
-pub use waits::Activity;
+pub use self::table::sheet::{EventSet, Sheet};

@@ -1,34 +1,31 @@
 //! What stands behind a row of any table: its stacks, threads and durations.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::Topic;
-use super::compare::{Baseline, Comparison};
-pub use super::histogram::Histogram;
-use super::methods::stack_weights;
-use super::threads::{self, Named};
+use super::compare::Comparison;
+use super::histogram::Histogram;
+use super::table::stacks::{Lines, heaviest_first, lines};
+use super::table::{Baseline, EventSet};
+use super::threads::pools;
+use super::threads::pools::NamedThreads;
 use crate::Result;
-use crate::query::{Query, throwable_constructors};
-use crate::store::{Method, Stack, StackId, Symbols};
+use crate::jvm::sources::weighing::stack_weights;
+use crate::query::Query;
+use crate::store::{Method, StackId, Symbols};
 
 const STACKS_KEPT: usize = 5;
 /// Only the heaviest recorded stacks are compared to find the heaviest paths of methods.
 const STACKS_COMPARED: usize = 2_000;
 
-/// A method and a line, from the innermost frame outwards.
-pub type Lines = Vec<(Arc<Method>, Option<u32>)>;
-
 #[derive(Default)]
-pub struct Profile {
+pub struct RowProfile {
     pub total: i64,
     /// These lists come heaviest first.
     pub stacks: Vec<(Lines, i64)>,
-    pub threads: Vec<Named>,
-    /// Of the topic's method, if it has one. A call of itself is neither.
+    pub threads: Vec<NamedThreads>,
+    /// Of the event set's method, if it has one. A call of itself is neither.
     pub callers: Vec<(Arc<Method>, i64)>,
     pub callees: Vec<(Arc<Method>, i64)>,
     pub lines: Vec<(u32, i64)>,
@@ -37,44 +34,40 @@ pub struct Profile {
     pub is_of_baseline: bool,
 }
 
-pub fn lines(stack: &Stack, symbols: &Symbols) -> Lines {
-    symbols.visible_frames(stack).map(|(frame, method)| (method.clone(), frame.line)).collect()
-}
-
-/// The frame that names a stack: the innermost outside the JDK, if there is one.
-pub fn own_frame(lines: &Lines) -> Option<&(Arc<Method>, Option<u32>)> {
-    let callers = &lines[throwable_constructors(lines.iter().map(|line| &line.0))..];
-    callers.iter().find(|(method, _)| !method.is_jdk).or(callers.first()).or(lines.first())
-}
-
-impl Profile {
+impl RowProfile {
     /// With a baseline, the histogram has both sides.
-    pub fn of(query: Query, topic: &Topic, baseline: Option<&Baseline>) -> Result<Self> {
+    pub fn of(query: Query, event_set: &EventSet, baseline: Option<&Baseline>) -> Result<Self> {
         let counts = |query: Query| {
-            Histogram::count(query.with(&query.selection.narrowed(&topic.filters)), &topic.source)
+            Histogram::count(
+                query.with(&query.selection.narrowed(&event_set.filters)),
+                &event_set.source,
+            )
         };
         let Some(comparison) = baseline.map(|it| Comparison::new(query, it)).transpose()? else {
-            let histogram = Histogram::new(&topic.source, &counts(query)?, &[]);
-            return Ok(Self { histogram, ..Self::of_run(query, topic)? });
+            let histogram = Histogram::new(&event_set.source, &counts(query)?, &[]);
+            return Ok(Self { histogram, ..Self::of_run(query, event_set)? });
         };
         let ([was, now], counts) = (comparison.firsts(), comparison.each(counts)?);
         let [theirs, own] = comparison.sides(&counts);
         let scaled =
             |bar: usize| comparison.as_if_current(theirs.iter().map(|run| run[bar] as f64).sum());
-        let histogram =
-            Histogram::new(&topic.source, &own[0], &(0..own[0].len()).map(scaled).collect_vec());
-        Ok(match Self::of_run(now, topic)? {
+        let histogram = Histogram::new(
+            &event_set.source,
+            &own[0],
+            &(0..own[0].len()).map(scaled).collect_vec(),
+        );
+        Ok(match Self::of_run(now, event_set)? {
             Self { total: 0, .. } => {
-                Self { histogram, is_of_baseline: true, ..Self::of_run(was, topic)? }
+                Self { histogram, is_of_baseline: true, ..Self::of_run(was, event_set)? }
             }
             profile => Self { histogram, ..profile },
         })
     }
 
-    fn of_run(query: Query, topic: &Topic) -> Result<Self> {
-        let selection = query.selection.narrowed(&topic.filters);
+    fn of_run(query: Query, event_set: &EventSet) -> Result<Self> {
+        let selection = query.selection.narrowed(&event_set.filters);
         let (query, source, symbols) =
-            (query.with(&selection), &topic.source, &query.recording.symbols);
+            (query.with(&selection), &event_set.source, &query.recording.symbols);
         let (weights, total) = stack_weights(query, source)?;
         let stacks = (0..)
             .map(StackId)
@@ -91,11 +84,11 @@ impl Profile {
         let mut profile = Self {
             total: total.total,
             stacks: heaviest_first(heaviest).into_iter().take(STACKS_KEPT).collect(),
-            threads: threads::by_name(query, source, |_| {})?,
+            threads: pools::by_name(query, source, |_| {})?,
 
             ..Self::default()
         };
-        if let Some(method) = topic.pattern().and_then(|pattern| pattern.method()) {
+        if let Some(method) = event_set.pattern().and_then(|pattern| pattern.method()) {
             profile.find_neighbours(symbols, method, &stacks);
         }
         Ok(profile)
@@ -138,16 +131,4 @@ impl Profile {
         (self.callers, self.callees, self.lines) =
             (named(callers), named(callees), heaviest_first(lines));
     }
-}
-
-/// Adds up the weights of equal keys.
-pub(super) fn heaviest_first<K: Ord + std::hash::Hash>(
-    items: impl IntoIterator<Item = (K, i64)>,
-) -> Vec<(K, i64)> {
-    let mut sums = HashMap::<K, i64>::default();
-    for (key, weight) in items {
-        let sum = sums.entry(key).or_default();
-        *sum = sum.saturating_add(weight);
-    }
-    sums.into_iter().sorted_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0))).collect()
 }

@@ -1,11 +1,10 @@
 //! Everything that a menu, a button or a key can ask for, each with its one label and its keys.
 
-use egui::{Button, Key, KeyboardShortcut, Modifiers, Response, Ui};
+use egui::{Key, KeyboardShortcut, Modifiers, Ui};
 
-use super::command::Command;
-use super::panes::Pane;
+use super::pane::Pane;
 use crate::analysis::flame::StepKind;
-use crate::export::stacks::Format;
+use crate::export::stacks::StackFormat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -46,7 +45,7 @@ pub enum Action {
     Swap,
     SideBySide,
     StopComparing,
-    Export(Format),
+    Export(StackFormat),
     ExportJson,
     CopyPicture,
     SavePicture,
@@ -132,7 +131,7 @@ impl Action {
         .flatten()
         .copied()
         .chain(Pane::ALL.map(Self::Show))
-        .chain(Format::ALL.map(Self::Export))
+        .chain(StackFormat::ALL.map(Self::Export))
     }
 
     pub fn label(self) -> &'static str {
@@ -155,23 +154,6 @@ impl Action {
     /// Its label and keys, for a tooltip.
     pub fn hint(self, ui: &Ui) -> String {
         format!("{}   {}", self.label(), self.shortcut_text(ui))
-    }
-
-    pub fn menu_item(self, ui: &mut Ui, is_enabled: bool, commands: &mut Vec<Command>) -> Response {
-        let button = Button::new(self.label()).shortcut_text(self.shortcut_text(ui));
-        self.send_if_clicked(ui.add_enabled(is_enabled, button), commands)
-    }
-
-    /// A button with a briefer label than the action's own.
-    pub fn button(self, ui: &mut Ui, label: &str, commands: &mut Vec<Command>) -> Response {
-        self.send_if_clicked(ui.button(label).on_hover_text(self.hint(ui)), commands)
-    }
-
-    pub fn send_if_clicked(self, response: Response, commands: &mut Vec<Command>) -> Response {
-        if response.clicked() {
-            commands.push(Command::Act(self));
-        }
-        response
     }
 
     fn definition(self) -> (&'static str, Option<(Modifiers, Key)>) {

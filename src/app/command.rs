@@ -1,28 +1,32 @@
 //! How the parts of the window ask for a change. Changes show on the next frame, so the order in
 //! which parts are drawn cannot make them disagree.
 
-use std::path::PathBuf;
+use std::io;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use egui::{Context, Event, Id, Key, KeyboardShortcut, Modifiers, PointerButton};
+use egui::{
+    Button, Context, Event, Id, Key, KeyboardShortcut, Modifiers, PointerButton, Response, Ui,
+};
 
 use super::action::Action;
-use super::loading::{Opened, Request};
+use super::loading::LoadRequest;
+use super::opened::OpenRecording;
 use super::preferences::Preferences;
-use super::recorder::Errand;
-use super::saving::Saving;
-use super::view::{Side, View};
-use crate::Error;
+use super::view::{Side, ViewState};
 use crate::analysis::flame::Label;
-use crate::query::TimeRange;
+use crate::model::TimeRange;
 use crate::store::Method;
+use crate::target::StartedRecording;
+use crate::{Error, Result, Task};
 
 pub enum Command {
     Act(Action),
     /// In a new tab.
-    Load(Request),
+    Load(LoadRequest),
     /// To the comparison in the active tab.
-    Add(Request),
+    Add(LoadRequest),
     /// Asks for files to add.
     ChooseRuns(Side),
     Activate(usize),
@@ -32,7 +36,7 @@ pub enum Command {
     /// Shows a message for a moment.
     Tell(String),
     /// Makes an entry in the history.
-    Show(Box<View>),
+    Show(Box<ViewState>),
     /// Shows a range while it is being dragged, without such an entry.
     Preview(Option<(Side, TimeRange)>),
     /// By the labels that lead to a frame.
@@ -45,7 +49,7 @@ pub enum Command {
     Save(Saving),
     SaveAs(PathBuf, Saving),
     /// With what to compare the result with.
-    Record(Errand, Option<Arc<Opened>>),
+    Record(RecordingJob, Option<Arc<OpenRecording>>),
     /// Opens the form for recording, set to time these methods.
     RecordTiming(Vec<Arc<Method>>),
     /// Asks for a recording that has moved.
@@ -57,7 +61,26 @@ pub enum Command {
 
 impl Command {
     pub fn open(path: PathBuf) -> Self {
-        Self::Load(Request::new([(Side::Current, path)]))
+        Self::Load(LoadRequest::new([(Side::Current, path)]))
+    }
+}
+
+impl Action {
+    pub fn menu_item(self, ui: &mut Ui, is_enabled: bool, commands: &mut Vec<Command>) -> Response {
+        let button = Button::new(self.label()).shortcut_text(self.shortcut_text(ui));
+        self.send_if_clicked(ui.add_enabled(is_enabled, button), commands)
+    }
+
+    /// A button with a briefer label than the action's own.
+    pub fn button(self, ui: &mut Ui, label: &str, commands: &mut Vec<Command>) -> Response {
+        self.send_if_clicked(ui.button(label).on_hover_text(self.hint(ui)), commands)
+    }
+
+    pub fn send_if_clicked(self, response: Response, commands: &mut Vec<Command>) -> Response {
+        if response.clicked() {
+            commands.push(Command::Act(self));
+        }
+        response
     }
 }
 
@@ -130,4 +153,28 @@ pub fn from_input(ctx: &Context) -> Vec<Command> {
         });
         commands
     })
+}
+
+/// Work with `jcmd` that leads to a recording.
+pub enum RecordingJob {
+    Start(Box<dyn FnOnce() -> Result<StartedRecording> + Send>),
+    Dump(Box<dyn FnOnce() -> Result<PathBuf> + Send>),
+}
+
+/// Is given the file's path.
+type SaveWriter = dyn FnOnce(&Path, &Task, &mut dyn Write) -> io::Result<Remarks> + Send;
+
+/// What the user should hear of a file that has been written.
+#[derive(Default)]
+pub struct Remarks {
+    pub notes: Vec<String>,
+    /// What it should have held and does not.
+    pub losses: Vec<String>,
+}
+
+pub struct Saving {
+    pub title: &'static str,
+    pub stem: String,
+    pub extension: &'static str,
+    pub write: Box<SaveWriter>,
 }

@@ -8,32 +8,34 @@ use itertools::Itertools;
 use super::action::Action;
 use super::bars::selection::SelectionBar;
 use super::capture::Capture;
-use super::command::Command;
+use super::command::{Command, Saving};
 use super::history::History;
-use super::jobs::{self, Jobs, Pending};
-use super::palette::Palette;
-use super::panes::{self, Pane, Panes};
+use super::jobs::{Jobs, Pending};
+use super::palette::CommandPalette;
+use super::pane::Pane;
+use super::panes::Panes;
 use super::preferences::Preferences;
-use super::saving::Saving;
 use super::scene::Scene;
 use super::timeline::Timelines;
-use super::view::{Side, View};
+use super::view::{Side, ViewState};
 use super::watch::{Reload, Watch};
+use super::{jobs, panes};
 use crate::analysis::flame::Label;
-use crate::query::{Clock, TimeRange};
+use crate::model::TimeRange;
+use crate::query::Clock;
 use crate::store::Method;
 
 pub struct Document {
-    pub history: History<View>,
+    pub history: History<ViewState>,
     panes: Panes,
     dragged_range: Option<(Side, TimeRange)>,
     highlight: Vec<Label>,
     actions: Vec<Action>,
     pasted: Option<String>,
     pub warnings: Vec<String>,
-    pub bookmarks: Vec<(String, View)>,
+    pub bookmarks: Vec<(String, ViewState)>,
     capture: Capture,
-    palette: Palette,
+    palette: CommandPalette,
     watch: Watch,
     /// By the serial of each recording that has been shown.
     detaching: Vec<(u64, Pending<()>)>,
@@ -42,12 +44,12 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(view: View) -> Self {
+    pub fn new(view: ViewState) -> Self {
         Self {
             warnings: Vec::new(),
             bookmarks: Vec::new(),
             capture: Capture::default(),
-            palette: Palette::default(),
+            palette: CommandPalette::default(),
             watch: Watch::default(),
             history: History::new(view),
             panes: Panes::default(),
@@ -61,7 +63,7 @@ impl Document {
         }
     }
 
-    pub fn view(&self) -> &View {
+    pub fn view(&self) -> &ViewState {
         self.history.current()
     }
 
@@ -88,18 +90,18 @@ impl Document {
             Command::Paste(text) => self.pasted = Some(text),
             Command::Act(Action::Back) => self.history.go(-1),
             Command::Act(Action::Forward) => self.history.go(1),
-            Command::Act(Action::ClearSelection) => self.change(View::clear_selection),
+            Command::Act(Action::ClearSelection) => self.change(ViewState::clear_selection),
             Command::Act(Action::RevealSecrets) => self.change(|view| view.reveals_secrets ^= true),
-            Command::Act(Action::Swap) => self.change(View::swap),
-            Command::Act(Action::CompareRanges) => self.change(View::compare_ranges),
-            Command::Act(Action::StopComparing) => self.change(View::stop_comparing),
+            Command::Act(Action::Swap) => self.change(ViewState::swap),
+            Command::Act(Action::CompareRanges) => self.change(ViewState::compare_ranges),
+            Command::Act(Action::StopComparing) => self.change(ViewState::stop_comparing),
             Command::Act(Action::SideBySide) => self.change(|view| {
-                if let Some(against) = &mut view.against {
-                    against.is_side_by_side ^= view.pane == Pane::Flame;
+                if let Some(baseline) = &mut view.baseline {
+                    baseline.is_side_by_side ^= view.pane == Pane::Flame;
                     view.pane = Pane::Flame;
                 }
             }),
-            Command::Act(Action::Show(pane)) if pane.is_offered(&before) => {
+            Command::Act(Action::Show(pane)) if before.offers(pane) => {
                 self.change(|view| view.pane = pane)
             }
             // Escape only calls off a drag.
@@ -108,14 +110,14 @@ impl Document {
             _ => {}
         }
         let now = self.history.current();
-        if (&now.source, &now.shape, now.against.is_some())
-            != (&before.source, &before.shape, before.against.is_some())
+        if (&now.source, &now.shape, now.baseline.is_some())
+            != (&before.source, &before.shape, before.baseline.is_some())
         {
             self.highlight.clear();
         }
     }
 
-    fn change(&mut self, change: impl FnOnce(&mut View)) {
+    fn change(&mut self, change: impl FnOnce(&mut ViewState)) {
         let mut view = self.view().clone();
         change(&mut view);
         self.history.push(view);
@@ -197,7 +199,10 @@ impl Document {
         let focus = self.panes.start_jobs(ui, scene);
         self.watch.show(ui, scene, self.panes.has_caught_up(&view));
         let warnings = view.all_runs().flat_map(|run| run.recording.warnings()).unique();
-        super::bars::notes::show_warnings(ui, &warnings.chain(self.warnings.clone()).collect_vec());
+        super::widgets::notes::show_warnings(
+            ui,
+            &warnings.chain(self.warnings.clone()).collect_vec(),
+        );
         self.timelines.show(ui, scene, &focus);
         self.selection_bar.show(ui, scene, &self.history, &mut self.bookmarks, &focus.source);
         panes::show_tabs(ui, scene);

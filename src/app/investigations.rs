@@ -5,21 +5,22 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::document::Document;
-use super::loading::Opened;
-use super::panes::Pane;
-use super::view::{Against, View};
-use crate::analysis::views;
-use crate::investigation::{self, Bookmark, Entry, Investigation, Place, Tab};
+use super::opened::OpenRecording;
+use super::pane::Pane;
+use super::view::{BaselineState, ViewState};
+use crate::catalog;
+use crate::session::investigation;
+use crate::session::investigation::{Bookmark, Investigation, SavedRecording, SavedTab, SavedView};
 
 /// With each of its recordings.
 pub fn of<'a>(
     documents: impl Iterator<Item = &'a Document>,
     active_tab: usize,
-) -> (Investigation, Vec<Arc<Opened>>) {
-    let mut known = Vec::<Arc<Opened>>::new();
-    let mut place = |view: &View| {
-        let mut numbers = |runs: &[Arc<Opened>]| {
-            let number = |run: &Arc<Opened>| {
+) -> (Investigation, Vec<Arc<OpenRecording>>) {
+    let mut known = Vec::<Arc<OpenRecording>>::new();
+    let mut place = |view: &ViewState| {
+        let mut numbers = |runs: &[Arc<OpenRecording>]| {
+            let number = |run: &Arc<OpenRecording>| {
                 known.iter().position(|it| it == run).unwrap_or_else(|| {
                     known.push(run.clone());
                     known.len() - 1
@@ -27,9 +28,9 @@ pub fn of<'a>(
             };
             runs.iter().map(number).collect_vec()
         };
-        Place {
+        SavedView {
             runs: numbers(&view.runs),
-            baseline: view.against.as_ref().map(|it| investigation::Against {
+            baseline: view.baseline.as_ref().map(|it| investigation::SavedBaseline {
                 runs: numbers(&it.runs),
                 range: it.range,
                 per: it.per.clone(),
@@ -45,7 +46,7 @@ pub fn of<'a>(
             events: Some(view.events.clone()).filter(|it| *it != Default::default()),
         }
     };
-    let tabs = documents.map(|document| Tab {
+    let tabs = documents.map(|document| SavedTab {
         view: place(document.view()),
         bookmarks: document
             .bookmarks
@@ -54,31 +55,35 @@ pub fn of<'a>(
             .collect(),
     });
     let tabs = tabs.collect();
-    let recordings = known.iter().map(|run| Entry::new(&run.path, &run.recording)).collect();
+    let recordings =
+        known.iter().map(|run| SavedRecording::new(&run.path, &run.recording)).collect();
     (Investigation { recordings, tabs, active_tab }, known)
 }
 
 /// `runs` has an item for each of its recordings. A view that needs a missing one is left out.
-pub fn documents(investigation: &Investigation, runs: &[Option<Arc<Opened>>]) -> Vec<Document> {
-    let view = |place: &Place| {
+pub fn documents(
+    investigation: &Investigation,
+    runs: &[Option<Arc<OpenRecording>>],
+) -> Vec<Document> {
+    let view = |place: &SavedView| {
         let find = |numbers: &[usize]| {
             numbers.iter().map(|&it| runs[it].clone()).collect::<Option<Vec<_>>>()
         };
         let own = find(&place.runs)?;
-        let mut view = View::new(own[0].clone());
+        let mut view = ViewState::new(own[0].clone());
         (view.runs, view.selection) = (own, place.selection.clone());
         (view.shape, view.zoom) = (place.shape.clone(), place.zoom.clone());
         view.plotted.clone_from(&place.plotted);
         view.events = place.events.clone().unwrap_or_default();
         view.source = place.source.clone().unwrap_or(view.source);
-        view.against = place.baseline.as_ref().and_then(|it| {
+        view.baseline = place.baseline.as_ref().and_then(|it| {
             let (range, per, is_side_by_side) = (it.range, it.per.clone(), it.is_side_by_side);
-            Some(Against { runs: find(&it.runs)?, range, per, is_side_by_side })
+            Some(BaselineState { runs: find(&it.runs)?, range, per, is_side_by_side })
         });
         let pane =
-            Pane::ALL.into_iter().find(|pane| pane.title() == place.pane && pane.is_offered(&view));
+            Pane::ALL.into_iter().find(|pane| pane.title() == place.pane && view.offers(*pane));
         let pane = pane.unwrap_or(view.pane);
-        view.show_table(pane, views::find(&place.table).map_or(pane.first_table(), |it| it.name));
+        view.show_table(pane, catalog::find(&place.table).map_or(pane.first_table(), |it| it.name));
         Some(view)
     };
     let changed =
@@ -86,7 +91,7 @@ pub fn documents(investigation: &Investigation, runs: &[Option<Arc<Opened>>]) ->
             Some((run.clone()?, entry.warning(&run.as_ref()?.recording)?))
         });
     let changed = changed.collect_vec();
-    let document = |tab: &Tab| {
+    let document = |tab: &SavedTab| {
         let mut document = Document::new(view(&tab.view)?);
         document.bookmarks = tab
             .bookmarks
@@ -94,7 +99,7 @@ pub fn documents(investigation: &Investigation, runs: &[Option<Arc<Opened>>]) ->
             .filter_map(|it| Some((it.name.clone(), view(&it.view)?)))
             .collect();
         let views = document.bookmarks.iter().map(|it| &it.1).chain([document.view()]);
-        let used = views.flat_map(View::all_runs).collect_vec();
+        let used = views.flat_map(ViewState::all_runs).collect_vec();
         document.warnings =
             changed.iter().filter(|it| used.contains(&&it.0)).map(|it| it.1.clone()).collect();
         Some(document)

@@ -2,7 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
@@ -169,7 +170,7 @@ pub struct Runner<'a> {
 }
 
 #[derive(Clone, PartialEq)]
-struct Inputs<K> {
+struct JobInputs<K> {
     recording: u64,
     is_matched: bool,
     is_draft: bool,
@@ -179,8 +180,8 @@ struct Inputs<K> {
 
 /// The answer to one question, whose recording, selection and other inputs `K` change over time.
 pub struct Job<K, V> {
-    shown: Option<(Inputs<K>, Result<V>)>,
-    running: Option<(Inputs<K>, Pending<V>)>,
+    shown: Option<(JobInputs<K>, Result<V>)>,
+    running: Option<(JobInputs<K>, Pending<V>)>,
     stale_since: Option<Instant>,
     /// Whether the next job may make a [`Task::draft`].
     pub is_draft: bool,
@@ -220,7 +221,7 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
         {
             return;
         }
-        let (recording, Inputs { selection, key, is_matched, .. }) =
+        let (recording, JobInputs { selection, key, is_matched, .. }) =
             (recording.clone(), inputs.clone());
         let task = if self.is_draft { Task::draft() } else { Task::default() };
         let pending = jobs.spawn_as(task, jobs.answering.clone(), move |task| {
@@ -251,9 +252,9 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Job<K, V> {
         self.running = None;
     }
 
-    fn inputs(&self, runner: Runner, (selection, key): (Selection, K)) -> Inputs<K> {
+    fn inputs(&self, runner: Runner, (selection, key): (Selection, K)) -> JobInputs<K> {
         let (recording, is_matched) = (runner.recording.serial, runner.is_matched);
-        Inputs { recording, is_matched, is_draft: self.is_draft, selection, key }
+        JobInputs { recording, is_matched, is_draft: self.is_draft, selection, key }
     }
 
     /// The latest result, which may be for earlier inputs.

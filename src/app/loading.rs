@@ -2,69 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use super::view::{Side, View};
-use crate::analysis::{Source, summary};
+use super::opened::{OpenRecording, version_of};
+use super::view::{Side, ViewState};
 use crate::export::text::printable;
-use crate::investigation::{self, Entry, Investigation};
-use crate::query::{Query, Selection, WAIT_TYPES};
-use crate::store::{Access, Recording, is_standard_input, recordings_in};
+use crate::session::investigation::{Investigation, SavedRecording};
+use crate::store::{is_standard_input, recordings_in};
 use crate::{Result, Task};
-
-/// A file's size and time, which tell it from what later takes its place.
-pub type Version = Option<(u64, SystemTime)>;
-
-pub fn version_of(path: &Path) -> Version {
-    path.metadata().ok().and_then(|file| Some((file.len(), file.modified().ok()?)))
-}
-
-/// A recording, and what is worked out about it once.
-pub struct Opened {
-    pub recording: Arc<Recording>,
-    pub path: PathBuf,
-    pub version: Version,
-    pub headline: String,
-    /// The named sources that have events, in order of preference.
-    pub sources: Vec<Source>,
-    pub first_source: Source,
-}
-
-impl PartialEq for Opened {
-    fn eq(&self, other: &Self) -> bool {
-        self.recording == other.recording
-    }
-}
-
-impl Opened {
-    /// For naming the files that are made from it.
-    pub fn stem(&self) -> String {
-        investigation::stem(&self.path)
-    }
-
-    fn read(path: &Path, task: &Task) -> Result<Self> {
-        let version = version_of(path);
-        Self::new(
-            Recording::open_expecting(&[path], Access::Lasting, &WAIT_TYPES, task)?,
-            (path, version),
-            task,
-        )
-    }
-
-    /// What is at its path now.
-    pub fn reopen(&self, task: &Task) -> Result<Self> {
-        let version = version_of(&self.path);
-        Self::new(self.recording.reopen(task)?, (&self.path, version), task)
-    }
-
-    fn new(recording: Recording, (path, version): (&Path, Version), task: &Task) -> Result<Self> {
-        let everything = Selection::default();
-        let query = Query::new(&recording, &everything, task);
-        let (headline, sources) = (summary::headline(query)?, Source::recorded(query)?);
-        let (first_source, recording) = (Source::first_to_show(query)?, Arc::new(recording));
-        Ok(Self { recording, path: path.to_owned(), version, headline, sources, first_source })
-    }
-}
 
 /// A file's name, with its folder if one of the `others` has the same, or if JMH named it.
 pub fn name_among<'a>(path: &Path, mut others: impl Iterator<Item = &'a Path>) -> String {
@@ -83,12 +27,12 @@ pub fn name_among<'a>(path: &Path, mut others: impl Iterator<Item = &'a Path>) -
 
 /// Files, and the part that each is to play.
 #[derive(Clone, Default)]
-pub struct Request {
+pub struct LoadRequest {
     pub files: Vec<(Side, PathBuf)>,
     /// Of the two sides, the one that was recorded first becomes the baseline.
     pub goes_by_age: bool,
     /// One that is open already, whatever has become of its file.
-    pub baseline: Option<Arc<Opened>>,
+    pub baseline: Option<Arc<OpenRecording>>,
     /// With its file. Those of its recordings that exist are read too.
     pub investigation: Option<(PathBuf, Arc<Investigation>)>,
 }
@@ -96,8 +40,8 @@ pub struct Request {
 #[derive(Default)]
 pub struct Loaded {
     /// If a folder holds separate recordings, their names and how to open each.
-    pub choices: Vec<(String, Request)>,
-    runs: Vec<(Side, Arc<Opened>)>,
+    pub choices: Vec<(String, LoadRequest)>,
+    runs: Vec<(Side, Arc<OpenRecording>)>,
     goes_by_age: bool,
     /// With an item for each of its recordings.
     pub investigation: Option<Restored>,
@@ -105,9 +49,9 @@ pub struct Loaded {
     pub errors: Vec<crate::Error>,
 }
 
-type Restored = (Arc<Investigation>, Vec<Option<Arc<Opened>>>);
+type Restored = (Arc<Investigation>, Vec<Option<Arc<OpenRecording>>>);
 
-impl Request {
+impl LoadRequest {
     pub fn new(files: impl IntoIterator<Item = (Side, PathBuf)>) -> Self {
         let absolute = |(side, path): (_, PathBuf)| match is_standard_input(&path) {
             true => (side, path),
@@ -143,14 +87,15 @@ impl Request {
     }
 
     /// Those that are `open` already are shared.
-    pub fn read(&self, mut open: Vec<Arc<Opened>>, task: &Task) -> Result<Loaded> {
+    pub fn read(&self, mut open: Vec<Arc<OpenRecording>>, task: &Task) -> Result<Loaded> {
         let choices = self.choices()?;
         if choices.len() > 1 {
             return Ok(Loaded { choices, ..Loaded::default() });
         }
         let mut read = |path: &Path| {
             let known = open.iter().find(|it| it.path == path && it.version == version_of(path));
-            let run = known.cloned().map_or_else(|| Opened::read(path, task).map(Arc::new), Ok)?;
+            let run =
+                known.cloned().map_or_else(|| OpenRecording::read(path, task).map(Arc::new), Ok)?;
             open.push(run.clone());
             Ok(run)
         };
@@ -162,7 +107,7 @@ impl Request {
             .collect::<Result<_>>()?;
         let mut errors = Vec::new();
         let investigation = self.investigation.as_ref().map(|(_, saved)| {
-            let run = |Entry { path, .. }: &Entry| {
+            let run = |SavedRecording { path, .. }: &SavedRecording| {
                 path.exists().then(|| read(path))?.map_err(|error| errors.push(error)).ok()
             };
             (saved.clone(), saved.recordings.iter().map(run).collect())
@@ -178,13 +123,13 @@ impl Request {
 }
 
 impl Loaded {
-    pub fn runs(&self) -> impl Iterator<Item = &Arc<Opened>> {
+    pub fn runs(&self) -> impl Iterator<Item = &Arc<OpenRecording>> {
         self.runs.iter().map(|(_, run)| run)
     }
 
     /// Adds them to a view, or else makes one that shows the first.
-    pub fn into_view(self, view: Option<View>) -> Option<View> {
-        let mut view = view.or_else(|| Some(View::new(self.runs().next()?.clone())))?;
+    pub fn into_view(self, view: Option<ViewState>) -> Option<ViewState> {
+        let mut view = view.or_else(|| Some(ViewState::new(self.runs().next()?.clone())))?;
         self.runs.into_iter().for_each(|(side, run)| view.add_run(side, run));
         let start = |side| view.runs_of(side).first().map(|run| run.recording.start_ns);
         if self.goes_by_age && start(Side::Baseline) > start(Side::Current) {

@@ -11,36 +11,37 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 use super::action::Action;
 use super::command::Command;
 use super::jobs::Job;
-use super::panes::{self, Pane};
+use super::pane::Pane;
 use super::scene::Scene;
-use super::{theme, widgets};
+use super::{theme, view, widgets};
 use crate::analysis::flame::{Step, StepKind};
-use crate::analysis::views;
+use crate::analysis::table;
+use crate::catalog;
 use crate::query::{Filter, Query, Selection, ThreadPattern};
 use crate::store::{Method, Recording};
 
 const ROWS: usize = 12;
 
 #[derive(Clone)]
-enum Entry {
+enum PaletteEntry {
     Action(Action),
-    Table(&'static views::View),
+    Table(&'static table::TableDef),
     EventType(Arc<str>),
     Method(Arc<Method>),
     Thread(Arc<str>),
 }
 
 #[derive(Default)]
-pub struct Palette {
+pub struct CommandPalette {
     is_open: bool,
     text: String,
     cursor: usize,
-    found: Job<String, Vec<Entry>>,
+    found: Job<String, Vec<PaletteEntry>>,
     /// Enter was pressed before the matches of the text were there.
     is_submitted: bool,
 }
 
-impl Entry {
+impl PaletteEntry {
     /// What it is found by, its title, and what kind of thing it is.
     fn words(&self) -> [String; 3] {
         let plain = |name: &str, kind: &str| [name, name, kind].map(str::to_owned);
@@ -66,7 +67,7 @@ impl Entry {
             Self::Action(action) => scene.commands.push(Command::Act(*action)),
             Self::Table(table) => scene.change(|view| view.show_view(table.name)),
             Self::EventType(name) => {
-                scene.change(|view| panes::show_types(view, vec![name.to_string()]))
+                scene.change(|view| view::show_types(view, vec![name.to_string()]))
             }
             Self::Method(method) => {
                 let focus = Step { kind: StepKind::Focus, method: method.clone() };
@@ -80,20 +81,20 @@ impl Entry {
     }
 }
 
-fn entries(recording: &Recording) -> impl Iterator<Item = Entry> {
+fn entries(recording: &Recording) -> impl Iterator<Item = PaletteEntry> {
     let panes = Pane::ALL.map(Action::Show).into_iter();
     let actions =
         panes.chain(Action::all().filter(|it| !matches!(it, Action::Show(_) | Action::Palette)));
-    let tables = views::VIEWS.iter().filter(|table| Pane::of(table).is_some());
+    let tables = catalog::TABLES.iter().filter(|table| Pane::of(table).is_some());
     let types = recording.event_types().filter(|ty| ty.count > 0).map(|ty| ty.name.clone());
     let threads = recording.symbols.threads().map(|thread| thread.name.clone()).unique();
-    (actions.map(Entry::Action).chain(tables.map(Entry::Table)))
-        .chain(types.map(Entry::EventType))
-        .chain(recording.symbols.methods().cloned().map(Entry::Method))
-        .chain(threads.map(Entry::Thread))
+    (actions.map(PaletteEntry::Action).chain(tables.map(PaletteEntry::Table)))
+        .chain(types.map(PaletteEntry::EventType))
+        .chain(recording.symbols.methods().cloned().map(PaletteEntry::Method))
+        .chain(threads.map(PaletteEntry::Thread))
 }
 
-fn find(query: Query, text: &str) -> crate::Result<Vec<Entry>> {
+fn find(query: Query, text: &str) -> crate::Result<Vec<PaletteEntry>> {
     if text.trim().is_empty() {
         return Ok(entries(query.recording).take(ROWS).collect());
     }
@@ -103,14 +104,16 @@ fn find(query: Query, text: &str) -> crate::Result<Vec<Entry>> {
         entries(query.recording).take_while(|_| query.task.check().is_ok()).filter_map(|entry| {
             let [words, ..] = entry.words();
             let score = pattern.score(Utf32Str::new(&words, &mut letters), &mut matcher)?;
-            let is_recorded_name =
-                matches!(entry, Entry::Method(_) | Entry::Thread(_) | Entry::EventType(_));
+            let is_recorded_name = matches!(
+                entry,
+                PaletteEntry::Method(_) | PaletteEntry::Thread(_) | PaletteEntry::EventType(_)
+            );
             Some(((Reverse(score), is_recorded_name, words.len(), words), entry))
         });
     Ok(scored.k_smallest_by(ROWS, |a, b| a.0.cmp(&b.0)).map(|(_, entry)| entry).collect())
 }
 
-impl Palette {
+impl CommandPalette {
     pub fn show(&mut self, ui: &Ui, scene: &mut Scene) {
         if scene.is_asked(Action::Palette) {
             *self = Self { is_open: !self.is_open, ..Self::default() };
@@ -164,7 +167,7 @@ impl Palette {
         );
     }
 
-    fn show_found(&mut self, ui: &mut Ui) -> Option<Entry> {
+    fn show_found(&mut self, ui: &mut Ui) -> Option<PaletteEntry> {
         let (palette, found) = (theme::palette(ui), self.found.value()?);
         self.cursor = self.cursor.min(found.len().saturating_sub(1));
         let is_submitted = self.found.is_fresh() && std::mem::take(&mut self.is_submitted);
@@ -173,7 +176,7 @@ impl Palette {
         ui.spacing_mut().item_spacing.y = 0.0;
         for (index, entry) in found.iter().enumerate() {
             let [_, title, mut kind] = entry.words();
-            if let Entry::Action(action) = entry
+            if let PaletteEntry::Action(action) = entry
                 && action.shortcut().is_some()
             {
                 kind = action.shortcut_text(ui);

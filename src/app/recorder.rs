@@ -5,47 +5,41 @@ use std::sync::Arc;
 
 use egui::{Panel, ProgressBar, Ui};
 
-use super::command::Command;
+use super::command::{Command, RecordingJob};
 use super::jobs::{Jobs, Pending};
-use super::loading::{Opened, Request};
+use super::loading::LoadRequest;
+use super::opened::OpenRecording;
 use super::theme;
 use super::view::Side;
-use crate::Result;
 use crate::export::text::printable;
-use crate::record::Session;
-
-/// Work with `jcmd` that leads to a recording.
-pub enum Errand {
-    Start(Box<dyn FnOnce() -> Result<Session> + Send>),
-    Dump(Box<dyn FnOnce() -> Result<PathBuf> + Send>),
-}
+use crate::target::StartedRecording;
 
 enum Progress {
-    Started(Arc<Session>),
+    Started(Arc<StartedRecording>),
     Written(PathBuf),
     Stopped,
 }
 
-struct Step {
+struct RecordingStep {
     pending: Pending<Progress>,
     /// The one that it waits for.
-    session: Option<Arc<Session>>,
+    session: Option<Arc<StartedRecording>>,
     /// What to compare the result with.
-    baseline: Option<Arc<Opened>>,
+    baseline: Option<Arc<OpenRecording>>,
 }
 
 #[derive(Default)]
 pub struct Recorder {
-    steps: Vec<Step>,
+    steps: Vec<RecordingStep>,
 }
 
 impl Recorder {
-    pub fn run(&mut self, errand: Errand, baseline: Option<Arc<Opened>>, jobs: &Jobs) {
-        let pending = jobs.spawn(move |_| match errand {
-            Errand::Start(start) => Ok(Progress::Started(start()?.into())),
-            Errand::Dump(dump) => dump().map(Progress::Written),
+    pub fn run(&mut self, job: RecordingJob, baseline: Option<Arc<OpenRecording>>, jobs: &Jobs) {
+        let pending = jobs.spawn(move |_| match job {
+            RecordingJob::Start(start) => Ok(Progress::Started(start()?.into())),
+            RecordingJob::Dump(dump) => dump().map(Progress::Written),
         });
-        self.steps.push(Step { pending, session: None, baseline });
+        self.steps.push(RecordingStep { pending, session: None, baseline });
     }
 
     /// A bar for each recording that is under way.
@@ -85,11 +79,15 @@ impl Recorder {
                             let session = session.clone();
                             let pending =
                                 jobs.spawn(move |_| session.stop().map(|()| Progress::Stopped));
-                            self.steps.push(Step { pending, session: None, baseline: None });
+                            self.steps.push(RecordingStep {
+                                pending,
+                                session: None,
+                                baseline: None,
+                            });
                         }
                         if ui.button("Open what it has so far").clicked() {
                             self.run(
-                                Errand::Dump(Box::new(move || session.dump())),
+                                RecordingJob::Dump(Box::new(move || session.dump())),
                                 baseline,
                                 jobs,
                             );
@@ -102,18 +100,18 @@ impl Recorder {
     }
 
     fn advance(&mut self, jobs: &Jobs, commands: &mut Vec<Command>) {
-        for Step { pending, session, baseline } in std::mem::take(&mut self.steps) {
+        for RecordingStep { pending, session, baseline } in std::mem::take(&mut self.steps) {
             match pending.take() {
-                None => self.steps.push(Step { pending, session, baseline }),
+                None => self.steps.push(RecordingStep { pending, session, baseline }),
                 Some(Ok(Progress::Started(session))) => {
                     let awaited = session.clone();
                     let pending = jobs.spawn(move |task| awaited.wait(task).map(Progress::Written));
-                    self.steps.push(Step { pending, session: Some(session), baseline });
+                    self.steps.push(RecordingStep { pending, session: Some(session), baseline });
                 }
                 Some(Ok(Progress::Written(file))) => {
-                    commands.push(Command::Load(Request {
+                    commands.push(Command::Load(LoadRequest {
                         baseline,
-                        ..Request::new([(Side::Current, file)])
+                        ..LoadRequest::new([(Side::Current, file)])
                     }));
                 }
                 Some(Ok(Progress::Stopped)) => {}

@@ -1,21 +1,21 @@
 //! Writes files in the background, shows how far they are, and holds up quitting until they end.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use egui::{Context, Panel, ProgressBar, Ui, ViewportCommand};
 
-use super::command::Command;
+use super::command::{Command, Remarks, Saving};
 use super::dialogs::modal;
 use super::jobs::{Jobs, Pending};
-use super::saving::{Remarks, Saving};
 use super::theme;
-use crate::error::file_name;
 use crate::export::text::printable;
-use crate::query::units;
-use crate::store::Unit;
+use crate::model::error::file_name;
+use crate::model::{Unit, units};
 use crate::{Error, Result, Task, export};
 
 /// A save that ends sooner gets no bar, which would only flicker.

@@ -1,43 +1,29 @@
 //! What the window can write to a file.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::ColorImage;
 use itertools::Itertools;
 
-use super::loading::{self, Opened};
-use super::panes::Pane;
+use super::command::{Remarks, Saving};
+use super::loading;
+use super::opened::OpenRecording;
+use super::pane::Pane;
 use super::scene::Scene;
 use super::view::Side;
 use crate::Task;
-use crate::analysis::Source;
-use crate::analysis::browser::EventTable;
+use crate::analysis::events::EventTable;
 use crate::analysis::flame::Shape;
-use crate::analysis::outline::Outline;
-use crate::error::file_name;
-use crate::export::{self, stacks};
-use crate::investigation::{self, Investigation};
+use crate::catalog::tree_table::TreeTable;
+use crate::export::{stacks, table};
+use crate::jvm::Source;
+use crate::model::error::file_name;
 use crate::query::{Clock, Query, Selection, Table};
-
-/// Is given the file's path.
-type Writer = dyn FnOnce(&Path, &Task, &mut dyn Write) -> io::Result<Remarks> + Send;
-
-/// What the user should hear of a file that has been written.
-#[derive(Default)]
-pub struct Remarks {
-    pub notes: Vec<String>,
-    /// What it should have held and does not.
-    pub losses: Vec<String>,
-}
-
-pub struct Saving {
-    pub title: &'static str,
-    pub stem: String,
-    pub extension: &'static str,
-    pub write: Box<Writer>,
-}
+use crate::session::investigation;
+use crate::session::investigation::Investigation;
 
 impl Saving {
     fn new(
@@ -61,15 +47,15 @@ impl Saving {
         if is_whole { path.to_owned() } else { path.with_added_extension(self.extension) }
     }
 
-    pub fn csv(name: &'static str, outline: Arc<Outline>, clock: Clock) -> Self {
+    pub fn csv(name: &'static str, tree_table: Arc<TreeTable>, clock: Clock) -> Self {
         Self::new("Export as CSV", (name, "csv"), move |out| {
-            export::table::write_csv(out, &outline.table(), &clock)
+            table::write_csv(out, &tree_table.table(), &clock)
         })
     }
 
-    pub fn json(name: &'static str, outline: Arc<Outline>, clock: Clock) -> Self {
+    pub fn json(name: &'static str, tree_table: Arc<TreeTable>, clock: Clock) -> Self {
         Self::new("Export as JSON", (name, "json"), move |out| {
-            export::table::write_json(out, name, &outline.table(), &clock)
+            table::write_json(out, name, &tree_table.table(), &clock)
         })
     }
 
@@ -77,15 +63,15 @@ impl Saving {
         let (recording, clock) = (scene.opened().recording.clone(), scene.clock.clone());
         let write = move |_: &Path, task: &Task, out: &mut dyn Write| {
             let (all, table) =
-                (Selection::default(), Table::new(events.headings().to_vec(), Vec::new()));
+                (Selection::default(), Table::new(events.columns().to_vec(), Vec::new()));
             task.add_work(events.len());
             let written = events
                 .all_rows(Query::new(&recording, &all, task).for_others())
                 .process_results(|rows| {
                     let rows = rows.inspect(|_| task.advance(1));
                     match is_json {
-                        true => export::table::write_json_rows(out, "events", &table, rows, &clock),
-                        false => export::table::write_csv_rows(out, &table.headings, rows, &clock),
+                        true => table::write_json_rows(out, "events", &table, rows, &clock),
+                        false => table::write_csv_rows(out, &table.columns, rows, &clock),
                     }
                 });
             written.map_err(io::Error::other)?.map(|()| Remarks::default())
@@ -104,7 +90,7 @@ impl Saving {
     /// With a copy of each of the `runs` that could not be opened again.
     pub fn investigation(
         stem: String,
-        (mut saved, runs): (Investigation, Vec<Arc<Opened>>),
+        (mut saved, runs): (Investigation, Vec<Arc<OpenRecording>>),
     ) -> Self {
         let write = move |path: &Path, task: &Task, out: &mut dyn Write| {
             let mut remarks = Remarks::default();
@@ -142,7 +128,7 @@ impl Saving {
     }
 
     /// Of the selection, and as the flame graph is shaped if that is on show.
-    pub fn stacks(format: stacks::Format, scene: &Scene, source: Source) -> Self {
+    pub fn stacks(format: stacks::StackFormat, scene: &Scene, source: Source) -> Self {
         let (view, packages) = (scene.view.clone(), scene.preferences.your_packages.clone());
         let names = [Side::Current, Side::Baseline]
             .map(|side| view.runs_of(side).first().map(|run| scene.name_of(run)));
@@ -152,7 +138,7 @@ impl Saving {
                 if view.pane == Pane::Flame { view.shape.clone() } else { Shape::default() },
                 view.baseline(),
             );
-            let request = stacks::Request {
+            let request = stacks::ExportRequest {
                 format,
                 source: &source,
                 shape: &shape,

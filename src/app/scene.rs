@@ -3,15 +3,16 @@
 use super::action::Action;
 use super::command::Command;
 use super::jobs::{Jobs, Runner};
-use super::loading::{self, Opened};
+use super::loading;
+use super::opened::OpenRecording;
 use super::preferences::Preferences;
-use super::view::{Side, View};
+use super::view::{Side, ViewState};
 use crate::analysis::flame::Label;
 use crate::query::{Clock, Selection};
 use crate::store::Recording;
 
 pub struct Scene<'a> {
-    pub view: &'a View,
+    pub view: &'a ViewState,
     /// The labels that lead to the highlighted frame. The root has none.
     pub highlight: &'a [Label],
     pub clock: &'a Clock,
@@ -27,7 +28,7 @@ pub struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn opened(&self) -> &'a Opened {
+    pub fn opened(&self) -> &'a OpenRecording {
         &self.view.runs[0]
     }
 
@@ -40,7 +41,7 @@ impl<'a> Scene<'a> {
     }
 
     pub fn is_comparing(&self) -> bool {
-        self.view.against.is_some()
+        self.view.baseline.is_some()
     }
 
     pub fn runner(&self) -> Runner<'a> {
@@ -59,7 +60,7 @@ impl<'a> Scene<'a> {
         self.actions.contains(&action)
     }
 
-    pub fn change(&mut self, change: impl FnOnce(&mut View)) {
+    pub fn change(&mut self, change: impl FnOnce(&mut ViewState)) {
         let mut view = self.view.clone();
         change(&mut view);
         self.commands.push(Command::Show(Box::new(view)));
@@ -71,7 +72,7 @@ impl<'a> Scene<'a> {
         self.commands.push(Command::Prefer(preferences));
     }
 
-    pub fn name_of(&self, run: &Opened) -> String {
+    pub fn name_of(&self, run: &OpenRecording) -> String {
         let name = loading::name_among(&run.path, self.view.all_runs().map(|it| &*it.path));
         let is_replaced = self.view.all_runs().any(|it| {
             it.path == run.path && it.version.map(|it| it.1) > run.version.map(|it| it.1)
@@ -82,7 +83,7 @@ impl<'a> Scene<'a> {
     /// Shows a part that knows nothing of comparing with the baseline as its recording, if there is
     /// one. Of its changes to the view, that of the range is kept.
     pub fn as_baseline<R>(&mut self, show: impl FnOnce(&mut Scene) -> R) -> Option<R> {
-        self.view.against.as_ref()?;
+        self.view.baseline.as_ref()?;
         let (mut view, mut commands) = (self.view.clone(), Vec::new());
         view.swap();
         let clock = Clock::new(&view.runs[0].recording, self.clock.mode);

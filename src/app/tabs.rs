@@ -7,21 +7,22 @@ use itertools::Itertools;
 
 use super::command::Command;
 use super::document::Document;
-use super::investigations;
 use super::jobs::{Jobs, Pending};
-use super::loading::{self, Loaded, Opened, Request, Version};
+use super::loading::{LoadRequest, Loaded};
+use super::opened::{FileVersion, OpenRecording};
 use super::view::Side;
+use super::{investigations, loading, opened};
 use crate::Result;
-use crate::investigation::Investigation;
+use crate::session::investigation::Investigation;
 
 pub struct Tab {
     /// The file that it was opened for.
-    origin: (PathBuf, Version),
+    origin: (PathBuf, FileVersion),
     /// Its first recordings, or some to add.
     pub loading: Option<Pending<Loaded>>,
     pub document: Option<Document>,
     /// What it shows instead, for a folder of separate recordings.
-    pub choices: Vec<(String, Request)>,
+    pub choices: Vec<(String, LoadRequest)>,
 }
 
 impl Tab {
@@ -32,7 +33,7 @@ impl Tab {
         (first(Side::Current).unwrap_or(&self.origin.0), first(Side::Baseline))
     }
 
-    fn shows_only(&self, path: &Path, version: Version) -> bool {
+    fn shows_only(&self, path: &Path, version: FileVersion) -> bool {
         match self.document.as_ref().map(|document| document.view().all_runs().collect_vec()) {
             Some(runs) => runs.iter().all(|run| run.path == path && run.version == version),
             None => self.origin.0 == path && self.origin.1 == version,
@@ -48,9 +49,9 @@ pub struct Tabs {
 
 impl Tabs {
     /// A file that has been overwritten since it was opened gets another tab.
-    pub fn open(&mut self, request: Request, jobs: &Jobs) {
+    pub fn open(&mut self, request: LoadRequest, jobs: &Jobs) {
         let Some(path) = request.first_path() else { return };
-        let origin = (path.clone(), loading::version_of(path));
+        let origin = (path.clone(), opened::version_of(path));
         let is_known = |tab: &Tab| request.files.len() == 1 && tab.shows_only(path, origin.1);
         self.active = self.tabs.iter().position(is_known).unwrap_or(self.tabs.len());
         if self.active == self.tabs.len() {
@@ -64,13 +65,13 @@ impl Tabs {
     }
 
     /// Adds runs to the active tab.
-    pub fn add(&mut self, request: Request, jobs: &Jobs) {
+    pub fn add(&mut self, request: LoadRequest, jobs: &Jobs) {
         if self.document().is_some() {
             self.tabs[self.active].loading = Some(self.load(request, jobs));
         }
     }
 
-    fn load(&self, request: Request, jobs: &Jobs) -> Pending<Loaded> {
+    fn load(&self, request: LoadRequest, jobs: &Jobs) -> Pending<Loaded> {
         let open = self.recordings().cloned().collect();
         jobs.spawn_answer(move |task| request.read(open, task))
     }
@@ -155,7 +156,7 @@ impl Tabs {
     }
 
     /// Those that any tab shows.
-    pub fn recordings(&self) -> impl Iterator<Item = &Arc<Opened>> {
+    pub fn recordings(&self) -> impl Iterator<Item = &Arc<OpenRecording>> {
         let views = self.tabs.iter().filter_map(|tab| Some(tab.document.as_ref()?.view()));
         views.flat_map(|view| view.all_runs()).unique_by(|run| run.recording.serial)
     }
@@ -177,7 +178,7 @@ impl Tabs {
         })
     }
 
-    pub fn investigation(&self) -> (Investigation, Vec<Arc<Opened>>) {
+    pub fn investigation(&self) -> (Investigation, Vec<Arc<OpenRecording>>) {
         let before = self.tabs[..self.active].iter().filter(|tab| tab.document.is_some()).count();
         investigations::of(self.tabs.iter().filter_map(|tab| tab.document.as_ref()), before)
     }

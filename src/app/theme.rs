@@ -2,11 +2,13 @@
 
 use std::sync::{Arc, LazyLock};
 
-use egui::{Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId};
-use egui::{Frame, Margin, Shadow, Stroke, Style, TextStyle, Theme, Ui, vec2};
+use egui::{
+    Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Frame, Margin,
+    Shadow, Stroke, Style, TextStyle, Theme, Ui, vec2,
+};
 
-use crate::analysis::Activity;
 use crate::export::colours::{PALETTE, Tone};
+use crate::jvm::Activity;
 
 pub const RADIUS: u8 = 5;
 /// Between the window's edge and its content.

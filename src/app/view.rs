@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::loading::Opened;
-use super::panes::Pane;
-use crate::analysis::browser::Breakdown;
-use crate::analysis::compare::{Baseline, Per};
+use super::opened::OpenRecording;
+use super::pane::{LIST, Pane};
 use crate::analysis::flame::{Label, Shape, Step};
-use crate::analysis::notes::advice::Jdk;
-use crate::analysis::{Source, views};
-use crate::query::{Filter, Query, Selection, TimeRange};
+use crate::analysis::table::{Baseline, EventGrouping, Normalization};
+use crate::catalog;
+use crate::jvm::Source;
+use crate::jvm::advice::Jdk;
+use crate::model::TimeRange;
+use crate::query::{Filter, Query, Selection};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -25,10 +26,10 @@ impl Side {
 
 /// An entry in the history.
 #[derive(Clone, PartialEq)]
-pub struct View {
+pub struct ViewState {
     /// Never empty. The first is on show, and any others are further runs in a comparison.
-    pub runs: Vec<Arc<Opened>>,
-    pub against: Option<Against>,
+    pub runs: Vec<Arc<OpenRecording>>,
+    pub baseline: Option<BaselineState>,
     pub pane: Pane,
     /// For each pane, the view that its table shows.
     pub tables: [&'static str; Pane::ALL.len()],
@@ -38,7 +39,7 @@ pub struct View {
     /// The labels that lead to the frame which fills the flame graph's width.
     pub zoom: Vec<Label>,
     /// What the Events pane shows. With no types, it picks one.
-    pub events: Breakdown,
+    pub events: EventGrouping,
     /// The field of those events that is plotted.
     pub plotted: Option<String>,
     /// This is never saved.
@@ -47,28 +48,28 @@ pub struct View {
 
 /// The baseline of a comparison.
 #[derive(Clone, Default, PartialEq)]
-pub struct Against {
+pub struct BaselineState {
     /// Never empty.
-    pub runs: Vec<Arc<Opened>>,
+    pub runs: Vec<Arc<OpenRecording>>,
     /// `None` while it is linked to the selection's.
     pub range: Option<TimeRange>,
-    pub per: Per,
+    pub per: Normalization,
     /// Otherwise there is one differential flame graph.
     pub is_side_by_side: bool,
 }
 
-impl View {
-    pub fn new(opened: Arc<Opened>) -> Self {
+impl ViewState {
+    pub fn new(opened: Arc<OpenRecording>) -> Self {
         Self {
             source: opened.first_source.clone(),
             runs: vec![opened],
-            against: None,
+            baseline: None,
             pane: Pane::Overview,
             tables: Pane::ALL.map(Pane::first_table),
             selection: Selection::default(),
             shape: Shape::default(),
             zoom: Vec::new(),
-            events: Breakdown::default(),
+            events: EventGrouping::default(),
             plotted: None,
             reveals_secrets: false,
         }
@@ -76,6 +77,10 @@ impl View {
 
     pub fn table(&self) -> &'static str {
         self.tables[self.pane as usize]
+    }
+
+    pub fn offers(&self, pane: Pane) -> bool {
+        pane != Pane::Changes || self.baseline.is_some()
     }
 
     pub fn show_table(&mut self, pane: Pane, table: &'static str) {
@@ -88,21 +93,21 @@ impl View {
     }
 
     pub fn show_view(&mut self, name: &str) {
-        if let Ok(table) = views::find(name)
+        if let Ok(table) = catalog::find(name)
             && let Some(pane) = Pane::of(table)
         {
             self.show_table(pane, table.name);
         }
     }
 
-    pub fn runs_of(&self, side: Side) -> &[Arc<Opened>] {
+    pub fn runs_of(&self, side: Side) -> &[Arc<OpenRecording>] {
         match side {
-            Side::Baseline => self.against.as_ref().map_or(&[], |against| &against.runs),
+            Side::Baseline => self.baseline.as_ref().map_or(&[], |baseline| &baseline.runs),
             Side::Current => &self.runs,
         }
     }
 
-    pub fn all_runs(&self) -> impl Iterator<Item = &Arc<Opened>> {
+    pub fn all_runs(&self) -> impl Iterator<Item = &Arc<OpenRecording>> {
         self.runs.iter().chain(self.runs_of(Side::Baseline))
     }
 
@@ -113,18 +118,18 @@ impl View {
 
     pub fn baseline(&self) -> Option<Baseline> {
         let recordings =
-            |runs: &[Arc<Opened>]| runs.iter().map(|run| run.recording.clone()).collect();
-        self.against.as_ref().map(|against| Baseline {
-            runs: recordings(&against.runs),
+            |runs: &[Arc<OpenRecording>]| runs.iter().map(|run| run.recording.clone()).collect();
+        self.baseline.as_ref().map(|baseline| Baseline {
+            runs: recordings(&baseline.runs),
             more_runs: recordings(&self.runs[1..]),
-            range: against.range,
-            per: against.per.clone(),
+            range: baseline.range,
+            per: baseline.per.clone(),
         })
     }
 
     /// A linked range moves on both sides.
     pub fn set_range(&mut self, side: Side, range: TimeRange) {
-        match self.against.as_mut().and_then(|against| against.range.as_mut()) {
+        match self.baseline.as_mut().and_then(|baseline| baseline.range.as_mut()) {
             Some(own) if side == Side::Baseline => *own = range,
             _ => self.selection.range = range,
         }
@@ -136,11 +141,11 @@ impl View {
     }
 
     /// Starts comparing if that is its first baseline.
-    pub fn add_run(&mut self, side: Side, run: Arc<Opened>) {
+    pub fn add_run(&mut self, side: Side, run: Arc<OpenRecording>) {
         if self.runs_of(side).contains(&run) {
             return;
         }
-        if self.against.is_none() && side == Side::Baseline {
+        if self.baseline.is_none() && side == Side::Baseline {
             self.pane = Pane::Changes;
             // Each may have kinds of sample that the other lacks.
             let mut shared = self.runs[0].sources.iter().filter(|it| run.sources.contains(it));
@@ -150,13 +155,13 @@ impl View {
             (self.shape.by_line, self.zoom) = (false, Vec::new());
         }
         match side {
-            Side::Baseline => self.against.get_or_insert_default().runs.push(run),
+            Side::Baseline => self.baseline.get_or_insert_default().runs.push(run),
             Side::Current => self.runs.push(run),
         }
     }
 
-    pub fn replace(&mut self, old: &Arc<Opened>, new: &Arc<Opened>) {
-        let runs = self.runs.iter_mut().chain(self.against.iter_mut().flat_map(|it| &mut it.runs));
+    pub fn replace(&mut self, old: &Arc<OpenRecording>, new: &Arc<OpenRecording>) {
+        let runs = self.runs.iter_mut().chain(self.baseline.iter_mut().flat_map(|it| &mut it.runs));
         runs.filter(|run| *run == old).for_each(|run| *run = new.clone());
         // Another run has another process id.
         let is_known =
@@ -168,8 +173,8 @@ impl View {
 
     /// Without its last run, a side ends the comparison and leaves the other on show.
     pub fn remove_run(&mut self, side: Side, index: usize) {
-        match (side, self.runs_of(side).len(), &mut self.against) {
-            (Side::Baseline, 2.., Some(against)) => drop(against.runs.remove(index)),
+        match (side, self.runs_of(side).len(), &mut self.baseline) {
+            (Side::Baseline, 2.., Some(baseline)) => drop(baseline.runs.remove(index)),
             (Side::Current, 2.., _) => drop(self.runs.remove(index)),
             (Side::Baseline, ..) => self.stop_comparing(),
             (Side::Current, ..) => {
@@ -190,13 +195,13 @@ impl View {
         };
         self.stop_comparing();
         self.add_run(Side::Baseline, self.runs[0].clone());
-        self.against.get_or_insert_default().range = Some(own);
+        self.baseline.get_or_insert_default().range = Some(own);
         self.selection.range = current;
     }
 
     pub fn stop_comparing(&mut self) {
         self.runs.truncate(1);
-        if self.against.take().is_some() {
+        if self.baseline.take().is_some() {
             self.zoom.clear();
         }
         if self.pane == Pane::Changes {
@@ -205,14 +210,19 @@ impl View {
     }
 
     pub fn swap(&mut self) {
-        let Some(against) = &mut self.against else { return };
-        std::mem::swap(&mut self.runs, &mut against.runs);
-        if let Some(own) = &mut against.range {
+        let Some(baseline) = &mut self.baseline else { return };
+        std::mem::swap(&mut self.runs, &mut baseline.runs);
+        if let Some(own) = &mut baseline.range {
             std::mem::swap(own, &mut self.selection.range);
         }
-        against.per = against.per.clone().swapped();
-        if self.runs[0] != against.runs[0] {
+        baseline.per = baseline.per.clone().swapped();
+        if self.runs[0] != baseline.runs[0] {
             self.selection.filters.retain(|filter| !matches!(filter, Filter::Jvm { .. }));
         }
     }
+}
+
+pub fn show_types(view: &mut ViewState, types: Vec<String>) {
+    view.events = EventGrouping { types, ..EventGrouping::default() };
+    view.show_table(Pane::Events, LIST);
 }

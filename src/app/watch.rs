@@ -8,7 +8,7 @@ use egui::{Panel, RichText, Ui};
 use super::action::Action;
 use super::command::Command;
 use super::jobs::Pending;
-use super::loading::Opened;
+use super::opened::OpenRecording;
 use super::scene::Scene;
 use super::theme;
 use crate::store::FileChange;
@@ -26,19 +26,19 @@ pub enum Reload {
 }
 
 /// How the files have changed, and whether they are still being written.
-type News = (Option<FileChange>, bool);
+type FileNews = (Option<FileChange>, bool);
 
 #[derive(Default)]
 pub struct Watch {
     /// With the serial of the recording that it is for.
-    watching: Option<(u64, Pending<News>)>,
+    watching: Option<(u64, Pending<FileNews>)>,
     change: Option<FileChange>,
     is_dismissed: bool,
     is_live: bool,
     is_paused: bool,
     failures: usize,
     /// With the recording that is being replaced.
-    reloading: Option<(Reload, Arc<Opened>, Pending<Opened>)>,
+    reloading: Option<(Reload, Arc<OpenRecording>, Pending<OpenRecording>)>,
     /// When the last reload began, and how long the window then took to catch up.
     pace: Option<(Instant, Option<Duration>)>,
 }
@@ -111,7 +111,10 @@ impl Watch {
     }
 
     /// A reload that has ended, with the old recording and the new.
-    pub fn finish(&mut self, commands: &mut Vec<Command>) -> Option<(Reload, [Arc<Opened>; 2])> {
+    pub fn finish(
+        &mut self,
+        commands: &mut Vec<Command>,
+    ) -> Option<(Reload, [Arc<OpenRecording>; 2])> {
         let result = self.reloading.as_ref()?.2.take()?;
         let (reload, old, _) = self.reloading.take()?;
         self.failures = if result.is_ok() { 0 } else { self.failures + 1 };

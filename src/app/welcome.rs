@@ -7,10 +7,10 @@ use egui::{Align, Button, Label, Layout, ProgressBar, RichText, ScrollArea, Ui};
 
 use super::action::Action;
 use super::command::Command;
-use super::loading::Request;
+use super::loading::LoadRequest;
 use super::preferences::Preferences;
-use super::theme;
-use super::widgets::{self, PathField};
+use super::widgets::PathField;
+use super::{theme, widgets};
 use crate::Error;
 use crate::export::text::printable;
 
@@ -106,7 +106,7 @@ fn example_file() -> io::Result<PathBuf> {
 }
 
 /// The separate recordings of a folder, such as JMH's results.
-pub fn show_choices(ui: &mut Ui, choices: &[(String, Request)], commands: &mut Vec<Command>) {
+pub fn show_choices(ui: &mut Ui, choices: &[(String, LoadRequest)], commands: &mut Vec<Command>) {
     column(ui, 80.0 + 30.0 * choices.len() as f32, |ui| {
         ui.label(RichText::new(format!("{} recordings", choices.len())).font(theme::bold(24.0)));
         ui.weak("Each opens in a tab of its own.");

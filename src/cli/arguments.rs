@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::Result;
-use crate::analysis::compare::Operations;
-use crate::analysis::methods::Grain;
-use crate::analysis::{Source, views};
+use crate::analysis::table;
+use crate::analysis::table::{Granularity, Operations};
+use crate::export::stacks::StackFormat;
+use crate::jvm::Source;
+use crate::model::TimeRange;
 use crate::query::{
-    Clock, Condition, During, Filter, FramePattern, Selection, ThreadPattern, TimeMode, TimeRange,
+    Clock, Condition, During, Filter, FramePattern, Selection, ThreadPattern, TimeMode,
 };
 use crate::store::Recording;
 
@@ -30,11 +32,11 @@ pub struct Arguments {
     #[arg(long)]
     pub new_window: bool,
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<CliCommand>,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Print one table
     View {
         /// The view, such as hot-methods, or an event type
@@ -82,7 +84,7 @@ pub enum Command {
         selection: SelectionOptions,
     },
     /// Write the selected stacks as a flame graph, or for another tool
-    Export(super::stacks::ExportOptions),
+    Export(ExportOptions),
     /// Exit with 1 if something got significantly worse than in a baseline
     Check {
         /// Files that together form one recording
@@ -140,7 +142,7 @@ pub struct CompareOptions {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+pub enum TableFormat {
     Table,
     Json,
     Csv,
@@ -149,7 +151,7 @@ pub enum Format {
 #[derive(Args)]
 pub struct OutputOptions {
     #[arg(long, default_value = "table")]
-    pub format: Format,
+    pub format: TableFormat,
     /// Rows or events to show [default: 25 in a table, otherwise all]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -160,7 +162,7 @@ pub struct OutputOptions {
 
 impl OutputOptions {
     pub fn limit(&self) -> usize {
-        self.limit.unwrap_or(if self.format == Format::Table { 25 } else { usize::MAX })
+        self.limit.unwrap_or(if self.format == TableFormat::Table { 25 } else { usize::MAX })
     }
 }
 
@@ -185,16 +187,20 @@ pub struct StackOptions {
     hidden_frames: bool,
     /// What a row of hot-methods stands for
     #[arg(long, default_value = "method")]
-    by: Grain,
+    by: Granularity,
 }
 
 impl StackOptions {
-    pub fn resolve(&self, recording: &Recording, given: views::Options) -> Result<views::Options> {
+    pub fn resolve(
+        &self,
+        recording: &Recording,
+        given: table::TableOptions,
+    ) -> Result<table::TableOptions> {
         let source = self.source.as_ref().map(|name| Source::parse(name, recording)).transpose()?;
-        Ok(views::Options {
+        Ok(table::TableOptions {
             source: source.or(given.source),
             keeps_hidden_frames: self.hidden_frames,
-            grain: self.by,
+            granularity: self.by,
             ..given
         })
     }
@@ -289,4 +295,42 @@ pub fn range(
         None => Ok(unbounded),
     };
     TimeRange { start: time(from, i64::MIN)?, end: time(to, i64::MAX)? }.checked()
+}
+
+#[derive(Args)]
+pub struct ExportOptions {
+    pub(super) format: StackFormat,
+    /// Files that together form one recording
+    #[arg(value_name = "PATH", required = true)]
+    pub(super) paths: Vec<PathBuf>,
+    /// Write to a file instead of standard output, which is -
+    #[arg(short, long, value_name = "FILE")]
+    pub(super) output: Option<PathBuf>,
+    /// The heading [default: the names of the files]
+    #[arg(long, value_name = "TEXT")]
+    pub(super) title: Option<String>,
+    /// Colour this package as your own code. It can be repeated [default: a guess]
+    #[arg(long, value_name = "NAME")]
+    pub(super) package: Vec<String>,
+    /// Leave out the thinnest boxes to stay under this many [default: 200000 in html, 20000 in svg]
+    #[arg(long, value_name = "N")]
+    pub(super) boxes: Option<usize>,
+    /// Go from the innermost frames towards their callers
+    #[arg(long)]
+    pub(super) invert: bool,
+    /// Start each stack with its thread
+    #[arg(long)]
+    pub(super) threads: bool,
+    /// Tell the lines of a method apart
+    #[arg(long)]
+    pub(super) lines: bool,
+    /// End each stack with the class that was allocated, thrown or locked
+    #[arg(long)]
+    pub(super) classes: bool,
+    #[command(flatten)]
+    pub(super) stacks: StackOptions,
+    #[command(flatten)]
+    pub(super) selection: SelectionOptions,
+    #[command(flatten)]
+    pub(super) compare: CompareOptions,
 }

@@ -5,12 +5,14 @@ use std::process::ExitCode;
 
 use itertools::Itertools;
 
-use super::Outcome;
 use super::arguments::ReportFormat;
-use super::inputs::{self, Inputs};
+use super::inputs;
+use super::inputs::Inputs;
+use super::outcome::Outcome;
 use crate::Error;
-use crate::analysis::compare::summary::{self, Area};
-use crate::analysis::compare::{self, Comparison};
+use crate::analysis::compare;
+use crate::analysis::compare::summary::Area;
+use crate::analysis::compare::{Comparison, summary};
 use crate::export::report::Report;
 
 pub fn run(

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::arguments::{CompareOptions, SelectionOptions};
+use super::outcome::{Outcome, say};
 use super::saved::Saved;
-use super::{Outcome, say};
-use crate::analysis::compare::{Baseline, Per};
-use crate::analysis::views::Options;
-use crate::error::file_name;
+use crate::analysis::table::{Baseline, Normalization, TableOptions};
+use crate::model::error::file_name;
 use crate::query::Query;
 use crate::store::{Access, Recording};
 use crate::{Error, Result, Task};
@@ -24,7 +23,7 @@ pub struct Inputs<'a> {
 }
 
 /// The files on each side, with those of an investigation in its place.
-struct Files {
+struct InputFiles {
     saved: Option<Saved>,
     paths: Vec<PathBuf>,
     more_runs: Vec<PathBuf>,
@@ -32,7 +31,7 @@ struct Files {
 }
 
 impl Inputs<'_> {
-    fn files(&self) -> Result<Files> {
+    fn files(&self) -> Result<InputFiles> {
         let CompareOptions { baseline, run, .. } = self.compare;
         let (mut paths, mut more_runs, mut baseline) =
             (self.paths.to_vec(), run.clone(), baseline.clone());
@@ -44,25 +43,25 @@ impl Inputs<'_> {
                 (baseline, more_runs) = (saved.baseline.clone(), [&saved.runs[1..], run].concat());
             }
         }
-        Ok(Files { saved, paths, more_runs, baseline })
+        Ok(InputFiles { saved, paths, more_runs, baseline })
     }
 
     /// Of the current side's files, and of the baseline's if it has its own. A report may be
     /// published, so they leave out the folders.
     pub fn names(&self) -> Result<(String, Option<String>)> {
-        let Files { paths, more_runs, baseline, .. } = self.files()?;
+        let InputFiles { paths, more_runs, baseline, .. } = self.files()?;
         let names = |paths: &[PathBuf]| paths.iter().map(|path| file_name(path)).join(", ");
         Ok((names(&[paths, more_runs].concat()), (!baseline.is_empty()).then(|| names(&baseline))))
     }
 
     /// Calls `answer` with the baseline, if there is one, and with an investigation's source.
-    pub fn answer<T>(&self, answer: impl FnOnce(Query, Options) -> Outcome<T>) -> Outcome<T> {
+    pub fn answer<T>(&self, answer: impl FnOnce(Query, TableOptions) -> Outcome<T>) -> Outcome<T> {
         let task = Task::default();
         let open = |paths: &[PathBuf]| {
             Recording::open_expecting(paths, Access::Brief, self.expected, &task).map(Arc::new)
         };
         let each = |paths: &[PathBuf]| paths.chunks(1).map(open).collect::<Result<Vec<_>>>();
-        let (Files { saved, paths, more_runs, baseline: runs }, compare) =
+        let (InputFiles { saved, paths, more_runs, baseline: runs }, compare) =
             (self.files()?, self.compare);
         let (recording, runs, more_runs) = (open(&paths)?, each(&runs)?, each(&more_runs)?);
         let mut selection = self.selection.resolve(&recording)?;
@@ -78,10 +77,10 @@ impl Inputs<'_> {
         let baseline = self.baseline(query, known)?;
         let outcome = answer(
             query,
-            Options {
+            TableOptions {
                 source: saved.and_then(|it| it.place.source),
                 baseline: baseline.clone(),
-                ..Options::default()
+                ..TableOptions::default()
             },
         );
         warnings(query, baseline.as_ref()).iter().for_each(|warning| say(warning));
@@ -105,8 +104,8 @@ impl Inputs<'_> {
             .then(|| super::arguments::range(first, baseline_from, baseline_to))
             .transpose()?;
         let per = match (baseline_operations.clone().zip(operations.clone()), per) {
-            (Some(sides), _) => Per::Operations(sides.into()),
-            (None, Some(name)) => Per::parse(name, query)?,
+            (Some(sides), _) => Normalization::Operations(sides.into()),
+            (None, Some(name)) => Normalization::parse(name, query)?,
             (None, None) => runs.per.clone(),
         };
         Ok(Some(Baseline { range: range.or(runs.range), per, ..runs }))

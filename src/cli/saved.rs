@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 
-use super::say;
-use crate::analysis::compare::Baseline;
-use crate::investigation::{Entry, Investigation, Place, is_investigation};
-use crate::query::{Selection, TimeRange};
+use super::outcome::say;
+use crate::analysis::table::Baseline;
+use crate::model::TimeRange;
+use crate::query::Selection;
+use crate::session::investigation::{Investigation, SavedRecording, SavedView, is_investigation};
 use crate::store::Recording;
 use crate::{Error, Result};
 
 pub struct Saved {
-    pub place: Place,
+    pub place: SavedView,
     pub runs: Vec<PathBuf>,
     pub baseline: Vec<PathBuf>,
-    entries: Vec<Entry>,
+    entries: Vec<SavedRecording>,
 }
 
 impl Saved {

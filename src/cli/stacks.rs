@@ -1,55 +1,15 @@
 //! `debrief export`: the selected stacks as a flame graph, or for another tool.
 
-use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::io;
+use std::io::{IsTerminal, Write};
 
-use clap::Args;
-
-use super::arguments::{CompareOptions, SelectionOptions, StackOptions};
+use super::arguments::ExportOptions;
 use super::inputs::Inputs;
-use super::{Failure, Outcome, say};
+use super::outcome::{Failure, Outcome, say};
 use crate::Error;
 use crate::analysis::flame::Shape;
-use crate::export::stacks::{Format, Request, prepare};
+use crate::export::stacks::{ExportRequest, prepare};
 use crate::export::write_atomically;
-
-#[derive(Args)]
-pub struct ExportOptions {
-    format: Format,
-    /// Files that together form one recording
-    #[arg(value_name = "PATH", required = true)]
-    paths: Vec<PathBuf>,
-    /// Write to a file instead of standard output, which is -
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// The heading [default: the names of the files]
-    #[arg(long, value_name = "TEXT")]
-    title: Option<String>,
-    /// Colour this package as your own code. It can be repeated [default: a guess]
-    #[arg(long, value_name = "NAME")]
-    package: Vec<String>,
-    /// Leave out the thinnest boxes to stay under this many [default: 200000 in html, 20000 in svg]
-    #[arg(long, value_name = "N")]
-    boxes: Option<usize>,
-    /// Go from the innermost frames towards their callers
-    #[arg(long)]
-    invert: bool,
-    /// Start each stack with its thread
-    #[arg(long)]
-    threads: bool,
-    /// Tell the lines of a method apart
-    #[arg(long)]
-    lines: bool,
-    /// End each stack with the class that was allocated, thrown or locked
-    #[arg(long)]
-    classes: bool,
-    #[command(flatten)]
-    stacks: StackOptions,
-    #[command(flatten)]
-    selection: SelectionOptions,
-    #[command(flatten)]
-    compare: CompareOptions,
-}
 
 pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
     let ExportOptions { format, paths, output, selection, compare, .. } = options;
@@ -78,7 +38,7 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
             keeps_hidden_frames: stacks.keeps_hidden_frames,
             ..Shape::default()
         };
-        let request = Request {
+        let request = ExportRequest {
             format: *format,
             source: &stacks.source(query)?,
             shape: &shape,

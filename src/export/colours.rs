@@ -2,9 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use crate::analysis::Activity;
 use crate::analysis::flame::Label;
-use crate::analysis::origin::Origin;
+use crate::jvm::Activity;
+use crate::jvm::origin::CodeOrigin;
 use crate::query::Change;
 
 /// Each one's name in style sheets, and its light and dark values.
@@ -65,12 +65,12 @@ impl Tone {
         Self { rank, colour, meaning }
     }
 
-    pub fn of_origin(origin: Origin) -> Self {
+    pub fn of_origin(origin: CodeOrigin) -> Self {
         match origin {
-            Origin::Yours => Self::new(0, "orange", "Your code"),
-            Origin::Library => Self::new(1, "blue", "Libraries"),
-            Origin::Jdk => Self::new(2, "green", "JDK"),
-            Origin::Foreign => Self::new(3, "pink", "C, C++, kernel"),
+            CodeOrigin::Yours => Self::new(0, "orange", "Your code"),
+            CodeOrigin::Library => Self::new(1, "blue", "Libraries"),
+            CodeOrigin::Jdk => Self::new(2, "green", "JDK"),
+            CodeOrigin::Foreign => Self::new(3, "pink", "C, C++, kernel"),
         }
     }
 

@@ -1,14 +1,16 @@
 //! Writes single events with all their fields, under their recorded names.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use itertools::Itertools;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::table::CsvWriter;
 use super::text::{json_line, printable, printable_lines};
-use crate::query::{Clock, units};
-use crate::store::{Method, Record, Unit, Value, java_class_name};
+use crate::model::{Unit, units};
+use crate::query::Clock;
+use crate::store::{Method, Record, Value, java_class_name};
 
 pub fn write_json(out: &mut dyn Write, event: &Record) -> io::Result<()> {
     #[derive(serde::Serialize)]

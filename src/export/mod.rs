@@ -1,12 +1,12 @@
 //! Writes results for terminals and for other tools.
 
-pub mod colours;
+pub(crate) mod colours;
 pub mod events;
 mod file;
-mod overview;
-pub mod report;
+pub mod overview;
+pub(crate) mod report;
 pub mod stacks;
 pub mod table;
-pub mod text;
+pub(crate) mod text;
 
-pub use file::write_atomically;
+pub use self::file::write_atomically;

@@ -6,14 +6,17 @@ use itertools::Itertools;
 
 use super::text::{markdown_code, markdown_text, printable};
 use crate::Result;
-use crate::analysis::overview::{self, Findings, GLANCES};
-use crate::analysis::summary;
-use crate::query::{Clock, Filter, Query, TimeMode, TimeRange, secrets, units};
+use crate::analysis::diagnosis;
+use crate::analysis::diagnosis::{Findings, TOP_LISTS};
+use crate::analysis::runtime::summary;
+use crate::jvm::secrets;
+use crate::model::{TimeRange, units};
+use crate::query::{Clock, Filter, Query, TimeMode};
 
 const TERMINAL_COLUMNS: usize = 100;
 
 /// These hold text as it came from the recording.
-enum Block {
+enum ReportBlock {
     Heading(String),
     Paragraph(String),
     /// A figure, and the name that it belongs to.
@@ -27,10 +30,10 @@ pub fn overview_markdown(query: Query, title: &str) -> Result<String> {
     let name = Path::new(title).file_name().map_or(title.into(), |name| name.to_string_lossy());
     let headline = markdown_text(&summary::headline(query)?.replace(" ·", ","));
     let blocks = blocks(query)?.into_iter().map(|block| match block {
-        Block::Heading(text) => format!("\n### {text}\n"),
-        Block::Paragraph(text) => format!("{}\n", markdown_text(&text)),
-        Block::Figure(figure, name) => format!("- {}: {figure}", markdown_code(&name)),
-        Block::Point(title, texts) => {
+        ReportBlock::Heading(text) => format!("\n### {text}\n"),
+        ReportBlock::Paragraph(text) => format!("{}\n", markdown_text(&text)),
+        ReportBlock::Figure(figure, name) => format!("- {}: {figure}", markdown_code(&name)),
+        ReportBlock::Point(title, texts) => {
             format!("- **{}.** {}", markdown_text(&title), markdown_text(&texts.join(" ")))
         }
     });
@@ -45,55 +48,66 @@ pub fn overview_text(query: Query, title: &str) -> Result<String> {
         textwrap::fill(&printable(text), options.initial_indent(indent).subsequent_indent(indent))
     };
     let blocks = blocks(query)?.into_iter().map(|block| match block {
-        Block::Heading(text) => format!("\n{text}"),
-        Block::Paragraph(text) => wrapped(&text, ""),
-        Block::Figure(figure, name) => format!("  {figure:>24}  {}", printable(&name)),
-        Block::Point(title, texts) => {
+        ReportBlock::Heading(text) => format!("\n{text}"),
+        ReportBlock::Paragraph(text) => wrapped(&text, ""),
+        ReportBlock::Figure(figure, name) => format!("  {figure:>24}  {}", printable(&name)),
+        ReportBlock::Point(title, texts) => {
             let texts = texts.iter().map(|text| wrapped(text, "    "));
             format!("{}\n{}", wrapped(&title, "  "), texts.format("\n"))
         }
     });
-    let heading = format!("{title}: {}", summary::headline(query)?);
-    Ok(tidied(&format!("{}\n\n{}", printable(&heading), blocks.format("\n"))))
+    let column = format!("{title}: {}", summary::headline(query)?);
+    Ok(tidied(&format!("{}\n\n{}", printable(&column), blocks.format("\n"))))
 }
 
 fn tidied(text: &str) -> String {
     text.replace("\n\n\n", "\n\n").trim_end().to_owned() + "\n"
 }
 
-fn blocks(query: Query) -> Result<Vec<Block>> {
-    let diagnosis = overview::diagnosis(query)?;
-    let mut blocks = Vec::from_iter(selected(query).map(Block::Paragraph));
-    let sentences = [diagnosis.sentence, diagnosis.evidence].into_iter().chain(diagnosis.notes);
-    blocks.push(Block::Paragraph(sentences.format(" ").to_string()));
+fn blocks(query: Query) -> Result<Vec<ReportBlock>> {
+    let diagnosis = diagnosis::diagnosis(query)?;
+    let mut blocks = Vec::from_iter(selected(query).map(ReportBlock::Paragraph));
+    let sentences = [diagnosis.sentence, diagnosis.explanation].into_iter().chain(diagnosis.notes);
+    blocks.push(ReportBlock::Paragraph(sentences.format(" ").to_string()));
 
     let busy = diagnosis.breakdown.iter().map(|it| it.1).fold(0, i64::saturating_add);
-    blocks.extend((busy > 0).then(|| Block::Heading("Time of busy threads".to_owned())));
+    blocks.extend((busy > 0).then(|| ReportBlock::Heading("Time of busy threads".to_owned())));
     blocks.extend(diagnosis.breakdown.iter().map(|(activity, time, _)| {
         let share = units::percent(units::share(*time, busy));
-        Block::Figure(format!("{} ({share})", units::duration(*time)), activity.doing().to_owned())
+        ReportBlock::Figure(
+            format!("{} ({share})", units::duration(*time)),
+            activity.doing().to_owned(),
+        )
     }));
 
-    let Findings { found, unchecked, passed } = overview::findings(query)?;
-    blocks.push(Block::Heading("Findings".to_owned()));
+    let Findings { found, unchecked, passed } = diagnosis::findings(query)?;
+    blocks.push(ReportBlock::Heading("Findings".to_owned()));
     let none = format!("None, from {}.", units::counted(passed.len() as i64, "check"));
-    blocks.extend(found.is_empty().then_some(Block::Paragraph(none)));
+    blocks.extend(found.is_empty().then_some(ReportBlock::Paragraph(none)));
     blocks.extend(found.into_iter().map(|it| {
-        Block::Point(format!("{}: {}", it.severity.title(), it.title), vec![it.evidence, it.advice])
+        ReportBlock::Point(
+            format!("{}: {}", it.severity.title(), it.title),
+            vec![it.explanation, it.advice],
+        )
     }));
 
-    for glance in GLANCES {
-        let glance = glance(query)?;
-        blocks.extend((!glance.items.is_empty()).then(|| Block::Heading(glance.title.to_owned())));
-        blocks.extend(glance.items.into_iter().map(|item| {
-            Block::Figure(format!("{} ({})", item.figure, units::percent(item.share)), item.name)
+    for top_list in TOP_LISTS {
+        let top_list = top_list(query)?;
+        blocks.extend(
+            (!top_list.items.is_empty()).then(|| ReportBlock::Heading(top_list.title.to_owned())),
+        );
+        blocks.extend(top_list.items.into_iter().map(|item| {
+            ReportBlock::Figure(
+                format!("{} ({})", item.figure, units::percent(item.share)),
+                item.name,
+            )
         }));
     }
 
-    blocks.extend((!unchecked.is_empty()).then(|| Block::Heading("Not checked".to_owned())));
+    blocks.extend((!unchecked.is_empty()).then(|| ReportBlock::Heading("Not checked".to_owned())));
     for reason in unchecked.iter().map(|it| &it.reason).unique() {
         let titles = unchecked.iter().filter(|it| it.reason == *reason).map(|it| it.title);
-        blocks.push(Block::Point(titles.format("; ").to_string(), vec![reason.clone()]));
+        blocks.push(ReportBlock::Point(titles.format("; ").to_string(), vec![reason.clone()]));
     }
     Ok(blocks)
 }

@@ -1,24 +1,25 @@
 //! Reports: what changed between two sides, as Markdown or JSON, and the overview of one.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-pub use super::overview::{overview_markdown, overview_text};
 use super::table::change_fields;
 use super::text::{json_line, markdown_code, printable};
-use crate::analysis::compare::summary::{self, Item, Section};
-use crate::analysis::compare::{Difference, Per};
-use crate::store::Unit;
+use crate::analysis::compare::summary::{ChangeItem, Section};
+use crate::analysis::compare::{Difference, summary};
+use crate::analysis::table::Normalization;
+use crate::model::Unit;
 
-/// A report is meant to be read at a glance.
+/// A report is meant to be read at a top list.
 const MOST_ROWS: usize = 10;
 
 pub struct Report<'a> {
     /// The names of the baseline's files, and of the others.
     pub names: [String; 2],
-    pub per: &'a Per,
+    pub per: &'a Normalization,
     pub headline: String,
     pub sections: Vec<&'a Section>,
     pub differences: &'a [Difference],
@@ -30,11 +31,11 @@ impl Report<'_> {
         self.items().iter().any(|item| item.is_worse(self.per))
     }
 
-    fn items(&self) -> Vec<&Item> {
+    fn items(&self) -> Vec<&ChangeItem> {
         summary::ranked(self.sections.iter().copied())
     }
 
-    fn wholes(&self) -> impl Iterator<Item = &Item> {
+    fn wholes(&self) -> impl Iterator<Item = &ChangeItem> {
         self.sections.iter().filter_map(|section| section.whole.as_ref())
     }
 
@@ -105,7 +106,7 @@ impl Report<'_> {
     }
 
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let row = |item: &&Item| {
+        let row = |item: &&ChangeItem| {
             let [baseline, value] = item.change.values();
             let unit = match item.unit {
                 Unit::Nanoseconds => "ns",

@@ -1,23 +1,24 @@
 //! Writes a [`Table`] as aligned text, JSON or CSV.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use itertools::Itertools;
 use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{csv_text, json_text, printable};
-use crate::query::{Cell, Change, Clock, Heading, Nature, Table, Verdict};
-use crate::store::Unit;
+use crate::model::Unit;
+use crate::query::{Cell, Change, Clock, Column, ColumnKind, Table, Verdict};
 
 /// Figures come first, so that long names cannot push them out of sight.
 pub fn write_text(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Result<()> {
     let mut columns = Vec::new();
-    for (column, heading) in table.headings.iter().enumerate().filter(|it| it.1.is_shown_at_first())
+    for (column, heading) in table.columns.iter().enumerate().filter(|it| it.1.is_shown_at_first())
     {
         let cells = || table.rows.iter().map(|row| &row[column]);
         let is_figure =
-            heading.nature == Nature::Change || cells().any(|cell| cell.as_number().is_some());
+            heading.kind == ColumnKind::Change || cells().any(|cell| cell.as_number().is_some());
         let mut add = |title: &str, text: &dyn Fn(&Cell) -> String| {
             let texts = cells().map(|cell| printable(&text(cell)).into_owned());
             let texts = std::iter::once(printable(title).into_owned()).chain(texts).collect_vec();
@@ -28,7 +29,7 @@ pub fn write_text(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Resu
             ));
         };
         add(&heading.title, &|cell| heading.display(cell, clock));
-        if heading.nature == Nature::Change && heading.key.is_empty() {
+        if heading.kind == ColumnKind::Change && heading.key.is_empty() {
             add("Interval", &|cell| {
                 cell.as_change().map(Change::interval_text).unwrap_or_default()
             });
@@ -66,7 +67,7 @@ pub fn write_json_rows(
     json_text(out, &view)?;
     out.write_all(b",\"rows\":[")?;
     for (index, row) in rows.into_iter().enumerate() {
-        let [mut own, baseline] = raw_fields(&table.headings, row.as_ref(), clock);
+        let [mut own, baseline] = raw_fields(&table.columns, row.as_ref(), clock);
         own.extend((!baseline.is_empty()).then(|| ("baseline".to_owned(), baseline.into())));
         out.write_all(if index == 0 { b"" } else { b"," })?;
         json_text(out, &own)?;
@@ -78,21 +79,21 @@ pub fn write_json_rows(
 
 /// The same keys and values as in JSON, with `baseline_` before those of the baseline.
 pub fn write_csv(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Result<()> {
-    write_csv_rows(out, &table.headings, &table.rows, clock)
+    write_csv_rows(out, &table.columns, &table.rows, clock)
 }
 
 /// The same, for rows that are written as they come.
 pub fn write_csv_rows(
     out: &mut dyn Write,
-    headings: &[Heading],
+    columns: &[Column],
     rows: impl IntoIterator<Item = impl AsRef<[Cell]>>,
     clock: &Clock,
 ) -> io::Result<()> {
     let flat = |row: &[Cell]| {
-        let [own, baseline] = raw_fields(headings, row, clock);
+        let [own, baseline] = raw_fields(columns, row, clock);
         own.into_iter().chain(baseline.into_iter().map(|(key, it)| (format!("baseline_{key}"), it)))
     };
-    let keys = flat(&vec![Cell::Null; headings.len()]).map(|(key, _)| key.into());
+    let keys = flat(&vec![Cell::Null; columns.len()]).map(|(key, _)| key.into());
     let rows = rows.into_iter().map(|row| flat(row.as_ref()).map(|(_, value)| value).collect());
     let mut csv = CsvWriter::new(out);
     std::iter::once(keys.collect_vec()).chain(rows).try_for_each(|values| csv.row(&values))?;
@@ -126,17 +127,17 @@ impl<'a> CsvWriter<'a> {
 }
 
 /// A row's own keys, and those of its baseline.
-fn raw_fields(headings: &[Heading], row: &[Cell], clock: &Clock) -> [Map<String, Value>; 2] {
+fn raw_fields(columns: &[Column], row: &[Cell], clock: &Clock) -> [Map<String, Value>; 2] {
     let [mut own, mut baseline] = Default::default();
-    for (heading, cell) in headings.iter().zip(row) {
+    for (column, cell) in columns.iter().zip(row) {
         let fields: &mut Map<_, _> =
-            if let Nature::Baseline { .. } = heading.nature { &mut baseline } else { &mut own };
-        if heading.nature == Nature::Change {
-            fields.extend(change_fields(&heading.key, cell.as_change()));
+            if let ColumnKind::Baseline { .. } = column.kind { &mut baseline } else { &mut own };
+        if column.kind == ColumnKind::Change {
+            fields.extend(change_fields(&column.key, cell.as_change()));
             continue;
         }
-        fields.insert(heading.key.clone(), raw_value(cell, heading.unit, clock));
-        if heading.key == "method" {
+        fields.insert(column.key.clone(), raw_value(cell, column.unit, clock));
+        if column.key == "method" {
             let signature =
                 if let Cell::Method(method) = cell { Some(method.signature()) } else { None };
             fields.insert("signature".to_owned(), signature.into());

@@ -1,7 +1,8 @@
 //! Keeps text from a recording as text, in terminals, spreadsheets and JSON.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use serde::Serialize;
 

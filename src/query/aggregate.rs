@@ -5,11 +5,15 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use itertools::Itertools;
 
+use super::by::unit_of;
 use super::distribution::Distribution;
 use super::readings::Readings;
+use super::rows::{Measure, Rows};
 use super::sum::FloatSum;
-use super::{Cell, Measure, Rows, Weighing, unit_of};
-use crate::store::{DURATION, EventType, FieldInfo, Kind, NULL, Symbols, ThreadId, Unit};
+use super::table::Cell;
+use super::weighing::Weighing;
+use crate::model::{NULL, Unit};
+use crate::store::{DURATION, EventType, FieldInfo, FieldKind, Symbols, ThreadId};
 
 /// Those with a name read that field, and pass over events that have no value in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,7 +45,7 @@ pub enum Aggregate<'a> {
 
 /// What is gathered from the events. Several aggregates can read one gathering.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Gathering<'a> {
+pub(super) enum Accumulation<'a> {
     Count,
     Time,
     Weight {
@@ -56,8 +60,8 @@ pub(super) enum Gathering<'a> {
 }
 
 /// A gathering, as it applies to one input.
-pub(super) struct Step<'a> {
-    pub gathering: Gathering<'a>,
+pub(super) struct InputAccumulation<'a> {
+    pub gathering: Accumulation<'a>,
     /// Empty if the input has nothing to give.
     pub field: &'a str,
     weighing: Weighing,
@@ -66,7 +70,7 @@ pub(super) struct Step<'a> {
 }
 
 #[derive(Clone)]
-pub(super) struct Gathered {
+pub(super) struct Accumulator {
     count: i64,
     sum: i128,
     squares: u128,
@@ -83,7 +87,7 @@ pub(super) struct Gathered {
     threads: HashSet<ThreadId>,
 }
 
-impl Default for Gathered {
+impl Default for Accumulator {
     fn default() -> Self {
         Self {
             count: 0,
@@ -118,28 +122,28 @@ fn float_of(ordered: i64) -> f64 {
 }
 
 impl<'a> Aggregate<'a> {
-    pub(super) fn gathering(self) -> Gathering<'a> {
+    pub(super) fn gathering(self) -> Accumulation<'a> {
         match self {
-            Self::Count => Gathering::Count,
-            Self::Time => Gathering::Time,
-            Self::Weight => Gathering::Weight { of_type: None },
-            Self::WeightOf(name) => Gathering::Weight { of_type: Some(name) },
+            Self::Count => Accumulation::Count,
+            Self::Time => Accumulation::Time,
+            Self::Weight => Accumulation::Weight { of_type: None },
+            Self::WeightOf(name) => Accumulation::Weight { of_type: Some(name) },
             Self::Present(field)
             | Self::Sum(field)
             | Self::Mean(field)
             | Self::Min(field)
-            | Self::Max(field) => Gathering::Totals(field),
-            Self::Percentile(field, _) => Gathering::Values(field),
+            | Self::Max(field) => Accumulation::Totals(field),
+            Self::Percentile(field, _) => Accumulation::Values(field),
             Self::First(field) | Self::Last(field) | Self::Growth(field) => {
-                Gathering::Readings(field)
+                Accumulation::Readings(field)
             }
-            Self::Threads => Gathering::Threads,
+            Self::Threads => Accumulation::Threads,
         }
     }
 
     /// Whether it goes by the order of periodic readings, which only one JVM's events have.
     pub fn is_reading(self) -> bool {
-        matches!(self.gathering(), Gathering::Readings(_))
+        matches!(self.gathering(), Accumulation::Readings(_))
     }
 
     /// Whether it adds up events, and so has [squares](super::Sum).
@@ -148,7 +152,7 @@ impl<'a> Aggregate<'a> {
             || matches!(self, Self::Sum(_) | Self::Present(_))
     }
 
-    pub(super) fn squares(self, gathered: &Gathered) -> f64 {
+    pub(super) fn squares(self, gathered: &Accumulator) -> f64 {
         match self {
             Self::Count | Self::Present(_) => gathered.count as f64 + gathered.huge.len() as f64,
             _ => gathered.squares as f64 + gathered.float_squares.value(),
@@ -158,19 +162,19 @@ impl<'a> Aggregate<'a> {
     pub(super) fn unit(self, ty: &EventType, measure: Measure) -> Option<Unit> {
         match self.gathering() {
             _ if matches!(self, Self::Present(_)) => Some(Unit::Plain),
-            Gathering::Count | Gathering::Threads => Some(Unit::Plain),
-            Gathering::Time => Some(Unit::Nanoseconds),
+            Accumulation::Count | Accumulation::Threads => Some(Unit::Plain),
+            Accumulation::Time => Some(Unit::Nanoseconds),
             gathering => unit_of(ty.field(gathering.field(ty, measure))?),
         }
     }
 
     pub(super) fn read(
         self,
-        gathered: &mut Gathered,
+        gathered: &mut Accumulator,
         (unit, is_float): (Unit, bool),
         symbols: &Symbols,
     ) -> Cell {
-        let Gathered { float_sum, min, max, huge, readings, threads, .. } = &*gathered;
+        let Accumulator { float_sum, min, max, huge, readings, threads, .. } = &*gathered;
         let count = gathered.count + huge.len() as i64;
         let sum = gathered.sum + huge.iter().copied().map(i128::from).sum::<i128>();
         let float = |value: f64| Cell::Float(value.into());
@@ -211,7 +215,7 @@ impl<'a> Aggregate<'a> {
     }
 }
 
-impl<'a> Gathering<'a> {
+impl<'a> Accumulation<'a> {
     fn field(self, ty: &EventType, measure: Measure) -> &'a str {
         match self {
             Self::Count => "",
@@ -228,20 +232,20 @@ impl<'a> Gathering<'a> {
     /// The first type that has its field decides whether that holds floats.
     pub fn is_float(self, types: &[Arc<EventType>]) -> bool {
         let field = types.iter().find_map(|ty| ty.field(self.field(ty, Measure::Count)));
-        field.is_some_and(|field| matches!(field.kind, Kind::Float(_)))
+        field.is_some_and(|field| matches!(field.kind, FieldKind::Float(_)))
     }
 
-    pub fn step(self, ty: &EventType, weighing: Weighing, is_float: bool) -> Step<'a> {
+    pub fn step(self, ty: &EventType, weighing: Weighing, is_float: bool) -> InputAccumulation<'a> {
         let field = self.field(ty, weighing.measure);
         let fits = match (self, ty.field(field).map(|field| field.kind)) {
             (Self::Totals(_) | Self::Values(_) | Self::SecondLook(_), kind) => match kind {
-                Some(Kind::Integer(_) | Kind::Boolean) => !is_float,
-                kind => is_float && matches!(kind, Some(Kind::Float(_))),
+                Some(FieldKind::Integer(_) | FieldKind::Boolean) => !is_float,
+                kind => is_float && matches!(kind, Some(FieldKind::Float(_))),
             },
             _ => true,
         };
         let may_exceed_i64 = ty.field(field).is_some_and(FieldInfo::may_exceed_i64);
-        Step {
+        InputAccumulation {
             gathering: self,
             field: if fits { field } else { "" },
             weighing,
@@ -251,7 +255,7 @@ impl<'a> Gathering<'a> {
     }
 }
 
-impl Step<'_> {
+impl InputAccumulation<'_> {
     /// What each row contributes: [`NULL`] for nothing.
     pub fn contributions(&self, rows: &Rows, counted: &[bool]) -> Vec<i64> {
         let ty = rows.event_type();
@@ -260,18 +264,18 @@ impl Step<'_> {
             weights
         };
         let mut values = match self.gathering {
-            Gathering::Time => return positive(rows.clipped()),
-            _ if rows.are_samples() && self.gathering != Gathering::Threads => {
+            Accumulation::Time => return positive(rows.clipped()),
+            _ if rows.are_samples() && self.gathering != Accumulation::Threads => {
                 return vec![NULL; counted.len()];
             }
-            Gathering::Weight { of_type: Some(name) } if name != &*ty.name => {
+            Accumulation::Weight { of_type: Some(name) } if name != &*ty.name => {
                 return vec![NULL; counted.len()];
             }
-            Gathering::Weight { .. } => return positive(self.weighing.weights(rows, counted)),
-            Gathering::Count => {
+            Accumulation::Weight { .. } => return positive(self.weighing.weights(rows, counted)),
+            Accumulation::Count => {
                 return counted.iter().map(|&it| if it { 1 } else { NULL }).collect();
             }
-            Gathering::Threads
+            Accumulation::Threads
                 if (ty.has_duration() || rows.are_samples())
                     && rows.has(DURATION)
                     && counted.contains(&false) =>
@@ -287,7 +291,7 @@ impl Step<'_> {
                     )
                     .collect();
             }
-            Gathering::Readings(_) => rows.column(self.field).values(),
+            Accumulation::Readings(_) => rows.column(self.field).values(),
             _ if self.is_float => rows.column(self.field).map(ordered_bits),
             _ => rows.column(self.field).values(),
         };
@@ -301,7 +305,7 @@ impl Step<'_> {
 
     /// Adds the contributions of some rows of one group.
     #[inline]
-    pub fn add(&self, gathered: &mut Gathered, contributions: &[i64]) {
+    pub fn add(&self, gathered: &mut Accumulator, contributions: &[i64]) {
         let least = if self.may_exceed_i64 { 0 } else { NULL + 1 };
         let values = contributions.iter().copied().filter(|&value| value >= least);
         if self.may_exceed_i64 {
@@ -309,9 +313,9 @@ impl Step<'_> {
             gathered.add_huge(huge.map(|value| value.cast_unsigned()), self.gathering);
         }
         match self.gathering {
-            Gathering::Count => gathered.count += values.count() as i64,
-            Gathering::Time | Gathering::Weight { .. } => gathered.add_integers(values),
-            Gathering::Totals(_) => {
+            Accumulation::Count => gathered.count += values.count() as i64,
+            Accumulation::Time | Accumulation::Weight { .. } => gathered.add_integers(values),
+            Accumulation::Totals(_) => {
                 let add =
                     |(count, min, max): (i64, i64, i64), it| (count + 1, min.min(it), max.max(it));
                 (gathered.count, gathered.min, gathered.max) =
@@ -325,18 +329,18 @@ impl Step<'_> {
                     gathered.add_integers(values);
                 }
             }
-            Gathering::Values(_) => gathered.distribution.add(values),
-            Gathering::SecondLook(_) => gathered.values.extend(values),
+            Accumulation::Values(_) => gathered.distribution.add(values),
+            Accumulation::SecondLook(_) => gathered.values.extend(values),
             // These need their times too, so the grouping adds them one by one.
-            Gathering::Readings(_) => {}
-            Gathering::Threads => {
+            Accumulation::Readings(_) => {}
+            Accumulation::Threads => {
                 gathered.threads.extend(values.dedup().filter_map(ThreadId::from_cell));
             }
         }
     }
 }
 
-impl Gathered {
+impl Accumulator {
     #[inline]
     fn add_integers(&mut self, values: impl Iterator<Item = i64> + Clone) {
         let squares = values.clone().map(|value| u128::from(value.unsigned_abs()).pow(2));
@@ -344,10 +348,10 @@ impl Gathered {
         self.sum += values.map(i128::from).sum::<i128>();
     }
 
-    fn add_huge(&mut self, values: impl Iterator<Item = u64>, gathering: Gathering) {
+    fn add_huge(&mut self, values: impl Iterator<Item = u64>, gathering: Accumulation) {
         match gathering {
-            Gathering::Totals(_) => self.huge.extend(values),
-            Gathering::Values(_) => self.distribution.add_huge(values),
+            Accumulation::Totals(_) => self.huge.extend(values),
+            Accumulation::Values(_) => self.distribution.add_huge(values),
             _ => {}
         }
     }

@@ -2,9 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Cell, Dimension, Query, site_of};
-use crate::store::{EventType, FieldInfo, JvmId, Kind, Recording};
-use crate::store::{STACK, Stack, StackId, Symbols, ThreadId, Unit};
+use super::condition::Dimension;
+use super::context::Query;
+use super::table::Cell;
+use crate::model::Unit;
+use crate::store::{
+    EventType, FieldInfo, FieldKind, JvmId, Recording, STACK, Stack, StackId, Symbols, ThreadId,
+    site_of,
+};
 
 type DescribeStack = dyn Fn(&Stack, &Symbols) -> Cell + Send + Sync;
 
@@ -56,7 +61,7 @@ impl By {
     /// `value` is that of its field, or for [`Self::Jvm`] the JVM's id.
     pub(super) fn cell(&self, value: i64, ty: &EventType, query: Query) -> Cell {
         let (symbols, field) = (&query.recording.symbols, self.field_in(ty));
-        let is_thread = field.is_some_and(|field| field.kind == Kind::Thread);
+        let is_thread = field.is_some_and(|field| field.kind == FieldKind::Thread);
         let is_pooled = matches!(self, Self::Pool) || (query.is_matched && is_thread);
         let plain = || field.map(|field| Cell::of_field(value, field, symbols));
         let stack = || StackId::from_cell(value).map(|id| symbols.stack(id));
@@ -64,7 +69,7 @@ impl By {
             Self::Type(describe) => Some(describe(ty)),
             Self::Jvm => Some(jvm_name(query.recording, JvmId(value as u32)).into()),
             Self::Local(_) if query.is_matched => None,
-            Self::Port if query.is_matched && value >= super::idle::FIRST_EPHEMERAL_PORT => None,
+            Self::Port if query.is_matched && value >= FIRST_EPHEMERAL_PORT => None,
             _ if is_pooled => ThreadId::from_cell(value).map(|id| symbols.thread(id).pool().into()),
             Self::Site => stack().and_then(|it| site_of(it, symbols)).cloned().map(Cell::Method),
             Self::Stack(describe) => stack().map(|stack| describe(stack, symbols)),
@@ -86,7 +91,11 @@ impl From<&str> for By {
 
 /// That of a field that holds numbers.
 pub fn unit_of(field: &FieldInfo) -> Option<Unit> {
-    if let Kind::Integer(unit) | Kind::Float(unit) = field.kind { Some(unit) } else { None }
+    if let FieldKind::Integer(unit) | FieldKind::Float(unit) = field.kind {
+        Some(unit)
+    } else {
+        None
+    }
 }
 
 /// Its process id and, where JVMs share that, as those in containers do, its place among them.
@@ -98,3 +107,6 @@ pub fn jvm_name(recording: &Recording, id: JvmId) -> String {
         earlier => format!("{name} ({})", earlier + 1),
     }
 }
+
+/// Operating systems give the client's end of a connection a port from here up.
+pub(crate) const FIRST_EPHEMERAL_PORT: i64 = 32_768;

@@ -6,9 +6,13 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::selection::compile_regex;
-use super::{Cell, Clock, Mask, TimeMode, units};
-use crate::store::{Columns, EventType, FieldInfo, Kind, NULL, Recording, Unit, simple_name};
+use super::clock::{Clock, TimeMode};
+use super::frames::compile_regex;
+use super::mask::Mask;
+use super::table;
+use super::table::Cell;
+use crate::model::{NULL, Unit, units};
+use crate::store::{EventType, FieldInfo, FieldKind, Recording, Vectors, simple_name};
 use crate::{Error, Result};
 
 /// The events for which a thread waits.
@@ -27,14 +31,14 @@ pub const WAIT_TYPES: [&str; 10] = [
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Condition {
-    pub subject: Subject,
+    pub subject: FieldRef,
     pub operator: Operator,
     /// As a user would type it, with any unit.
     pub value: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Subject {
+pub enum FieldRef {
     Field { event_type: String, field: String },
     Dimension(Dimension),
 }
@@ -87,11 +91,11 @@ impl Dimension {
         fields.iter().find_map(|name| ty.field(name).filter(|field| field.kind == self.kind()))
     }
 
-    fn kind(self) -> Kind {
+    fn kind(self) -> FieldKind {
         match self {
-            Self::Collection => Kind::Integer(Unit::Plain),
-            Self::Wait => Kind::Integer(Unit::Nanoseconds),
-            _ => Kind::Text,
+            Self::Collection => FieldKind::Integer(Unit::Plain),
+            Self::Wait => FieldKind::Integer(Unit::Nanoseconds),
+            _ => FieldKind::Text,
         }
     }
 
@@ -109,7 +113,7 @@ pub fn lock_name(class: &str) -> &str {
     outer.filter(|outer| outer.starts_with("java.")).unwrap_or(class)
 }
 
-impl Subject {
+impl FieldRef {
     pub fn field(event_type: &str, field: &str) -> Self {
         Self::Field { event_type: event_type.to_owned(), field: field.to_owned() }
     }
@@ -175,7 +179,7 @@ impl Operator {
 }
 
 /// A condition's value, read for one field.
-enum Test {
+enum Comparand {
     Integer(i128),
     Number(f64),
     Text,
@@ -183,12 +187,12 @@ enum Test {
 }
 
 impl Condition {
-    pub fn equals(subject: Subject, value: impl ToString) -> Self {
+    pub fn equals(subject: FieldRef, value: impl ToString) -> Self {
         Self { subject, operator: Operator::Equal, value: value.to_string() }
     }
 
     /// That the subject has a cell's value, unless that is null.
-    pub fn holding(subject: Subject, cell: &Cell, unit: Unit) -> Option<Self> {
+    pub fn holding(subject: FieldRef, cell: &Cell, unit: Unit) -> Option<Self> {
         let value = match (cell, unit) {
             (&Cell::Integer(time), Unit::Instant) => {
                 let (sign, time) = (if time < 0 { "-" } else { "" }, time.unsigned_abs());
@@ -209,15 +213,15 @@ impl Condition {
         };
         let value = &rest[operator.symbol().len()..];
         let value = if subject.ends_with(' ') { value.trim() } else { value };
-        let subject = Subject::parse(subject.trim(), recording)?;
+        let subject = FieldRef::parse(subject.trim(), recording)?;
         let condition = Self { subject, operator, value: value.to_owned() };
         condition.check(recording).map(|()| condition)
     }
 
     pub(super) fn check(&self, recording: &Recording) -> Result<()> {
         let (event_type, field) = match &self.subject {
-            Subject::Field { event_type, field } => (event_type, field),
-            Subject::Dimension(dimension) => {
+            FieldRef::Field { event_type, field } => (event_type, field),
+            FieldRef::Dimension(dimension) => {
                 return self.test(dimension.kind(), recording).map(drop);
             }
         };
@@ -231,24 +235,24 @@ impl Condition {
     pub(super) fn mask(
         &self,
         field: &FieldInfo,
-        values: &Columns,
+        values: &Vectors,
         recording: &Recording,
     ) -> Result<Mask> {
         let (operator, kind) = (self.operator, field.kind);
         let widen =
             |cell: i64| if field.is_unsigned { i128::from(cell as u64) } else { cell.into() };
         let number = |cell: i64| match kind {
-            Kind::Float(_) => f64::from_bits(cell as u64),
+            FieldKind::Float(_) => f64::from_bits(cell as u64),
             _ => widen(cell) as f64,
         };
         Ok(match self.test(kind, recording)? {
-            Test::Integer(wanted) => Mask::by_value(values, |cell| {
+            Comparand::Integer(wanted) => Mask::by_value(values, |cell| {
                 operator.accepts((cell != NULL).then(|| widen(cell).cmp(&wanted)))
             }),
-            Test::Number(wanted) => Mask::by_value(values, |cell| {
+            Comparand::Number(wanted) => Mask::by_value(values, |cell| {
                 // A `float` field holds 0.1 as the nearest value of its own width.
                 let is_nearest =
-                    matches!(kind, Kind::Float(_)) && number(cell) == f64::from(wanted as f32);
+                    matches!(kind, FieldKind::Float(_)) && number(cell) == f64::from(wanted as f32);
                 let order = if is_nearest {
                     Some(Ordering::Equal)
                 } else {
@@ -259,47 +263,51 @@ impl Condition {
             test => Mask::by_distinct_value(values, |cell| {
                 let cell = Cell::from_column(cell, kind, &recording.symbols);
                 let text = match self.subject {
-                    Subject::Dimension(dimension) => dimension.rename(cell).into_text(),
-                    Subject::Field { .. } => cell.into_text(),
+                    FieldRef::Dimension(dimension) => dimension.rename(cell).into_text(),
+                    FieldRef::Field { .. } => cell.into_text(),
                 };
                 match &test {
-                    Test::Regex(regex) => text.is_some_and(|text| regex.is_match(&text)),
+                    Comparand::Regex(regex) => text.is_some_and(|text| regex.is_match(&text)),
                     _ => operator.accepts(text.map(|text| (*text).cmp(&self.value))),
                 }
             }),
         })
     }
 
-    fn test(&self, kind: Kind, recording: &Recording) -> Result<Test> {
+    fn test(&self, kind: FieldKind, recording: &Recording) -> Result<Comparand> {
         let value = self.value.trim();
         let invalid =
             |expected: &str| Error::Invalid(format!("In '{self}', '{value}' is not {expected}."));
         Ok(match kind {
-            Kind::Stack => {
+            FieldKind::Stack => {
                 return Err(invalid("something that a stack can equal; filter by frame"));
             }
-            _ if self.operator == Operator::Matches => Test::Regex(compile_regex(&self.value)?),
-            Kind::Integer(Unit::Instant) => {
-                Test::Integer(Clock::new(recording, TimeMode::Local).parse(value)?.into())
+            _ if self.operator == Operator::Matches => {
+                Comparand::Regex(compile_regex(&self.value)?)
             }
-            Kind::Integer(_) if let Ok(whole) = value.parse() => Test::Integer(whole),
-            Kind::Integer(unit) | Kind::Float(unit) => match units::parse(value, unit) {
-                Some(Cell::Integer(value)) if kind == Kind::Integer(unit) => {
-                    Test::Integer(if unit == Unit::Address {
-                        (value as u64).into()
-                    } else {
-                        value.into()
-                    })
-                }
-                cell => {
-                    let number = cell.and_then(|cell| cell.as_number());
-                    Test::Number(number.ok_or_else(|| invalid(units::example(unit)))?)
-                }
-            },
-            Kind::Boolean => {
-                Test::Integer(value.parse::<bool>().map_err(|_| invalid("true or false"))?.into())
+            FieldKind::Integer(Unit::Instant) => {
+                Comparand::Integer(Clock::new(recording, TimeMode::Local).parse(value)?.into())
             }
-            Kind::Text | Kind::Thread | Kind::Method => Test::Text,
+            FieldKind::Integer(_) if let Ok(whole) = value.parse() => Comparand::Integer(whole),
+            FieldKind::Integer(unit) | FieldKind::Float(unit) => {
+                match table::parse_cell(value, unit) {
+                    Some(Cell::Integer(value)) if kind == FieldKind::Integer(unit) => {
+                        Comparand::Integer(if unit == Unit::Address {
+                            (value as u64).into()
+                        } else {
+                            value.into()
+                        })
+                    }
+                    cell => {
+                        let number = cell.and_then(|cell| cell.as_number());
+                        Comparand::Number(number.ok_or_else(|| invalid(units::example(unit)))?)
+                    }
+                }
+            }
+            FieldKind::Boolean => Comparand::Integer(
+                value.parse::<bool>().map_err(|_| invalid("true or false"))?.into(),
+            ),
+            FieldKind::Text | FieldKind::Thread | FieldKind::Method => Comparand::Text,
         })
     }
 }
@@ -307,13 +315,13 @@ impl Condition {
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.subject {
-            Subject::Field { event_type, field } => {
+            FieldRef::Field { event_type, field } => {
                 write!(f, "{}.{field}", simple_name(event_type))
             }
-            Subject::Dimension(dimension) => write!(f, "{}", dimension.name()),
+            FieldRef::Dimension(dimension) => write!(f, "{}", dimension.name()),
         }?;
         let is_class =
-            matches!(self.subject, Subject::Dimension(Dimension::Lock | Dimension::Class));
+            matches!(self.subject, FieldRef::Dimension(Dimension::Lock | Dimension::Class));
         let value = if is_class && self.operator != Operator::Matches {
             simple_name(&self.value)
         } else {

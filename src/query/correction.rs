@@ -1,43 +1,12 @@
 //! Lets an analysis read better values than those that were recorded.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Input, Query};
+use super::context::{ESTIMATE, Input, Query};
 use crate::Result;
-use crate::store::{Columns, EventType, Footprint};
+use crate::store::{EventType, Footprint, Vectors};
 
-/// A column that only a correction has: the time that an event stands for, where that is not its
-/// own duration.
-pub const ESTIMATE: &str = "estimated time";
-
-/// A rule that replaces some columns of a type, such as the weights of samples.
-#[derive(Debug)]
-pub struct Correction {
-    /// It is unique, being the rule's key in the cache.
-    pub name: &'static str,
-    pub fields: &'static [&'static str],
-    /// The events are samples of waits, so they add time but neither counts nor percentiles.
-    pub is_of_samples: bool,
-    /// It is given an unfiltered query and a field, and returns `None` to keep what was recorded.
-    pub correct: fn(Query, &EventType, &str) -> Result<Option<Columns>>,
-}
-
-impl PartialEq for Correction {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl Eq for Correction {}
-
-impl Hash for Correction {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
-
-struct Corrected(Option<Arc<Columns>>);
+struct Corrected(Option<Arc<Vectors>>);
 
 impl Footprint for Corrected {
     fn bytes(&self) -> usize {
@@ -52,7 +21,7 @@ impl Query<'_> {
         input: &Input,
         ty: &EventType,
         wanted: &[&str],
-    ) -> Result<Vec<(String, Arc<Columns>)>> {
+    ) -> Result<Vec<(String, Arc<Vectors>)>> {
         let Some(correction) = input.correction.filter(|_| ty.count > 0) else {
             return Ok(Vec::new());
         };

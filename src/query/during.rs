@@ -6,14 +6,16 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::mask::Keep;
-use super::selection::{is_pause, own_thread_field};
-use super::{
-    During, Filter, Input, IntervalSet, Mask, Query, Rows, Selection, TimeRange, spans_by,
-};
+use super::context::{Input, Query};
+use super::mask::{Keep, Mask};
+use super::overlap::{CoveredTimes, Overlap};
+use super::owners::spans_by;
+use super::rows::Rows;
+use super::selection::{During, Filter, Selection, is_pause, own_thread_field};
 use crate::Result;
+use crate::model::{IntervalSet, TimeRange};
 use crate::store::{
-    Column, Columns, DURATION, EventType, Footprint, JvmId, START, ThreadId, ThreadKey,
+    DURATION, EventType, Footprint, JvmId, START, ThreadId, ThreadKey, Vector, Vectors,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,13 +43,7 @@ impl Covered {
     }
 }
 
-/// The times that all the filters cover.
-pub struct Times {
-    by_thread: Vec<Arc<IntervalSet>>,
-    by_jvm: Vec<Arc<IntervalSet>>,
-}
-
-impl Times {
+impl CoveredTimes {
     /// `None` if there is no such filter. For events that belong to no thread, `is_per_thread` is
     /// false, and what covers any thread covers them.
     pub fn new(query: Query, is_per_thread: bool) -> Result<Option<Self>> {
@@ -80,14 +76,6 @@ impl Times {
     }
 }
 
-/// How the events of a type lie relative to the During filters.
-pub(super) struct Overlap {
-    pub times: Times,
-    pub threads: Arc<Columns>,
-    pub starts_inside: Mask,
-    pub covered: Columns,
-}
-
 impl Footprint for Overlap {
     fn bytes(&self) -> usize {
         self.starts_inside.bytes() + self.covered.bytes()
@@ -108,7 +96,8 @@ impl Overlap {
         let thread_field = own_thread_field(ty);
         let [starts, durations, threads] =
             query.columns(ty, [START, DURATION, thread_field.unwrap_or("")])?;
-        let times = Times::new(query, thread_field.is_some())?.expect("there is a During filter");
+        let times =
+            CoveredTimes::new(query, thread_field.is_some())?.expect("there is a During filter");
         let blocks = ty.blocks.par_iter().enumerate().map(|(index, block)| {
             query.task.check()?;
             let [starts, durations, threads] =
@@ -120,10 +109,10 @@ impl Overlap {
                     set.meet(TimeRange::of(start, duration), &mut place)
                 })
                 .unzip();
-            Ok((Keep::new(inside), Column::new(covered)))
+            Ok((Keep::new(inside), Vector::new(covered)))
         });
         let (inside, covered) = blocks.collect::<Result<_>>()?;
-        Ok(Self { times, threads, starts_inside: Mask(inside), covered: Columns(covered) })
+        Ok(Self { times, threads, starts_inside: Mask(inside), covered: Vectors(covered) })
     }
 }
 

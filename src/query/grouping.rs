@@ -8,26 +8,31 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::aggregate::{Gathered, Gathering, Step};
+use super::aggregate::{Accumulation, Accumulator, Aggregate, InputAccumulation};
+use super::by::By;
+use super::context::{Input, Query};
 use super::distribution::{BUCKETS, bucket_of};
 use super::ids::stacks_by_site;
+use super::rows::{Measure, Rows};
 use super::runs::{better_order, reorder, runs};
-use super::{Aggregate, By, Cell, Heading, Input, Measure, Nature, Query, Rows, Selection};
-use super::{Table, TimeRange, Weighing, units};
-use crate::store::{Columns, EventType, Footprint, NULL, START, Unit};
+use super::selection::Selection;
+use super::table::{Cell, Column, ColumnKind, Table};
+use super::weighing::Weighing;
+use crate::model::{NULL, TimeRange, Unit, units};
+use crate::store::{EventType, Footprint, START, Vectors};
 use crate::{Error, Result};
 
 const MAX_KEYS: usize = 5;
 
-type ByKey = HashMap<Vec<Cell>, Vec<Gathered>>;
+type ByKey = HashMap<Vec<Cell>, Vec<Accumulator>>;
 
 /// A table's definition. Rows come heaviest first by the first aggregate. If that is an amount, a
 /// [matched](Query::is_matched) query gets its [squares](Nature::Squares) as a last column.
 #[derive(Clone)]
 pub struct Grouping<'a> {
     inputs: Vec<(Input, Weighing)>,
-    keys: Vec<(Heading, By)>,
-    aggregates: Vec<(Heading, Aggregate<'a>)>,
+    keys: Vec<(Column, By)>,
+    aggregates: Vec<(Column, Aggregate<'a>)>,
     meter: &'a str,
     keeps_last_batch: bool,
     most_groups: usize,
@@ -36,16 +41,16 @@ pub struct Grouping<'a> {
 
 /// The groups of one worker, by their keys' values in the columns.
 #[derive(Clone, Default)]
-struct Groups {
+struct WorkerGroups {
     index_by_key: HashMap<[i64; MAX_KEYS], usize>,
     /// For each group, an item for each gathering.
-    gathered: Vec<Vec<Gathered>>,
+    gathered: Vec<Vec<Accumulator>>,
 }
 
-impl Footprint for Groups {
+impl Footprint for WorkerGroups {
     fn bytes(&self) -> usize {
         let all = self.gathered.iter().flatten();
-        all.map(|it| size_of::<Gathered>() * 2 + it.distribution.bytes()).sum()
+        all.map(|it| size_of::<Accumulator>() * 2 + it.distribution.bytes()).sum()
     }
 }
 
@@ -69,18 +74,18 @@ impl<'a> Grouping<'a> {
 
     pub fn by(mut self, key: &str, title: &str, by: By) -> Self {
         assert!(self.keys.len() < MAX_KEYS, "a grouping has at most {MAX_KEYS} keys");
-        self.keys.push((Heading::key(key, title), by));
+        self.keys.push((Column::key(key, title), by));
         self
     }
 
     pub fn with(mut self, key: &str, title: &str, aggregate: Aggregate<'a>) -> Self {
         let is_amount = aggregate.is_sum() || matches!(aggregate, Aggregate::Growth(_));
-        let heading = Heading {
+        let column = Column {
             has_bar: self.aggregates.is_empty(),
-            nature: if is_amount { Nature::Amount } else { Nature::Level },
-            ..Heading::figure(key, title, Unit::Plain)
+            kind: if is_amount { ColumnKind::Amount } else { ColumnKind::Level },
+            ..Column::figure(key, title, Unit::Plain)
         };
-        self.aggregates.push((heading, aggregate));
+        self.aggregates.push((column, aggregate));
         self
     }
 
@@ -117,11 +122,11 @@ impl<'a> Grouping<'a> {
             keep_last_batch(&mut merged);
         }
         query.task.check()?;
-        let headings = self.headings(query, &types);
-        let figures = izip!(&self.aggregates, &headings[self.keys.len()..]);
-        let figures = figures.map(|(&(_, aggregate), heading)| {
+        let columns = self.columns(query, &types);
+        let figures = izip!(&self.aggregates, &columns[self.keys.len()..]);
+        let figures = figures.map(|(&(_, aggregate), column)| {
             let index = gatherings.iter().position(|&known| known == aggregate.gathering());
-            let kind = (heading.unit, aggregate.gathering().is_float(&types));
+            let kind = (column.unit, aggregate.gathering().is_float(&types));
             (aggregate, index.unwrap_or_default(), kind)
         });
         let figures = figures.collect_vec();
@@ -132,7 +137,7 @@ impl<'a> Grouping<'a> {
             cells.extend(self.judged(query).map(|(_, first)| first.squares(&gathered[0]).into()));
             cells
         });
-        let mut table = Table::new(headings, rows.collect());
+        let mut table = Table::new(columns, rows.collect());
         table.sort_first(self.sorted_rows, self.keys.len());
         Ok(table)
     }
@@ -141,13 +146,18 @@ impl<'a> Grouping<'a> {
         self.inputs.iter().map(|(it, _)| query.recording.event_type(&it.event_type)).collect()
     }
 
-    fn judged(&self, query: Query) -> Option<&(Heading, Aggregate<'a>)> {
+    fn judged(&self, query: Query) -> Option<&(Column, Aggregate<'a>)> {
         self.aggregates.first().filter(|(_, first)| query.is_matched && first.is_sum())
     }
 
-    fn make_exact(&self, query: Query, gatherings: &[Gathering], merged: &mut ByKey) -> Result<()> {
+    fn make_exact(
+        &self,
+        query: Query,
+        gatherings: &[Accumulation],
+        merged: &mut ByKey,
+    ) -> Result<()> {
         for (index, gathering) in gatherings.iter().enumerate() {
-            let Gathering::Values(field) = *gathering else { continue };
+            let Accumulation::Values(field) = *gathering else { continue };
             // The buckets of a float's bits are too wide even for a draft.
             if query.task.is_draft() && !gathering.is_float(&self.types(query)) {
                 continue;
@@ -163,7 +173,7 @@ impl<'a> Grouping<'a> {
             }
             if is_needed.contains(&true) {
                 for (key, mut found) in
-                    self.gather_all(query, &[Gathering::SecondLook(field)], Some(&is_needed))?
+                    self.gather_all(query, &[Accumulation::SecondLook(field)], Some(&is_needed))?
                 {
                     merged.entry(key).and_modify(|it| {
                         it[index].distribution.look_again(found.swap_remove(0).values)
@@ -175,7 +185,12 @@ impl<'a> Grouping<'a> {
     }
 
     /// A counter's earlier value is context, which the range must not hide.
-    fn look_back(&self, query: Query, gatherings: &[Gathering], merged: &mut ByKey) -> Result<()> {
+    fn look_back(
+        &self,
+        query: Query,
+        gatherings: &[Accumulation],
+        merged: &mut ByKey,
+    ) -> Result<()> {
         let range = TimeRange { end: query.selection.range.start, ..TimeRange::ALL };
         let looks_back =
             |(_, it): &(_, _)| matches!(it, Aggregate::First(_) | Aggregate::Growth(_));
@@ -195,11 +210,11 @@ impl<'a> Grouping<'a> {
     fn gather_all(
         &self,
         query: Query,
-        gatherings: &[Gathering],
+        gatherings: &[Accumulation],
         buckets: Option<&[bool]>,
     ) -> Result<ByKey> {
         let types = self.types(query);
-        let has_readings = gatherings.iter().any(|it| matches!(it, Gathering::Readings(_)));
+        let has_readings = gatherings.iter().any(|it| matches!(it, Accumulation::Readings(_)));
         // Different ids can give one key, as the threads of a pool do.
         let mut merged = ByKey::default();
         let inputs = izip!(&self.inputs, &types).filter(|(_, ty)| ty.count > 0).collect_vec();
@@ -220,7 +235,7 @@ impl<'a> Grouping<'a> {
             let scan = query.scan(input, fields)?;
             let has_site = self.keys.iter().any(|(_, by)| matches!(by, By::Site));
             let sites = has_site.then(|| stacks_by_site(query, ty)).transpose()?;
-            let gather = |groups: &mut Groups, rows: Rows| {
+            let gather = |groups: &mut WorkerGroups, rows: Rows| {
                 if groups.gathered.len() <= self.most_groups {
                     self.gather(query, groups, &rows, (steps, sites.as_deref()), buckets);
                 }
@@ -237,9 +252,9 @@ impl<'a> Grouping<'a> {
                         "{keys:?} {gatherings:?} {floats:?} {weighing:?} {}",
                         self.most_groups
                     );
-                    scan.fold_in_parts(what, Groups::default, gather)?
+                    scan.fold_in_parts(what, WorkerGroups::default, gather)?
                 }
-                false => scan.fold(Groups::default, gather)?,
+                false => scan.fold(WorkerGroups::default, gather)?,
             };
             for mut groups in found {
                 self.check_size(groups.gathered.len())?;
@@ -283,9 +298,9 @@ impl<'a> Grouping<'a> {
     fn gather(
         &self,
         query: Query,
-        groups: &mut Groups,
+        groups: &mut WorkerGroups,
         rows: &Rows,
-        (steps, sites): (&[Step], Option<&Columns>),
+        (steps, sites): (&[InputAccumulation], Option<&Vectors>),
         buckets: Option<&[bool]>,
     ) {
         let (ty, mut counted) = (rows.event_type(), rows.counted());
@@ -306,7 +321,7 @@ impl<'a> Grouping<'a> {
             columns.map(|it| it.bounds().map_or(Vec::new(), |_| it.values())).collect_vec();
         let jvm = self.keys.iter().position(|(_, by)| matches!(by, By::Jvm));
         let has_readings =
-            steps.iter().any(|step| matches!(step.gathering, Gathering::Readings(_)));
+            steps.iter().any(|step| matches!(step.gathering, Accumulation::Readings(_)));
         if !has_readings && let Some(order) = better_order(&keys, counted.len()) {
             let columns = keys.iter_mut().chain(&mut contributions).filter(|it| !it.is_empty());
             columns.for_each(|values| reorder(values, &order));
@@ -325,14 +340,14 @@ impl<'a> Grouping<'a> {
                 }
             });
             let index = *groups.index_by_key.entry(key).or_insert_with(|| {
-                groups.gathered.push(vec![Gathered::default(); steps.len()]);
+                groups.gathered.push(vec![Accumulator::default(); steps.len()]);
                 groups.gathered.len() - 1
             });
             for (step, gathered, values) in
                 izip!(steps, &mut groups.gathered[index], &contributions)
             {
                 step.add(gathered, &values[run.clone()]);
-                if let Gathering::Readings(name) = step.gathering
+                if let Accumulation::Readings(name) = step.gathering
                     && let Some(field) = ty.field(name)
                 {
                     for row in run.clone().filter(|&row| values[row] != NULL) {
@@ -345,15 +360,15 @@ impl<'a> Grouping<'a> {
         }
     }
 
-    fn headings(&self, query: Query, types: &[Arc<EventType>]) -> Vec<Heading> {
-        let keys = self.keys.iter().map(|(it, by)| Heading { unit: by.unit(types), ..it.clone() });
-        let figures = self.aggregates.iter().map(|(heading, aggregate)| {
+    fn columns(&self, query: Query, types: &[Arc<EventType>]) -> Vec<Column> {
+        let keys = self.keys.iter().map(|(it, by)| Column { unit: by.unit(types), ..it.clone() });
+        let figures = self.aggregates.iter().map(|(column, aggregate)| {
             let unit =
                 izip!(types, &self.inputs).find_map(|(ty, it)| aggregate.unit(ty, it.1.measure));
-            Heading { unit: unit.unwrap_or_default(), ..heading.clone() }
+            Column { unit: unit.unwrap_or_default(), ..column.clone() }
         });
         keys.chain(figures)
-            .chain(self.judged(query).map(|(it, _)| Heading::squares(&it.key)))
+            .chain(self.judged(query).map(|(it, _)| Column::squares(&it.key)))
             .collect()
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Query, site_of};
+use super::context::Query;
 use crate::Result;
-use crate::store::{Column, Columns, EventType, Footprint, NULL, STACK, StackId};
+use crate::model::NULL;
+use crate::store::{EventType, Footprint, STACK, StackId, Vector, Vectors, site_of};
 
 /// Where an id, or null, stands in a table from [`by_slot`].
 #[inline]
@@ -16,7 +17,7 @@ pub(super) fn slot(id: i64) -> usize {
 
 /// What `describe` says of each id that occurs in a column, asking once for each.
 pub(super) fn by_slot<T: Default + Send>(
-    ids: &Columns,
+    ids: &Vectors,
     describe: impl Fn(i64) -> T + Sync,
 ) -> Vec<T> {
     let largest = ids.0.iter().filter_map(|column| Some(*column.bounds()?.end())).max();
@@ -31,7 +32,7 @@ pub(super) fn by_slot<T: Default + Send>(
     occurs.into_par_iter().enumerate().map(describe).collect()
 }
 
-struct Sites(Arc<Columns>);
+struct Sites(Arc<Vectors>);
 
 impl Footprint for Sites {
     fn bytes(&self) -> usize {
@@ -41,7 +42,7 @@ impl Footprint for Sites {
 
 /// For each event, one stack that stands for all those with its [site](site_of). A million stacks
 /// then make only as many groups as there are sites.
-pub(super) fn stacks_by_site(query: Query, ty: &EventType) -> Result<Arc<Columns>> {
+pub(super) fn stacks_by_site(query: Query, ty: &EventType) -> Result<Arc<Vectors>> {
     let find = || {
         let (stacks, symbols) = (query.column(ty, STACK)?, &query.recording.symbols);
         let sites = by_slot(&stacks, |cell| {
@@ -51,8 +52,8 @@ pub(super) fn stacks_by_site(query: Query, ty: &EventType) -> Result<Arc<Columns
         let mut firsts = foldhash::HashMap::default();
         let mut first = |(site, stack)| *firsts.entry(site).or_insert(stack);
         let stand_ins: Vec<_> = sites.into_iter().map(|it| it.map_or(NULL, &mut first)).collect();
-        let replace = |stacks: &Column| Column::new(stacks.map(|cell| stand_ins[slot(cell)]));
-        Ok(Sites(Arc::new(Columns(stacks.0.par_iter().map(replace).collect()))))
+        let replace = |stacks: &Vector| Vector::new(stacks.map(|cell| stand_ins[slot(cell)]));
+        Ok(Sites(Arc::new(Vectors(stacks.0.par_iter().map(replace).collect()))))
     };
     Ok(query.recording.cache.get_or_compute(ty.name.clone(), find)?.0.clone())
 }

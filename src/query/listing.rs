@@ -9,9 +9,12 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::aggregate::ordered_bits;
+use super::by::By;
+use super::context::{Input, Query};
 use super::ids::{by_slot, slot};
-use super::{By, Cell, Heading, Input, Query, secrets};
-use crate::store::{Block, Column, Columns, EventType, FieldInfo, Footprint, Kind, NULL, Unit};
+use super::table::{Cell, Column};
+use crate::model::{NULL, Unit};
+use crate::store::{Block, EventType, FieldInfo, FieldKind, Footprint, Vector, Vectors};
 use crate::{Error, Result};
 
 /// For more rows than this, or from a type with few events, it is quicker to decode whole columns.
@@ -19,7 +22,7 @@ const MOST_SINGLE_ROWS: usize = 1_000;
 const FEW_EVENTS: usize = 50_000;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Order {
+pub struct SortOrder {
     /// A column's key, and whether the largest come first. `None` keeps the file's order.
     pub sort: Option<(String, bool)>,
     /// Keeps the events that have this in a name or text, in any case, or as a whole number.
@@ -29,26 +32,26 @@ pub struct Order {
 }
 
 pub struct Listing {
-    pub headings: Vec<Heading>,
+    pub columns: Vec<Column>,
     /// How many events were found, beyond the limit too.
     pub found: usize,
-    columns: Vec<By>,
+    values: Vec<By>,
     types: Vec<Arc<EventType>>,
-    stretches: Vec<Stretch>,
+    stretches: Vec<ListingRun>,
     /// Events are numbered through all the stretches.
     events: Vec<u32>,
 }
 
 /// A block that has selected events.
 #[derive(Clone, Copy)]
-struct Stretch {
+struct ListingRun {
     first_event: u32,
     input: usize,
     block: usize,
 }
 
 /// For each stretch, whether each of its events is listed.
-type Kept = Vec<Vec<bool>>;
+type KeptRows = Vec<Vec<bool>>;
 
 /// Gives a column's values keys that sort as their cells do. A missing value has none.
 enum Ranking {
@@ -64,17 +67,17 @@ impl Listing {
     pub fn new(
         query: Query,
         inputs: &[Input],
-        columns: Vec<(Heading, By)>,
-        order: &Order,
+        columns: Vec<(Column, By)>,
+        order: &SortOrder,
     ) -> Result<Self> {
         let types = inputs.iter().map(|it| query.recording.event_type(&it.event_type));
         let types = types.collect_vec();
-        let (headings, columns) = columns
+        let (columns, values) = columns
             .into_iter()
-            .map(|(heading, by)| (Heading { unit: by.unit(&types), ..heading }, by))
+            .map(|(column, by)| (Column { unit: by.unit(&types), ..column }, by))
             .unzip();
         let mut listing =
-            Self { headings, found: 0, columns, types, stretches: Vec::new(), events: Vec::new() };
+            Self { columns, found: 0, values, types, stretches: Vec::new(), events: Vec::new() };
         let mut kept = listing.select(query, inputs)?;
         if !order.search.trim().is_empty() {
             listing.search(query, order.search.trim(), &mut kept)?;
@@ -82,7 +85,7 @@ impl Listing {
         listing.found = kept.iter().flatten().filter(|&&is_kept| is_kept).count();
         let limit = order.limit.unwrap_or(usize::MAX).min(listing.found);
         let sort = order.sort.as_ref().and_then(|(key, is_descending)| {
-            Some((listing.headings.iter().position(|it| it.key == *key)?, *is_descending))
+            Some((listing.columns.iter().position(|it| it.key == *key)?, *is_descending))
         });
         listing.events = match sort {
             Some(sort) => listing.sorted(query, sort, &kept, limit)?,
@@ -121,10 +124,10 @@ impl Listing {
         let mut rows = vec![Vec::new(); events.len()];
         for (input, mut places) in places.into_group_map_by(|(_, (stretch, _))| stretch.input) {
             let ty = &self.types[input];
-            let fields = self.columns.iter().map(|by| by.field(ty)).collect_vec();
+            let fields = self.values.iter().map(|by| by.field(ty)).collect_vec();
             let is_singly = events.len() <= MOST_SINGLE_ROWS
                 && ty.count > FEW_EVENTS
-                && !secrets::may_be_in(ty);
+                && !(query.semantics.may_hold_secrets)(ty);
             let columns = if is_singly {
                 places.sort_by_key(|(_, (stretch, _))| stretch.block);
                 let blocks = places.iter().map(|&(_, (stretch, row))| self.single(stretch, row));
@@ -134,11 +137,11 @@ impl Listing {
             };
             let cells = places.par_iter().enumerate().map(|(index, &(_, (stretch, row)))| {
                 let (block, row) = if is_singly { (index, 0) } else { (stretch.block, row) };
-                let value = |by: &By, values: &Columns| match by {
+                let value = |by: &By, values: &Vectors| match by {
                     By::Jvm => ty.blocks[stretch.block].jvm.0.into(),
                     _ => values.0[block].get(row),
                 };
-                let columns = izip!(&self.columns, &columns);
+                let columns = izip!(&self.values, &columns);
                 columns.map(|(by, values)| by.cell(value(by, values), ty, query)).collect_vec()
             });
             izip!(&places, cells.collect::<Vec<_>>()).for_each(|(&(at, _), it)| rows[at] = it);
@@ -146,25 +149,25 @@ impl Listing {
         Ok(rows)
     }
 
-    fn locate(&self, event: u32) -> (Stretch, usize) {
+    fn locate(&self, event: u32) -> (ListingRun, usize) {
         let after = self.stretches.partition_point(|stretch| stretch.first_event <= event);
         let stretch = self.stretches[after - 1];
         (stretch, (event - stretch.first_event) as usize)
     }
 
-    fn single(&self, stretch: Stretch, row: usize) -> Block {
+    fn single(&self, stretch: ListingRun, row: usize) -> Block {
         let block = &self.types[stretch.input].blocks[stretch.block];
         Block { rows: block.rows.start + row..block.rows.start + row + 1, ..*block }
     }
 
-    fn select(&mut self, query: Query, inputs: &[Input]) -> Result<Kept> {
+    fn select(&mut self, query: Query, inputs: &[Input]) -> Result<KeptRows> {
         let scans: Vec<_> = inputs.iter().map(|input| query.scan(input, &[])).try_collect()?;
         let blocks = scans.iter().enumerate();
         let blocks = blocks.flat_map(|(input, scan)| scan.blocks().map(move |it| (input, it)));
         let blocks = blocks.sorted_by_key(|(_, rows)| rows.block.chunk).collect_vec();
         let mut first_event = 0u32;
         for &(input, rows) in &blocks {
-            self.stretches.push(Stretch { first_event, input, block: rows.index });
+            self.stretches.push(ListingRun { first_event, input, block: rows.index });
             let too_many = || Error::Invalid("A table holds at most 4 billion events.".to_owned());
             first_event =
                 first_event.checked_add(rows.block.rows.len() as u32).ok_or_else(too_many)?;
@@ -172,20 +175,20 @@ impl Listing {
         Ok(blocks.par_iter().map(|(_, rows)| rows.counted()).collect())
     }
 
-    fn search(&self, query: Query, text: &str, kept: &mut Kept) -> Result<()> {
+    fn search(&self, query: Query, text: &str, kept: &mut KeptRows) -> Result<()> {
         let (text, number) = (text.to_lowercase(), text.parse::<i64>().ok());
         let has_text =
             |cell: Cell| cell.into_text().is_some_and(|it| it.to_lowercase().contains(&text));
         for (input, ty) in self.types.iter().enumerate() {
             let is_searched = |by: &&By| match by.field_in(ty).map(|field| field.kind) {
-                Some(Kind::Integer(unit)) => {
+                Some(FieldKind::Integer(unit)) => {
                     number.is_some() && matches!(unit, Unit::Plain | Unit::Bytes)
                 }
-                Some(Kind::Float(_) | Kind::Boolean) => false,
+                Some(FieldKind::Float(_) | FieldKind::Boolean) => false,
                 Some(_) => true,
                 None => matches!(by, By::Type(_)),
             };
-            let searched = self.columns.iter().filter(is_searched).collect_vec();
+            let searched = self.values.iter().filter(is_searched).collect_vec();
             let fields = searched.iter().map(|by| by.field(ty)).collect_vec();
             let columns = query.named_columns(ty, &fields)?;
             let tests = izip!(searched, &columns).map(|(by, values)| {
@@ -215,14 +218,14 @@ impl Listing {
         &self,
         query: Query,
         (column, is_descending): (usize, bool),
-        kept: &Kept,
+        kept: &KeptRows,
         limit: usize,
     ) -> Result<Vec<u32>> {
-        let by = &self.columns[column];
+        let by = &self.values[column];
         let values: Vec<_> =
             self.types.iter().map(|ty| query.column(ty, by.field(ty))).try_collect()?;
         let rankings = self.rankings(query, by, &values);
-        let keys = |it: &Stretch| rankings[it.input].keys(&values[it.input].0[it.block]);
+        let keys = |it: &ListingRun| rankings[it.input].keys(&values[it.input].0[it.block]);
         let bounds = self.stretches.par_iter().filter_map(|stretch| {
             keys(stretch).into_iter().flatten().map(|key| (key, key)).reduce(widen)
         });
@@ -248,7 +251,7 @@ impl Listing {
     }
 
     /// One for each type.
-    fn rankings(&self, query: Query, by: &By, values: &[Arc<Columns>]) -> Vec<Ranking> {
+    fn rankings(&self, query: Query, by: &By, values: &[Arc<Vectors>]) -> Vec<Ranking> {
         let number = |ty| by.field_in(ty).filter(|field| is_number(field));
         let cells = izip!(&self.types, values).map(|(ty, values)| match number(ty) {
             Some(_) => Vec::new(),
@@ -261,8 +264,9 @@ impl Listing {
         let rank = |cell: &Cell| names.binary_search(&cell).ok().map(|rank| rank as u32);
         let ranking = |(ty, cells): (_, &Vec<Cell>)| match number(ty) {
             Some(field) => Ranking::Number {
-                is_float: matches!(field.kind, Kind::Float(_)),
-                is_unsigned: field.is_unsigned && super::unit_of(field) != Some(Unit::Nanoseconds),
+                is_float: matches!(field.kind, FieldKind::Float(_)),
+                is_unsigned: field.is_unsigned
+                    && super::by::unit_of(field) != Some(Unit::Nanoseconds),
             },
             None => Ranking::Named(cells.par_iter().map(rank).collect()),
         };
@@ -271,7 +275,7 @@ impl Listing {
 }
 
 impl Ranking {
-    fn keys(&self, values: &Column) -> Vec<Option<u64>> {
+    fn keys(&self, values: &Vector) -> Vec<Option<u64>> {
         match *self {
             Self::Named(ref ranks) => values.map(|value| ranks[slot(value)].map(u64::from)),
             Self::Number { is_float, is_unsigned } => values.map(|value| {
@@ -284,7 +288,7 @@ impl Ranking {
 }
 
 fn is_number(field: &FieldInfo) -> bool {
-    matches!(field.kind, Kind::Integer(_) | Kind::Float(_) | Kind::Boolean)
+    matches!(field.kind, FieldKind::Integer(_) | FieldKind::Float(_) | FieldKind::Boolean)
 }
 
 fn widen(a: (u64, u64), b: (u64, u64)) -> (u64, u64) {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::store::{Block, Columns, EventType, Footprint};
+use crate::store::{Block, EventType, Footprint, Vectors};
 
 #[derive(Clone)]
 pub(super) enum Keep {
@@ -30,12 +30,12 @@ impl Mask {
         Self((0..blocks).into_par_iter().map(|block| Keep::new(keep(block))).collect())
     }
 
-    pub fn by_value(columns: &Columns, keep: impl Fn(i64) -> bool + Sync) -> Self {
+    pub fn by_value(columns: &Vectors, keep: impl Fn(i64) -> bool + Sync) -> Self {
         Self::by_block(columns.0.len(), |block| columns.0[block].map(&keep))
     }
 
     /// For a `keep` that is slow, and a column that repeats its values.
-    pub fn by_distinct_value(columns: &Columns, keep: impl Fn(i64) -> bool + Sync) -> Self {
+    pub fn by_distinct_value(columns: &Vectors, keep: impl Fn(i64) -> bool + Sync) -> Self {
         Self::by_block(columns.0.len(), |block| {
             let (mut known, mut last) = (foldhash::HashMap::default(), None);
             columns.0[block].map(|cell| match last {

@@ -1,64 +1,19 @@
 //! Applies a selection's filters to one event type. The range comes later, so that dragging it
 //! repeats none of this.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use itertools::{Itertools, izip};
 
-use super::selection::{own_thread_field, thread_matcher};
-use super::{Correction, Filter, FrameVerdicts, IntervalSet, Mask, Query, TimeRange, secrets};
+use super::context::{Input, Query, Subset};
+use super::frame_verdicts::FrameVerdicts;
+use super::mask::Mask;
+use super::selection::{Filter, own_thread_field, thread_matcher};
 use crate::Result;
+use crate::model::{IntervalSet, TimeRange};
 use crate::store::{
-    Columns, DURATION, EventType, JvmId, Kind, STACK, START, StackId, TextId, ThreadId,
+    DURATION, EventType, FieldKind, JvmId, STACK, START, StackId, TextId, ThreadId, Vectors,
 };
-
-/// The events of a type, or a fixed part of them.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Input {
-    pub event_type: Arc<str>,
-    pub subset: Option<&'static Subset>,
-    pub correction: Option<&'static Correction>,
-}
-
-impl Input {
-    pub fn new(event_type: &str) -> Self {
-        Self { event_type: event_type.into(), subset: None, correction: None }
-    }
-
-    pub fn only(self, subset: &'static Subset) -> Self {
-        Self { subset: Some(subset), ..self }
-    }
-
-    pub fn corrected(self, correction: &'static Correction) -> Self {
-        Self { correction: Some(correction), ..self }
-    }
-}
-
-/// A rule for which events of a type mean what an analysis needs, such as parks that wait for a lock.
-#[derive(Debug)]
-pub struct Subset {
-    /// Unique: it is the rule's key in the cache.
-    pub name: &'static str,
-    /// Those that it reads, so that a scan can decode them along with its own.
-    pub fields: &'static [&'static str],
-    /// Is given a query with no filters but [`Filter::Idle`].
-    pub mask: fn(Query, &EventType) -> Result<Mask>,
-}
-
-impl PartialEq for Subset {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl Eq for Subset {}
-
-impl Hash for Subset {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
 
 impl Query<'_> {
     /// The fields that narrowing this type will read.
@@ -105,7 +60,7 @@ impl Query<'_> {
     }
 
     /// One field of every event of a type, selected or not.
-    pub fn column(&self, ty: &EventType, field: &str) -> Result<Arc<Columns>> {
+    pub fn column(&self, ty: &EventType, field: &str) -> Result<Arc<Vectors>> {
         self.columns(ty, [field]).map(|[column]| column)
     }
 
@@ -113,17 +68,19 @@ impl Query<'_> {
         &self,
         ty: &EventType,
         fields: [&str; N],
-    ) -> Result<[Arc<Columns>; N]> {
+    ) -> Result<[Arc<Vectors>; N]> {
         let columns = self.named_columns(ty, &fields)?;
         Ok(std::array::from_fn(|index| columns[index].clone()))
     }
 
-    pub fn named_columns(&self, ty: &EventType, fields: &[&str]) -> Result<Vec<Arc<Columns>>> {
+    pub fn named_columns(&self, ty: &EventType, fields: &[&str]) -> Result<Vec<Arc<Vectors>>> {
         let columns = self.recording.columns(ty, fields, self.task)?;
-        if self.reveals_secrets || !secrets::may_be_in(ty) {
+        if self.reveals_secrets || !(self.semantics.may_hold_secrets)(ty) {
             return Ok(columns);
         }
-        izip!(fields, columns).map(|(field, it)| secrets::masked(*self, ty, field, it)).collect()
+        izip!(fields, columns)
+            .map(|(field, it)| (self.semantics.mask_secrets)(*self, ty, field, it))
+            .collect()
     }
 
     /// The events whose text field passes. If the type has no such field, none does.
@@ -133,7 +90,7 @@ impl Query<'_> {
         field: &str,
         keep: impl Fn(&str) -> bool + Sync,
     ) -> Result<Mask> {
-        let field = if ty.has(field, Kind::Text) { field } else { "" };
+        let field = if ty.has(field, FieldKind::Text) { field } else { "" };
         Ok(Mask::by_distinct_value(&*self.column(ty, field)?, |cell| {
             TextId::from_cell(cell).is_some_and(|id| keep(self.recording.symbols.text(id)))
         }))
@@ -141,7 +98,9 @@ impl Query<'_> {
 
     fn wait_mask(self, ty: &EventType) -> Result<Option<Mask>> {
         let masks = self.selection.filters.iter().filter_map(|filter| match filter {
-            Filter::Waits(class) if filter.applies_to(ty) => Some(self.mask_of(class.subset(), ty)),
+            Filter::Waits(class) if filter.applies_to(ty) => {
+                Some(self.mask_of((self.semantics.waits)(*class), ty))
+            }
             _ => None,
         });
         masks.process_results(|masks| masks.reduce(Mask::and))

@@ -6,12 +6,13 @@ use std::ops::Range;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Rows, TimeRange};
+use super::rows::Rows;
 use crate::Result;
+use crate::model::TimeRange;
 use crate::store::{DURATION, JvmId, START, ThreadId};
 
 /// A block, and some of its rows.
-type Run = (usize, Range<usize>);
+type OwnerRun = (usize, Range<usize>);
 
 /// What [`events_by`] gives for the start and the duration.
 pub fn spans_by<'a, K: Hash + Eq + Send>(
@@ -54,7 +55,7 @@ pub fn events_by<'a, K: Hash + Eq + Send, T: Send, const N: usize>(
             known.1.push((block, run));
         }
     }
-    let copy = |(owner, (count, runs)): (K, (_, Vec<Run>))| {
+    let copy = |(owner, (count, runs)): (K, (_, Vec<OwnerRun>))| {
         let mut events = Vec::with_capacity(count);
         for (block, run) in runs {
             blocks[block].0.scan.query.task.check()?;

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Cell;
+use super::table::Cell;
 use crate::store::JvmId;
 
 /// One gauge or counter: its JVM, and the value that tells it from the others in its group.

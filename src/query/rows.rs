@@ -3,10 +3,18 @@
 //! Counts, bytes and percentiles belong to the range that holds an event's start, while time is
 //! clipped to the range. So the figures of adjacent ranges add up.
 
+use std::hash::Hash;
+use std::ops::Range;
+use std::sync::Arc;
+
 use itertools::izip;
 
-use super::{ESTIMATE, Scan, TimeRange};
-use crate::store::{Block, Column, DURATION, EventType, START, ThreadId};
+use super::context::{ESTIMATE, Input, Query};
+use super::mask::Mask;
+use super::overlap::Overlap;
+use super::unrecorded::EarlyStarts;
+use crate::model::TimeRange;
+use crate::store::{Block, DURATION, EventType, START, ThreadId, Vector, Vectors};
 
 /// What an event weighs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -47,7 +55,7 @@ impl<'a> Rows<'a> {
         self.scan.columns(field).is_some()
     }
 
-    pub fn column(&self, field: &str) -> &'a Column {
+    pub fn column(&self, field: &str) -> &'a Vector {
         &self.scan.columns(field).expect("the scan was asked for the field").0[self.index]
     }
 
@@ -183,4 +191,19 @@ impl<'a> Rows<'a> {
                 .extent()
                 .is_none_or(|extent| extent.start < range.end && extent.end > range.start)
     }
+}
+
+#[derive(Clone)]
+pub struct Scan<'a> {
+    pub(super) input: Input,
+    pub(super) event_type: Arc<EventType>,
+    /// The type's blocks that it visits.
+    pub(super) within: Range<usize>,
+    pub(super) columns: Vec<(String, Arc<Vectors>)>,
+    /// By everything but time.
+    pub(super) kept: Arc<Mask>,
+    pub(super) during: Option<Arc<Overlap>>,
+    pub(super) early: Arc<EarlyStarts>,
+    pub(super) range: TimeRange,
+    pub(super) query: Query<'a>,
 }

@@ -1,42 +1,29 @@
 //! Visits the selected events of a type, a block at a time and in parallel.
 
 use std::hash::Hash;
-use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::during::Overlap;
+use super::context::{Input, Query};
 use super::mask::Keep;
+use super::overlap::Overlap;
+use super::rows::{Rows, Scan};
 use super::unrecorded::EarlyStarts;
-use super::{Input, Mask, Query, Rows, TimeRange};
 use crate::Result;
-use crate::store::{Columns, DURATION, EventType, Footprint, START};
+use crate::model::TimeRange;
+use crate::store::{DURATION, EventType, Footprint, START, Vectors};
 
 /// During a drag, the result for each such part of the events is kept while the range holds it.
 const PARTS: usize = 24;
 
-#[derive(Clone)]
-pub struct Scan<'a> {
-    pub(super) input: Input,
-    pub(super) event_type: Arc<EventType>,
-    /// The type's blocks that it visits.
-    within: Range<usize>,
-    columns: Vec<(String, Arc<Columns>)>,
-    /// By everything but time.
-    pub(super) kept: Arc<Mask>,
-    pub(super) during: Option<Arc<Overlap>>,
-    pub(super) early: Arc<EarlyStarts>,
-    pub(super) range: TimeRange,
-    pub(super) query: Query<'a>,
-}
-
 /// The states of the workers that visited one part of a scan.
-struct Kept<T>(Vec<T>);
+struct PartialStates<T>(Vec<T>);
 
-impl<T: Footprint> Footprint for Kept<T> {
+impl<T: Footprint> Footprint for PartialStates<T> {
     fn bytes(&self) -> usize {
         self.0.iter().map(T::bytes).sum()
     }
@@ -124,8 +111,9 @@ impl Scan<'_> {
         init: impl Fn() -> T + Sync,
         visit: impl Fn(&mut T, Rows) + Sync,
     ) -> Result<Vec<T>> {
-        let Query { recording, selection, task, is_matched, reveals_secrets, is_for_others } =
-            self.query;
+        let Query {
+            recording, selection, task, is_matched, reveals_secrets, is_for_others, ..
+        } = self.query;
         if !task.is_draft() || selection.range == TimeRange::ALL {
             return self.fold(init, visit);
         }
@@ -141,7 +129,7 @@ impl Scan<'_> {
                 let cache = if selected == extent { &recording.cache } else { &recording.recent };
                 let key = (what.clone(), context.clone(), first, selected);
                 states.extend_from_slice(
-                    &cache.get_or_compute(key, || part.fold(&init, &visit).map(Kept))?.0,
+                    &cache.get_or_compute(key, || part.fold(&init, &visit).map(PartialStates))?.0,
                 );
             }
         }
@@ -176,7 +164,7 @@ impl Scan<'_> {
         blocks.map(|(index, block)| Rows { scan: self, index, block })
     }
 
-    pub(super) fn columns(&self, field: &str) -> Option<&Columns> {
+    pub(super) fn columns(&self, field: &str) -> Option<&Vectors> {
         self.columns.iter().find(|(name, _)| name == field).map(|(_, columns)| &**columns)
     }
 }

@@ -4,13 +4,16 @@ use std::fmt;
 
 use globset::{GlobBuilder, GlobSetBuilder};
 use itertools::Itertools;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::waits::WaitClass;
-use super::{Condition, FramePattern, TimeRange};
+use super::condition::Condition;
+use super::frames::{FramePattern, compile_regex};
+use crate::model::TimeRange;
 use crate::store::{EventType, Jvm, Recording, Thread, pool_of, simple_name};
 use crate::{Error, Result};
+
+const MAY_BE_IDLE: [&str; 4] =
+    ["jdk.JavaMonitorWait", "jdk.ThreadPark", "jdk.ThreadSleep", "jdk.SocketRead"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
@@ -138,7 +141,7 @@ impl Filter {
             Self::Jvm { .. } | Self::During(_) | Self::Idle { .. } => true,
             Self::Thread(_) => own_thread_field(ty).is_some(),
             Self::Frame { .. } => ty.has_stack(),
-            Self::Waits(_) => WaitClass::applies_to(ty),
+            Self::Waits(_) => MAY_BE_IDLE.contains(&&*ty.name),
             Self::Field(condition) => condition.subject.field_in(ty).is_some(),
         }
     }
@@ -186,14 +189,6 @@ impl fmt::Display for Filter {
             }
         }
     }
-}
-
-pub(super) fn compile_regex(pattern: &str) -> Result<Regex> {
-    Regex::new(pattern).map_err(|error| {
-        let error = error.to_string();
-        let cause = error.rsplit("error: ").next().unwrap_or_default();
-        Error::Invalid(format!("'{pattern}' is not a valid regular expression: {cause}."))
-    })
 }
 
 /// Whether an event of this type stops every Java thread while it lasts.
@@ -247,4 +242,14 @@ pub fn thread_name_matcher(filters: &[Filter]) -> Result<impl Fn(&str) -> bool> 
             || (!pools.is_empty() && pools.contains(&*pool_of(name)))
             || globs.is_match(name)
     })
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum WaitClass {
+    /// For a lock or permit, rather than on a condition, queue, latch or future.
+    Locking,
+    Idle,
+    /// Neither of those.
+    Busy,
+    NotIdle,
 }

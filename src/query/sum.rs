@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Sub};
 
-use super::Cell;
+use super::table::Cell;
 
 /// A total that knows how far chance could have moved it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl Sum {
         self.squares as f64
     }
 
-    /// The cell for a [`Heading::squares`](super::Heading::squares) column.
+    /// The cell for a [`Column::squares`](super::Column::squares) column.
     pub fn squares_cell(self) -> Cell {
         self.squares().into()
     }

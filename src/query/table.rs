@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use bytesize::ByteSize;
 use itertools::Itertools;
 use ordered_float::OrderedFloat;
 use rayon::prelude::*;
 
-use super::{Change, Clock, units};
-use crate::store::{
-    FieldInfo, Kind, Method, NULL, RecordedMethodId, Symbols, TextId, ThreadId, Unit,
-};
+use super::change::Change;
+use super::clock::Clock;
+use crate::model::units::parse_duration;
+use crate::model::{NULL, Unit, units};
+use crate::store::{FieldInfo, FieldKind, Method, RecordedMethodId, Symbols, TextId, ThreadId};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Cell {
@@ -25,19 +27,19 @@ pub enum Cell {
 }
 
 impl Cell {
-    pub fn from_column(value: i64, kind: Kind, symbols: &Symbols) -> Self {
+    pub fn from_column(value: i64, kind: FieldKind, symbols: &Symbols) -> Self {
         let id = value as u32;
         match kind {
             _ if value == NULL => Self::Null,
-            Kind::Integer(_) => Self::Integer(value),
-            Kind::Float(_) => Self::Float(f64::from_bits(value as u64).into()),
-            Kind::Boolean => Self::Boolean(value != 0),
-            Kind::Text => Self::Text(symbols.text(TextId(id)).clone()),
-            Kind::Thread => Self::Text(symbols.thread(ThreadId(id)).name.clone()),
-            Kind::Method => Self::Method(
+            FieldKind::Integer(_) => Self::Integer(value),
+            FieldKind::Float(_) => Self::Float(f64::from_bits(value as u64).into()),
+            FieldKind::Boolean => Self::Boolean(value != 0),
+            FieldKind::Text => Self::Text(symbols.text(TextId(id)).clone()),
+            FieldKind::Thread => Self::Text(symbols.thread(ThreadId(id)).name.clone()),
+            FieldKind::Method => Self::Method(
                 symbols.method(symbols.recorded_method(RecordedMethodId(id)).method).clone(),
             ),
-            Kind::Stack => Self::Null,
+            FieldKind::Stack => Self::Null,
         }
     }
 
@@ -131,7 +133,7 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
 
 /// What a comparison needs to know of a column.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Nature {
+pub enum ColumnKind {
     /// Such as a percentile, which does not grow with the recording's length.
     #[default]
     Level,
@@ -150,7 +152,7 @@ pub enum Nature {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Heading {
+pub struct Column {
     /// The column's name in JSON and CSV, which scripts rely on.
     pub key: String,
     pub title: String,
@@ -159,10 +161,10 @@ pub struct Heading {
     pub is_key: bool,
     /// The window draws a bar beside its figures.
     pub has_bar: bool,
-    pub nature: Nature,
+    pub kind: ColumnKind,
 }
 
-impl Heading {
+impl Column {
     /// A number that names something, such as a port, has no separators.
     pub fn display(&self, cell: &Cell, clock: &Clock) -> String {
         let is_name =
@@ -179,28 +181,28 @@ impl Heading {
 
     pub fn figure(key: &str, title: &str, unit: Unit) -> Self {
         let (key, title) = (key.to_owned(), title.to_owned());
-        Self { key, title, unit, is_key: false, has_bar: false, nature: Nature::Level }
+        Self { key, title, unit, is_key: false, has_bar: false, kind: ColumnKind::Level }
     }
 
     pub fn amount(key: &str, title: &str, unit: Unit) -> Self {
-        Self { nature: Nature::Amount, ..Self::figure(key, title, unit) }
+        Self { kind: ColumnKind::Amount, ..Self::figure(key, title, unit) }
     }
 
     pub fn squares(key: &str) -> Self {
-        Self { nature: Nature::Squares, ..Self::figure(key, "", Unit::Plain) }
+        Self { kind: ColumnKind::Squares, ..Self::figure(key, "", Unit::Plain) }
     }
 
     /// Unlike its key, this differs between any two columns of a table.
     pub fn id(&self) -> String {
-        match self.nature {
-            Nature::Baseline { .. } => format!("baseline_{}", self.key),
-            Nature::Change => format!("{}change", self.key),
+        match self.kind {
+            ColumnKind::Baseline { .. } => format!("baseline_{}", self.key),
+            ColumnKind::Change => format!("{}change", self.key),
             _ => self.key.clone(),
         }
     }
 
     pub fn is_shown_at_first(&self) -> bool {
-        self.nature != Nature::Baseline { is_judged: false }
+        self.kind != ColumnKind::Baseline { is_judged: false }
     }
 
     pub fn with_bar(self) -> Self {
@@ -210,33 +212,33 @@ impl Heading {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Table {
-    pub headings: Vec<Heading>,
+    pub columns: Vec<Column>,
     pub rows: Vec<Vec<Cell>>,
     /// What the figures measure, and what the recording could not see.
     pub notes: Vec<String>,
 }
 
 impl Table {
-    pub fn new(headings: Vec<Heading>, rows: Vec<Vec<Cell>>) -> Self {
-        Self { headings, rows, notes: Vec::new() }
+    pub fn new(columns: Vec<Column>, rows: Vec<Vec<Cell>>) -> Self {
+        Self { columns, rows, notes: Vec::new() }
     }
 
-    /// The position of the column with this [id](Heading::id).
+    /// The position of the column with this [id](Column::id).
     pub fn column(&self, key: &str) -> Option<usize> {
-        self.headings.iter().position(|heading| heading.id() == key)
+        self.columns.iter().position(|column| column.id() == key)
     }
 
     /// Adds a column at a position, with a cell that is made from each row.
-    pub fn insert_column(&mut self, at: usize, heading: Heading, cell: impl Fn(&[Cell]) -> Cell) {
-        self.headings.insert(at, heading);
+    pub fn insert_column(&mut self, at: usize, column: Column, cell: impl Fn(&[Cell]) -> Cell) {
+        self.columns.insert(at, column);
         for row in &mut self.rows {
             row.insert(at, cell(row));
         }
     }
 
-    pub fn retain_columns(&mut self, keep: impl Fn(&Heading) -> bool) {
-        let is_kept = self.headings.iter().map(&keep).collect_vec();
-        self.headings.retain(keep);
+    pub fn retain_columns(&mut self, keep: impl Fn(&Column) -> bool) {
+        let is_kept = self.columns.iter().map(&keep).collect_vec();
+        self.columns.retain(keep);
         for row in &mut self.rows {
             let mut is_kept = is_kept.iter();
             row.retain(|_| is_kept.next() == Some(&true));
@@ -257,5 +259,38 @@ impl Table {
             false => &mut self.rows,
         };
         first.par_sort_unstable_by(order);
+    }
+}
+
+/// Reads `100ms`, `16 KiB`, `80%` or `0x7f00`. A bare number is in the column's own unit.
+pub fn parse_cell(text: &str, unit: Unit) -> Option<Cell> {
+    if let Ok(value) = text.parse::<i64>() {
+        return Some(Cell::Integer(value));
+    }
+    if let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite()) {
+        return Some(value.into());
+    }
+    Some(match unit {
+        Unit::Nanoseconds | Unit::Instant => Cell::Integer(parse_duration(text)?),
+        Unit::Bytes => Cell::Integer(text.parse::<ByteSize>().ok()?.0.try_into().ok()?),
+        Unit::BytesPerSecond => {
+            return parse_cell(text.strip_suffix("/s").unwrap_or(text), Unit::Bytes);
+        }
+        Unit::Fraction => (text.strip_suffix('%')?.trim().parse::<f64>().ok()? / 100.0).into(),
+        _ => Cell::Integer(u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()? as i64),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantities_are_read_with_their_units() {
+        assert_eq!(parse_cell("1.5 ms", Unit::Nanoseconds), Some(Cell::Integer(1_500_000)));
+        assert_eq!(parse_cell("16KiB", Unit::Bytes), Some(Cell::Integer(16_384)));
+        assert_eq!(parse_cell("50%", Unit::Fraction), Some(0.5.into()));
+        assert_eq!(parse_cell("0x10", Unit::Address), Some(Cell::Integer(16)));
+        assert_eq!(parse_cell("5ms", Unit::Bytes), None);
     }
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use itertools::{Itertools, izip};
 
-use super::{IntervalSet, Query, TimeRange};
+use super::context::Query;
 use crate::Result;
-use crate::store::{Columns, EventType, Footprint, JvmId, NULL, START};
+use crate::model::{IntervalSet, NULL, TimeRange};
+use crate::store::{EventType, Footprint, JvmId, START, Vectors};
 
 #[derive(Default)]
 pub(super) struct EarlyStarts {
@@ -26,11 +27,11 @@ impl Footprint for EarlyStarts {
 }
 
 impl EarlyStarts {
-    pub fn of(query: Query, ty: &EventType, durations: &Columns) -> Result<Arc<Self>> {
+    pub fn of(query: Query, ty: &EventType, durations: &Vectors) -> Result<Arc<Self>> {
         query.recording.cache.get_or_compute(ty.name.clone(), || Self::find(query, ty, durations))
     }
 
-    fn find(query: Query, ty: &EventType, durations: &Columns) -> Result<Self> {
+    fn find(query: Query, ty: &EventType, durations: &Vectors) -> Result<Self> {
         let (recording, runs) = (query.recording, query.recording.runs());
         let began = |chunk: usize| recording.chunk_start(runs[chunk]);
         // An event ends within its chunk, so few blocks need their starts decoded.

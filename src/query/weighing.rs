@@ -1,7 +1,8 @@
 //! What an event weighs, where that takes more than one field.
 
-use super::{Measure, Rows};
-use crate::store::{Kind, NULL};
+use super::rows::{Measure, Rows};
+use crate::model::NULL;
+use crate::store::FieldKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Weighing {
@@ -38,7 +39,9 @@ impl Weighing {
             for (weight, factor) in weights.iter_mut().zip(rows.column(field).values()) {
                 *weight = match kind {
                     _ if factor == NULL => *weight,
-                    Some(Kind::Float(_)) => (*weight as f64 * f64::from_bits(factor as u64)) as i64,
+                    Some(FieldKind::Float(_)) => {
+                        (*weight as f64 * f64::from_bits(factor as u64)) as i64
+                    }
                     _ => weight.saturating_mul(factor),
                 }
                 .max(0);

@@ -63,13 +63,13 @@ impl Hash for AnyKey {
 }
 
 #[derive(Default)]
-struct Entry {
+struct CacheEntry {
     value: Arc<Mutex<Option<Arc<dyn Any + Send + Sync>>>>,
     bytes: usize,
 }
 
 pub struct Cache {
-    entries: Mutex<(LruCache<AnyKey, Entry>, usize)>,
+    entries: Mutex<(LruCache<AnyKey, CacheEntry>, usize)>,
     budget_bytes: usize,
 }
 
@@ -89,7 +89,8 @@ impl Cache {
     ) -> Result<Arc<V>> {
         debug_assert!(rayon::current_thread_index().is_none());
         let key = AnyKey(TypeId::of::<V>(), Arc::new(key));
-        let cell = self.entries.lock().0.get_or_insert(key.clone(), Entry::default).value.clone();
+        let cell =
+            self.entries.lock().0.get_or_insert(key.clone(), CacheEntry::default).value.clone();
         let mut cell = cell.lock();
         if let Some(known) = cell.clone().and_then(|known| known.downcast().ok()) {
             return Ok(known);

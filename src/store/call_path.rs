@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
-use super::Method;
+use super::method::Method;
 
 /// `None` stands for the lost end of a truncated stack.
 type Call = Option<Arc<Method>>;
@@ -15,9 +15,9 @@ type Call = Option<Arc<Method>>;
 /// It is stored as a list that starts with the outermost call.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<Call>", into = "Vec<Call>")]
-pub struct CallPath(Option<Arc<Step>>);
+pub struct CallPath(Option<Arc<StoredCall>>);
 
-struct Step {
+struct StoredCall {
     callers: CallPath,
     call: Call,
     depth: usize,
@@ -28,7 +28,12 @@ struct Step {
 impl CallPath {
     pub fn then(&self, call: Call) -> Self {
         let hash = FixedState::default().hash_one((self, &call));
-        Self(Some(Arc::new(Step { callers: self.clone(), call, depth: self.depth() + 1, hash })))
+        Self(Some(Arc::new(StoredCall {
+            callers: self.clone(),
+            call,
+            depth: self.depth() + 1,
+            hash,
+        })))
     }
 
     pub fn depth(&self) -> usize {

@@ -7,22 +7,22 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::origin::Origin;
-use crate::error::file_name;
-use crate::format::{Chunk, MAX_CHUNKS, Place, SchemaCache};
+use super::origin::InputPath;
+use crate::input::jfr::{Chunk, ChunkSpan, MAX_CHUNKS, SchemaCache};
+use crate::model::error::file_name;
 use crate::{Error, Result, Task};
 
 const MOST_LOSSES_TOLD: usize = 5;
 
 /// The chunks in order of their start, and warnings. The `known` ones are not indexed again.
 pub(super) fn index(
-    origins: &[Origin],
+    origins: &[InputPath],
     known: &[Arc<Chunk>],
     expected: &[&str],
     task: &Task,
 ) -> Result<(Vec<Arc<Chunk>>, Vec<String>)> {
     // Successive dumps of one recording repeat its chunks, and the last of each may have grown.
-    let mut places = origins.iter().flat_map(Origin::places).collect_vec();
+    let mut places = origins.iter().flat_map(InputPath::places).collect_vec();
     places.sort_by_key(|it| (it.header.identity(), Reverse((it.is_whole(), it.bytes()))));
     let copies = places.chunk_by(|a, b| a.header.identity() == b.header.identity()).collect_vec();
     if copies.len() > MAX_CHUNKS {
@@ -32,7 +32,7 @@ pub(super) fn index(
 
     let known: HashMap<_, _> = known.iter().map(|it| (it.header.identity(), it)).collect();
     let schemas = SchemaCache::default();
-    let index = |place: &Place| {
+    let index = |place: &ChunkSpan| {
         task.check()?;
         let known = known.get(&place.header.identity()).and_then(|it| it.found_again(place));
         known.map_or_else(|| Chunk::index(place, &schemas, expected), Ok)
@@ -52,7 +52,8 @@ pub(super) fn index(
     task.check()?;
 
     let partial = chunks.iter().filter_map(|chunk| chunk.loss());
-    let losses = origins.iter().flat_map(Origin::losses).chain(lost).chain(partial).collect_vec();
+    let losses =
+        origins.iter().flat_map(InputPath::losses).chain(lost).chain(partial).collect_vec();
     if chunks.is_empty() {
         let no_paths = || Error::Invalid("No recording was given.".to_owned());
         return Err(losses.into_iter().next().unwrap_or_else(no_paths));

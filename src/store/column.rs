@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Footprint, NULL};
+use super::cache::Footprint;
+use crate::model::NULL;
 
-pub struct Column {
+pub struct Vector {
     len: usize,
     /// Of the values that are not null. Narrow codes count from one below `min`; zero is null.
     min: i64,
@@ -20,7 +21,7 @@ enum Codes {
     Wide(Box<[i64]>),
 }
 
-impl Column {
+impl Vector {
     pub fn nulls(len: usize) -> Self {
         Self { len, min: i64::MAX, max: NULL, codes: Codes::Same(NULL) }
     }
@@ -87,18 +88,18 @@ impl Column {
 }
 
 /// One field of all events of a type: a column for each of its blocks.
-pub struct Columns(pub Vec<Column>);
+pub struct Vectors(pub Vec<Vector>);
 
-impl Footprint for Columns {
+impl Footprint for Vectors {
     fn bytes(&self) -> usize {
-        let width = |column: &Column| match column.codes {
+        let width = |column: &Vector| match column.codes {
             Codes::Same(_) => 0,
             Codes::Byte(_) => 1,
             Codes::Short(_) => 2,
             Codes::Int(_) => 4,
             Codes::Wide(_) => 8,
         };
-        self.0.iter().map(|column| size_of::<Column>() + column.len * width(column)).sum()
+        self.0.iter().map(|column| size_of::<Vector>() + column.len * width(column)).sum()
     }
 }
 
@@ -112,11 +113,11 @@ mod tests {
             for values in
                 [vec![-9, span - 9], vec![NULL, -9, span - 9], vec![i64::MAX - span, i64::MAX]]
             {
-                let column = Column::new(values.clone());
+                let column = Vector::new(values.clone());
                 assert_eq!(column.values(), values);
                 assert_eq!(column.get(1), values[1]);
             }
         }
-        assert_eq!(Column::new(vec![NULL; 3]).bounds(), None);
+        assert_eq!(Vector::new(vec![NULL; 3]).bounds(), None);
     }
 }

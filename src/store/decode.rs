@@ -6,13 +6,14 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::successions::{END, Predecessors, Successions};
-use super::symbols::JvmSymbols;
-use super::{
-    Access, Block, Column, Columns, DURATION, EventType, FieldInfo, JvmId, Kind, Record,
-    RecordedMethodId, Recording, STACK, START, StackId,
-};
-use crate::format::{Loaded, ValueReader};
+use super::column::{Vector, Vectors};
+use super::event_type::{Block, DURATION, EventType, STACK, START};
+use super::jvm::JvmId;
+use super::recording::Recording;
+use super::successions::{END, Predecessors};
+use super::symbols::{JvmSymbols, RecordedMethodId, StackId};
+use super::thread::Successions;
+use crate::input::jfr::{Access, FieldInfo, FieldKind, LoadedChunk, Record, ValueReader};
 use crate::{Result, Task};
 
 /// Checking that a file is unchanged takes a system call.
@@ -28,7 +29,7 @@ impl Recording {
         ty: &EventType,
         fields: &[&str],
         task: &Task,
-    ) -> Result<Vec<Arc<Columns>>> {
+    ) -> Result<Vec<Arc<Vectors>>> {
         Ok(self.columns_of_types(&[(ty, fields.to_vec())], task)?.concat())
     }
 
@@ -37,7 +38,7 @@ impl Recording {
         &self,
         wanted: &[(&EventType, Vec<&str>)],
         task: &Task,
-    ) -> Result<Vec<Vec<Arc<Columns>>>> {
+    ) -> Result<Vec<Vec<Arc<Vectors>>>> {
         let cached = |ty, field| self.decoded_column(ty, field);
         let lacking =
             wanted.iter().filter(|(ty, fields)| fields.iter().any(|it| cached(ty, it).is_none()));
@@ -73,7 +74,7 @@ impl Recording {
     }
 
     /// A field of all events of a type, if it is at hand.
-    pub fn decoded_column(&self, ty: &EventType, field: &str) -> Option<Arc<Columns>> {
+    pub fn decoded_column(&self, ty: &EventType, field: &str) -> Option<Arc<Vectors>> {
         self.cache.get(column_key(ty, field))
     }
 
@@ -84,7 +85,7 @@ impl Recording {
         blocks: Vec<Block>,
         fields: &[&str],
         task: &Task,
-    ) -> Result<Vec<Arc<Columns>>> {
+    ) -> Result<Vec<Arc<Vectors>>> {
         let (name, all_fields) = (ty.name.clone(), ty.fields.clone());
         let part = EventType { name, fields: all_fields, blocks, ..EventType::default() };
         let decoded = self.decode(&[(&part, fields.to_vec())], task)?.into_iter().flatten();
@@ -141,9 +142,9 @@ impl Recording {
         &self,
         wanted: &[(&'a EventType, Vec<&'a str>)],
         task: &Task,
-    ) -> Result<Vec<HashMap<&'a str, Columns>>> {
+    ) -> Result<Vec<HashMap<&'a str, Vectors>>> {
         let fields = wanted.iter().map(|(ty, names)| self.fields_to_read(ty, names)).collect_vec();
-        let with_stacks = fields.iter().flatten().any(|field| field.kind == Kind::Stack);
+        let with_stacks = fields.iter().flatten().any(|field| field.kind == FieldKind::Stack);
         let types = wanted.iter().map(|it| it.0).enumerate().filter(|it| !fields[it.0].is_empty());
         let turns = types.flat_map(|(index, ty)| {
             let by_chunk = ty.blocks.chunk_by(|a, b| a.chunk == b.chunk);
@@ -160,7 +161,7 @@ impl Recording {
             };
             turns.par_iter().with_max_len(1).map(decode).collect::<Result<Vec<_>>>()
         });
-        let empty = |fields: &Vec<_>| fields.iter().map(|_| Columns(Vec::new())).collect_vec();
+        let empty = |fields: &Vec<_>| fields.iter().map(|_| Vectors(Vec::new())).collect_vec();
         let mut columns = fields.iter().map(empty).collect_vec();
         for (index, blocks) in by_chunk.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             for block in blocks {
@@ -178,17 +179,18 @@ impl Recording {
 
     fn decode_blocks(
         &self,
-        loaded: &Loaded,
+        loaded: &LoadedChunk,
         ty: &EventType,
         blocks: &[Block],
         fields: &[&FieldInfo],
         task: &Task,
-    ) -> Result<Vec<Vec<Column>>> {
+    ) -> Result<Vec<Vec<Vector>>> {
         let symbols = JvmSymbols(&self.symbols, blocks[0].jvm);
         let position = |name: &str| fields.iter().position(|field| field.name == name);
         let traced =
             traced_method(ty).and_then(|method| position(STACK).zip(position(&method.name)));
-        let threads = fields.iter().positions(|field| field.kind == Kind::Thread).collect_vec();
+        let threads =
+            fields.iter().positions(|field| field.kind == FieldKind::Thread).collect_vec();
         let has_profiled_threads = !threads.is_empty() && self.is_from_profiler(blocks[0].chunk);
         let predecessors =
             has_profiled_threads.then(|| self.predecessors(loaded, &symbols)).transpose()?;
@@ -209,13 +211,13 @@ impl Recording {
                     predecessors.restore(threads, starts);
                 }
             }
-            let nulls = || Column::nulls(block.rows.len());
-            Ok(columns.into_iter().map(|it| it.map_or_else(nulls, Column::new)).collect())
+            let nulls = || Vector::nulls(block.rows.len());
+            Ok(columns.into_iter().map(|it| it.map_or_else(nulls, Vector::new)).collect())
         });
         narrowed.collect()
     }
 
-    fn predecessors(&self, loaded: &Loaded, symbols: &JvmSymbols) -> Result<Predecessors> {
+    fn predecessors(&self, loaded: &LoadedChunk, symbols: &JvmSymbols) -> Result<Predecessors> {
         let known = &self.symbols.successions;
         let successions = match known.get() {
             Some(successions) => successions,
@@ -227,9 +229,9 @@ impl Recording {
     fn fields_to_read<'a>(&self, ty: &'a EventType, names: &[&str]) -> Vec<&'a FieldInfo> {
         let fields = names.iter().filter_map(|name| ty.field(name));
         let has = |kind| fields.clone().any(|it| it.kind == kind);
-        let method = traced_method(ty).filter(|_| has(Kind::Stack));
+        let method = traced_method(ty).filter(|_| has(FieldKind::Stack));
         let is_profiled = || ty.blocks.iter().any(|block| self.is_from_profiler(block.chunk));
-        let may_have_predecessors = has(Kind::Thread) && self.count(END) > 0 && is_profiled();
+        let may_have_predecessors = has(FieldKind::Thread) && self.count(END) > 0 && is_profiled();
         let start = ty.field(START).filter(|_| may_have_predecessors);
         fields.chain(method).chain(start).unique_by(|field| &field.name).collect()
     }
@@ -246,8 +248,8 @@ impl Recording {
     }
 }
 
-fn nulls(ty: &EventType) -> Columns {
-    Columns(ty.blocks.iter().map(|block| Column::nulls(block.rows.len())).collect())
+fn nulls(ty: &EventType) -> Vectors {
+    Vectors(ty.blocks.iter().map(|block| Vector::nulls(block.rows.len())).collect())
 }
 
 fn column_key(ty: &EventType, field: &str) -> (Arc<str>, String) {
@@ -256,5 +258,6 @@ fn column_key(ty: &EventType, field: &str) -> (Arc<str>, String) {
 
 /// The JVM records a traced call with its caller's stack; the method belongs on top.
 fn traced_method(ty: &EventType) -> Option<&FieldInfo> {
-    ty.field("method").filter(|field| &*ty.name == "jdk.MethodTrace" && field.kind == Kind::Method)
+    ty.field("method")
+        .filter(|field| &*ty.name == "jdk.MethodTrace" && field.kind == FieldKind::Method)
 }

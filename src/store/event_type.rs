@@ -8,8 +8,9 @@ use foldhash::HashSetExt;
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::{FieldInfo, JvmId, Kind, Unit};
-use crate::format::Chunk;
+use super::jvm::JvmId;
+use crate::input::jfr::{Chunk, FieldInfo, FieldKind};
+use crate::model::Unit;
 
 pub const START: &str = "startTime";
 pub const DURATION: &str = "duration";
@@ -51,7 +52,7 @@ impl EventType {
     pub fn thread_field(&self) -> Option<&'static str> {
         ["sampledThread", "eventThread", "thread"]
             .into_iter()
-            .find(|name| self.has(name, Kind::Thread))
+            .find(|name| self.has(name, FieldKind::Thread))
     }
 
     /// The same, as a name to ask a scan for. With no such field, it gives a column of nulls.
@@ -65,14 +66,14 @@ impl EventType {
     }
 
     pub fn has_duration(&self) -> bool {
-        self.has(DURATION, Kind::Integer(Unit::Nanoseconds))
+        self.has(DURATION, FieldKind::Integer(Unit::Nanoseconds))
     }
 
     pub fn has_stack(&self) -> bool {
-        self.has(STACK, Kind::Stack)
+        self.has(STACK, FieldKind::Stack)
     }
 
-    pub fn has(&self, name: &str, kind: Kind) -> bool {
+    pub fn has(&self, name: &str, kind: FieldKind) -> bool {
         self.field(name).is_some_and(|field| field.kind == kind)
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use walkdir::WalkDir;
 
-use crate::format::File;
+use crate::input::jfr::File;
 use crate::{Error, Result};
 
 /// Enough for a folder of results for each JMH run, with one for each benchmark in it.

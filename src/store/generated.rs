@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::java_class_name;
+use super::class_names::java_class_name;
 
 /// The Java name of a class, without what differs in every run.
 pub fn stable_class_name(recorded: &str) -> String {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::format::{Chunk, Record, ValueReader};
+use crate::input::jfr::{Chunk, Record, ValueReader};
 use crate::{Error, Result};
 
 /// A profiler and the JVM itself disagree a little about when it started.

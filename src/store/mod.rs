@@ -3,6 +3,7 @@
 mod cache;
 mod call_path;
 mod chunks;
+mod class_names;
 mod column;
 mod decode;
 mod event_type;
@@ -13,24 +14,26 @@ mod jvm;
 mod method;
 mod origin;
 mod recording;
+mod sites;
 mod successions;
 mod symbols;
 mod thread;
 
-pub use cache::{Cache, Footprint};
-pub use call_path::CallPath;
-pub use column::{Column, Columns};
-pub use event_type::{Block, DURATION, EventType, STACK, START};
-pub use folder::{is_recording, recordings_in};
-pub use generated::{stable_class_name, stable_method_name};
-pub use jvm::{Jvm, JvmId};
-pub use method::{Method, is_jdk_class, is_recorder_class, java_class_name, simple_name};
-pub use recording::Recording;
-pub use symbols::{
+pub use self::cache::Footprint;
+pub use self::call_path::CallPath;
+pub use self::class_names::{is_jdk_class, is_recorder_class, java_class_name, simple_name};
+pub use self::column::{Vector, Vectors};
+pub use self::event_type::{Block, DURATION, EventType, STACK, START};
+pub use self::folder::{is_recording, recordings_in};
+pub use self::generated::{stable_class_name, stable_method_name};
+pub use self::jvm::{Jvm, JvmId};
+pub use self::method::Method;
+pub use self::recording::Recording;
+pub use self::sites::{site_of, throwable_constructors};
+pub use self::symbols::{
     Frame, FrameId, MethodId, RecordedMethodId, Stack, StackId, Symbols, TextId, ThreadId,
 };
-pub use thread::{Thread, ThreadKey, pool_of};
-
-pub use crate::format::{
-    Access, FieldInfo, FileChange, FrameKind, Kind, NULL, Record, Unit, Value, is_standard_input,
+pub use self::thread::{Thread, ThreadKey, pool_of};
+pub use crate::input::jfr::{
+    Access, FieldInfo, FieldKind, FileChange, FrameKind, Record, Value, is_standard_input,
 };

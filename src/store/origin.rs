@@ -5,46 +5,46 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder;
-use crate::format::{Access, Allowance, File, FileChange, Layout, Place};
+use crate::input::jfr::{Access, ChunkSpan, File, FileChange, FileLayout, OpenBudget};
 use crate::{Error, Result, Task};
 
 /// One of the paths that were opened.
 #[derive(Clone)]
-pub(super) struct Origin {
+pub(super) struct InputPath {
     path: PathBuf,
     /// For a folder, the files in it that are not recordings.
     others: Option<BTreeSet<PathBuf>>,
-    members: Vec<Member>,
+    members: Vec<FolderFile>,
     /// Of the files in a folder that could not be read.
     errors: Vec<Error>,
 }
 
 #[derive(Clone)]
-struct Member {
+struct FolderFile {
     file: Arc<File>,
-    layout: Layout,
+    layout: FileLayout,
 }
 
 /// How files are to be opened.
 pub(super) struct Opener<'a> {
     pub access: Access,
-    pub allowance: Allowance,
+    pub allowance: OpenBudget,
     pub task: &'a Task,
 }
 
 impl Opener<'_> {
-    fn open(&mut self, path: &Path) -> Result<Member> {
+    fn open(&mut self, path: &Path) -> Result<FolderFile> {
         let file = Arc::new(File::open(path, self.access, &mut self.allowance, self.task)?);
-        Ok(Member { layout: Layout::of(&file, &mut self.allowance, self.task)?, file })
+        Ok(FolderFile { layout: FileLayout::of(&file, &mut self.allowance, self.task)?, file })
     }
 
-    fn keep(&mut self, member: &Member) -> Member {
+    fn keep(&mut self, member: &FolderFile) -> FolderFile {
         member.layout.files().for_each(|file| self.allowance.charge(file));
         member.clone()
     }
 }
 
-impl Member {
+impl FolderFile {
     fn change(&self) -> Option<FileChange> {
         self.file.stamp()?.change_at(self.file.path(), self.layout.is_unfinished)
     }
@@ -54,7 +54,7 @@ impl Member {
     }
 }
 
-impl Origin {
+impl InputPath {
     pub fn open(path: &Path, opener: &mut Opener) -> Result<Self> {
         let path = folder::resolve(path)?;
         let others = path.is_dir().then(BTreeSet::new);
@@ -108,7 +108,7 @@ impl Origin {
     }
 
     pub fn change(&self) -> Option<FileChange> {
-        let mut changes = self.members.iter().map(Member::change);
+        let mut changes = self.members.iter().map(FolderFile::change);
         let Some(others) = &self.others else { return changes.next().flatten() };
         let Ok(files) = folder::files_in(&self.path) else { return Some(FileChange::Deleted) };
         let known = BTreeSet::from_iter(self.members.iter().map(|member| member.file.path()));
@@ -122,12 +122,12 @@ impl Origin {
     }
 
     pub fn is_live(&self) -> bool {
-        self.members.iter().any(|Member { file, layout }| {
+        self.members.iter().any(|FolderFile { file, layout }| {
             layout.is_unfinished && file.stamp().is_some_and(|stamp| stamp.is_recent())
         })
     }
 
-    pub fn places(&self) -> impl Iterator<Item = &Place> {
+    pub fn places(&self) -> impl Iterator<Item = &ChunkSpan> {
         self.members.iter().flat_map(|member| &member.layout.places)
     }
 
@@ -140,12 +140,12 @@ impl Origin {
         // Beside the `.part` file of its live chunk, JDK 11 keeps an empty one to reserve the name.
         let is_placeholder = |file: &File| {
             let is_its_part =
-                |other: &Member| other.file.path() == file.path().with_extension("part");
+                |other: &FolderFile| other.file.path() == file.path().with_extension("part");
             file.length() == 0
                 && file.path().extension().is_some_and(|it| it == "jfr")
                 && self.members.iter().any(is_its_part)
         };
         let members = self.members.iter().filter(move |member| !is_placeholder(&member.file));
-        members.flat_map(Member::losses).chain(self.errors.iter().cloned())
+        members.flat_map(FolderFile::losses).chain(self.errors.iter().cloned())
     }
 }

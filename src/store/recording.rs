@@ -1,16 +1,21 @@
 //! Opens files as one recording.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use itertools::Itertools;
 
-use super::origin::{Opener, Origin};
-use super::{Access, Cache, EventType, FileChange, Jvm, JvmId, Symbols, chunks, event_type, jvm};
-use crate::format::{Allowance, Chunk, File};
+use super::cache::Cache;
+use super::event_type::EventType;
+use super::jvm::{Jvm, JvmId};
+use super::origin::{InputPath, Opener};
+use super::symbols::Symbols;
+use super::{chunks, event_type, jvm};
+use crate::input::jfr::{Access, Chunk, File, FileChange, OpenBudget};
 use crate::{Error, Result, Task};
 
 const LEAST_CACHE_BYTES: usize = 256 << 20;
@@ -22,7 +27,7 @@ static SERIALS: AtomicU64 = AtomicU64::new(0);
 pub struct Recording {
     /// Differs between any two snapshots, so that a cache's key can name one without keeping it.
     pub serial: u64,
-    origins: Vec<Origin>,
+    origins: Vec<InputPath>,
     expected: Vec<String>,
     pub(super) access: Access,
     /// In order of their start.
@@ -59,8 +64,8 @@ impl Recording {
         expected: &[&str],
         task: &Task,
     ) -> Result<Self> {
-        let mut opener = Opener { access, allowance: Allowance::default(), task };
-        let open = |path: &_| Origin::open(AsRef::as_ref(path), &mut opener)?.with_chunks();
+        let mut opener = Opener { access, allowance: OpenBudget::default(), task };
+        let open = |path: &_| InputPath::open(AsRef::as_ref(path), &mut opener)?.with_chunks();
         let origins = paths.iter().map(open).try_collect()?;
         Self::index(origins, access, &[], expected, task)
     }
@@ -70,8 +75,8 @@ impl Recording {
     pub fn reopen(&self, task: &Task) -> Result<Self> {
         let is_replaced = self.change_on_disk() == Some(FileChange::Replaced);
         let known = if is_replaced { &[][..] } else { &self.chunks };
-        let mut opener = Opener { access: self.access, allowance: Allowance::default(), task };
-        let reopen = |origin: &Origin| origin.reopen(&mut opener)?.with_chunks();
+        let mut opener = Opener { access: self.access, allowance: OpenBudget::default(), task };
+        let reopen = |origin: &InputPath| origin.reopen(&mut opener)?.with_chunks();
         let expected = self.expected.iter().map(String::as_str).collect_vec();
         Self::index(
             self.origins.iter().map(reopen).try_collect()?,
@@ -84,16 +89,16 @@ impl Recording {
 
     /// What has become of the files since this snapshot. It is cheap enough to ask every second.
     pub fn change_on_disk(&self) -> Option<FileChange> {
-        self.origins.iter().filter_map(Origin::change).max()
+        self.origins.iter().filter_map(InputPath::change).max()
     }
 
     /// Whether it ends in an unfinished chunk that was written within the last minute.
     pub fn is_live(&self) -> bool {
-        self.origins.iter().any(Origin::is_live)
+        self.origins.iter().any(InputPath::is_live)
     }
 
     fn index(
-        origins: Vec<Origin>,
+        origins: Vec<InputPath>,
         access: Access,
         known: &[Arc<Chunk>],
         expected: &[&str],
@@ -103,7 +108,8 @@ impl Recording {
         let (jvms, jvm_of_chunk) = jvm::identify(&chunks)?;
         let start_ns = chunks[0].header.start_ns;
         let end_ns = chunks.iter().map(|chunk| chunk.header.end_ns()).max().unwrap_or(start_ns);
-        let bytes: usize = origins.iter().flat_map(Origin::files).map(|file| file.length()).sum();
+        let bytes: usize =
+            origins.iter().flat_map(InputPath::files).map(|file| file.length()).sum();
         Ok(Self {
             types: event_type::collect(&chunks, &jvm_of_chunk),
             cache: Cache::new(bytes.max(LEAST_CACHE_BYTES)),
@@ -146,7 +152,7 @@ impl Recording {
     }
 
     fn files(&self) -> impl Iterator<Item = &Arc<File>> {
-        self.origins.iter().flat_map(Origin::files)
+        self.origins.iter().flat_map(InputPath::files)
     }
 
     /// Whether each file that it was read from still exists, and is no pipe.
@@ -170,7 +176,7 @@ impl Recording {
     pub fn detach_from_files(&self, task: &Task, give_way: &dyn Fn()) -> Result<()> {
         self.files().try_for_each(|file| {
             file.make_private_copy(task, give_way)?.map_err(|error| {
-                let name = crate::error::file_name(file.path());
+                let name = crate::model::error::file_name(file.path());
                 Error::Invalid(format!(
                     "If {name} is overwritten, it will have to be opened again, as no temporary copy could be made: {error}."
                 ))
@@ -192,7 +198,8 @@ impl Recording {
     /// Finds a type that a user named, in full or by the last part of its name.
     pub fn find_event_type(&self, name: &str) -> Result<&Arc<EventType>> {
         let by_last_part = || {
-            let matches = self.event_types().filter(|ty| super::simple_name(&ty.name) == name);
+            let matches =
+                self.event_types().filter(|ty| super::class_names::simple_name(&ty.name) == name);
             matches.exactly_one().ok()
         };
         let unknown = || Error::unknown("event type", name, self.types.keys().map(|name| &**name));

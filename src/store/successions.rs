@@ -6,16 +6,15 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::event_type::START;
+use super::recording::Recording;
 use super::symbols::JvmSymbols;
-use super::{JvmId, NULL, Recording, START};
+use super::thread::Successions;
 use crate::Result;
-use crate::format::{Interning, Loaded, RecordedThread, ValueReader};
+use crate::input::jfr::{Interning, LoadedChunk, RecordedThread, ValueReader};
+use crate::model::NULL;
 
 pub(super) const END: &str = "jdk.ThreadEnd";
-
-/// For each JVM and thread of the system, the Java threads that ended on it, in order of time.
-#[derive(Default)]
-pub(super) struct Successions(HashMap<(JvmId, i64), Vec<(i64, RecordedThread<'static>)>>);
 
 /// For each thread in a profiler's chunk, those that came before it, with the times of their ends.
 #[derive(Default)]
@@ -49,7 +48,7 @@ impl Successions {
         Ok(Self(ends))
     }
 
-    pub fn predecessors(&self, loaded: &Loaded, symbols: &JvmSymbols) -> Predecessors {
+    pub fn predecessors(&self, loaded: &LoadedChunk, symbols: &JvmSymbols) -> Predecessors {
         let of_thread = |named: RecordedThread| {
             let ended = self.0.get(&(symbols.1, named.os_id))?;
             let earlier = ended.iter().take_while(|(_, it)| it.java_id != named.java_id);

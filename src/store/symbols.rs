@@ -4,12 +4,13 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::class_names::takes_stacks;
 use super::generated::stable_class_name;
 use super::interner::Interner;
-use super::method::takes_stacks;
-use super::successions::Successions;
-use super::{FrameKind, JvmId, Method, Thread};
-use crate::format::{Interning, RecordedMethod, RecordedThread};
+use super::jvm::JvmId;
+use super::method::Method;
+use super::thread::{Successions, Thread};
+use crate::input::jfr::{FrameKind, Interning, RecordedMethod, RecordedThread};
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
@@ -185,7 +186,9 @@ impl Interning for JvmSymbols<'_> {
             let frame = Frame {
                 is_hidden: recorded.is_hidden || takes_stacks(method.class()),
                 method: MethodId(self.0.methods.intern(&Arc::new(method))),
-                real_class: TextId(self.0.intern_text(&super::java_class_name(&recorded.class))),
+                real_class: TextId(
+                    self.0.intern_text(&super::class_names::java_class_name(&recorded.class)),
+                ),
                 line: None,
                 kind: FrameKind::Unknown,
             };

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::JvmId;
-use crate::format::RecordedThread;
+use foldhash::HashMap;
+
+use super::jvm::JvmId;
+use crate::input::jfr::RecordedThread;
 
 /// Tells threads apart within a recording. A thread keeps its key when it is renamed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,6 +57,12 @@ pub fn pool_of(name: &str) -> String {
     }
     name.to_owned()
 }
+
+/// For each JVM and thread of the system, the Java threads that ended on it, in order of time.
+#[derive(Default)]
+pub(super) struct Successions(
+    pub(super) HashMap<(JvmId, i64), Vec<(i64, RecordedThread<'static>)>>,
+);
 
 #[cfg(test)]
 mod tests {

@@ -3,14 +3,16 @@
 
 use std::path::Path;
 
-use debrief::analysis::overview::{Findings, Limit, Severity, diagnosis, findings};
-use debrief::analysis::summary::headline;
+use debrief::analysis::diagnosis::{Findings, Limit, Severity, diagnosis, findings};
+use debrief::analysis::runtime::summary::headline;
 use serde_json::Value;
 
 use crate::builder::{Chunk, Folder, USUAL, text, var};
 use crate::script::recording_of;
-use crate::support::{Rows, assert_has, corpus, everything, notes, open, ours, profiled, row};
-use crate::support::{rows, sheet, testdata, total, view};
+use crate::support::{
+    Rows, assert_has, corpus, everything, notes, open, ours, profiled, row, rows, sheet, testdata,
+    total, view,
+};
 
 const MIB: f64 = (1 << 20) as f64;
 const SECOND: i64 = 1_000_000_000;
@@ -40,7 +42,7 @@ fn findings_of(bytes: Vec<u8>) -> Findings {
 
 fn said(findings: &Findings, rule: &str) -> String {
     let found = findings.found.iter().filter(|it| it.rule == rule);
-    found.map(|it| format!("{} {} {}", it.title, it.evidence, it.advice)).collect()
+    found.map(|it| format!("{} {} {}", it.title, it.explanation, it.advice)).collect()
 }
 
 fn unchecked(findings: &Findings, title: &str) -> String {
@@ -49,7 +51,7 @@ fn unchecked(findings: &Findings, title: &str) -> String {
 
 fn verdict(name: &str) -> (Limit, String) {
     let found = diagnosis(everything(&open(fault(name)))).unwrap();
-    (found.limit, found.evidence)
+    (found.limit, found.explanation)
 }
 
 #[test]

@@ -5,10 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use debrief::analysis::notes::advice::{JFC_NAME, Jdk, Remedy};
-use debrief::analysis::overview::findings;
-use debrief::analysis::views::{Options, VIEWS};
-use debrief::analysis::{Source, notes, setup, timing};
+use debrief::analysis::cpu::timing;
+use debrief::analysis::diagnosis::findings;
+use debrief::analysis::runtime::setup;
+use debrief::analysis::table::TableOptions;
+use debrief::catalog::TABLES;
+use debrief::jvm::advice::{JFC_NAME, Jdk, Remedy};
+use debrief::jvm::{Source, event, notes};
 use debrief::store::{Recording, simple_name};
 use itertools::Itertools;
 use regex::regex;
@@ -41,8 +44,8 @@ pub fn setting(file: &Path, event_type: &str, name: &str) -> String {
 /// The notes of every view and source, and the advice of every finding.
 fn all_that_is_said(recording: &Recording) -> Vec<String> {
     let query = everything(recording);
-    let of_views = VIEWS.iter().flat_map(|view| {
-        view.sheet(query, &Options::default()).map_or(Vec::new(), |it| it.table.notes.clone())
+    let of_views = TABLES.iter().flat_map(|view| {
+        view.sheet(query, &TableOptions::default()).map_or(Vec::new(), |it| it.table.notes.clone())
     });
     let of_sources = Source::NAMED.into_iter().map(|it| notes::of_source(query, &it).unwrap());
     let advice = findings(query).unwrap().found.into_iter().map(|it| it.advice);
@@ -138,7 +141,7 @@ fn a_method_is_timed_only_by_a_jdk_and_a_filter_that_can() {
     sheet(everything(&recording), "hot-methods");
     let methods = recording.symbols.methods().cloned().collect_vec();
     assert_eq!(timing::filter(&methods).unwrap(), "a.B$$anon$1::run");
-    let plan = timing::plan(&Jdk::new(21), timing::TIMING, &methods);
+    let plan = timing::plan(&Jdk::new(21), event::METHOD_TIMING, &methods);
     assert_eq!(plan.option, None);
     assert_eq!(plan.warnings, ["JDK 21 has no jdk.MethodTiming events, but JDK 25 has."]);
 }

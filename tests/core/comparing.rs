@@ -1,7 +1,7 @@
 //! Comparisons of recordings whose differences were planted.
 
 use assert_cmd::prelude::*;
-use debrief::analysis::views::VIEWS;
+use debrief::catalog::TABLES;
 use serde_json::Value;
 
 use crate::support::*;
@@ -27,7 +27,7 @@ fn names(report: &Value) -> Vec<String> {
 
 /// Those that need no further option.
 fn views() -> impl Iterator<Item = &'static str> {
-    VIEWS.iter().map(|view| view.name).filter(|&name| name != "slowest-events")
+    TABLES.iter().map(|view| view.name).filter(|&name| name != "slowest-events")
 }
 
 #[test]

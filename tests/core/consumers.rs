@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use assert_cmd::prelude::*;
-use debrief::query::units;
+use debrief::model::units;
 use itertools::Itertools;
 use serde_json::json;
 

@@ -1,8 +1,9 @@
 //! Thread dumps, stuck threads and deadlocks.
 
-use debrief::analysis::dumps;
-use debrief::analysis::outline::{Arrangement, Outline};
-use debrief::analysis::views::{self, Options};
+use debrief::analysis::table::TableOptions;
+use debrief::analysis::threads::dumps;
+use debrief::catalog;
+use debrief::catalog::tree_table::{Arrangement, TreeTable};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -37,7 +38,7 @@ fn a_cycle_can_mix_monitors_and_locks() {
     let recording = open(testdata("troubles.jfr"));
     let deadlock =
         dumps::deadlocks(everything(&recording)).unwrap().into_iter().exactly_one().unwrap();
-    let cycle = deadlock.cycle.iter().map(|sighting| sighting.thread());
+    let cycle = deadlock.cycle.iter().map(|dumped| dumped.thread());
     assert_eq!(
         cycle.map(|it| [&*it.name, &it.wants.as_ref().unwrap().class]).collect_vec(),
         [["=1+1", "Class<Troubles>"], ["two\nlines", "java.util.concurrent.locks.ReentrantLock"]]
@@ -67,10 +68,11 @@ fn stuck_threads_come_worst_first_without_the_idle_ones() {
 #[test]
 fn identical_stacks_are_one_row_with_their_threads_behind_it() {
     let recording = open(testdata("troubles.jfr"));
-    let (query, view) = (everything(&recording), views::find("thread-dumps").unwrap());
-    let outline = Outline::of(query, view, &Options::default(), &Arrangement::default()).unwrap();
-    assert_eq!(outline.rows[0].cell("threads"), Some(&3.into()));
-    let behind = dumps::behind(query, &outline.rows[0], false).unwrap();
+    let (query, view) = (everything(&recording), catalog::find("thread-dumps").unwrap());
+    let tree_table =
+        TreeTable::of(query, view, &TableOptions::default(), &Arrangement::default()).unwrap();
+    assert_eq!(tree_table.rows[0].cell("threads"), Some(&3.into()));
+    let behind = dumps::behind(query, &tree_table.rows[0], false).unwrap();
     let names = behind.iter().map(|it| &*it.thread().name).collect_vec();
     assert_eq!(names, ["starved-0", "starved-1", "starved-2"]);
     assert_eq!(&*behind[0].blocker().unwrap().thread().name, "hog");

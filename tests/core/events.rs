@@ -1,31 +1,36 @@
 //! Any event type as a table, and grouped by its fields.
 
-use debrief::analysis::browser::{self, Breakdown, EventTable, Request};
-use debrief::analysis::views::{self, EVENTS_BY_FIELD, Options};
-use debrief::query::{Cell, Order, Query, Selection, nearest_rank};
+use debrief::analysis::events;
+use debrief::analysis::events::tables::EVENTS_BY_FIELD;
+use debrief::analysis::events::{EventQuery, EventTable};
+use debrief::analysis::table::{EventGrouping, TableOptions};
+use debrief::catalog;
+use debrief::query::{Cell, Query, Selection, SortOrder, nearest_rank};
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::support::{Run, assert_has, column, debrief, everything, open, query, row, rows};
-use crate::support::{bytes_of, sums, testdata, total, view};
+use crate::support::{
+    Run, assert_has, bytes_of, column, debrief, everything, open, query, row, rows, sums, testdata,
+    total, view,
+};
 
 const REQUEST: &str = "shop.Request";
 
-fn table(query: Query, types: &[&str], order: Order) -> EventTable {
+fn table(query: Query, types: &[&str], order: SortOrder) -> EventTable {
     let types = types.iter().map(|&name| name.to_owned()).collect();
-    EventTable::new(query, &Request { types, order, reveals_secrets: false }).unwrap()
+    EventTable::new(query, &EventQuery { types, order, reveals_secrets: false }).unwrap()
 }
 
-fn sorted(key: &str, is_descending: bool) -> Order {
-    Order { sort: Some((key.to_owned(), is_descending)), ..Order::default() }
+fn sorted(key: &str, is_descending: bool) -> SortOrder {
+    SortOrder { sort: Some((key.to_owned(), is_descending)), ..SortOrder::default() }
 }
 
-fn searched(text: &str) -> Order {
-    Order { search: text.to_owned(), ..Order::default() }
+fn searched(text: &str) -> SortOrder {
+    SortOrder { search: text.to_owned(), ..SortOrder::default() }
 }
 
 fn cells(query: Query, table: &EventTable, key: &str) -> Vec<Cell> {
-    let column = table.headings().iter().position(|heading| heading.key == key).unwrap();
+    let column = table.columns().iter().position(|heading| heading.key == key).unwrap();
     let rows = table.rows(query, 0..table.len()).unwrap();
     rows.into_iter().map(|mut row| row.swap_remove(column)).collect()
 }
@@ -66,13 +71,18 @@ fn each_group_links_to_just_its_events() {
     let recording = open(testdata("shop.jfr"));
     for field in ["customer", "status", "eventThread", "stackTrace"] {
         let (types, by) = (vec![REQUEST.to_owned()], vec![field.to_owned()]);
-        let options =
-            Options { breakdown: Breakdown { types, by, measure: None }, ..Options::default() };
-        let sheet =
-            views::find(EVENTS_BY_FIELD).unwrap().sheet(everything(&recording), &options).unwrap();
+        let options = TableOptions {
+            breakdown: EventGrouping { types, by, measure: None },
+            ..TableOptions::default()
+        };
+        let sheet = catalog::find(EVENTS_BY_FIELD.name)
+            .unwrap()
+            .sheet(everything(&recording), &options)
+            .unwrap();
         for (row, link) in sheet.table.rows.iter().zip(&sheet.links) {
-            let selection = Selection::default().narrowed(&link.topic.as_ref().unwrap().filters);
-            let events = table(query(&recording, &selection), &[REQUEST], Order::default());
+            let selection =
+                Selection::default().narrowed(&link.event_set.as_ref().unwrap().filters);
+            let events = table(query(&recording, &selection), &[REQUEST], SortOrder::default());
             assert_eq!(row[1], Cell::Integer(events.len() as i64), "{row:?}");
         }
     }
@@ -87,11 +97,10 @@ fn any_column_sorts_either_way_with_missing_values_last() {
     for (file, types) in cases {
         let recording = open(testdata(file));
         let query = everything(&recording);
-        let unsorted = table(query, types, Order::default());
+        let unsorted = table(query, types, SortOrder::default());
         assert_eq!(unsorted.len(), types.iter().map(|name| recording.count(name)).sum::<usize>());
-        for (heading, is_descending) in unsorted.headings().iter().cartesian_product([false, true])
-        {
-            let (missing, mut expected): (Vec<_>, Vec<_>) = cells(query, &unsorted, &heading.key)
+        for (column, is_descending) in unsorted.columns().iter().cartesian_product([false, true]) {
+            let (missing, mut expected): (Vec<_>, Vec<_>) = cells(query, &unsorted, &column.key)
                 .into_iter()
                 .sorted()
                 .partition(|it| *it == Cell::Null);
@@ -99,8 +108,8 @@ fn any_column_sorts_either_way_with_missing_values_last() {
                 expected.reverse();
             }
             expected.extend(missing);
-            let table = table(query, types, sorted(&heading.key, is_descending));
-            assert!(cells(query, &table, &heading.key) == expected, "{} in {file}", heading.key);
+            let table = table(query, types, sorted(&column.key, is_descending));
+            assert!(cells(query, &table, &column.key) == expected, "{} in {file}", column.key);
         }
     }
 }
@@ -129,15 +138,15 @@ fn a_page_decoded_alone_equals_that_stretch_of_the_whole() {
     let slowest = table.event(query, 59_999).unwrap().unwrap();
     assert_eq!(slowest.record.get("duration").as_integer(), last_page[49][1].as_integer());
     assert_eq!(slowest.stack[0].0.name, "Shop.handle");
-    let itself = Selection::default().narrowed(&slowest.topic.unwrap().filters);
-    assert_eq!(self::table(query.with(&itself), &[REQUEST], Order::default()).len(), 1);
+    let itself = Selection::default().narrowed(&slowest.event_set.unwrap().filters);
+    assert_eq!(self::table(query.with(&itself), &[REQUEST], SortOrder::default()).len(), 1);
     assert!(table.event(query, 60_000).unwrap().is_none());
 }
 
 #[test]
 fn categories_add_up_to_all_events() {
     let recording = open(testdata("shop.jfr"));
-    let tree = browser::categories(everything(&recording)).unwrap();
+    let tree = events::categories(everything(&recording)).unwrap();
     let all = total(&view("events-by-count shop.jfr"), "count");
     assert_eq!(tree.iter().map(|branch| branch.count).sum::<i64>(), all);
     let shop = tree.iter().find(|branch| branch.label == "Shop").unwrap();

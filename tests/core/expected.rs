@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use debrief::analysis::{Source, events, methods};
+use debrief::analysis::cpu::methods;
+use debrief::analysis::events::listing;
+use debrief::jvm::Source;
 use debrief::query::{Aggregate, By, Cell, Grouping, Input, Table};
 use debrief::store::Stack;
 
@@ -49,7 +51,7 @@ fn check(path: &Path) {
         assert_eq!(blocks.map(|block| block.chunk as u64 + 1).max(), Some(chunks), "{file}");
     }
 
-    let mut counts = figures(&events::by_count(query).unwrap().table);
+    let mut counts = figures(&listing::by_count(query).unwrap().table);
     if json["complete"] == false {
         counts.retain(|name, _| json["counts"].get(name).is_some());
     }
@@ -78,7 +80,7 @@ fn check(path: &Path) {
     let own = figures(
         &methods::hot_methods(
             query,
-            &debrief::analysis::views::Options {
+            &debrief::analysis::table::TableOptions {
                 source: Some(samples),
                 keeps_hidden_frames: true,
                 ..Default::default()

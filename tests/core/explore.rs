@@ -2,18 +2,28 @@
 
 use std::io;
 
-use debrief::analysis::flame::{Graph, Highlight, Layout, LayoutOptions, Shape};
-use debrief::analysis::profile::Profile;
-use debrief::analysis::timeline::{self, Bins};
-use debrief::analysis::views::{self, EVENTS_BY_FIELD, Options, VIEWS};
-use debrief::analysis::{Source, browser, events, gc, lanes, methods, series, summary, threads};
-use debrief::export::stacks::{Format, Request};
-use debrief::query::{Clock, During, Filter, Input, Order, Query, Selection, TimeMode, TimeRange};
+use debrief::analysis::bins::Bins;
+use debrief::analysis::cpu::methods;
+use debrief::analysis::events::listing;
+use debrief::analysis::events::tables::EVENTS_BY_FIELD;
+use debrief::analysis::flame::{FlameLayout, Graph, Highlight, LayoutOptions, Shape};
+use debrief::analysis::profile::RowProfile;
+use debrief::analysis::runtime::summary;
+use debrief::analysis::table::TableOptions;
+use debrief::analysis::threads::pools;
+use debrief::analysis::timeline;
+use debrief::analysis::timeline::{gc_chart, lanes, series};
+use debrief::catalog::TABLES;
+use debrief::export::stacks::{ExportRequest, StackFormat};
+use debrief::export::{events, stacks, table};
+use debrief::jvm::Source;
+use debrief::model::TimeRange;
+use debrief::query::{Clock, During, Filter, Input, Query, Selection, SortOrder, TimeMode};
 use debrief::store::Recording;
-use debrief::{Error, Result, Task, export};
+use debrief::{Error, Result, Task, catalog};
 
-pub fn request<'a>(format: Format, source: &'a Source, shape: &'a Shape) -> Request<'a> {
-    Request {
+pub fn request<'a>(format: StackFormat, source: &'a Source, shape: &'a Shape) -> ExportRequest<'a> {
+    ExportRequest {
         format,
         source,
         shape,
@@ -34,34 +44,34 @@ pub fn explore(recording: &Recording, is_asked: &dyn Fn(usize) -> bool) -> Vec<E
     let of_source = |source: &Source| -> Result<()> {
         let table = methods::hot_methods(
             query,
-            &Options { source: Some(source.clone()), ..Default::default() },
+            &TableOptions { source: Some(source.clone()), ..Default::default() },
         )?
         .table;
-        export::table::write_text(&mut io::sink(), &table, &clock).unwrap();
+        table::write_text(&mut io::sink(), &table, &clock).unwrap();
         let shape = Shape { by_thread: true, by_class: true, by_line: true, ..Shape::default() };
         let graph = Graph::of(query, source, &shape)?;
-        for format in Format::ALL {
-            let export = export::stacks::prepare(query, request(format, source, &shape))?;
+        for format in StackFormat::ALL {
+            let export = stacks::prepare(query, request(format, source, &shape))?;
             export.write(&mut io::sink()).unwrap();
         }
         let options = LayoutOptions { with_frame_kinds: true, ..LayoutOptions::default() };
-        let layout = Layout::new(query, graph.clone(), &options)?;
+        let layout = FlameLayout::new(query, graph.clone(), &options)?;
         let highlight = Highlight::new(graph, &layout.path(layout.boxes.len() - 1)).unwrap();
         highlight.details(query)?;
-        threads::pools(query, source)?;
+        pools::pools(query, source)?;
         source.period(query)?;
         timeline::density(query, source, bins, None).map(drop)
     };
     let mut results = Vec::from_iter(asked(&Source::NAMED, is_asked).map(of_source));
     results.extend(ask_views(query, is_asked));
     results.push(summary::headline(query).map(drop));
-    results.push(events::by_count(query).map(drop));
+    results.push(listing::by_count(query).map(drop));
     results.push(timeline::vitals(query, bins).map(drop));
-    let listing = events::Listing { limit: 8, stack_depth: 3, reveals_secrets: false };
+    let listing = listing::EventRecords { limit: 8, stack_depth: 3, reveals_secrets: false };
     for ty in asked(recording.event_types().filter(|ty| ty.count > 0), is_asked) {
-        let printed = events::list(query, std::slice::from_ref(ty), &listing, |event| {
-            export::events::write_text(&mut io::sink(), &event, &clock).unwrap();
-            export::events::write_json(&mut io::sink(), &event).unwrap();
+        let printed = listing::list(query, std::slice::from_ref(ty), &listing, |event| {
+            events::write_text(&mut io::sink(), &event, &clock).unwrap();
+            events::write_json(&mut io::sink(), &event).unwrap();
             Ok(())
         });
         results.extend([printed.map(drop), browse(query, &ty.name, bins)]);
@@ -79,13 +89,20 @@ fn asked<T>(
 /// Sorts, searches and groups a type by its last field, and plots a number.
 fn browse(query: Query, event_type: &str, bins: Bins) -> Result<()> {
     let types = vec![event_type.to_owned()];
-    let field = browser::fields(query.recording, &types).pop().map(|field| field.name);
-    let measure = browser::quantities(query.recording, &types).pop().map(|field| field.name);
+    let field =
+        debrief::analysis::events::fields(query.recording, &types).pop().map(|field| field.name);
+    let measure = debrief::analysis::events::quantities(query.recording, &types)
+        .pop()
+        .map(|field| field.name);
     for search in ["", "1"] {
         let sort = field.clone().map(|field| (field, true));
-        let order = Order { sort, search: search.to_owned(), limit: Some(3) };
-        let request = browser::Request { types: types.clone(), order, reveals_secrets: false };
-        let table = browser::EventTable::new(query, &request)?;
+        let order = SortOrder { sort, search: search.to_owned(), limit: Some(3) };
+        let request = debrief::analysis::events::EventQuery {
+            types: types.clone(),
+            order,
+            reveals_secrets: false,
+        };
+        let table = debrief::analysis::events::EventTable::new(query, &request)?;
         table.rows(query, 0..3)?;
         table.event(query, 0)?;
     }
@@ -96,9 +113,10 @@ fn browse(query: Query, event_type: &str, bins: Bins) -> Result<()> {
         None,
         bins,
     )?;
-    let breakdown = browser::Breakdown { types, by: Vec::from_iter(field), measure };
-    views::find(EVENTS_BY_FIELD)?
-        .sheet(query, &Options { breakdown, ..Options::default() })
+    let breakdown =
+        debrief::analysis::table::EventGrouping { types, by: Vec::from_iter(field), measure };
+    catalog::find(EVENTS_BY_FIELD.name)?
+        .sheet(query, &TableOptions { breakdown, ..TableOptions::default() })
         .map(drop)
 }
 
@@ -109,30 +127,33 @@ fn ask_views(all: Query, is_asked: &dyn Fn(usize) -> bool) -> Vec<Result<()>> {
     let sleeps = Selection { range: TimeRange::ALL, filters: vec![Filter::During(during)] };
     let recording = all.recording;
     let is_empty = recording.event_types().all(|ty| ty.count == 0);
-    let views = asked(VIEWS.iter(), is_asked).map(|view| {
+    let views = asked(TABLES.iter(), is_asked).map(|view| {
         let query = if view.name == "slowest-events" { all.with(&sleeps) } else { all };
-        view.sheet(query, &Options::default()).and_then(|sheet| {
+        view.sheet(query, &TableOptions::default()).and_then(|sheet| {
             let table = &sheet.table;
             assert_eq!(sheet.links.len(), table.rows.len(), "{}", view.name);
-            assert!(table.rows.iter().all(|row| row.len() == table.headings.len()));
+            assert!(table.rows.iter().all(|row| row.len() == table.columns.len()));
             let is_mute = table.rows.is_empty() && table.notes.is_empty();
             assert!(is_empty || !is_mute, "{} is mute", view.name);
             let Some(link) = sheet.links.first() else { return Ok(()) };
-            let Some(topic) = &link.topic else { return Ok(()) };
+            let Some(event_set) = &link.event_set else { return Ok(()) };
             if link.is_expandable {
-                view.sheet(query, &Options { parents: vec![topic.clone()], ..Options::default() })?;
+                view.sheet(
+                    query,
+                    &TableOptions { parents: vec![event_set.clone()], ..TableOptions::default() },
+                )?;
             }
-            Profile::of(query, topic, None).map(drop)
+            RowProfile::of(query, event_set, None).map(drop)
         })
     });
     let bins = Bins::covering(TimeRange::of(0, recording.duration_ns), 100);
-    let request = lanes::Request {
+    let request = lanes::LaneQuery {
         source: Source::Activity,
         with_holders: true,
         expanded: Some(Default::default()),
         shown: 0..20,
         bins,
     };
-    let charts = [lanes::of(all, &request).map(drop), gc::chart(all, bins).map(drop)];
+    let charts = [lanes::of(all, &request).map(drop), gc_chart::chart(all, bins).map(drop)];
     views.chain(charts).collect()
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use assert_cmd::prelude::*;
-use debrief::analysis::Source;
 use debrief::analysis::flame::{Graph, Shape, Step, StepKind};
-use debrief::export::stacks::{Format, prepare};
+use debrief::export::stacks::{StackFormat, prepare};
+use debrief::jvm::Source;
 use itertools::Itertools;
 use prost::Message;
 use serde_json::Value;
@@ -227,7 +227,7 @@ fn steps_apply_and_are_named() {
         graph.labels().iter().filter_map(|it| it.method()).find(|it| it.name == "Shop.handle");
     let steps = vec![Step { kind: StepKind::Focus, method: method.unwrap().clone() }];
     let (shape, mut json) = (Shape { steps, ..Shape::default() }, Vec::new());
-    prepare(query, request(Format::Speedscope, &Source::Cpu, &shape))
+    prepare(query, request(StackFormat::Speedscope, &Source::Cpu, &shape))
         .unwrap()
         .write(&mut json)
         .unwrap();
@@ -242,7 +242,7 @@ fn steps_apply_and_are_named() {
 fn an_export_does_not_depend_on_what_was_asked_before() {
     let (fresh, used) = (open(testdata("shop.jfr")), open(testdata("shop.jfr")));
     Graph::of(everything(&used), &Source::Allocation, &Shape::default()).unwrap();
-    for format in Format::ALL {
+    for format in StackFormat::ALL {
         let [first, second] = [&fresh, &used].map(|recording| {
             let (shape, mut bytes) = (Shape::default(), Vec::new());
             let export = prepare(everything(recording), request(format, &Source::Cpu, &shape));

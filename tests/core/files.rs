@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use debrief::analysis::Source;
 use debrief::analysis::flame::Shape;
+use debrief::jvm::Source;
 use debrief::store::{Access, Recording};
 use debrief::{Result, Task};
 

@@ -1,11 +1,14 @@
 //! Flame graphs of every shape, against paths worked out one event at a time.
 
-use debrief::analysis::Source;
+use debrief::analysis::bins::Bins;
 use debrief::analysis::flame::{
-    Details, Graph, Highlight, Label, Layout, LayoutOptions, Order, Shape, Step, StepKind,
+    FlameLayout, FrameDetails, Graph, Highlight, Label, LayoutOptions, Shape, SiblingOrder, Step,
+    StepKind,
 };
-use debrief::analysis::timeline::{self, Bins};
-use debrief::query::{Query, Selection, TimeRange};
+use debrief::analysis::timeline;
+use debrief::jvm::Source;
+use debrief::model::TimeRange;
+use debrief::query::{Query, Selection};
 use itertools::Itertools;
 
 use crate::model::{CHUNKS, Event, Model, TRUNCATED};
@@ -121,11 +124,11 @@ fn steps_apply_alone_and_in_order() {
     }
 }
 
-fn lay_out(query: Query, options: &LayoutOptions) -> Layout {
-    Layout::new(query, Graph::of(query, &source(), &plain()).unwrap(), options).unwrap()
+fn lay_out(query: Query, options: &LayoutOptions) -> FlameLayout {
+    FlameLayout::new(query, Graph::of(query, &source(), &plain()).unwrap(), options).unwrap()
 }
 
-fn name_of(layout: &Layout, index: usize) -> String {
+fn name_of(layout: &FlameLayout, index: usize) -> String {
     layout.path(index).iter().map(Label::name).join(";")
 }
 
@@ -140,7 +143,7 @@ fn boxes_have_the_weight_of_their_stacks_and_lie_within_their_parents() {
     let totals = sums(prefixes.map(|prefix| (prefix, 1)));
     let own = sums(paths.iter().map(|path| (path.join(";"), 1)));
 
-    for order in [Order::Alphabetical, Order::HeaviestFirst] {
+    for order in [SiblingOrder::Alphabetical, SiblingOrder::HeaviestFirst] {
         let options = LayoutOptions { order, ..LayoutOptions::default() };
         let layout = lay_out(query(&CHUNKS.recording, &selection), &options);
         let boxes = || layout.boxes.iter().enumerate().map(|(at, it)| (name_of(&layout, at), it));
@@ -155,8 +158,8 @@ fn boxes_have_the_weight_of_their_stacks_and_lie_within_their_parents() {
             }
             assert_eq!(edge + layout.own(parent), parent.offset + parent.total);
             assert!(match order {
-                Order::Alphabetical => children.is_sorted_by_key(|it| layout.label(it)),
-                Order::HeaviestFirst => children.is_sorted_by_key(|it| -it.total),
+                SiblingOrder::Alphabetical => children.is_sorted_by_key(|it| layout.label(it)),
+                SiblingOrder::HeaviestFirst => children.is_sorted_by_key(|it| -it.total),
             });
         }
     }
@@ -193,9 +196,9 @@ fn a_search_counts_each_matching_stack_once() {
 }
 
 /// The heaviest box whose name has `part`, with its path.
-fn highlight(shape: &Shape, part: &str) -> (Highlight, Details, Path) {
+fn highlight(shape: &Shape, part: &str) -> (Highlight, FrameDetails, Path) {
     let query = everything(&CHUNKS.recording);
-    let layout = Layout::new(query, graph(shape), &LayoutOptions::default()).unwrap();
+    let layout = FlameLayout::new(query, graph(shape), &LayoutOptions::default()).unwrap();
     let named = layout.boxes.iter().positions(|it| layout.label(it).name().contains(part));
     let path = layout.path(named.min_by_key(|&at| -layout.boxes[at].total).unwrap());
     let highlight = Highlight::new(layout.graph, &path).unwrap();

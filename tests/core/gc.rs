@@ -1,5 +1,6 @@
 //! Pauses are the collector's own, whichever it is. `expected` holds their sums to the JDK's.
 
+use debrief::analysis::timeline::gc_chart;
 use itertools::Itertools;
 
 use crate::model::Model;
@@ -103,10 +104,10 @@ fn collections_alone_give_the_paused_time() {
 
 #[test]
 fn back_to_back_cycles_give_no_absurd_allocation_rate() {
-    use debrief::analysis::{gc, timeline::Bins};
+    use debrief::analysis::bins::Bins;
     let recording = open(testdata("gc-z.jfr"));
-    let bins = Bins::covering(debrief::query::TimeRange::of(0, recording.duration_ns), 1000);
-    let chart = gc::chart(everything(&recording), bins).unwrap();
+    let bins = Bins::covering(debrief::model::TimeRange::of(0, recording.duration_ns), 1000);
+    let chart = gc_chart::chart(everything(&recording), bins).unwrap();
     let peak = chart.allocation_rate.iter().map(|point| point.1).fold(0.0, f64::max);
     // The shop allocates a few hundred MiB a second, of which the heap's growth shows a part.
     assert!((1e7..1e9).contains(&peak), "{peak}");

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use debrief::query::{Aggregate, By, Cell, Dimension, Grouping, Input, Selection, TimeRange};
-use debrief::store::Unit;
+use debrief::model::{TimeRange, Unit};
+use debrief::query::{Aggregate, By, Cell, Dimension, Grouping, Input, Selection};
 use itertools::Itertools;
 
 use crate::model::{CHUNKS, Event, covered};
@@ -139,6 +139,6 @@ fn figures_skip_missing_values_and_know_their_units() {
         .unwrap();
     let total = (i128::from(i64::MAX) + 1499) as f64;
     assert_eq!(table.rows, [[total.into(), (-1000).into(), 1_500_000_000.into(), Cell::Null]]);
-    let units = table.headings.iter().map(|heading| heading.unit).collect_vec();
+    let units = table.columns.iter().map(|column| column.unit).collect_vec();
     assert_eq!(units, [Unit::Bytes, Unit::Nanoseconds, Unit::Nanoseconds, Unit::Plain]);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use debrief::analysis::views;
+use debrief::catalog;
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -61,7 +61,10 @@ fn every_view_of_the_jdk_exists() {
     let names = lists.lines().filter(|line| line.starts_with(' ')).flat_map(str::split_whitespace);
     let names = names.collect_vec();
     assert!(names.len() > 70);
-    assert_eq!(names.into_iter().filter(|name| views::find(name).is_err()).collect_vec(), [""; 0]);
+    assert_eq!(
+        names.into_iter().filter(|name| catalog::find(name).is_err()).collect_vec(),
+        [""; 0]
+    );
 }
 
 /// A view, a recording, and our key for each of their columns. The first names the row.
@@ -136,7 +139,7 @@ const SEQUENCES: &[(&str, &str, &[&str])] = &[
 fn logs_and_forms_have_the_jdk_s_figures() {
     for &(name, file, keys) in SEQUENCES {
         let (mut theirs, ours) = (theirs(name, file), view(&format!("{name} {file}")));
-        if views::find(name).unwrap().is_form {
+        if catalog::find(name).unwrap().is_form {
             theirs = vec![theirs.into_iter().filter_map(|line| line.get(1).cloned()).collect()];
         }
         assert_eq!(theirs.len(), rows(&ours).len(), "{name}");

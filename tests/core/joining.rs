@@ -3,8 +3,8 @@
 use std::fs;
 
 use debrief::Task;
-use debrief::analysis::Source;
 use debrief::analysis::flame::Shape;
+use debrief::jvm::Source;
 use debrief::store::{FileChange, Recording, recordings_in};
 
 use crate::builder::Folder;

@@ -1,16 +1,17 @@
 //! Lanes gather threads that belong together, and hold the time of their events.
 
-use debrief::analysis::lanes::{self, Lane, Request};
-use debrief::analysis::timeline::Bins;
-use debrief::analysis::{Activity, Source};
-use debrief::query::TimeRange;
+use debrief::analysis::bins::Bins;
+use debrief::analysis::timeline::lanes;
+use debrief::analysis::timeline::lanes::{Lane, LaneQuery};
+use debrief::jvm::{Activity, Source};
+use debrief::model::TimeRange;
 use debrief::store::Recording;
 
 use crate::model::CHUNKS;
 use crate::support::{everything, open, testdata};
 
 fn lanes_of(recording: &Recording, source: Source, expanded: &[&str]) -> Vec<Lane> {
-    let request = Request {
+    let request = LaneQuery {
         with_holders: source == Source::Lock,
         source,
         expanded: Some(expanded.iter().map(|&name| name.to_owned()).collect()),

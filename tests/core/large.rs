@@ -1,8 +1,8 @@
 //! What only large recordings do, at the least size that brings it about.
 
 use debrief::Task;
-use debrief::analysis::Source;
 use debrief::analysis::flame::Shape;
+use debrief::jvm::Source;
 use debrief::store::{Access, Recording};
 use itertools::Itertools;
 

@@ -1,7 +1,7 @@
 //! Idle waits are set apart, and a time budget accounts for all of its interval.
 
-use debrief::analysis::Source;
-use debrief::analysis::profile::Histogram;
+use debrief::analysis::histogram::Histogram;
+use debrief::jvm::Source;
 use debrief::query::Selection;
 use itertools::Itertools;
 
@@ -198,7 +198,9 @@ fn elapsed_time_is_running_time_and_the_waits_that_are_not_idle() {
 
 #[test]
 fn a_draft_of_a_large_budget_is_close_and_says_that_it_is_one() {
-    use debrief::query::{During, Filter, Query};
+    use debrief::query::During;
+    use debrief::query::Filter;
+    use debrief::query::Query;
     let (_folder, path) = crate::overwriting::write_large_file();
     let recording = crate::support::open(path);
     let during = During {
@@ -209,7 +211,7 @@ fn a_draft_of_a_large_budget_is_close_and_says_that_it_is_one() {
     let selection = Selection { filters: vec![Filter::During(during)], ..Selection::default() };
     let [exact, draft] = [debrief::Task::default(), debrief::Task::draft()].map(|task| {
         let query = Query::new(&recording, &selection, &task);
-        let sheet = debrief::analysis::views::find("time-budget")
+        let sheet = debrief::catalog::find("time-budget")
             .unwrap()
             .sheet(query, &Default::default())
             .unwrap();

@@ -1,14 +1,15 @@
 //! Allocation, leaks, class histograms and native memory.
 
-use debrief::analysis::series::{Gauge, series};
-use debrief::analysis::timeline::Bins;
+use debrief::analysis::bins::Bins;
+use debrief::analysis::timeline::series::{Gauge, series};
+use debrief::model::TimeRange;
 use debrief::query::Input;
-use debrief::query::TimeRange;
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::support::{Run, assert_has, column, debrief, everything, notes, open, row, rows};
-use crate::support::{testdata, total, view};
+use crate::support::{
+    Run, assert_has, column, debrief, everything, notes, open, row, rows, testdata, total, view,
+};
 
 #[test]
 fn allocation_adds_up_to_its_flame_graph_however_it_is_split() {

@@ -6,8 +6,9 @@ use std::process::Command;
 use std::sync::Arc;
 
 use debrief::Task;
-use debrief::analysis::notes::advice::Jdk;
-use debrief::analysis::{source_files, timing};
+use debrief::analysis::cpu::{source_files, timing};
+use debrief::jvm::advice::Jdk;
+use debrief::jvm::event;
 use debrief::store::Method;
 use itertools::Itertools;
 use serde_json::Value;
@@ -40,7 +41,7 @@ fn timing_has_the_planted_calls() {
 
 #[test]
 fn a_range_has_the_difference_of_two_readings() {
-    let readings = TIMING.of_type(timing::TIMING);
+    let readings = TIMING.of_type(event::METHOD_TIMING);
     let readings =
         readings.filter(|it| it.record.get("method").get("name").as_text() == Some("quote"));
     let readings = readings.sorted_by_key(|event| event.start).collect_vec();
@@ -66,7 +67,8 @@ fn a_range_has_the_difference_of_two_readings() {
 
 #[test]
 fn traced_calls_have_percentiles_and_callers() {
-    let calls = TIMING.of_type(timing::TRACE).map(|event| event.duration).sorted().collect_vec();
+    let calls =
+        TIMING.of_type(event::METHOD_TRACE).map(|event| event.duration).sorted().collect_vec();
     let traced = view("method-calls shop-timing.jfr");
     let recount = row(&traced, "method", "Shop$Inventory.recount");
     assert_eq!(
@@ -91,14 +93,14 @@ fn every_grain_counts_recursion_once() {
         ("class", |frame| outer(&frame.name).to_owned()),
         ("package", |frame| outer(outer(&frame.name)).to_owned()),
     ];
-    for (grain, name) in grains {
+    for (granularity, name) in grains {
         let stacks = CHUNKS.of_type("jdk.ExecutionSample").map(|event| {
             event.frames().iter().filter(|frame| !frame.is_hidden).map(name).collect_vec()
         });
         let stacks = stacks.collect_vec();
-        let hot = view(&format!("hot-methods shop-chunks.jfr --by {grain}"));
+        let hot = view(&format!("hot-methods shop-chunks.jfr --by {granularity}"));
         let found = |figure: &str| {
-            let key = |row: &Value| match grain {
+            let key = |row: &Value| match granularity {
                 "line" => {
                     format!(
                         "{}:{}",
@@ -106,19 +108,23 @@ fn every_grain_counts_recursion_once() {
                         row["line"].as_i64().unwrap_or(0)
                     )
                 }
-                _ => row[grain].as_str().unwrap().to_owned(),
+                _ => row[granularity].as_str().unwrap().to_owned(),
             };
             sums(rows(&hot).iter().map(|row| (key(row), row[figure].as_i64().unwrap())))
         };
-        assert_eq!(found("self"), sums(stacks.iter().map(|it| (it.last().unwrap(), 1))), "{grain}");
+        assert_eq!(
+            found("self"),
+            sums(stacks.iter().map(|it| (it.last().unwrap(), 1))),
+            "{granularity}"
+        );
         let mut totals = sums(stacks.iter().flat_map(|it| it.iter().unique()).map(|it| (it, 1)));
         let mut found = found("total");
-        if grain == "method" {
+        if granularity == "method" {
             // Overloads have a row each, and the model does not tell them apart.
             totals.retain(|name, _| name.starts_with("Shop"));
             found.retain(|name, _| name.starts_with("Shop"));
         }
-        assert_eq!(found, totals, "{grain}");
+        assert_eq!(found, totals, "{granularity}");
     }
 }
 
@@ -152,12 +158,13 @@ fn method(name: &str) -> Arc<Method> {
 #[test]
 fn a_plan_leaves_out_what_the_jvm_cannot_time() {
     let [quote, lambda] = [QUOTE, "Shop$$Lambda"].map(method);
-    let plan = timing::plan(&Jdk::new(25), timing::TIMING, &[quote.clone(), lambda.clone(), quote]);
+    let plan =
+        timing::plan(&Jdk::new(25), event::METHOD_TIMING, &[quote.clone(), lambda.clone(), quote]);
     assert_has(&plan.option.unwrap(), "jdk.MethodTiming#filter=Shop$Pricing::quote,");
     assert_has(&plan.warnings.join(" "), "generated at run time");
     assert_has(&plan.warnings.join(" "), "distorts");
     assert_eq!(
-        timing::plan(&Jdk::new(25), timing::TRACE, &[lambda, method("Shop.lambda$")]).option,
+        timing::plan(&Jdk::new(25), event::METHOD_TRACE, &[lambda, method("Shop.lambda$")]).option,
         None
     );
 }
@@ -170,9 +177,10 @@ fn the_jdk_records_the_calls_of_a_plan() {
     let source = testdata("workloads/Shop.java");
     Command::new(bin.join("javac")).arg("-d").arg(folder.path()).arg(source).text();
     let methods = [QUOTE, "Shop$Ledger.post", "Shop.lambda$main$1"].map(method);
-    for (event_type, name, key) in
-        [(timing::TIMING, "method-timing", "invocations"), (timing::TRACE, "method-calls", "count")]
-    {
+    for (event_type, name, key) in [
+        (event::METHOD_TIMING, "method-timing", "invocations"),
+        (event::METHOD_TRACE, "method-calls", "count"),
+    ] {
         let option = timing::plan(&Jdk::new(25), event_type, &methods).option.unwrap();
         let script = format!("\"$0\" {option} -cp . Shop 100");
         Command::new("sh").args(["-c", &script]).arg(bin.join("java")).current_dir(&folder).text();

@@ -6,8 +6,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use debrief::analysis::events::{self, Listing};
-use debrief::query::TimeRange;
+use debrief::analysis::events::listing;
+use debrief::analysis::events::listing::EventRecords;
+use debrief::model::TimeRange;
 use debrief::store::{Record, Recording, Value};
 
 use crate::support::{Sums, everything, open, sums, testdata};
@@ -42,9 +43,10 @@ impl Model {
     pub fn of(path: impl AsRef<Path>) -> Self {
         let recording = open(path);
         let types: Vec<_> = recording.event_types().cloned().collect();
-        let listing = Listing { limit: usize::MAX, stack_depth: usize::MAX, reveals_secrets: true };
+        let listing =
+            EventRecords { limit: usize::MAX, stack_depth: usize::MAX, reveals_secrets: true };
         let mut events = Vec::new();
-        events::list::<debrief::Error>(everything(&recording), &types, &listing, |record| {
+        listing::list::<debrief::Error>(everything(&recording), &types, &listing, |record| {
             let start = record.get("startTime").as_integer().unwrap() - recording.start_ns;
             let duration = record.get("duration").as_integer().unwrap_or(0);
             events.push(Event { record, start, duration });

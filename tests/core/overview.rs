@@ -1,12 +1,14 @@
 //! The diagnosis, the glances and the report, on programs whose troubles are known.
 
-use debrief::analysis::Activity;
-use debrief::analysis::overview::{
-    Finding, GLANCES, Lead, Limit, Severity, diagnosis, findings, rule_names, warm_up,
+use debrief::analysis::diagnosis::{
+    Drilldown, Finding, Limit, Severity, TOP_LISTS, diagnosis, findings, rule_names, warm_up,
 };
-use debrief::analysis::views::{self, Options};
-use debrief::export::report::overview_markdown;
-use debrief::query::{Filter, Query, Selection, ThreadPattern, TimeRange, units};
+use debrief::analysis::table::TableOptions;
+use debrief::catalog;
+use debrief::export::overview::overview_markdown;
+use debrief::jvm::Activity;
+use debrief::model::{TimeRange, units};
+use debrief::query::{Filter, Query, Selection, ThreadPattern};
 use debrief::store::Recording;
 use itertools::Itertools;
 
@@ -17,34 +19,36 @@ use crate::support::{
     profiled, query, row, testdata, view,
 };
 
-/// Follows a lead as the window does, and returns the text of its row.
+/// Follows a drilldown as the window does, and returns the text of its row.
 #[track_caller]
-pub fn assert_leads_somewhere(query: Query, lead: &Lead) -> String {
-    let mut selection = query.selection.narrowed(&lead.filters);
-    selection.range = lead.range.unwrap_or(selection.range);
-    let Some(name) = lead.view else { return lead.source.as_ref().unwrap().title().to_owned() };
-    let options = Options { source: lead.source.clone(), ..Options::default() };
-    let sheet = views::find(name).unwrap().sheet(query.with(&selection), &options).unwrap();
-    let Some(topic) = &lead.row else { return String::new() };
-    let row = sheet.links.iter().position(|link| link.topic.as_ref() == Some(topic));
-    let row = &sheet.table.rows[row.unwrap_or_else(|| panic!("{name} lacks {topic:?}"))];
+pub fn assert_leads_somewhere(query: Query, drilldown: &Drilldown) -> String {
+    let mut selection = query.selection.narrowed(&drilldown.filters);
+    selection.range = drilldown.range.unwrap_or(selection.range);
+    let Some(name) = drilldown.view else {
+        return drilldown.source.as_ref().unwrap().title().to_owned();
+    };
+    let options = TableOptions { source: drilldown.source.clone(), ..TableOptions::default() };
+    let sheet = catalog::find(name).unwrap().sheet(query.with(&selection), &options).unwrap();
+    let Some(event_set) = &drilldown.row else { return String::new() };
+    let row = sheet.links.iter().position(|link| link.event_set.as_ref() == Some(event_set));
+    let row = &sheet.table.rows[row.unwrap_or_else(|| panic!("{name} lacks {event_set:?}"))];
     row.iter().cloned().filter_map(|cell| cell.into_text()).join(" ")
 }
 
-fn assert_all_lead_somewhere(recording: &Recording) {
+fn assert_all_drilldown_somewhere(recording: &Recording) {
     let query = everything(recording);
     let (diagnosis, findings) = (diagnosis(query).unwrap(), findings(query).unwrap());
-    let items = GLANCES.iter().flat_map(|glance| {
-        let glance = glance(query).unwrap();
-        assert!(glance.items.len() <= 5 && glance.items.is_empty() != glance.note.is_empty());
-        glance.items
+    let items = TOP_LISTS.iter().flat_map(|top_list| {
+        let top_list = top_list(query).unwrap();
+        assert!(top_list.items.len() <= 5 && top_list.items.is_empty() != top_list.note.is_empty());
+        top_list.items
     });
     assert!(findings.found.is_sorted_by_key(|it| it.severity));
-    (items.map(|item| item.lead))
-        .chain(diagnosis.lead)
+    (items.map(|item| item.drilldown))
+        .chain(diagnosis.drilldown)
         .chain(diagnosis.breakdown.into_iter().map(|it| it.2))
-        .chain(findings.found.into_iter().filter_map(|it| it.lead))
-        .for_each(|lead| drop(assert_leads_somewhere(query, &lead)));
+        .chain(findings.found.into_iter().filter_map(|it| it.drilldown))
+        .for_each(|drilldown| drop(assert_leads_somewhere(query, &drilldown)));
 }
 
 fn found(query: Query, rule: &str) -> Option<Finding> {
@@ -61,10 +65,10 @@ fn the_shop_is_limited_by_locks_and_each_planted_cause_is_one_click_away() {
     let recording = open(testdata("shop.jfr"));
     let query = everything(&recording);
     let diagnosis = diagnosis(query).unwrap();
-    assert_eq!((diagnosis.limit, diagnosis.lead.unwrap().view), (Limit::Locks, Some("locks")));
+    assert_eq!((diagnosis.limit, diagnosis.drilldown.unwrap().view), (Limit::Locks, Some("locks")));
     assert!(diagnosis.sentence.starts_with("Locks limit this program"));
-    let firsts = GLANCES.iter().map(|glance| glance(query).unwrap().items.remove(0));
-    let rows = firsts.map(|item| assert_leads_somewhere(query, &item.lead)).join("\n");
+    let firsts = TOP_LISTS.iter().map(|top_list| top_list(query).unwrap().items.remove(0));
+    let rows = firsts.map(|item| assert_leads_somewhere(query, &item.drilldown)).join("\n");
     for (rule, cause) in [
         ("hot-method", "Shop$Pricing.quote"),
         ("lock-contention", "Shop$Inventory"),
@@ -73,7 +77,7 @@ fn the_shop_is_limited_by_locks_and_each_planted_cause_is_one_click_away() {
     ] {
         assert_has(&rows, cause);
         assert_has(
-            &assert_leads_somewhere(query, &found(query, rule).unwrap().lead.unwrap()),
+            &assert_leads_somewhere(query, &found(query, rule).unwrap().drilldown.unwrap()),
             cause,
         );
     }
@@ -119,7 +123,7 @@ fn cpu_is_the_limit_only_if_the_cores_or_a_thread_are_saturated() {
         );
     }
     let indexer = diagnosis(everything(&open(testdata("runs/indexer-timed.jfr")))).unwrap();
-    assert_has(&indexer.evidence, "The busiest thread ran ");
+    assert_has(&indexer.explanation, "The busiest thread ran ");
     let locks_only = diagnosis(everything(&scripted("JavaMonitorEnter x0").0)).unwrap();
     assert_has(&locks_only.notes.join(" "), "I/O was not recorded");
 }
@@ -140,8 +144,11 @@ fn a_deadlock_comes_first() {
         let recording = open(testdata(file));
         let diagnosis = diagnosis(everything(&recording)).unwrap();
         assert!(diagnosis.sentence.starts_with("Threads are deadlocked"), "{file}");
-        let first = GLANCES[2](everything(&recording)).unwrap().items.remove(0);
-        assert_eq!([diagnosis.lead.unwrap().view, first.lead.view], [Some("deadlocks"); 2]);
+        let first = TOP_LISTS[2](everything(&recording)).unwrap().items.remove(0);
+        assert_eq!(
+            [diagnosis.drilldown.unwrap().view, first.drilldown.view],
+            [Some("deadlocks"); 2]
+        );
         assert_eq!(first.figure, "2 threads");
     }
 }
@@ -149,11 +156,11 @@ fn a_deadlock_comes_first() {
 #[test]
 fn wall_samples_name_the_site_of_a_lock_and_agree_with_the_breakdown() {
     let diagnosis = diagnosis(everything(&open(testdata("async-profiler/wall.jfr")))).unwrap();
-    assert_has(&diagnosis.evidence, "most often blocked in Shop$Inventory.reserve");
-    assert!(matches!(diagnosis.lead.unwrap().filters[..], [Filter::Frame { .. }]));
+    assert_has(&diagnosis.explanation, "most often blocked in Shop$Inventory.reserve");
+    assert!(matches!(diagnosis.drilldown.unwrap().filters[..], [Filter::Frame { .. }]));
     let blocked = diagnosis.breakdown.iter().find(|it| it.0 == Activity::Lock).unwrap().1;
     let share = units::share(blocked, diagnosis.breakdown.iter().map(|it| it.1).sum());
-    assert_has(&diagnosis.evidence, &format!("{} blocked", units::percent(share)));
+    assert_has(&diagnosis.explanation, &format!("{} blocked", units::percent(share)));
 }
 
 #[test]
@@ -167,7 +174,7 @@ fn an_empty_view_says_what_async_profiler_can_record() {
         let notes = notes(&view(&format!("{name} async-profiler/wall.jfr")));
         assert!(notes.contains(advice) && !notes.contains("newer JDK"), "{notes}");
     }
-    let locks = GLANCES[2](everything(&open(testdata("async-profiler/wall.jfr")))).unwrap();
+    let locks = TOP_LISTS[2](everything(&open(testdata("async-profiler/wall.jfr")))).unwrap();
     assert_eq!(locks.items[0].name, "A lock in Shop$Inventory.reserve");
 }
 
@@ -186,7 +193,8 @@ fn thresholds_and_throttles_are_named_with_what_they_limit() {
 fn missing_stacks_are_noted_only_where_stacks_matter() {
     let (recording, _folder) = scripted("JavaExceptionThrow x9 thrownClass=Oops");
     for (name, is_noted) in [("exception-by-type", false), ("exception-by-site", true)] {
-        let sheet = views::find(name).unwrap().sheet(everything(&recording), &Options::default());
+        let sheet =
+            catalog::find(name).unwrap().sheet(everything(&recording), &TableOptions::default());
         assert_eq!(sheet.unwrap().table.notes.join(" ").contains("no stack"), is_noted, "{name}");
     }
 }
@@ -246,8 +254,8 @@ fn each_jvm_is_judged_alone() {
         Recording::open(&paths, debrief::store::Access::Brief, &Default::default()).unwrap();
     let stalls = found(everything(&recording), "gc-stalls").unwrap();
     assert_eq!(stalls.severity, Severity::Warning, "the other JVM's time does not dilute it");
-    assert!(matches!(stalls.lead.unwrap().filters[..], [Filter::Jvm { .. }]));
-    assert_all_lead_somewhere(&recording);
+    assert!(matches!(stalls.drilldown.unwrap().filters[..], [Filter::Jvm { .. }]));
+    assert_all_drilldown_somewhere(&recording);
 }
 
 #[test]
@@ -292,18 +300,18 @@ fn a_report_holds_no_markup_secret_or_folder() {
 
 #[test]
 fn every_lead_has_its_row() {
-    ours().iter().chain(&profiled()).for_each(|path| assert_all_lead_somewhere(&open(path)));
+    ours().iter().chain(&profiled()).for_each(|path| assert_all_drilldown_somewhere(&open(path)));
 }
 
 #[test]
 #[ignore = "needs a folder of recordings in DEBRIEF_CORPUS"]
 fn the_corpus_has_its_known_findings() {
     let folder = folder_from_environment("DEBRIEF_CORPUS", "a folder of recordings");
-    let evidence =
-        |file, rule| found(everything(&open(folder.join(file))), rule).map(|it| it.evidence);
-    assert!(evidence("full-gc-g1.jfr", "full-gc").unwrap().starts_with("16 of "));
-    assert!(evidence("full-gc-cms.jfr", "full-gc").unwrap().starts_with("4 of "));
-    assert_has(&evidence("allocation-before.jfr", "boxing").unwrap(), "Integer");
-    assert_eq!(evidence("allocation-fixed.jfr", "boxing"), None);
-    corpus().iter().for_each(|path| assert_all_lead_somewhere(&open(path)));
+    let explanation =
+        |file, rule| found(everything(&open(folder.join(file))), rule).map(|it| it.explanation);
+    assert!(explanation("full-gc-g1.jfr", "full-gc").unwrap().starts_with("16 of "));
+    assert!(explanation("full-gc-cms.jfr", "full-gc").unwrap().starts_with("4 of "));
+    assert_has(&explanation("allocation-before.jfr", "boxing").unwrap(), "Integer");
+    assert_eq!(explanation("allocation-fixed.jfr", "boxing"), None);
+    corpus().iter().for_each(|path| assert_all_drilldown_somewhere(&open(path)));
 }

@@ -4,8 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use debrief::analysis::events::listing;
 use debrief::analysis::flame::Shape;
-use debrief::analysis::{Source, events};
+use debrief::jvm::Source;
 use debrief::store::{Access, Recording};
 use debrief::{Result, Task};
 use tempfile::TempDir;
@@ -51,14 +52,14 @@ fn a_large_file_reads_the_same_either_way() {
     let recordings = [open(&path), open_lasting(&path)];
     let [brief, lasting] = recordings.map(|recording| {
         assert_eq!(figures(&recording).unwrap(), expected_figures());
-        let types = events::matching_types(&recording, &["jdk.ThreadPark".to_owned()]).unwrap();
-        let listing = events::Listing { limit: 150, stack_depth: 4, reveals_secrets: false };
+        let types = listing::matching_types(&recording, &["jdk.ThreadPark".to_owned()]).unwrap();
+        let listing = listing::EventRecords { limit: 150, stack_depth: 4, reveals_secrets: false };
         let mut parks = Vec::new();
         let keep = |event| -> Result<()> {
             parks.push(event);
             Ok(())
         };
-        assert!(events::list(everything(&recording), &types, &listing, keep).unwrap());
+        assert!(listing::list(everything(&recording), &types, &listing, keep).unwrap());
         parks
     });
     assert!(brief == lasting);

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use debrief::analysis::bins::Bins;
 use debrief::analysis::flame::Shape;
-use debrief::analysis::lanes::{self, Request};
-use debrief::analysis::timeline::Bins;
-use debrief::analysis::{Activity, Source, notes};
-use debrief::query::{Selection, TimeRange};
+use debrief::analysis::timeline::lanes;
+use debrief::analysis::timeline::lanes::LaneQuery;
+use debrief::jvm::{Activity, Source, notes};
+use debrief::model::TimeRange;
+use debrief::query::Selection;
 use debrief::store::Recording;
 use itertools::Itertools;
 use serde_json::Value;
@@ -178,7 +180,7 @@ fn datadog_in_the_corpus_has_every_source() {
 
 /// The seconds that a pool's lane shows of each activity that is not idle, and of idling.
 fn lane_seconds(recording: &Recording, pool: &str) -> HashMap<Option<Activity>, f64> {
-    let request = Request {
+    let request = LaneQuery {
         source: Source::Activity,
         with_holders: false,
         expanded: Some(Default::default()),

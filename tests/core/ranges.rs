@@ -1,14 +1,16 @@
 //! The figures of adjacent ranges add up, whatever else is selected.
 
-use debrief::Task;
+use debrief::analysis::bins::Bins;
 use debrief::analysis::flame::Shape;
-use debrief::analysis::timeline::{self, Bins};
-use debrief::analysis::views::{self, Options};
-use debrief::analysis::{Source, notes, overview};
+use debrief::analysis::table::TableOptions;
+use debrief::analysis::{diagnosis, timeline};
+use debrief::jvm::{Source, notes};
+use debrief::model::TimeRange;
 use debrief::query::{
     Aggregate, By, Cell, Condition, During, Filter, FramePattern, Grouping, Input, Query,
-    Selection, ThreadPattern, TimeRange,
+    Selection, ThreadPattern,
 };
+use debrief::{Task, catalog};
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
@@ -152,9 +154,9 @@ proptest! {
             .with("bytes", "", Aggregate::Sum("size"));
         assert_adds_up(cuts, &filters, |selection| {
             let table = grouping.run(query(&CHUNKS.recording, selection)).unwrap();
-            let cells = table.rows.iter().cartesian_product(1..table.headings.len());
+            let cells = table.rows.iter().cartesian_product(1..table.columns.len());
             sums(cells.map(|(row, at)| {
-                (format!("{:?} {}", row[0], table.headings[at].key), row[at].as_integer().unwrap())
+                (format!("{:?} {}", row[0], table.columns[at].key), row[at].as_integer().unwrap())
             }))
         });
     }
@@ -186,7 +188,8 @@ fn drafts_that_reuse_earlier_parts_have_the_exact_counts_and_times() {
         for name in ["sockets", "io-by-site", "latencies-by-thread", "allocation-by-class"] {
             let [exact, draft] = [Task::default(), Task::draft()].map(|task| {
                 let query = Query::new(&recording, &selection, &task);
-                let sheet = views::find(name).unwrap().sheet(query, &Options::default()).unwrap();
+                let sheet =
+                    catalog::find(name).unwrap().sheet(query, &TableOptions::default()).unwrap();
                 let mut table = sheet.table.clone();
                 table.retain_columns(|it| !it.key.starts_with("p5") && !it.key.starts_with("p9"));
                 table.rows
@@ -213,7 +216,7 @@ proptest! {
             let (selection, draft) = (Selection { range, filters: filters.clone() }, Task::draft());
             let answers = |query: Query| {
                 let graph = stacks(query, &source, &Shape::default()).unwrap();
-                (graph, notes::of_source(query, &source).unwrap(), overview::diagnosis(query).unwrap())
+                (graph, notes::of_source(query, &source).unwrap(), diagnosis::diagnosis(query).unwrap())
             };
             prop_assert_eq!(
                 answers(Query::new(&dragged, &selection, &draft)),

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use debrief::Task;
-use debrief::analysis::notes::advice::Jdk;
-use debrief::record::{self, Jcmd, Plan, Preset, Process, Session};
+use debrief::jvm::advice::Jdk;
+use debrief::target::{Jcmd, Preset, Process, RecordingPlan, StartedRecording};
+use debrief::{Task, target};
 
 use crate::advice::{jdks, setting, shell};
 use crate::support::*;
@@ -17,9 +17,9 @@ fn attach(jdk: &Path, ticker: &Ticker) -> (Jcmd, Process) {
     (jcmd, own.unwrap())
 }
 
-fn record(jdk: &Path, ticker: &Ticker, plan: Plan) -> std::path::PathBuf {
+fn record(jdk: &Path, ticker: &Ticker, plan: RecordingPlan) -> std::path::PathBuf {
     let (jcmd, process) = attach(jdk, ticker);
-    let session = Session::start(jcmd, process, plan, ticker.folder.path()).unwrap();
+    let session = StartedRecording::start(jcmd, process, plan, ticker.folder.path()).unwrap();
     session.wait(&Task::default()).unwrap()
 }
 
@@ -39,8 +39,9 @@ fn each_preset_takes_effect_and_another_recording_goes_on() {
             (Preset::Locks, "jdk.ThreadPark", "threshold", "1ms"),
             (Preset::Leaks, "jdk.OldObjectSample", "stackTrace", "true"),
         ] {
-            let plan = Plan { preset, seconds: 600, with_gc_roots: false };
-            let session = Session::start(jcmd.clone(), process.clone(), plan, folder).unwrap();
+            let plan = RecordingPlan { preset, seconds: 600, with_gc_roots: false };
+            let session =
+                StartedRecording::start(jcmd.clone(), process.clone(), plan, folder).unwrap();
             assert_eq!(setting(&session.dump().unwrap(), event, name), value);
             session.stop().unwrap();
             assert_eq!(setting(&session.wait(&Task::default()).unwrap(), event, name), value);
@@ -49,7 +50,7 @@ fn each_preset_takes_effect_and_another_recording_goes_on() {
             panic!("one should be left")
         };
         assert_eq!(theirs.name, "theirs");
-        let dumped = record::dump(&jcmd, &process, theirs, folder, false).unwrap();
+        let dumped = target::dump(&jcmd, &process, theirs, folder, false).unwrap();
         assert!(open(dumped).count("jdk.ExecutionSample") > 0);
         assert_eq!(jcmd.running(process.pid).unwrap().len(), 1);
     }
@@ -61,7 +62,8 @@ fn a_jvm_without_shared_counters_is_listed_and_the_general_preset_dumps_its_thre
     for jdk in jdks() {
         let ticker = Ticker::start_on(&jdk, &["-XX:+PerfDisableSharedMem"]);
         assert_eq!(attach(&jdk, &ticker).1.program(), "Ticker");
-        let recording = open(record(&jdk, &ticker, Plan { seconds: 6, ..Plan::default() }));
+        let recording =
+            open(record(&jdk, &ticker, RecordingPlan { seconds: 6, ..RecordingPlan::default() }));
         assert!(recording.count("jdk.ThreadDump") >= 2);
     }
 }
@@ -71,11 +73,14 @@ fn a_jvm_without_shared_counters_is_listed_and_the_general_preset_dumps_its_thre
 fn recording_again_keeps_the_search_for_gc_roots() {
     for (jdk, with_gc_roots) in itertools::iproduct!(jdks(), [false, true]) {
         let ticker = Ticker::start_on(&jdk, &[]);
-        let first =
-            record(&jdk, &ticker, Plan { preset: Preset::Leaks, seconds: 1, with_gc_roots });
-        let (plan, ..) = Plan::like(everything(&open(&first))).unwrap();
+        let first = record(
+            &jdk,
+            &ticker,
+            RecordingPlan { preset: Preset::Leaks, seconds: 1, with_gc_roots },
+        );
+        let (plan, ..) = RecordingPlan::like(everything(&open(&first))).unwrap();
         assert_eq!(plan.with_gc_roots, with_gc_roots);
-        let again = record(&jdk, &ticker, Plan { seconds: 1, ..plan });
+        let again = record(&jdk, &ticker, RecordingPlan { seconds: 1, ..plan });
         let cutoffs = [first, again].map(|it| setting(&it, "jdk.OldObjectSample", "cutoff"));
         assert_eq!(cutoffs, [if with_gc_roots { "infinity" } else { "0ns" }; 2]);
     }
@@ -83,15 +88,15 @@ fn recording_again_keeps_the_search_for_gc_roots() {
 
 #[test]
 fn a_plan_like_a_recording_has_its_cutoff_unless_the_pause_is_declined() {
-    let cutoff = |plan: &Plan| {
+    let cutoff = |plan: &RecordingPlan| {
         let jfc = plan.jfc(&Jdk::new(25));
         let found = regex::regex!(r#"name="cutoff">(.*)<"#).captures(&jfc);
         (plan.with_gc_roots, found.unwrap()[1].to_owned())
     };
-    let like = |file| Plan::like(everything(&open(testdata(file)))).unwrap().0;
+    let like = |file| RecordingPlan::like(everything(&open(testdata(file)))).unwrap().0;
     assert_eq!(cutoff(&like("healthy.jfr")), (false, "0 ns".to_owned()));
     assert_eq!(cutoff(&like("shop-jdk17.jfr")), (true, "infinity".to_owned()));
-    let declined = Plan { with_gc_roots: false, ..like("shop-jdk17.jfr") };
+    let declined = RecordingPlan { with_gc_roots: false, ..like("shop-jdk17.jfr") };
     assert_eq!(cutoff(&declined), (false, "0 ns".to_owned()));
 }
 
@@ -103,7 +108,7 @@ fn the_copied_jcmd_line_and_jvm_option_work_in_a_shell() {
         let ticker = Ticker::start_on(&home, &[]);
         let ((jcmd, process), folder) = (attach(&home, &ticker), ticker.folder.path());
         let jdk = jcmd.jdk(process.pid).unwrap();
-        let plan = Plan { preset: Preset::Locks, seconds: 600, with_gc_roots: false };
+        let plan = RecordingPlan { preset: Preset::Locks, seconds: 600, with_gc_roots: false };
         std::fs::write(folder.join("debrief.jfc"), plan.jfc(&jdk)).unwrap();
         let [for_jcmd, option, _] = plan.recipes(&jdk).unwrap().map(|recipe| recipe.text);
         let pid = process.pid.to_string();

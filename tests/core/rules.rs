@@ -1,6 +1,6 @@
 //! Each rule fires on one recording, and passes another that is much like it.
 
-use debrief::analysis::overview::{findings, rule_names};
+use debrief::analysis::diagnosis::{findings, rule_names};
 use itertools::Itertools;
 use regex::Regex;
 
@@ -132,8 +132,8 @@ fn each_rule_fires_and_stays_quiet() {
         let all = findings(everything(&firing)).unwrap();
         let said = all.found.iter().filter(|it| it.rule == rule).map(|it| {
             assert!(!it.advice.is_empty(), "{rule} has no advice");
-            assert_leads_somewhere(everything(&firing), it.lead.as_ref().unwrap());
-            format!("{} {}", it.title, it.evidence)
+            assert_leads_somewhere(everything(&firing), it.drilldown.as_ref().unwrap());
+            format!("{} {}", it.title, it.explanation)
         });
         let (said, title) =
             (said.collect_vec().join(" "), rule_names().find(|it| it.0 == rule).unwrap().1);

@@ -143,7 +143,10 @@ mod unix {
 fn an_investigation_that_uses_every_field_of_version_1_opens_whole() {
     let (path, mut written) =
         (crate::support::testdata("version-1-every-field.debrief"), Vec::new());
-    debrief::investigation::Investigation::read(&path).unwrap().write(&path, &mut written).unwrap();
+    debrief::session::investigation::Investigation::read(&path)
+        .unwrap()
+        .write(&path, &mut written)
+        .unwrap();
     let json = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).unwrap();
     assert_eq!(json(&written), json(&std::fs::read(&path).unwrap()));
 }

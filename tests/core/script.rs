@@ -4,8 +4,8 @@
 //! events evenly over the time, and `1MiB..9MiB` rises from the first of them to the last.
 //! `x0` only turns the type on. In text, `~` stands for a space.
 
-use debrief::query::{Cell, units};
-use debrief::store::Unit;
+use debrief::model::Unit;
+use debrief::query::{Cell, table};
 use itertools::Itertools;
 
 use crate::builder::{Chunk, text, var};
@@ -27,7 +27,7 @@ fn line(text: &str) -> Line<'_> {
 
 fn integer(value: &str) -> Option<i64> {
     let unit = if value.ends_with('B') { Unit::Bytes } else { Unit::Nanoseconds };
-    units::parse(value, unit).as_ref().and_then(Cell::as_integer)
+    table::parse_cell(value, unit).as_ref().and_then(Cell::as_integer)
 }
 
 /// A field's type, and its bytes in an event that is `progress` of the way to the last.

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use debrief::analysis::overview::findings;
-use debrief::analysis::views::{self, Group, Options};
+use debrief::analysis::diagnosis::findings;
+use debrief::analysis::table::{TableGroup, TableOptions};
+use debrief::catalog;
 
 use crate::advice::{jdks, shell};
 use crate::builder::Folder;
@@ -43,8 +44,9 @@ fn what_looks_like_a_secret_is_masked_in_every_view() {
     let folder = Folder::new();
     let [file, _] = runs(&folder);
     let recording = open(&file);
-    let tables =
-        Group::Jvm.views().map(|view| format!("{:?}", sheet(everything(&recording), view.name)));
+    let tables = TableGroup::Jvm
+        .views()
+        .map(|view| format!("{:?}", sheet(everything(&recording), view.name)));
     for text in [tables.collect(), debrief("print --format json").arg(&file).text()] {
         assert!(!text.contains("invented"), "{text}");
         assert_has(&text, "-Dcode=unmarked1");
@@ -56,7 +58,7 @@ fn a_table_for_others_has_only_harmless_values() {
     let folder = Folder::new();
     let recording = open(&runs(&folder)[0]);
     let query = everything(&recording);
-    let tables = Group::Jvm.views().map(|view| {
+    let tables = TableGroup::Jvm.views().map(|view| {
         // The table on screen must not be taken for it.
         let own = sheet(query, view.name);
         let theirs = sheet(query.for_others(), view.name);
@@ -68,8 +70,8 @@ fn a_table_for_others_has_only_harmless_values() {
     assert_has(&text, "C.UTF-8");
     assert_has(&text, "-Xmx1g -Dcode=…");
 
-    let options = Options { reveals_secrets: true, ..Options::default() };
-    let revealed = views::find("system-properties").unwrap().sheet(query.for_others(), &options);
+    let options = TableOptions { reveals_secrets: true, ..TableOptions::default() };
+    let revealed = catalog::find("system-properties").unwrap().sheet(query.for_others(), &options);
     assert_has(&format!("{:?}", revealed.unwrap().table), "invented");
 }
 

@@ -1,6 +1,6 @@
 //! Each selection option keeps what it should, and no more.
 
-use debrief::query::TimeRange;
+use debrief::model::TimeRange;
 use itertools::Itertools;
 use jiff::Timestamp;
 

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
-use debrief::analysis::profile::{Profile, own_frame};
-use debrief::analysis::{Source, Topic};
+use debrief::analysis::EventSet;
+use debrief::analysis::profile::RowProfile;
+use debrief::analysis::table::stacks::own_frame;
+use debrief::jvm::Source;
 use itertools::Itertools;
 
 use crate::model::{CHUNKS, Event, IO, Model, TIMING, collapse};
@@ -99,7 +101,7 @@ fn allocation_before_jdk_16_weighs_whole_tlabs() {
 #[test]
 fn the_heaviest_stack_of_an_exception_is_named_after_its_site() {
     let recording = open(testdata("shop.jfr"));
-    let topic = Topic { source: Source::Exceptions, filters: Vec::new() };
-    let profile = Profile::of(everything(&recording), &topic, None).unwrap();
+    let event_set = EventSet { source: Source::Exceptions, filters: Vec::new() };
+    let profile = RowProfile::of(everything(&recording), &event_set, None).unwrap();
     assert_eq!(own_frame(&profile.stacks[0].0).unwrap().0.name, "Shop$Inventory.reserve");
 }

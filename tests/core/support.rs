@@ -6,12 +6,12 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use assert_cmd::prelude::*;
-use debrief::Task;
-use debrief::analysis::Source;
 use debrief::analysis::flame::{Graph, Label, Shape};
-use debrief::analysis::views::{self, Options};
+use debrief::analysis::table::TableOptions;
+use debrief::jvm::Source;
 use debrief::query::{Cell, Query, Selection};
 use debrief::store::{Access, Recording};
+use debrief::{Task, catalog};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
@@ -108,8 +108,8 @@ impl Rows for [Row] {
 
 /// The rows of a view, through the library.
 pub fn sheet(query: Query, name: &str) -> Vec<Row> {
-    let sheet = views::find(name).unwrap().sheet(query, &Options::default()).unwrap();
-    let keys = || sheet.table.headings.iter().map(|heading| heading.key.to_string());
+    let sheet = catalog::find(name).unwrap().sheet(query, &TableOptions::default()).unwrap();
+    let keys = || sheet.table.columns.iter().map(|column| column.key.to_string());
     sheet.table.rows.iter().map(|row| Row(keys().zip(row.iter().cloned()).collect())).collect()
 }
 

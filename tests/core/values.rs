@@ -1,6 +1,6 @@
 //! Values at the edges of their types, and figures that must not depend on timing.
 
-use debrief::analysis::views::VIEWS;
+use debrief::catalog::TABLES;
 use serde_json::{Value, json};
 
 use crate::builder::{Chunk, Folder, USUAL};
@@ -84,7 +84,7 @@ fn generated_classes_match_across_runs() {
 /// Each run has other hashes, and the number of workers changes the ids and the order of sums.
 #[test]
 fn the_same_command_gives_the_same_bytes() {
-    let views = VIEWS.iter().map(|view| {
+    let views = TABLES.iter().map(|view| {
         let during = if view.name == "slowest-events" { "--during shop.Request" } else { "" };
         format!("view {} --format json {during}", view.name)
     });

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use debrief::analysis::compare::Baseline;
-use debrief::analysis::views::{Options, VIEWS};
+use debrief::analysis::table::{Baseline, TableOptions};
+use debrief::catalog::TABLES;
 use debrief::query::{Aggregate, Grouping, Selection};
 use itertools::Itertools;
 
@@ -25,10 +25,10 @@ fn every_view_can_be_compared_and_has_distinct_keys() {
     let recording = open(testdata("troubles.jfr"));
     for other in ["troubles.jfr", "shop-jdk8.jfr", "shop-deadlock.jfr"] {
         let baseline = Baseline { runs: vec![open(testdata(other)).into()], ..Baseline::default() };
-        let options = Options { baseline: Some(baseline), ..Options::default() };
-        for view in VIEWS.iter().filter(|view| view.name != "slowest-events") {
+        let options = TableOptions { baseline: Some(baseline), ..TableOptions::default() };
+        for view in TABLES.iter().filter(|view| view.name != "slowest-events") {
             let table = &view.sheet(everything(&recording), &options).unwrap().table;
-            assert!(table.headings.iter().map(|it| it.id()).all_unique(), "{}", view.name);
+            assert!(table.columns.iter().map(|it| it.id()).all_unique(), "{}", view.name);
             let changes = table.rows.iter().flatten().filter_map(|cell| cell.as_change());
             assert!(changes.clone().count() >= table.rows.len(), "{} has no verdicts", view.name);
             if other == "troubles.jfr" {
@@ -36,11 +36,11 @@ fn every_view_can_be_compared_and_has_distinct_keys() {
             }
         }
     }
-    assert!(VIEWS.iter().map(|view| view.name).all_unique());
-    assert!(VIEWS.iter().map(|view| (view.section, view.title)).all_unique());
+    assert!(TABLES.iter().map(|view| view.name).all_unique());
+    assert!(TABLES.iter().map(|view| (view.section, view.title)).all_unique());
 }
 
-/// The window lights up and filters by a row's topic, so that must be the row's own events.
+/// The window lights up and filters by a row's event set, so that must be the row's own events.
 #[test]
 fn a_counted_row_links_to_as_many_events() {
     let recording = open(testdata("troubles.jfr"));
@@ -52,16 +52,16 @@ fn a_counted_row_links_to_as_many_events() {
         "vm-operations",
         "tlabs",
     ];
-    for view in names.map(|name| debrief::analysis::views::find(name).unwrap()) {
-        let sheet = view.sheet(everything(&recording), &Options::default()).unwrap();
+    for view in names.map(|name| debrief::catalog::find(name).unwrap()) {
+        let sheet = view.sheet(everything(&recording), &TableOptions::default()).unwrap();
         let linked = sheet.table.rows.iter().zip(&sheet.links);
         let linked =
-            linked.filter_map(|(row, link)| Some((row, link.topic.as_ref()?))).collect_vec();
+            linked.filter_map(|(row, link)| Some((row, link.event_set.as_ref()?))).collect_vec();
         assert!(!linked.is_empty(), "{}", view.name);
         let count = sheet.table.column("count").unwrap();
-        for (row, topic) in linked {
-            let selection = Selection::default().narrowed(&topic.filters);
-            let events = Grouping::of(topic.source.parts().into_iter().map(|part| part.input));
+        for (row, event_set) in linked {
+            let selection = Selection::default().narrowed(&event_set.filters);
+            let events = Grouping::of(event_set.source.parts().into_iter().map(|part| part.input));
             let events =
                 events.with("count", "", Aggregate::Count).run(query(&recording, &selection));
             assert_eq!(events.unwrap().rows[0][0], row[count], "{}: {row:?}", view.name);

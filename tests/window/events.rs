@@ -1,6 +1,7 @@
 //! The Events pane.
 
-use debrief::query::units::{self, parse_duration};
+use debrief::model::units;
+use debrief::model::units::parse_duration;
 use egui::{Key, Modifiers, Role};
 
 use crate::driver::Window;

@@ -24,7 +24,7 @@ fn one_click_leads_to_each_cause() {
         ("byte[] in Shop.handle", &["Leaks by site", "Shop.SESSIONS"]),
     ] {
         window.click(link);
-        proofs.iter().for_each(|proof| window.expect(proof));
+        proofs.iter().for_each(|evidence| window.expect(evidence));
         window.key(Modifiers::ALT, Key::ArrowLeft);
     }
 }

@@ -244,7 +244,7 @@ fn bars_of_the_histogram_become_a_filter() {
     let blocked =
         command_line_total("shop.jfr", &["--source=lock", &conditions[0], &conditions[1]]);
     assert!(blocked > 0 && blocked < command_line_total("shop.jfr", &["--source=lock"]));
-    window.expect(&format!("{} blocked on", debrief::query::units::duration(blocked as i64)));
+    window.expect(&format!("{} blocked on", debrief::model::units::duration(blocked as i64)));
 }
 
 #[test]

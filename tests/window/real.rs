@@ -7,8 +7,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use x11rb::connection::Connection;
-use x11rb::protocol::Event;
-use x11rb::protocol::xproto::{self, ConnectionExt as _, EventMask};
+use x11rb::protocol::xproto::{ConnectionExt as _, EventMask};
+use x11rb::protocol::{Event, xproto};
 use x11rb::wrapper::ConnectionExt as _;
 
 use crate::driver::{Window, testdata};

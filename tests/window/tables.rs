@@ -1,6 +1,6 @@
 //! The Memory, I/O, Exceptions and JVM panes, thread dumps, and the palette.
 
-use debrief::analysis::views::VIEWS;
+use debrief::catalog::TABLES;
 use egui::{Event, Key, Modifiers};
 
 use crate::driver::Window;
@@ -69,7 +69,7 @@ fn the_palette_reaches_every_view_and_each_shows_in_a_comparison() {
     let mut window = Window::with("troubles.jfr");
 
     window.key(Modifiers::SHIFT, Key::R);
-    for view in VIEWS.iter().filter(|view| view.name != "findings") {
+    for view in TABLES.iter().filter(|view| view.name != "findings") {
         window.find(view.name);
         window.press(Key::ArrowDown);
         assert!(

@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Comparison, Judge};
+use super::comparison::Comparison;
+use super::judge::Judge;
 use crate::Result;
-use crate::analysis::Source;
-use crate::analysis::methods::stack_weights;
+use crate::jvm::Source;
+use crate::jvm::sources::weighing::stack_weights;
 use crate::query::{Change, Query, Sum};
 use crate::store::{Footprint, FrameId, Method, StackId};
 
@@ -30,18 +31,18 @@ pub(super) struct Culprit {
 
 /// A stack with weight, down to the first of the JDK's frames that it ends in.
 #[derive(Clone, Copy)]
-struct Stack<'a> {
+struct StackWeights<'a> {
     run: usize,
     sum: Sum,
     frames: &'a [FrameId],
 }
 
 /// A stack, and how many of its frames lead to the callees of the method in question.
-type Member<'a> = (Stack<'a>, usize);
+type StackRef<'a> = (StackWeights<'a>, usize);
 
-pub(super) struct Stacks<'a> {
+pub(super) struct ComparedStacks<'a> {
     known: Arc<Numbered>,
-    stacks: Vec<Stack<'a>>,
+    stacks: Vec<StackWeights<'a>>,
 }
 
 /// The methods of all runs, matched by name.
@@ -104,16 +105,20 @@ impl Numbered {
     }
 }
 
-impl<'a> Stacks<'a> {
+impl<'a> ComparedStacks<'a> {
     pub fn of(comparison: &'a Comparison, source: &Source) -> Result<Self> {
         let weights = comparison.each(|query| stack_weights(query, source))?;
         let (known, mut stacks) = (Numbered::of(comparison)?, Vec::new());
         for (run, (query, (weights, whole))) in comparison.queries().zip(weights).enumerate() {
-            stacks.push(Stack { run, sum: whole - weights.iter().copied().sum(), frames: &[] });
+            stacks.push(StackWeights {
+                run,
+                sum: whole - weights.iter().copied().sum(),
+                frames: &[],
+            });
             let weighed = weights.into_par_iter().enumerate().filter(|(_, sum)| sum.total > 0);
             stacks.par_extend(weighed.map(|(id, sum)| {
                 let frames = &query.recording.symbols.stack(StackId(id as u32)).frames;
-                Stack { run, sum, frames: known.shorten(run, frames) }
+                StackWeights { run, sum, frames: known.shorten(run, frames) }
             }));
         }
         Ok(Self { known, stacks })
@@ -173,7 +178,7 @@ impl<'a> Stacks<'a> {
                 a.0.total_cmp(&b.0).then((b.1, b.2).cmp(&(a.1, a.2)))
             });
             let Some((method, _)) = most else { break };
-            let place = |stack: &Stack| match method {
+            let place = |stack: &StackWeights| match method {
                 NO_METHOD => Some(0),
                 _ => self.methods_in(stack, 0).find(|it| it.1 == method).map(|it| it.0 + 1),
             };
@@ -182,7 +187,7 @@ impl<'a> Stacks<'a> {
             let change = judges[usize::from(method != NO_METHOD)].change(&self.sums(&members));
             let under = self.caller(&judges[1], method, &members, change.difference());
             let ends_here =
-                |(stack, at): &&Member<'a>| self.methods_in(stack, *at).next().is_none();
+                |(stack, at): &&StackRef<'a>| self.methods_in(stack, *at).next().is_none();
             let [was, now] = judges[1]
                 .rates(&self.sums(&members.iter().filter(ends_here).copied().collect_vec()));
             let is_pinpointed =
@@ -198,7 +203,9 @@ impl<'a> Stacks<'a> {
             totals.iter_mut().zip(self.totals(&taken).0).for_each(|(sum, less)| *sum = *sum - less);
             // Both lists are in the same order.
             let mut taken = taken.iter().peekable();
-            let is_same = |a: &Stack, b: &Stack| a.run == b.run && std::ptr::eq(a.frames, b.frames);
+            let is_same = |a: &StackWeights, b: &StackWeights| {
+                a.run == b.run && std::ptr::eq(a.frames, b.frames)
+            };
             self.stacks.retain(|stack| taken.next_if(|taken| is_same(taken, stack)).is_none());
         }
         culprits
@@ -209,11 +216,11 @@ impl<'a> Stacks<'a> {
         &self,
         judge: &Judge,
         mut method: usize,
-        mut members: Vec<Member<'a>>,
-    ) -> (usize, Vec<Member<'a>>) {
+        mut members: Vec<StackRef<'a>>,
+    ) -> (usize, Vec<StackRef<'a>>) {
         loop {
             let whole = judge.change(&self.sums(&members));
-            let step = |&(stack, at): &Member<'a>| {
+            let step = |&(stack, at): &StackRef<'a>| {
                 self.methods_in(&stack, at).next().map(|(at, it)| (it, (stack, at + 1)))
             };
             let Some((callee, sums, part)) =
@@ -248,11 +255,11 @@ impl<'a> Stacks<'a> {
         &self,
         judge: &Judge,
         method: usize,
-        members: &[Member<'a>],
+        members: &[StackRef<'a>],
         difference: f64,
     ) -> Option<Arc<Method>> {
-        let nearest = |&(stack, at): &Member<'a>| {
-            let callers = Stack { frames: &stack.frames[..at.checked_sub(1)?], ..stack };
+        let nearest = |&(stack, at): &StackRef<'a>| {
+            let callers = StackWeights { frames: &stack.frames[..at.checked_sub(1)?], ..stack };
             Some(
                 self.methods_in(&callers, 0)
                     .rfind(|it| !self.known.is_platform[it.1] && it.1 != method)?
@@ -268,11 +275,11 @@ impl<'a> Stacks<'a> {
     fn largest_part(
         &self,
         judge: &Judge,
-        members: &[Member<'a>],
-        group: impl Fn(&Member<'a>) -> Option<usize> + Sync,
+        members: &[StackRef<'a>],
+        group: impl Fn(&StackRef<'a>) -> Option<usize> + Sync,
         difference: f64,
     ) -> Option<(usize, Vec<Sum>, f64)> {
-        let add = |mut sums: HashMap<_, Sum>, member: &Member<'a>| {
+        let add = |mut sums: HashMap<_, Sum>, member: &StackRef<'a>| {
             group(member).inspect(|&method| {
                 *sums.entry((method, member.0.run)).or_default() += member.0.sum
             });
@@ -298,7 +305,7 @@ impl<'a> Stacks<'a> {
     /// The visible methods from a position on, each with its own.
     fn methods_in(
         &self,
-        stack: &Stack<'a>,
+        stack: &StackWeights<'a>,
         from: usize,
     ) -> impl DoubleEndedIterator<Item = (usize, usize)> {
         let (method_of, frames) = (&self.known.method_of[stack.run], stack.frames);
@@ -307,17 +314,17 @@ impl<'a> Stacks<'a> {
             .filter(|it| it.1 != NO_METHOD)
     }
 
-    fn sums(&self, members: &[Member]) -> Vec<Sum> {
+    fn sums(&self, members: &[StackRef]) -> Vec<Sum> {
         let mut sums = vec![Sum::default(); self.known.method_of.len()];
         members.iter().for_each(|(stack, _)| sums[stack.run] += stack.sum);
         sums
     }
 
     /// Each method's sum in each run, with recursion counted once, and the least depth that it is at.
-    fn totals(&self, stacks: &[Stack<'a>]) -> (Vec<Sum>, Vec<usize>) {
+    fn totals(&self, stacks: &[StackWeights<'a>]) -> (Vec<Sum>, Vec<usize>) {
         let (runs, methods) = (self.known.method_of.len(), self.known.methods.len());
         let none = || (vec![Sum::default(); methods * runs], vec![usize::MAX; methods]);
-        let add = |stacks: &[Stack<'a>]| {
+        let add = |stacks: &[StackWeights<'a>]| {
             let ((mut sums, mut depths), mut seen_in) = (none(), vec![usize::MAX; methods]);
             for (index, stack) in stacks.iter().enumerate() {
                 for (depth, method) in [(0, NO_METHOD)].into_iter().chain(self.methods_in(stack, 0))

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::Comparison;
+use super::comparison::Comparison;
 use crate::Result;
-use crate::analysis::settings::{Settings, spelled, text, texts};
-use crate::query::secrets::withheld_options;
-use crate::query::{Cell, Input, Query, units};
-use crate::store::Kind;
+use crate::jvm::event;
+use crate::jvm::secrets::withheld_options;
+use crate::jvm::settings::{Settings, spelled, text, texts};
+use crate::model::units;
+use crate::query::{Cell, Input, Query};
+use crate::store::FieldKind;
 
 const JVM: &str = "JVM";
 const FLAGS: &str = "Flags";
@@ -19,14 +21,14 @@ const GROUPS: [&str; 4] = [JVM, FLAGS, MACHINE, SETTINGS];
 
 /// A group, a name, an event type and its field.
 const FIELDS: [(&str, &str, &str, &str); 8] = [
-    (JVM, "Name", "jdk.JVMInformation", "jvmName"),
-    (JVM, "Program and arguments", "jdk.JVMInformation", "javaArguments"),
-    (MACHINE, "Processor", "jdk.CPUInformation", "description"),
-    (MACHINE, "Hardware threads", "jdk.CPUInformation", "hwThreads"),
-    (MACHINE, "Memory", "jdk.PhysicalMemory", "totalSize"),
-    (MACHINE, "Container's cores", "jdk.ContainerConfiguration", "effectiveCpuCount"),
-    (MACHINE, "Container's memory", "jdk.ContainerConfiguration", "memoryLimit"),
-    (MACHINE, "System", "jdk.OSInformation", "osVersion"),
+    (JVM, "Name", event::JVM_INFORMATION, "jvmName"),
+    (JVM, "Program and arguments", event::JVM_INFORMATION, "javaArguments"),
+    (MACHINE, "Processor", event::CPU_INFORMATION, "description"),
+    (MACHINE, "Hardware threads", event::CPU_INFORMATION, "hwThreads"),
+    (MACHINE, "Memory", event::PHYSICAL_MEMORY, "totalSize"),
+    (MACHINE, "Container's cores", event::CONTAINER_CONFIGURATION, "effectiveCpuCount"),
+    (MACHINE, "Container's memory", event::CONTAINER_CONFIGURATION, "memoryLimit"),
+    (MACHINE, "System", event::OS_INFORMATION, "osVersion"),
 ];
 const FLAG_KINDS: [&str; 7] =
     ["Boolean", "Int", "UnsignedInt", "Long", "UnsignedLong", "Double", "String"];
@@ -71,7 +73,7 @@ pub fn differences(comparison: &Comparison) -> Result<Vec<Difference>> {
 fn options(comparison: &Comparison) -> Result<Option<Difference>> {
     let lines = comparison.each(|query| {
         let query = Query { is_for_others: false, ..query.unfiltered() };
-        texts(query, "jdk.JVMInformation", "jvmArguments")
+        texts(query, event::JVM_INFORMATION, "jvmArguments")
     })?;
     let sides = comparison.sides(&lines).map(|runs| {
         let options = runs.iter().flatten().flat_map(|line| withheld_options(line));
@@ -89,7 +91,7 @@ fn options(comparison: &Comparison) -> Result<Option<Difference>> {
     };
     let differ = only.iter().any(|options| !options.is_empty());
     let is_known =
-        comparison.queries().all(|query| query.recording.count("jdk.JVMInformation") > 0);
+        comparison.queries().all(|query| query.recording.count(event::JVM_INFORMATION) > 0);
     Ok((is_known && differ).then(|| Difference {
         group: FLAGS,
         name: "Options".to_owned(),
@@ -105,7 +107,7 @@ fn facts(query: Query) -> Result<Facts> {
     let value = |rows: &crate::query::Rows, field: &str, row: usize| {
         let kind = rows.event_type().field(field)?.kind;
         match (Cell::from_column(rows.column(field).get(row), kind, &recording.symbols), kind) {
-            (Cell::Integer(value), Kind::Integer(unit)) => Some(units::integer(value, unit)),
+            (Cell::Integer(value), FieldKind::Integer(unit)) => Some(units::integer(value, unit)),
             (cell, _) => Some(cell.into_text()?.lines().next()?.trim().to_owned()),
         }
     };

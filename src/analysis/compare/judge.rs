@@ -4,11 +4,13 @@ use std::iter::zip;
 
 use itertools::Itertools;
 
-use super::pace::Pace;
-use super::ratio::{Allowance, Confidence, Count, Ratio, direction};
-use super::{Comparison, Per, mean, obstacles};
+use super::comparison::{Comparison, Pace};
+use super::obstacles;
+use super::ratio::{Confidence, Count, NoiseModel, Ratio, direction};
+use super::sides::mean;
 use crate::Result;
-use crate::analysis::Source;
+use crate::analysis::table::Normalization;
+use crate::jvm::Source;
 use crate::query::{Change, Sum, Verdict};
 
 /// A change must reach this factor, and this part of the whole that it is in.
@@ -19,8 +21,8 @@ const LEAST_EVENTS: f64 = 5.0;
 /// Flat out, a faster run also allocates and waits more in a second, but seldom this much more.
 const BEYOND_THROUGHPUT: f64 = 5.0;
 
-const EVERYTHING: Allowance = Allowance { drift: true, spread: true, variance: 0.0 };
-const COUNTING: Allowance = Allowance { drift: false, spread: false, variance: 0.0 };
+const EVERYTHING: NoiseModel = NoiseModel { drift: true, spread: true, variance: 0.0 };
+const COUNTING: NoiseModel = NoiseModel { drift: false, spread: false, variance: 0.0 };
 
 /// For the figures of one column or graph. Lists have an item for each run.
 #[derive(Clone)]
@@ -54,7 +56,7 @@ impl Judge {
             .iter()
             .map(|&it| periods[comparison.baseline_runs] as f64 / it as f64)
             .collect_vec();
-        let is_share = *comparison.per == Per::Share;
+        let is_share = *comparison.per == Normalization::Share;
         let divisors = match is_share {
             true => wholes.iter().map(|whole| whole.total as f64).collect(),
             false => zip(&comparison.runs, &densities).map(|(run, it)| run.divisor * it).collect(),
@@ -68,7 +70,7 @@ impl Judge {
             true => BEYOND_THROUGHPUT,
             false => 1.0,
         };
-        let is_batch = comparison.pace == Pace::Batch && *comparison.per == Per::Second;
+        let is_batch = comparison.pace == Pace::Batch && *comparison.per == Normalization::Second;
         let wholes = Some(wholes);
         Ok(Self {
             divisors,
@@ -172,7 +174,7 @@ impl Judge {
             return change.judged(Verdict::Noise, false);
         }
         let (rate, rests) = (self.ratio(sums, &self.divisors), self.rests(sums));
-        let allowance = Allowance { drift: self.has_drift, ..EVERYTHING };
+        let allowance = NoiseModel { drift: self.has_drift, ..EVERYTHING };
         let mut interval = rate.interval(self.confidence, allowance);
         if direction(interval) == 0
             && let Some(rests) = &rests
@@ -212,7 +214,7 @@ impl Judge {
             let rest: Sum = side.iter().copied().sum();
             rest.squares() / (rest.total as f64).powi(2)
         };
-        let allowance = Allowance {
+        let allowance = NoiseModel {
             spread: true,
             variance: self.sides(rests).map(error).iter().sum(),
             ..COUNTING
@@ -257,7 +259,7 @@ impl Judge {
     }
 
     fn sides<'t, T>(&self, by_run: &'t [T]) -> [&'t [T]; 2] {
-        super::sides(by_run, self.baseline_runs)
+        super::sides::sides(by_run, self.baseline_runs)
     }
 }
 

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Comparison, side_name};
+use super::comparison::Comparison;
+use super::sides::side_name;
 use crate::Result;
-use crate::analysis::Source;
-use crate::analysis::methods::stack_weights;
-use crate::analysis::settings::Settings;
-use crate::analysis::settings::spelled;
+use crate::jvm::settings::{Settings, spelled};
+use crate::jvm::sources::weighing::stack_weights;
+use crate::jvm::{Source, event};
 use crate::query::Query;
 use crate::store::StackId;
 
@@ -58,8 +58,8 @@ pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<St
         _ => &["threshold", "throttle", "period", "stackTrace"],
     };
     let of_profiler = match source {
-        Source::Cpu => Some(("jdk.ActiveRecording", "event")),
-        Source::Lock => Some(("jdk.JavaMonitorEnter", "lock")),
+        Source::Cpu => Some((event::ACTIVE_RECORDING, "event")),
+        Source::Lock => Some((event::JAVA_MONITOR_ENTER, "lock")),
         _ => None,
     };
     let of_types = types.iter().map(String::as_str).cartesian_product(names.iter().copied());

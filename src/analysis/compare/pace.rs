@@ -1,9 +1,12 @@
 //! Whether something other than the code set how much work the runs did.
 
-use super::{Comparison, Per, mean};
+use super::comparison::{Comparison, Pace};
+use super::sides::mean;
 use crate::Result;
-use crate::analysis::overview::Load;
-use crate::analysis::{Source, processors, threads};
+use crate::analysis::cpu::load::Load;
+use crate::analysis::table::Normalization;
+use crate::analysis::threads::pools;
+use crate::jvm::{Source, event, processors};
 use crate::query::{Filter, Query};
 
 /// Runs of a fixed time differ in length by less than this, start-up included.
@@ -13,16 +16,6 @@ const START_UP_NS: i64 = 5_000_000_000;
 /// The part of their cores that flat-out threads use. Sampling misses some of it.
 const LEAST_LOAD: f64 = 0.85;
 const LEAST_SAMPLED: f64 = 0.7;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Pace {
-    /// Clients or waits set it, so dearer work shows as more weight in a second.
-    Set,
-    /// Every run worked as fast as it could, so a second holds as many samples as ever.
-    FlatOut,
-    /// The same, but each from its JVM's start until its work was done.
-    Batch,
-}
 
 impl Pace {
     pub fn of(comparison: &Comparison) -> Result<Self> {
@@ -44,18 +37,20 @@ impl Pace {
     }
 
     /// Whether a change can only say where weight moved.
-    pub fn only_shifts(self, per: &Per) -> bool {
-        *per == Per::Share || (self == Self::FlatOut && matches!(per, Per::Second | Per::Total))
+    pub fn only_shifts(self, per: &Normalization) -> bool {
+        *per == Normalization::Share
+            || (self == Self::FlatOut
+                && matches!(per, Normalization::Second | Normalization::Total))
     }
 
-    pub fn note(self, per: &Per) -> Option<&'static str> {
+    pub fn note(self, per: &Normalization) -> Option<&'static str> {
         match (self, per) {
-            (_, Per::Share) => Some("A share can be shifted by a change anywhere else."),
+            (_, Normalization::Share) => Some("A share can be shifted by a change anywhere else."),
             _ if self.only_shifts(per) => Some(
                 "Both sides ran flat out, so these show where time shifted, not whether things got \
                  worse. An operation count or a score for each side settles that.",
             ),
-            (Self::Batch, Per::Second) => Some(
+            (Self::Batch, Normalization::Second) => Some(
                 "Both sides ran flat out from start to exit, so a change must show in the totals too.",
             ),
             _ => None,
@@ -65,7 +60,7 @@ impl Pace {
 
 fn is_flat_out(query: Query, seconds: f64) -> Result<bool> {
     let source = Source::default_for(query)?;
-    let threads = threads::by_name(query, &source, |_| {})?;
+    let threads = pools::by_name(query, &source, |_| {})?;
     let total: f64 = threads.iter().map(|thread| thread.weight as f64).sum();
     // The workers are the fewest threads that have nine tenths of the samples.
     let (mut workers, mut covered) = (0.0, 0.0);
@@ -90,6 +85,6 @@ fn is_whole_life(query: Query) -> bool {
         _ => false,
     };
     starts_with_it
-        && recording.count("jdk.Shutdown") > 0
+        && recording.count(event::SHUTDOWN) > 0
         && query.selection.range.end >= recording.duration_ns
 }

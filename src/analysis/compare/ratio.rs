@@ -4,7 +4,7 @@ use std::iter::zip;
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use super::mean;
+use super::sides::mean;
 
 /// The chance of any false verdict among all that are tested together.
 const ERROR_RATE: f64 = 0.05;
@@ -43,7 +43,7 @@ impl Confidence {
 
 /// What an interval allows for, besides counting noise.
 #[derive(Clone, Copy)]
-pub struct Allowance {
+pub struct NoiseModel {
     pub drift: bool,
     /// The spread between the runs of a side.
     pub spread: bool,
@@ -62,7 +62,7 @@ impl Ratio {
     }
 
     /// The logarithms of its bounds.
-    pub fn interval(&self, confidence: Confidence, allowance: Allowance) -> [f64; 2] {
+    pub fn interval(&self, confidence: Confidence, allowance: NoiseModel) -> [f64; 2] {
         let ([baseline, current], z) = (self.pooled(), confidence.known);
         let scale = (baseline.divisor / current.divisor).ln();
         let low = least_log_odds(current.events, baseline.events, z) + scale;
@@ -135,7 +135,7 @@ mod tests {
         let runs =
             |events: &[f64]| events.iter().map(|&events| Count { events, divisor: 1.0 }).collect();
         let confidence = Confidence::new(tests, baseline.len() + current.len());
-        let allowance = Allowance { drift: true, spread: true, variance: 0.0 };
+        let allowance = NoiseModel { drift: true, spread: true, variance: 0.0 };
         direction(Ratio([runs(baseline), runs(current)]).interval(confidence, allowance))
     }
 
@@ -148,7 +148,7 @@ mod tests {
     }
 
     #[test]
-    fn more_rows_need_more_evidence() {
+    fn more_rows_need_more_explanation() {
         assert_eq!([1, 1000].map(|tests| judge(&[0.0], &[12.0], tests)), [1, 0]);
     }
 

@@ -7,14 +7,18 @@ use itertools::Itertools;
 use ordered_float::OrderedFloat;
 use rayon::prelude::*;
 
-use super::{Comparison, Judge, mean, obstacles};
+use super::comparison::Comparison;
+use super::judge::Judge;
+use super::obstacles;
+use super::sides::mean;
 use crate::Result;
-use crate::analysis::{Link, Sheet, Source};
-use crate::query::{Cell, Change, Heading, Nature, Sum, Table, Verdict};
-use crate::store::Unit;
+use crate::analysis::table::{Link, Sheet};
+use crate::jvm::Source;
+use crate::model::Unit;
+use crate::query::{Cell, Change, Column, ColumnKind, Sum, Table, Verdict};
 
 /// A row's cells in each run that has it, under the joined headings.
-struct Row<'a> {
+struct RunRows<'a> {
     by_run: Vec<Option<Vec<Cell>>>,
     link: &'a Link,
     is_expandable: bool,
@@ -24,8 +28,8 @@ struct Row<'a> {
 
 struct Joined<'a> {
     comparison: &'a Comparison<'a>,
-    headings: Vec<Heading>,
-    rows: Vec<Row<'a>>,
+    columns: Vec<Column>,
+    rows: Vec<RunRows<'a>>,
     source: Option<&'a Source>,
     /// Its rows are single events, which no other run shares.
     is_log: bool,
@@ -58,13 +62,13 @@ pub(super) fn among(
     }
 
     let places = joined.places(&judged);
-    let cell = |row: usize, &(_, column, part): &(Heading, usize, Part)| match part {
-        Part::Side(side) => joined.cell(&joined.rows[row], column, side),
-        Part::Change(index) => changes[index][row].into(),
+    let cell = |row: usize, &(_, column, part): &(Column, usize, JoinedColumn)| match part {
+        JoinedColumn::Side(side) => joined.cell(&joined.rows[row], column, side),
+        JoinedColumn::Change(index) => changes[index][row].into(),
     };
     let mut order = (0..joined.rows.len()).collect_vec();
     // What has gone must be as easy to see as what has come.
-    if judged.first().is_some_and(|&column| joined.headings[column].nature == Nature::Amount) {
+    if judged.first().is_some_and(|&column| joined.columns[column].kind == ColumnKind::Amount) {
         order.sort_by_key(|&row| {
             changes[0][row].values().map(|it| OrderedFloat(-it)).into_iter().min()
         });
@@ -73,7 +77,7 @@ pub(super) fn among(
         .par_iter()
         .map(|&row| places.iter().map(|place| cell(row, place)).collect())
         .collect();
-    let link = |row: &Row| Link { is_expandable: row.is_expandable, ..row.link.clone() };
+    let link = |row: &RunRows| Link { is_expandable: row.is_expandable, ..row.link.clone() };
     let links = order.iter().map(|&row| link(&joined.rows[row])).collect_vec();
 
     if joined.is_log {
@@ -92,14 +96,14 @@ pub(super) fn among(
     }
     Ok(Sheet {
         absence: current.absence.clone().filter(|_| links.is_empty()),
-        table: Table { headings: places.into_iter().map(|place| place.0).collect(), rows, notes },
+        table: Table { columns: places.into_iter().map(|place| place.0).collect(), rows, notes },
         links,
         source: joined.source.cloned(),
     })
 }
 
 #[derive(Clone, Copy)]
-enum Part {
+enum JoinedColumn {
     /// 0 for the baseline.
     Side(usize),
     /// A position among the judged columns.
@@ -109,35 +113,32 @@ enum Part {
 impl<'a> Joined<'a> {
     fn new(comparison: &'a Comparison<'a>, sheets: &'a [Arc<Sheet>]) -> Self {
         let widest =
-            sheets.iter().max_by_key(|it| (!it.table.rows.is_empty(), it.table.headings.len()));
-        let headings = widest.map(|sheet| sheet.table.headings.clone()).unwrap_or_default();
-        let is_log = headings.iter().any(|heading| heading.is_key && heading.unit == Unit::Instant);
-        let (mut rows, mut known) = (Vec::<Row>::new(), HashMap::default());
+            sheets.iter().max_by_key(|it| (!it.table.rows.is_empty(), it.table.columns.len()));
+        let columns = widest.map(|sheet| sheet.table.columns.clone()).unwrap_or_default();
+        let is_log = columns.iter().any(|column| column.is_key && column.unit == Unit::Instant);
+        let (mut rows, mut known) = (Vec::<RunRows>::new(), HashMap::default());
         let first_current = comparison.baseline_runs;
         for run in (first_current..sheets.len()).chain(0..first_current) {
             let Sheet { table, links, .. } = &*sheets[run];
-            let own_column = |wanted: &Heading| {
-                table
-                    .headings
-                    .iter()
-                    .position(|it| (&it.key, it.nature) == (&wanted.key, wanted.nature))
+            let own_column = |wanted: &Column| {
+                table.columns.iter().position(|it| (&it.key, it.kind) == (&wanted.key, wanted.kind))
             };
-            let columns = headings.iter().map(own_column).collect_vec();
+            let parts = columns.iter().map(own_column).collect_vec();
             for (index, (cells, link)) in table.rows.iter().zip(links).enumerate() {
                 let cells =
-                    columns.iter().map(|at| at.map(|at| cells[at].clone()).into()).collect_vec();
+                    parts.iter().map(|at| at.map(|at| cells[at].clone()).into()).collect_vec();
                 let key = match is_log {
                     true if run != first_current && (run != 0 || index >= rows.len()) => break,
                     true => vec![Cell::Integer(index as i64)],
                     false => cells
                         .iter()
-                        .zip(&headings)
+                        .zip(&columns)
                         .filter(|it| it.1.is_key)
                         .map(|it| Cell::clone(it.0))
                         .collect(),
                 };
                 let at = *known.entry(key).or_insert_with(|| {
-                    rows.push(Row {
+                    rows.push(RunRows {
                         by_run: vec![None; sheets.len()],
                         link,
                         is_expandable: false,
@@ -147,15 +148,15 @@ impl<'a> Joined<'a> {
                 });
                 rows[at].is_expandable |= link.is_expandable;
                 rows[at].sources.extend(
-                    link.topic.as_ref().map(|it| &it.source).or(sheets[run].source.as_ref()),
+                    link.event_set.as_ref().map(|it| &it.source).or(sheets[run].source.as_ref()),
                 );
                 match &mut rows[at].by_run[run] {
-                    Some(earlier) => add_amounts(earlier, &cells, &headings),
+                    Some(earlier) => add_amounts(earlier, &cells, &columns),
                     none => *none = Some(cells),
                 }
             }
         }
-        Self { comparison, headings, rows, source: sheets[first_current].source.as_ref(), is_log }
+        Self { comparison, columns, rows, source: sheets[first_current].source.as_ref(), is_log }
     }
 
     /// Whether each row's figures cannot be compared, and the reasons.
@@ -176,31 +177,31 @@ impl<'a> Joined<'a> {
 
     /// Its verdicts are on averages. A row that is missing was then not measured, rather than zero.
     fn is_of_counters(&self) -> bool {
-        let first = self.headings.iter().find(|heading| heading.nature == Nature::Squares);
+        let first = self.columns.iter().find(|heading| heading.kind == ColumnKind::Squares);
         let first = first.and_then(|squares| self.column(&squares.key, false));
-        first.is_some_and(|column| matches!(self.headings[column].nature, Nature::Mean(_)))
+        first.is_some_and(|column| matches!(self.columns[column].kind, ColumnKind::Mean(_)))
     }
 
     /// Those that have squares, or else the one that the table is mainly about.
     fn judged_columns(&self) -> Vec<usize> {
-        let squares = self.headings.iter().filter(|heading| heading.nature == Nature::Squares);
+        let squares = self.columns.iter().filter(|heading| heading.kind == ColumnKind::Squares);
         let judged = squares.filter_map(|it| self.column(&it.key, false)).collect_vec();
         let main = || {
-            let figures = self.headings.iter().enumerate().filter(|(_, heading)| !heading.is_key);
+            let figures = self.columns.iter().enumerate().filter(|(_, heading)| !heading.is_key);
             figures.min_by_key(|(_, heading)| !heading.has_bar).map(|(column, _)| column)
         };
         if judged.is_empty() { Vec::from_iter(main()) } else { judged }
     }
 
     fn column(&self, key: &str, is_squares: bool) -> Option<usize> {
-        self.headings
+        self.columns
             .iter()
-            .position(|it| it.key == key && (it.nature == Nature::Squares) == is_squares)
+            .position(|it| it.key == key && (it.kind == ColumnKind::Squares) == is_squares)
     }
 
     fn changes(&self, column: usize, families: usize) -> Result<Vec<Change>> {
-        let heading = &self.headings[column];
-        let numbers = |row: &Row, column: Option<usize>| {
+        let heading = &self.columns[column];
+        let numbers = |row: &RunRows, column: Option<usize>| {
             let number = |cells: &Option<Vec<Cell>>| cells.as_ref()?[column?].as_number();
             row.by_run.iter().map(number).collect_vec()
         };
@@ -209,8 +210,8 @@ impl<'a> Joined<'a> {
             return Ok(self.rows.iter().map(|row| self.plain_change(row, column)).collect());
         }
         let counts =
-            if let Nature::Mean(key) = heading.nature { self.column(key, false) } else { None };
-        let sums = |row: &Row| {
+            if let ColumnKind::Mean(key) = heading.kind { self.column(key, false) } else { None };
+        let sums = |row: &RunRows| {
             let parts = itertools::izip!(
                 numbers(row, Some(column)),
                 numbers(row, squares),
@@ -223,8 +224,8 @@ impl<'a> Joined<'a> {
             parts.map(sum).collect_vec()
         };
         let sums: Vec<_> = self.rows.par_iter().map(sums).collect();
-        let judge = match heading.nature {
-            Nature::Amount => {
+        let judge = match heading.kind {
+            ColumnKind::Amount => {
                 let source = self.source.filter(|source| source.unit() == heading.unit);
                 let of_rows = || {
                     (0..self.comparison.runs.len()).map(|run| sums.iter().map(|it| it[run]).sum())
@@ -238,7 +239,7 @@ impl<'a> Joined<'a> {
         let tests = sums.iter().filter(|sums| judge.is_testable(sums)).count();
         let judge = judge.among(tests.max(1) * families);
         let is_of_counters = self.is_of_counters();
-        let change = |(row, sums): (&Row, &Vec<Sum>)| match counts {
+        let change = |(row, sums): (&RunRows, &Vec<Sum>)| match counts {
             _ if is_of_counters && row.by_run.contains(&None) => Change::between(0.0, 0.0),
             Some(_) => {
                 let known = numbers(row, Some(column)).into_iter().zip(numbers(row, counts));
@@ -253,7 +254,7 @@ impl<'a> Joined<'a> {
     }
 
     /// Of a figure with no count behind it. A single event proves nothing, and a setting just differs.
-    fn plain_change(&self, row: &Row, column: usize) -> Change {
+    fn plain_change(&self, row: &RunRows, column: usize) -> Change {
         let [was, now] = [0, 1].map(|side| self.cell(row, column, side));
         let change = was
             .as_number()
@@ -270,48 +271,51 @@ impl<'a> Joined<'a> {
     }
 
     /// Each column of the result, with the joined column that it comes from.
-    fn places(&self, judged: &[usize]) -> Vec<(Heading, usize, Part)> {
+    fn places(&self, judged: &[usize]) -> Vec<(Column, usize, JoinedColumn)> {
         // The verdicts come straight after the names, where a narrow window shows them.
         let [mut names, mut verdicts, mut others, mut minor] = [const { Vec::new() }; 4];
-        let own = self.headings.iter().enumerate().filter(|it| it.1.nature != Nature::Squares);
+        let own = self.columns.iter().enumerate().filter(|it| it.1.kind != ColumnKind::Squares);
         for (column, heading) in own {
             let position = judged.iter().position(|&it| it == column);
-            let now = Heading { has_bar: false, ..heading.clone() };
+            let now = Column { has_bar: false, ..heading.clone() };
             let title =
                 position.map_or(format!("{}, baseline", now.title), |_| "Baseline".to_owned());
-            let nature = Nature::Baseline { is_judged: position.is_some() };
-            let was =
-                (Heading { title, nature, is_key: false, ..now.clone() }, column, Part::Side(0));
-            let now = (now, column, Part::Side(1));
+            let kind = ColumnKind::Baseline { is_judged: position.is_some() };
+            let was = (
+                Column { title, kind, is_key: false, ..now.clone() },
+                column,
+                JoinedColumn::Side(0),
+            );
+            let now = (now, column, JoinedColumn::Side(1));
             let Some(index) = position else {
                 (if heading.is_key { &mut names } else { &mut others }).push(now);
                 minor.push(was);
                 continue;
             };
             let prefix = if index == 0 { String::new() } else { format!("{}_", heading.key) };
-            let title = if heading.nature == Nature::Amount {
+            let title = if heading.kind == ColumnKind::Amount {
                 self.comparison.per.title()
             } else {
                 "Change"
             };
             let change =
-                Heading { nature: Nature::Change, ..Heading::figure(&prefix, title, Unit::Plain) };
+                Column { kind: ColumnKind::Change, ..Column::figure(&prefix, title, Unit::Plain) };
             let at = if index == 0 { 0 } else { verdicts.len() };
-            verdicts.splice(at..at, [was, now, (change, column, Part::Change(index))]);
+            verdicts.splice(at..at, [was, now, (change, column, JoinedColumn::Change(index))]);
         }
         [names, verdicts, others, minor].concat()
     }
 
     /// Numbers are means over the side's runs.
-    fn cell(&self, row: &Row, column: usize, side: usize) -> Cell {
-        let (heading, runs) = (&self.headings[column], self.comparison.sides(&row.by_run)[side]);
+    fn cell(&self, row: &RunRows, column: usize, side: usize) -> Cell {
+        let (heading, runs) = (&self.columns[column], self.comparison.sides(&row.by_run)[side]);
         let cells = |runs: &'_ [Option<Vec<Cell>>]| {
             runs.iter().flatten().map(|cells| cells[column].clone()).collect_vec()
         };
         let own = cells(if heading.is_key && !self.is_log { &row.by_run } else { runs });
         let mut numbers = own.iter().filter_map(Cell::as_number).collect_vec();
-        let is_amount =
-            heading.nature == Nature::Amount || (heading.unit == Unit::Fraction && heading.has_bar);
+        let is_amount = heading.kind == ColumnKind::Amount
+            || (heading.unit == Unit::Fraction && heading.has_bar);
         if is_amount && !self.is_of_counters() {
             numbers.resize(numbers.len() + runs.iter().filter(|run| run.is_none()).count(), 0.0);
         }
@@ -326,10 +330,10 @@ impl<'a> Joined<'a> {
 }
 
 /// Rows that differ only in what does not match across runs are one row.
-fn add_amounts(sums: &mut [Cell], cells: &[Cell], headings: &[Heading]) {
-    for (sum, cell, heading) in itertools::izip!(sums, cells, headings) {
-        let adds_up = matches!(heading.nature, Nature::Amount | Nature::Squares)
-            || heading.unit == Unit::Fraction;
+fn add_amounts(sums: &mut [Cell], cells: &[Cell], columns: &[Column]) {
+    for (sum, cell, column) in itertools::izip!(sums, cells, columns) {
+        let adds_up = matches!(column.kind, ColumnKind::Amount | ColumnKind::Squares)
+            || column.unit == Unit::Fraction;
         *sum = match (&*sum, cell) {
             (Cell::Integer(a), Cell::Integer(b)) if adds_up => Cell::Integer(a.saturating_add(*b)),
             (Cell::Float(a), Cell::Float(b)) if adds_up => Cell::Float(a + b),

@@ -4,15 +4,23 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::culprits::{Culprit, Stacks};
-use super::pace::Pace;
-use super::{Comparison, Judge, Per, mean, obstacles, sheet};
+use super::comparison::{Comparison, Pace};
+use super::culprits::{ComparedStacks, Culprit};
+use super::judge::Judge;
+use super::sides::mean;
+use super::{obstacles, sheet};
 use crate::Result;
-use crate::analysis::latencies::{self, Split};
-use crate::analysis::settings::texts;
-use crate::analysis::{Activity, Sheet, Source, Topic, gc, locks, timing};
-use crate::query::{Cell, Change, Filter, FramePattern, Nature, Query, Sum, Verdict, units};
-use crate::store::{Unit, simple_name};
+use crate::analysis::cpu::timing;
+use crate::analysis::gc;
+use crate::analysis::locks::contention;
+use crate::analysis::table::{EventSet, Normalization, Sheet};
+use crate::analysis::threads::latencies;
+use crate::analysis::threads::latencies::WaitKey;
+use crate::jvm::settings::texts;
+use crate::jvm::{Activity, Source, event};
+use crate::model::{Unit, units};
+use crate::query::{Cell, Change, ColumnKind, Filter, FramePattern, Query, Sum, Verdict};
+use crate::store::simple_name;
 
 /// The part of its area's whole that a change must reach to be listed, unless the user says.
 pub const DEFAULT_THRESHOLD: f64 = 0.05;
@@ -31,7 +39,7 @@ pub enum Area {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Item {
+pub struct ChangeItem {
     pub area: Area,
     /// A method, a lock or the like, by its short name.
     pub subject: String,
@@ -42,7 +50,7 @@ pub struct Item {
     pub change: Change,
     /// That of the change's values, before they were normalised.
     pub unit: Unit,
-    pub topic: Option<Topic>,
+    pub event_set: Option<EventSet>,
     /// Orders the items of all areas.
     importance: f64,
 }
@@ -51,9 +59,9 @@ pub struct Item {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Section {
     pub area: Area,
-    pub items: Vec<Item>,
+    pub items: Vec<ChangeItem>,
     /// The area as a whole, changed or not. There is none if it could not be compared.
-    pub whole: Option<Item>,
+    pub whole: Option<ChangeItem>,
     pub is_compared: bool,
     /// Where the hot spot went.
     pub remark: Option<String>,
@@ -75,10 +83,10 @@ impl Area {
     }
 }
 
-impl Item {
+impl ChangeItem {
     /// Something got dearer. Someone who compares shares wants to hear of a shift.
-    pub fn is_worse(&self, per: &Per) -> bool {
-        self.change.direction() > 0 && (!self.change.is_shift() || *per == Per::Share)
+    pub fn is_worse(&self, per: &Normalization) -> bool {
+        self.change.direction() > 0 && (!self.change.is_shift() || *per == Normalization::Share)
     }
 
     pub fn name(&self) -> String {
@@ -87,16 +95,16 @@ impl Item {
 }
 
 /// Most important first, with mere shifts last.
-pub fn ranked<'a>(sections: impl IntoIterator<Item = &'a Section>) -> Vec<&'a Item> {
+pub fn ranked<'a>(sections: impl IntoIterator<Item = &'a Section>) -> Vec<&'a ChangeItem> {
     let items = sections.into_iter().flat_map(|section| &section.items);
-    let order = |a: &&Item, b: &&Item| {
+    let order = |a: &&ChangeItem, b: &&ChangeItem| {
         a.change.is_shift().cmp(&b.change.is_shift()).then(b.importance.total_cmp(&a.importance))
     };
     items.sorted_by(order).collect()
 }
 
 /// Such as `2 things got worse, 1 shifted.` Where it `only_shifts`, silence is no good news.
-pub fn headline(items: &[&Item], threshold: f64, only_shifts: bool) -> String {
+pub fn headline(items: &[&ChangeItem], threshold: f64, only_shifts: bool) -> String {
     let count = |way: i8| {
         items
             .iter()
@@ -136,16 +144,18 @@ pub fn section(comparison: &Comparison, area: Area, threshold: f64) -> Result<Se
         Area::Methods => survey.stacks(&comparison.default_source()?)?,
         Area::Allocation => survey.stacks(&Source::Allocation)?,
         Area::Gc => {
-            survey.rows(&Source::Timed(gc::STALL.to_owned()), None)?;
+            survey.rows(&Source::Timed(event::Z_ALLOCATION_STALL.to_owned()), None)?;
             survey.section.obstacles.clear();
             survey.rows(&gc::pause_source(comparison.firsts()[1].recording), None)?;
         }
-        Area::Locks => survey.rows(&Source::Lock, Some(&locks::by_class_and_site))?,
+        Area::Locks => survey.rows(&Source::Lock, Some(&contention::by_class_and_site))?,
         Area::Latencies => {
             for activity in Activity::WAITS.into_iter().filter(|&it| it != Activity::Lock) {
                 let source = Source::Waits { activity: Some(activity), is_idle: false };
-                survey
-                    .rows(&source, Some(&|query| latencies::split(query, &source, Split::Site)))?;
+                survey.rows(
+                    &source,
+                    Some(&|query| latencies::split(query, &source, WaitKey::Site)),
+                )?;
             }
             survey.section.obstacles.truncate(1);
             survey.section.whole =
@@ -170,7 +180,7 @@ struct Survey<'a> {
 type Divide<'a> = &'a (dyn Fn(Query) -> Result<Sheet> + Sync);
 
 /// A source whose weights can be compared.
-struct Measured {
+struct CostRows {
     area: Area,
     source: Source,
     judge: Judge,
@@ -180,32 +190,32 @@ struct Measured {
     full_time: Option<f64>,
 }
 
-impl Measured {
+impl CostRows {
     fn item(
         &self,
         comparison: &Comparison,
         names: (String, String),
         change: Change,
         filters: Vec<Filter>,
-    ) -> Item {
+    ) -> ChangeItem {
         let ([baseline, current], size) = (self.judge.whole_rates(), change.difference().abs());
         // A wait matters fully once it takes a tenth of the time.
         let gravity = self.full_time.map_or(1.0, |full| (10.0 * size / full).min(1.0));
         let describe =
             |value| comparison.per.describe(value, self.source.unit(), self.source.noun());
-        Item {
+        ChangeItem {
             area: self.area,
             subject: names.0,
             place: names.1,
             figures: change.values().map(describe),
             unit: self.source.unit(),
-            topic: Some(Topic { source: self.source.clone(), filters }),
+            event_set: Some(EventSet { source: self.source.clone(), filters }),
             importance: self.area.priority() * gravity * size / baseline.max(current),
             change,
         }
     }
 
-    fn whole(&self, comparison: &Comparison) -> Item {
+    fn whole(&self, comparison: &Comparison) -> ChangeItem {
         let change = self.judge.clone().among(Area::ALL.len()).change(&self.wholes);
         let names = match self.source {
             Source::Waits { activity: Some(activity), .. } => (activity.doing(), "as a whole"),
@@ -217,7 +227,7 @@ impl Measured {
 
 impl Survey<'_> {
     /// `None` if the source has no events, or they cannot be compared.
-    fn measure(&mut self, source: &Source, says_why: bool) -> Result<Option<Measured>> {
+    fn measure(&mut self, source: &Source, says_why: bool) -> Result<Option<CostRows>> {
         let (comparison, area) = (self.comparison, self.section.area);
         if let Some(obstacle) = obstacles::find(comparison, source)? {
             self.section.obstacles.extend(says_why.then_some(obstacle));
@@ -238,7 +248,7 @@ impl Survey<'_> {
         };
         let [baseline, current] = judge.whole_rates();
         let least_difference = (self.threshold * baseline.min(current)).max(least * one_a_second);
-        Ok(Some(Measured {
+        Ok(Some(CostRows {
             area,
             source: source.clone(),
             judge,
@@ -251,7 +261,7 @@ impl Survey<'_> {
     fn stacks(&mut self, source: &Source) -> Result<()> {
         let Some(measured) = self.measure(source, true)? else { return Ok(()) };
         let (comparison, whole) = (self.comparison, measured.whole(self.comparison));
-        let stacks = Stacks::of(comparison, source)?;
+        let stacks = ComparedStacks::of(comparison, source)?;
         let hot_spots = stacks.hot_spots(comparison);
         let mut culprits =
             stacks.culprits(measured.judge.clone(), Area::ALL.len(), measured.least_difference);
@@ -316,7 +326,7 @@ impl Survey<'_> {
             if is_listed(&row.change) {
                 explained += row.change.difference() / whole.change.difference();
                 let (mut names, filters) =
-                    (row.names, row.topic.map(|it| it.filters).unwrap_or_default());
+                    (row.names, row.event_set.map(|it| it.filters).unwrap_or_default());
                 if let Source::Waits { activity: Some(activity), .. } = source {
                     names.insert(0, activity.doing().to_owned());
                 }
@@ -340,8 +350,9 @@ impl Survey<'_> {
     /// Flat out, the time that an operation takes is the user's own measurement, and is taken as true.
     fn score(&mut self) {
         if self.comparison.is_scored() {
-            let time =
-                |runs: &[super::Run]| mean(runs.iter().map(|run| run.seconds * 1e9 / run.divisor));
+            let time = |runs: &[super::comparison::ComparedRun]| {
+                mean(runs.iter().map(|run| run.seconds * 1e9 / run.divisor))
+            };
             let [was, now] = self.comparison.sides(&self.comparison.runs).map(time);
             let verdict = [Verdict::Down, Verdict::Noise, Verdict::Up]
                 [(now.total_cmp(&was) as i8 + 1) as usize];
@@ -358,15 +369,17 @@ impl Survey<'_> {
     /// A threshold bends an average of events, but not one of counters.
     fn means(&mut self, view: fn(Query) -> Result<Sheet>, is_of_events: bool) -> Result<()> {
         for row in self.compared(&view)? {
-            let topic = row.topic.as_ref().filter(|_| is_of_events);
-            if let Some(obstacle) =
-                topic.map(|it| obstacles::find(self.comparison, &it.source)).transpose()?.flatten()
+            let event_set = row.event_set.as_ref().filter(|_| is_of_events);
+            if let Some(obstacle) = event_set
+                .map(|it| obstacles::find(self.comparison, &it.source))
+                .transpose()?
+                .flatten()
             {
                 self.section.obstacles.push(obstacle);
                 continue;
             }
             self.section.is_compared |= row.change.interval().is_some();
-            self.add_duration(row.names.join(" "), "on average", row.change, row.topic);
+            self.add_duration(row.names.join(" "), "on average", row.change, row.event_set);
         }
         Ok(())
     }
@@ -375,10 +388,10 @@ impl Survey<'_> {
     fn run_time(&mut self) -> Result<()> {
         let comparison = self.comparison;
         let commands = comparison
-            .each(|query| texts(query.unfiltered(), "jdk.JVMInformation", "javaArguments"))?;
+            .each(|query| texts(query.unfiltered(), event::JVM_INFORMATION, "javaArguments"))?;
         if comparison.pace == Pace::Batch
             && commands.iter().all_equal()
-            && *comparison.per == Per::Second
+            && *comparison.per == Normalization::Second
         {
             let exact = |seconds: f64| Sum::new((seconds * 1e9) as i64, 0.0);
             let lengths = comparison.runs.iter().map(|run| exact(run.seconds)).collect_vec();
@@ -388,40 +401,46 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn add_duration(&mut self, subject: String, place: &str, change: Change, topic: Option<Topic>) {
+    fn add_duration(
+        &mut self,
+        subject: String,
+        place: &str,
+        change: Change,
+        event_set: Option<EventSet>,
+    ) {
         let ([baseline, current], size) = (change.values(), change.difference().abs());
         if change.direction() != 0 && size >= self.threshold * baseline.min(current) {
             let figures = change.values().map(|value| units::number(value, Unit::Nanoseconds));
             let importance = Area::Calls.priority() * size / baseline.max(current);
-            self.section.items.push(Item {
+            self.section.items.push(ChangeItem {
                 area: Area::Calls,
                 unit: Unit::Nanoseconds,
                 subject,
                 place: place.to_owned(),
                 figures,
                 change,
-                topic,
+                event_set,
                 importance,
             });
         }
     }
 
-    fn compared(&self, view: Divide) -> Result<Vec<Row>> {
+    fn compared(&self, view: Divide) -> Result<Vec<CostRow>> {
         let sheets = self.comparison.each(|query| view(query).map(Arc::new))?;
         let Sheet { table, links, .. } = sheet::among(self.comparison, &sheets, Area::ALL.len())?;
-        let is_main = |heading: &crate::query::Heading| {
-            heading.nature == Nature::Change && heading.key.is_empty()
+        let is_main = |column: &crate::query::Column| {
+            column.kind == ColumnKind::Change && column.key.is_empty()
         };
-        let row = |(cells, link): (&Vec<Cell>, crate::analysis::Link)| {
-            let Cell::Change(change) = &cells[table.headings.iter().position(is_main)?] else {
+        let row = |(cells, link): (&Vec<Cell>, crate::analysis::table::Link)| {
+            let Cell::Change(change) = &cells[table.columns.iter().position(is_main)?] else {
                 return None;
             };
-            let keys = cells.iter().zip(&table.headings).filter(|(_, heading)| heading.is_key);
+            let keys = cells.iter().zip(&table.columns).filter(|(_, column)| column.is_key);
             let names = keys.filter_map(|(cell, _)| match cell {
                 Cell::Method(method) => Some(method.short_name().to_owned()),
                 cell => Some(simple_name(&cell.clone().into_text()?).to_owned()),
             });
-            Some(Row { names: names.collect(), change: **change, topic: link.topic })
+            Some(CostRow { names: names.collect(), change: **change, event_set: link.event_set })
         };
         Ok(table.rows.iter().zip(links).filter_map(row).collect())
     }
@@ -444,8 +463,8 @@ fn cancel_out(culprits: &mut [Culprit]) -> bool {
 }
 
 /// One of a compared sheet.
-struct Row {
+struct CostRow {
     names: Vec<String>,
     change: Change,
-    topic: Option<Topic>,
+    event_set: Option<EventSet>,
 }

@@ -7,25 +7,26 @@ use rayon::prelude::*;
 
 use super::paths::Node;
 use super::shape::Label;
-use super::tree::Tree;
+use super::tree::PrefixTree;
 use super::weights::Graph;
 use crate::Result;
-use crate::analysis::profile::heaviest_first;
-use crate::analysis::source::Weighed;
-use crate::analysis::threads::{self, Named};
+use crate::analysis::table::stacks::heaviest_first;
+use crate::analysis::threads::pools;
+use crate::analysis::threads::pools::NamedThreads;
+use crate::jvm::sources::weighing::WeightedRows;
 use crate::query::Query;
 use crate::store::{Frame, FrameKind, Symbols, simple_name};
 
 /// The events that pass through one frame of a graph.
 pub struct Highlight {
     graph: Graph,
-    tree: Arc<Tree>,
+    tree: Arc<PrefixTree>,
     node: Node,
     path: Vec<Label>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Details {
+pub struct FrameDetails {
     pub label: Label,
     /// The labels that lead to it.
     pub path: Vec<Label>,
@@ -37,7 +38,7 @@ pub struct Details {
     pub kinds: Vec<(FrameKind, i64)>,
     pub lines: Vec<(u32, i64)>,
     pub children: Vec<(Label, i64)>,
-    pub threads: Vec<Named>,
+    pub threads: Vec<NamedThreads>,
     /// Its heaviest stack, as Java prints one.
     pub trace: String,
     /// What the JDK's method timing and tracing take, with the class as the JVM knew it.
@@ -56,7 +57,7 @@ impl Highlight {
     }
 
     /// Takes the weight off all other events.
-    pub(in crate::analysis) fn keep_own(&self, block: &mut Weighed) {
+    pub(in crate::analysis) fn keep_own(&self, block: &mut WeightedRows) {
         let paths = &self.tree.blocks[block.part][block.rows.index];
         let is_own = paths
             .paths
@@ -68,7 +69,7 @@ impl Highlight {
         }
     }
 
-    pub fn details(&self, query: Query) -> Result<Details> {
+    pub fn details(&self, query: Query) -> Result<FrameDetails> {
         let (graph, node, symbols) = (&self.graph, &self.node, &query.recording.symbols);
         let label = graph.labels()[node.label].clone();
         let is_same = |other: &Label| {
@@ -80,7 +81,7 @@ impl Highlight {
         let frames = self.own_frames(symbols);
         let heaviest =
             frames.iter().max_by_key(|&&(frame, weight)| (weight, symbols.text(frame.real_class)));
-        Ok(Details {
+        Ok(FrameDetails {
             total: graph.weight(&node.paths),
             own: graph.weight(&graph.paths.own_paths(node)),
             everywhere: graph.through(&graph.labels().iter().map(is_same).collect_vec()).total(),
@@ -89,7 +90,7 @@ impl Highlight {
                 frames.iter().filter_map(|&(frame, weight)| Some((frame.line?, weight))),
             ),
             children: heaviest_first(children),
-            threads: threads::by_name(query, &graph.source, |block| self.keep_own(block))?,
+            threads: pools::by_name(query, &graph.source, |block| self.keep_own(block))?,
             trace: self.trace(symbols),
             method_filter: heaviest.zip(label.method().filter(|method| method.is_java())).map(
                 |((frame, _), method)| {

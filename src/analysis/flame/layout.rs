@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::paths::Node;
 use super::shape::Label;
-use super::tree::Tree;
+use super::tree::PrefixTree;
 use super::weights::Graph;
 use crate::Result;
-use crate::analysis::{Activity, Source};
+use crate::jvm::{Activity, Source};
 use crate::query::{FramePattern, Query};
 use crate::store::{Footprint, FrameKind};
 
@@ -25,7 +25,7 @@ const CONTEXT_DETAIL: f64 = 500.0;
 const PARENTS_PER_TASK: usize = 256;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Order {
+pub enum SiblingOrder {
     /// Keeps the picture steady while the selection changes.
     #[default]
     Alphabetical,
@@ -34,7 +34,7 @@ pub enum Order {
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct LayoutOptions {
-    pub order: Order,
+    pub order: SiblingOrder,
     /// The labels that lead to the frame which fills the width.
     pub zoom: Vec<Label>,
     /// The part of that frame to lay out in detail, from 0 to 1.
@@ -49,7 +49,7 @@ pub struct LayoutOptions {
 impl Default for LayoutOptions {
     fn default() -> Self {
         Self {
-            order: Order::default(),
+            order: SiblingOrder::default(),
             zoom: Vec::new(),
             window: [0.0, 1.0].map(OrderedFloat),
             detail: 2048,
@@ -61,11 +61,11 @@ impl Default for LayoutOptions {
 
 #[derive(Debug, Clone)]
 pub struct FlameBox {
-    pub(super) node: Node,
+    pub(crate) node: Node,
     /// The weight to its left.
     pub offset: i64,
     pub total: i64,
-    /// Positions in [`Layout::boxes`]. The root is its own parent.
+    /// Positions in [`FlameLayout::boxes`]. The root is its own parent.
     pub parent: usize,
     pub children: Range<usize>,
     /// The commonest among its frames, if that was asked for.
@@ -108,7 +108,7 @@ impl Matches {
     }
 }
 
-pub struct Layout {
+pub struct FlameLayout {
     pub graph: Graph,
     /// Row by row from the root, and from left to right.
     pub boxes: Vec<FlameBox>,
@@ -118,7 +118,7 @@ pub struct Layout {
     pub matches: Option<Arc<Matches>>,
 }
 
-impl Layout {
+impl FlameLayout {
     pub fn new(query: Query, graph: Graph, options: &LayoutOptions) -> Result<Self> {
         let (node, total) = (graph.paths.root(), graph.total());
         let root = FlameBox {
@@ -187,7 +187,7 @@ impl Layout {
         Ok(layout)
     }
 
-    fn find_activities(&mut self, tree: &Tree) {
+    fn find_activities(&mut self, tree: &PrefixTree) {
         let mut heaviest = vec![0; self.boxes.len()];
         let leaves = &tree.leaves;
         for activity in leaves.iter().map(|leaf| leaf.activity).unique().sorted() {
@@ -243,12 +243,14 @@ impl Layout {
         &self,
         of: &FlameBox,
         parent: usize,
-        order: Order,
+        order: SiblingOrder,
     ) -> impl Iterator<Item = FlameBox> {
         let children = self.graph.children(&of.node);
         let children = match order {
-            Order::Alphabetical => Either::Left(children),
-            Order::HeaviestFirst => Either::Right(children.sorted_by_key(|it| Reverse(it.1))),
+            SiblingOrder::Alphabetical => Either::Left(children),
+            SiblingOrder::HeaviestFirst => {
+                Either::Right(children.sorted_by_key(|it| Reverse(it.1)))
+            }
         };
         children.scan(of.offset, move |next, (node, total)| {
             let offset = std::mem::replace(next, *next + total);
@@ -264,7 +266,7 @@ impl Layout {
         })
     }
 
-    fn find_kinds(&mut self, query: Query, tree: &Tree) {
+    fn find_kinds(&mut self, query: Query, tree: &PrefixTree) {
         type Weights = Vec<[i64; FrameKind::ALL.len()]>;
         let (graph, boxes, shaper) = (&self.graph, &self.boxes, &tree.shaper);
         let none = || vec![[0; _]; boxes.len()];

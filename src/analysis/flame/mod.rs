@@ -3,17 +3,16 @@
 //! A [`Shape`] turns each stack into a path of [`Label`]s. The tree of those paths does not
 //! depend on the selection, so dragging a range only sums new weights and lays out what is visible.
 
-mod contrast;
 mod details;
 mod layout;
-mod paths;
+pub(crate) mod packages;
+pub(crate) mod paths;
 mod shape;
 mod sorted;
-mod tree;
-mod weights;
+pub(crate) mod tree;
+pub(crate) mod weights;
 
-pub use contrast::{Contrast, FrameChange, Showing};
-pub use details::{Details, Highlight};
-pub use layout::{FlameBox, Layout, LayoutOptions, Order};
-pub use shape::{Label, Shape, Step, StepKind};
-pub use weights::{Callee, Graph};
+pub use self::details::{FrameDetails, Highlight};
+pub use self::layout::{FlameBox, FlameLayout, LayoutOptions, SiblingOrder};
+pub use self::shape::{Label, Shape, Step, StepKind};
+pub use self::weights::{Callee, Graph};

@@ -10,11 +10,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::shape::Label;
-use super::sorted::{Sorted, Suffix};
+use super::sorted::{SortedPaths, Suffix};
 use crate::store::Footprint;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Node {
+pub(crate) struct Node {
     pub paths: Range<usize>,
     /// How many labels lead to it.
     pub depth: usize,
@@ -24,7 +24,7 @@ pub(super) struct Node {
     trunk: usize,
 }
 
-struct Path {
+struct PathEntry {
     /// How many labels it shares with the path before.
     shared: u32,
     /// The next path that shares fewer with its predecessor.
@@ -34,12 +34,12 @@ struct Path {
     length: u32,
 }
 
-pub(super) struct Paths {
+pub(crate) struct Paths {
     /// Differs between any two trees.
     pub serial: u64,
     /// In order, starting with [`Label::All`], so that their positions sort as they do.
     pub labels: Vec<Label>,
-    paths: Vec<Path>,
+    paths: Vec<PathEntry>,
     suffixes: Vec<u32>,
 }
 
@@ -57,8 +57,8 @@ pub(super) fn next_serial() -> u64 {
 
 impl Paths {
     /// Also returns the tags of the paths.
-    pub fn new(sorted: Sorted, labels: Vec<Label>) -> (Self, Vec<u32>) {
-        let (mut paths, mut tags) = (Vec::<Path>::with_capacity(sorted.len()), Vec::new());
+    pub fn new(sorted: SortedPaths, labels: Vec<Label>) -> (Self, Vec<u32>) {
+        let (mut paths, mut tags) = (Vec::<PathEntry>::with_capacity(sorted.len()), Vec::new());
         // The paths whose `next_shallower` is yet to come.
         let (mut open, mut suffix_start, end) = (Vec::<usize>::new(), 0, sorted.len() as u32);
         for (index, Suffix { shared, rest, tag }) in sorted.iter().enumerate() {
@@ -67,7 +67,7 @@ impl Paths {
                 paths[earlier].next_shallower = index as u32;
             }
             open.push(index);
-            paths.push(Path { shared, next_shallower: end, suffix_start, length });
+            paths.push(PathEntry { shared, next_shallower: end, suffix_start, length });
             tags.push(tag);
             suffix_start += rest.len();
         }
@@ -85,7 +85,7 @@ impl Paths {
     /// The paths that end at the node.
     pub fn own_paths(&self, node: &Node) -> Range<usize> {
         let (paths, ends) =
-            (&self.paths[node.paths.clone()], |it: &Path| it.length as usize == node.depth);
+            (&self.paths[node.paths.clone()], |it: &PathEntry| it.length as usize == node.depth);
         let ending = if paths.first().is_some_and(ends) { paths.partition_point(ends) } else { 0 };
         node.paths.start..node.paths.start + ending
     }
@@ -137,13 +137,13 @@ impl Paths {
             let mut merged = labels.iter().zip(0..);
             let renumber = |own| merged.find(|&(label, _)| label == own).map_or(0, |it| it.1);
             let numbers: Vec<u32> = tree.labels.iter().map(renumber).collect();
-            let mut sorted = Sorted::with_capacity(tree.len(), tree.suffixes.len());
+            let mut sorted = SortedPaths::with_capacity(tree.len(), tree.suffixes.len());
             for (shared, rest) in tree.iter() {
                 sorted.push(shared, rest.iter().map(|&label| numbers[label as usize]), tag as u32);
             }
             sorted
         });
-        let mut all = renumbered.reduce_with(Sorted::merge).unwrap_or_default();
+        let mut all = renumbered.reduce_with(SortedPaths::merge).unwrap_or_default();
         let mut places = vec![Vec::new(); trees.len()];
         all.dedup(|tree, place| places[tree as usize].push(place));
         (Self::new(all, labels).0, places)

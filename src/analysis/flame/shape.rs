@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::Activity;
+use crate::jvm::Activity;
 use crate::query::Query;
 use crate::store::{Frame, Method, StackId, Symbols, TextId, Thread, ThreadId, simple_name};
 
@@ -117,7 +117,7 @@ impl Label {
 
 /// What decides the path of an event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Leaf {
+pub(crate) struct Leaf {
     pub stack: Option<StackId>,
     pub thread: Option<ThreadId>,
     pub class: Option<TextId>,
@@ -126,18 +126,18 @@ pub(super) struct Leaf {
 }
 
 /// A place in a path: a frame's id, or a higher number for anything else.
-pub(super) type Item = u32;
+pub(super) type PathItem = u32;
 
 /// A [`Shape`], prepared for the symbols of one recording.
-pub(super) struct Shaper {
+pub(crate) struct Shaper {
     is_inverted: bool,
     frames: Vec<Frame>,
     /// By frame.
     is_folded: Vec<bool>,
     /// With which frames are of the step's method.
     steps: Vec<(StepKind, Vec<bool>)>,
-    threads: HashMap<ThreadId, Item>,
-    classes: HashMap<TextId, Item>,
+    threads: HashMap<ThreadId, PathItem>,
+    classes: HashMap<TextId, PathItem>,
     pub label_of_item: Vec<u32>,
 }
 
@@ -167,11 +167,11 @@ impl Shaper {
             *known.entry((method, line)).or_insert_with(label)
         }));
         items.extend([Label::Truncated, Label::NoStack].map(&mut add));
-        let first_thread = items.len() as Item;
+        let first_thread = items.len() as PathItem;
         let thread_name =
             |it: &Thread| if query.is_matched { it.pool().into() } else { it.name.clone() };
         items.extend(threads.iter().map(|&id| add(Label::Thread(thread_name(symbols.thread(id))))));
-        let first_class = items.len() as Item;
+        let first_class = items.len() as PathItem;
         items.extend(classes.iter().map(|&id| add(Label::Class(symbols.text(id).clone()))));
 
         let (mut labels, mut ranks) = (Vec::new(), vec![0; unsorted.len()]);
@@ -204,13 +204,14 @@ impl Shaper {
         self.is_inverted
     }
 
-    pub fn frame(&self, item: Item) -> Option<Frame> {
+    pub fn frame(&self, item: PathItem) -> Option<Frame> {
         self.frames.get(item as usize).copied()
     }
 
     /// Replaces `path` with that of `leaf`, unless a step drops it.
-    pub fn path(&self, leaf: Leaf, symbols: &Symbols, path: &mut Vec<Item>) -> Option<()> {
-        let (truncated, no_stack) = (self.frames.len() as Item, self.frames.len() as Item + 1);
+    pub fn path(&self, leaf: Leaf, symbols: &Symbols, path: &mut Vec<PathItem>) -> Option<()> {
+        let (truncated, no_stack) =
+            (self.frames.len() as PathItem, self.frames.len() as PathItem + 1);
         path.clear();
         match leaf.stack.map(|id| symbols.stack(id)).filter(|stack| !stack.frames.is_empty()) {
             None => path.push(no_stack),
@@ -232,7 +233,7 @@ impl Shaper {
         }
         path.extend(leaf.class.map(|class| self.classes[&class]));
         for (kind, is_method) in &self.steps {
-            let is_method = |&item: &Item| is_method.get(item as usize) == Some(&true);
+            let is_method = |&item: &PathItem| is_method.get(item as usize) == Some(&true);
             let (outermost, innermost) =
                 (path.iter().position(is_method), path.iter().rposition(is_method));
             match kind {

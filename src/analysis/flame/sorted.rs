@@ -6,13 +6,13 @@
 use std::cmp::Ordering;
 
 #[derive(Default)]
-pub(super) struct Sorted {
-    entries: Vec<Entry>,
+pub(crate) struct SortedPaths {
+    entries: Vec<SortedEntry>,
     labels: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct SortedEntry {
     shared: u32,
     own: u32,
     tag: u32,
@@ -32,7 +32,7 @@ fn shared_by(a: &[u32], b: &[u32]) -> usize {
     known + a[known..].iter().zip(&b[known..]).take_while(|(a, b)| a == b).count()
 }
 
-impl Sorted {
+impl SortedPaths {
     pub fn with_capacity(paths: usize, labels: usize) -> Self {
         Self { entries: Vec::with_capacity(paths), labels: Vec::with_capacity(labels) }
     }
@@ -54,7 +54,7 @@ impl Sorted {
     /// Adds the path that has the first `shared` labels of the last one, and then `rest`.
     #[inline]
     pub fn push(&mut self, shared: usize, rest: impl ExactSizeIterator<Item = u32>, tag: u32) {
-        self.entries.push(Entry { shared: shared as u32, own: rest.len() as u32, tag });
+        self.entries.push(SortedEntry { shared: shared as u32, own: rest.len() as u32, tag });
         self.labels.extend(rest);
     }
 
@@ -62,8 +62,8 @@ impl Sorted {
         self.entries.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Suffix<'_>> {
-        self.entries.iter().scan(&self.labels[..], |labels, &Entry { shared, own, tag }| {
+    pub(super) fn iter(&self) -> impl Iterator<Item = Suffix<'_>> {
+        self.entries.iter().scan(&self.labels[..], |labels, &SortedEntry { shared, own, tag }| {
             Some(Suffix { shared: shared as usize, rest: labels.split_off(..own as usize)?, tag })
         })
     }
@@ -119,7 +119,7 @@ mod tests {
 
     use super::*;
 
-    fn spelled(sorted: &Sorted) -> Vec<Vec<u32>> {
+    fn spelled(sorted: &SortedPaths) -> Vec<Vec<u32>> {
         let spell = |path: &mut Vec<u32>, suffix: Suffix| {
             path.splice(suffix.shared.., suffix.rest.iter().copied());
             Some(path.clone())
@@ -136,11 +136,11 @@ mod tests {
             batch in 1..20usize,
         ) {
             let tagged = paths.iter().map(Vec::as_slice).zip(0..).collect_vec();
-            let batches = tagged.chunks(batch).map(|batch| Sorted::of(batch.to_vec()));
-            let mut sorted = batches.tree_reduce(Sorted::merge).unwrap_or_default();
+            let batches = tagged.chunks(batch).map(|batch| SortedPaths::of(batch.to_vec()));
+            let mut sorted = batches.tree_reduce(SortedPaths::merge).unwrap_or_default();
             let expected = paths.iter().cloned().sorted().collect_vec();
             prop_assert_eq!(&spelled(&sorted), &expected);
-            prop_assert_eq!(&sorted.labels, &Sorted::of(tagged).labels);
+            prop_assert_eq!(&sorted.labels, &SortedPaths::of(tagged).labels);
 
             let mut places = vec![0; paths.len()];
             sorted.dedup(|tag, place| places[tag as usize] = place as usize);

@@ -10,16 +10,16 @@ use rayon::prelude::*;
 
 use super::paths::{Node, Paths};
 use super::shape::{Label, Leaf, Shape, Shaper};
-use super::sorted::Sorted;
+use super::sorted::SortedPaths;
 use crate::Result;
-use crate::analysis::{Activity, Source};
+use crate::jvm::{Activity, Source};
 use crate::query::{Dimension, Query};
 use crate::store::{
-    CallPath, Columns, EventType, Footprint, STACK, START, StackId, TextId, ThreadId,
+    CallPath, EventType, Footprint, STACK, START, StackId, TextId, ThreadId, Vectors,
 };
 
 /// The path of each event of a block.
-pub(super) struct BlockPaths {
+pub(crate) struct BlockPaths {
     /// A position in `paths` for each row.
     pub local: Vec<u16>,
     /// [`DROPPED`] where a step drops the path.
@@ -30,7 +30,7 @@ pub(super) const DROPPED: u32 = u32::MAX;
 /// The paths of this many leaves take about a megabyte.
 const BATCH_LEAVES: usize = 4096;
 
-pub(super) struct Tree {
+pub(crate) struct PrefixTree {
     pub paths: Arc<Paths>,
     pub shaper: Shaper,
     /// For each path. Leaves that differ only in what the shape ignores give equal, adjacent paths.
@@ -41,7 +41,7 @@ pub(super) struct Tree {
     trail: Mutex<Vec<(CallPath, Node)>>,
 }
 
-impl Footprint for Tree {
+impl Footprint for PrefixTree {
     fn bytes(&self) -> usize {
         let blocks =
             self.blocks.iter().flatten().map(|block| block.local.bytes() + block.paths.bytes());
@@ -53,7 +53,7 @@ impl Footprint for Tree {
     }
 }
 
-impl Tree {
+impl PrefixTree {
     pub fn of(query: Query, source: &Source, shape: &Shape) -> Result<Arc<Self>> {
         let key = (source.clone(), shape.clone(), query.is_matched);
         query.recording.cache.get_or_compute(key, || Self::build(query.unfiltered(), source, shape))
@@ -90,7 +90,7 @@ impl Tree {
 }
 
 /// The paths of some of the leaves, each tagged with its leaf's position.
-fn sort(query: Query, shaper: &Shaper, leaves: &[Leaf], some: Range<usize>) -> Result<Sorted> {
+fn sort(query: Query, shaper: &Shaper, leaves: &[Leaf], some: Range<usize>) -> Result<SortedPaths> {
     query.task.check()?;
     if some.len() > BATCH_LEAVES {
         let (middle, half) = (some.start.midpoint(some.end), |it| sort(query, shaper, leaves, it));
@@ -114,7 +114,7 @@ fn sort(query: Query, shaper: &Shaper, leaves: &[Leaf], some: Range<usize>) -> R
             labels.extend(items.iter().map(|&item| shaper.label_of_item[item as usize]));
         }
     }
-    Ok(Sorted::of(spans.into_iter().map(|(span, leaf)| (&labels[span], leaf)).collect()))
+    Ok(SortedPaths::of(spans.into_iter().map(|(span, leaf)| (&labels[span], leaf)).collect()))
 }
 
 /// The distinct leaves of a source, and for now each event's position among them as its path.
@@ -170,7 +170,7 @@ fn find_leaves(
 
 fn local_leaves(
     block: usize,
-    [stacks, threads, classes]: [&Columns; 3],
+    [stacks, threads, classes]: [&Vectors; 3],
     activity: Option<Activity>,
 ) -> (Vec<u16>, Vec<Leaf>) {
     let (mut leaves, mut known, mut last) = (Vec::new(), HashMap::default(), None);

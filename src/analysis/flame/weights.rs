@@ -8,9 +8,9 @@ use itertools::{Itertools, izip};
 
 use super::paths::{Node, Paths, next_serial};
 use super::shape::{Label, Shape};
-use super::tree::{DROPPED, Tree, class_field};
+use super::tree::{DROPPED, PrefixTree, class_field};
 use crate::Result;
-use crate::analysis::Source;
+use crate::jvm::Source;
 use crate::query::{Query, Sum};
 use crate::store::{CallPath, Footprint, Recording};
 
@@ -18,13 +18,13 @@ use crate::store::{CallPath, Footprint, Recording};
 pub struct Graph {
     pub source: Source,
     pub shape: Shape,
-    pub(super) paths: Arc<Paths>,
+    pub(crate) paths: Arc<Paths>,
     /// What leads back to the events. A graph that joins several runs has none.
-    pub(super) tree: Option<Arc<Tree>>,
-    pub(super) weights: Arc<Weights>,
+    pub(crate) tree: Option<Arc<PrefixTree>>,
+    pub(crate) weights: Arc<Weights>,
 }
 
-pub(super) struct Weights {
+pub(crate) struct Weights {
     /// Differs between any two.
     pub serial: u64,
     /// For each path, and one beyond, the weight of those before it.
@@ -50,7 +50,7 @@ impl Footprint for Weights {
 }
 
 /// The weight of each path with its error, which only a comparison needs.
-pub(super) struct Sums {
+pub(crate) struct Sums {
     /// For each path, and one beyond, the sum of those before it.
     before: Vec<Sum>,
     pub dropped: Sum,
@@ -63,7 +63,7 @@ impl Footprint for Sums {
 }
 
 impl Sums {
-    pub fn of(query: Query, source: &Source, tree: &Tree) -> Result<Arc<Self>> {
+    pub fn of(query: Query, source: &Source, tree: &PrefixTree) -> Result<Arc<Self>> {
         query.recording.recent.get_or_compute((tree.paths.serial, query.selection.clone()), || {
             let add = |sum: &mut Sum, more| *sum += more;
             let (by_path, dropped) = weigh(query, source, tree, Sum::of, add)?;
@@ -92,7 +92,7 @@ pub struct Callee<'a> {
 
 impl Graph {
     pub fn of(query: Query, source: &Source, shape: &Shape) -> Result<Self> {
-        let tree = Tree::of(query, source, shape)?;
+        let tree = PrefixTree::of(query, source, shape)?;
         // A tree that is evicted and built again may order equal paths differently.
         let key = (tree.paths.serial, query.selection.clone());
         let weights = query.recording.recent.get_or_compute(key, || {
@@ -119,7 +119,14 @@ impl Graph {
         match (path.last()?.method(), self.shape.shows_callers()) {
             (None, _) => None,
             (_, false) => Some(own),
-            _ if self.shape.steps.iter().any(|step| step.kind == super::StepKind::Callers) => None,
+            _ if self
+                .shape
+                .steps
+                .iter()
+                .any(|step| step.kind == super::shape::StepKind::Callers) =>
+            {
+                None
+            }
             _ => Some(if is_innermost() { total } else { 0 }),
         }
     }
@@ -197,12 +204,12 @@ impl Graph {
     }
 
     #[inline]
-    pub(super) fn weight(&self, paths: &Range<usize>) -> i64 {
+    pub(crate) fn weight(&self, paths: &Range<usize>) -> i64 {
         self.weights.before[paths.end] - self.weights.before[paths.start]
     }
 
     /// Those that have weight, in order of label.
-    pub(super) fn children(&self, node: &Node) -> impl Iterator<Item = (Node, i64)> {
+    pub(crate) fn children(&self, node: &Node) -> impl Iterator<Item = (Node, i64)> {
         let weighed = self.paths.children(node).map(|child| {
             let weight = self.weight(&child.paths);
             (child, weight)
@@ -225,7 +232,7 @@ impl<W> Footprint for BlockSums<W> {
 fn weigh<W: Copy + Default + Send + Sync + 'static>(
     query: Query,
     source: &Source,
-    tree: &Tree,
+    tree: &PrefixTree,
     of_event: impl Fn(i64) -> W + Sync,
     add: impl Fn(&mut W, W) + Sync,
 ) -> Result<(Vec<W>, W)> {

@@ -2,27 +2,32 @@
 
 use itertools::Itertools;
 
-use super::explained;
+use super::collections::explained;
 use crate::Result;
-use crate::analysis::Sheet;
-use crate::query::{Aggregate, By, Cell, Clock, Grouping, Heading, Input, Query, Table, TimeMode};
-use crate::store::{DURATION, Kind, START, Unit};
+use crate::analysis::table::Sheet;
+use crate::jvm::event;
+use crate::model::Unit;
+use crate::query::{Aggregate, By, Cell, Clock, Column, Grouping, Input, Query, Table, TimeMode};
+use crate::store::{DURATION, FieldKind, START};
 
 pub const PAUSE_PHASES: &[&str] = &[
-    "jdk.GCPhasePause",
-    "jdk.GCPhasePauseLevel1",
-    "jdk.GCPhasePauseLevel2",
-    "jdk.GCPhasePauseLevel3",
-    "jdk.GCPhasePauseLevel4",
+    event::GC_PHASE_PAUSE,
+    event::GC_PHASE_PAUSE_LEVEL1,
+    event::GC_PHASE_PAUSE_LEVEL2,
+    event::GC_PHASE_PAUSE_LEVEL3,
+    event::GC_PHASE_PAUSE_LEVEL4,
 ];
-pub const CONCURRENT_PHASES: &[&str] =
-    &["jdk.GCPhaseConcurrent", "jdk.GCPhaseConcurrentLevel1", "jdk.GCPhaseConcurrentLevel2"];
+pub const CONCURRENT_PHASES: &[&str] = &[
+    event::GC_PHASE_CONCURRENT,
+    event::GC_PHASE_CONCURRENT_LEVEL1,
+    event::GC_PHASE_CONCURRENT_LEVEL2,
+];
 const SETTINGS: [&str; 5] = [
-    "jdk.GCConfiguration",
-    "jdk.GCHeapConfiguration",
-    "jdk.YoungGenerationConfiguration",
-    "jdk.GCSurvivorConfiguration",
-    "jdk.GCTLABConfiguration",
+    event::GC_CONFIGURATION,
+    event::GC_HEAP_CONFIGURATION,
+    event::YOUNG_GENERATION_CONFIGURATION,
+    event::GC_SURVIVOR_CONFIGURATION,
+    event::GCTLAB_CONFIGURATION,
 ];
 
 pub fn phases(query: Query, event_types: &[&str]) -> Result<Sheet> {
@@ -44,7 +49,7 @@ pub fn phases(query: Query, event_types: &[&str]) -> Result<Sheet> {
 }
 
 pub fn references(query: Query) -> Result<Sheet> {
-    const TYPE: &str = "jdk.GCReferenceStatistics";
+    const TYPE: &str = event::GC_REFERENCE_STATISTICS;
     let grouping =
         Grouping::of([Input::new(TYPE)]).by("type", "Type", By::Field("type".to_owned()));
     explained(
@@ -55,7 +60,7 @@ pub fn references(query: Query) -> Result<Sheet> {
 }
 
 pub fn tenuring(query: Query) -> Result<Sheet> {
-    const TYPE: &str = "jdk.TenuringDistribution";
+    const TYPE: &str = event::TENURING_DISTRIBUTION;
     let mut table = Grouping::of([Input::new(TYPE)])
         .by("age", "Age", By::Field("age".to_owned()))
         .with("p50_bytes", "Median", Aggregate::Percentile("size", 50))
@@ -76,7 +81,7 @@ pub fn configuration(query: Query) -> Result<Sheet> {
         let scan = query
             .scan(&Input::new(name), &fields.iter().map(|field| &*field.name).collect_vec())?;
         for field in fields {
-            let unit = if let Kind::Integer(unit) = field.kind { unit } else { Unit::Plain };
+            let unit = if let FieldKind::Integer(unit) = field.kind { unit } else { Unit::Plain };
             let values = scan.collect(|rows, row| {
                 Cell::from_column(
                     rows.column(&field.name).get(row),
@@ -93,7 +98,7 @@ pub fn configuration(query: Query) -> Result<Sheet> {
             rows.extend((!text.is_empty()).then(|| vec![field.label.as_str().into(), text.into()]));
         }
     }
-    let headings =
-        vec![Heading::key("setting", "Setting"), Heading::figure("value", "Value", Unit::Plain)];
-    explained(query, Table::new(headings, rows).into(), SETTINGS[0])
+    let columns =
+        vec![Column::key("setting", "Setting"), Column::figure("value", "Value", Unit::Plain)];
+    explained(query, Table::new(columns, rows).into(), SETTINGS[0])
 }

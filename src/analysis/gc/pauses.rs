@@ -3,14 +3,14 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::{COLLECTION, PAUSE, explained};
+use super::collections::explained;
 use crate::Result;
-use crate::analysis::Sheet;
-use crate::query::{
-    Aggregate, Cell, Grouping, Heading, Input, IntervalSet, Query, Sum, Table, TimeRange,
-    nearest_rank, units,
-};
-use crate::store::{DURATION, JvmId, START, Unit};
+use crate::analysis::table::Sheet;
+use crate::jvm::event;
+use crate::jvm::event::GC_PHASE_PAUSE;
+use crate::model::{IntervalSet, TimeRange, Unit, units};
+use crate::query::{Aggregate, Cell, Column, Grouping, Input, Query, Sum, Table, nearest_rank};
+use crate::store::{DURATION, JvmId, START};
 
 const WINDOW_NS: i64 = 1_000_000_000;
 
@@ -28,15 +28,16 @@ pub struct Pause {
 /// Where a collection's pauses were not recorded, their sum stands in, at its start. Its duration
 /// never does, since that includes concurrent work.
 pub fn pauses(query: Query) -> Result<Vec<Pause>> {
-    let with_phases = query.unfiltered().scan(&Input::new(PAUSE), &["gcId"])?;
+    let with_phases = query.unfiltered().scan(&Input::new(event::GC_PHASE_PAUSE), &["gcId"])?;
     let with_phases: HashSet<_> = with_phases
         .collect(|rows, row| (rows.block.jvm, rows.column("gcId").get(row)))
         .into_iter()
         .collect();
     let mut pauses = Vec::new();
-    for (event_type, length, longest) in
-        [(PAUSE, DURATION, DURATION), (COLLECTION, "sumOfPauses", "longestPause")]
-    {
+    for (event_type, length, longest) in [
+        (event::GC_PHASE_PAUSE, DURATION, DURATION),
+        (event::GARBAGE_COLLECTION, "sumOfPauses", "longestPause"),
+    ] {
         let fields = [START, DURATION, length, longest, "gcId"];
         for rows in query.scan(&Input::new(event_type), &fields)?.blocks() {
             let jvm = rows.block.jvm;
@@ -45,7 +46,7 @@ pub fn pauses(query: Query) -> Result<Vec<Pause>> {
             {
                 let span = TimeRange::of(rows.column(START).get(row), rows.column(length).get(row));
                 let time = clipped.min(span.intersection(query.selection.range).length());
-                let stands = event_type == PAUSE
+                let stands = event_type == event::GC_PHASE_PAUSE
                     || (!span.is_empty()
                         && !with_phases.contains(&(jvm, rows.column("gcId").get(row))));
                 pauses.extend((stands && (is_counted || time > 0)).then_some(Pause {
@@ -89,18 +90,16 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
             .max()
     });
     let worst = windows.max();
-    let stalls = Grouping::of([Input::new(super::STALL)]).with("count", "", Aggregate::Count).with(
-        "time",
-        "",
-        Aggregate::Time,
-    );
+    let stalls = Grouping::of([Input::new(event::Z_ALLOCATION_STALL)])
+        .with("count", "", Aggregate::Count)
+        .with("time", "", Aggregate::Time);
     let stalls = stalls.run(query)?.rows.pop().unwrap_or(vec![Cell::Integer(0); 2]);
     let squares = [
         ("total_ns", paused.squares_cell()),
         ("count", (lengths.len() as i64).into()),
         ("stalls", stalls[0].clone()),
     ];
-    let columns = [
+    let parts = [
         ("count", "Pauses", Unit::Plain, Cell::from(lengths.len() as i64)),
         ("total_ns", "Paused", Unit::Nanoseconds, total.into()),
         ("share", "Of the time", Unit::Fraction, units::share(total, elapsed.max(total)).into()),
@@ -112,25 +111,29 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
         ("stalls", "Stalls", Unit::Plain, stalls[0].clone()),
         ("stall_ns", "Stalled", Unit::Nanoseconds, stalls[1].clone()),
     ];
-    let heading = |key, title, unit| match key {
-        "count" | "total_ns" | "stalls" | "stall_ns" => Heading::amount(key, title, unit),
-        _ => Heading::figure(key, title, unit),
+    let column = |key, title, unit| match key {
+        "count" | "total_ns" | "stalls" | "stall_ns" => Column::amount(key, title, unit),
+        _ => Column::figure(key, title, unit),
     };
-    let (headings, row) = columns
+    let (columns, row) = parts
         .into_iter()
-        .map(|(key, title, unit, cell)| (heading(key, title, unit), cell))
-        .chain(squares.map(|(key, cell)| (Heading::squares(key), cell)))
+        .map(|(key, title, unit, cell)| (column(key, title, unit), cell))
+        .chain(squares.map(|(key, cell)| (Column::squares(key), cell)))
         .unzip();
     let mut notes = vec![
         "Concurrent work is not a pause. A stall is one thread waiting for ZGC to free memory."
             .to_owned(),
     ];
-    notes.extend((query.recording.count(PAUSE) == 0).then(|| {
-        format!("Without {PAUSE} events, the count and percentiles are of each collection's longest pause.")
+    notes.extend((query.recording.count(event::GC_PHASE_PAUSE) == 0).then(|| {
+        format!("Without {GC_PHASE_PAUSE} events, the count and percentiles are of each collection's longest pause.")
     }));
     explained(
         query,
-        Table { headings, rows: Vec::from_iter((!pauses.is_empty()).then_some(row)), notes }.into(),
-        if query.recording.count(PAUSE) > 0 { PAUSE } else { COLLECTION },
+        Table { columns, rows: Vec::from_iter((!pauses.is_empty()).then_some(row)), notes }.into(),
+        if query.recording.count(event::GC_PHASE_PAUSE) > 0 {
+            event::GC_PHASE_PAUSE
+        } else {
+            event::GARBAGE_COLLECTION
+        },
     )
 }

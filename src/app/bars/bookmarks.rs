@@ -5,8 +5,9 @@ use egui::{Button, Ui};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::scene::Scene;
-use crate::app::view::View;
-use crate::app::widgets::{self, Icon};
+use crate::app::view::ViewState;
+use crate::app::widgets;
+use crate::app::widgets::Icon;
 use crate::export::text::printable;
 
 #[derive(Default)]
@@ -15,7 +16,12 @@ pub struct BookmarkMenu {
 }
 
 impl BookmarkMenu {
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, bookmarks: &mut Vec<(String, View)>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        bookmarks: &mut Vec<(String, ViewState)>,
+    ) {
         let title = if bookmarks.is_empty() {
             "Bookmarks".to_owned()
         } else {

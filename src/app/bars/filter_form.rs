@@ -11,7 +11,7 @@ use crate::store::{EventType, Recording};
 const MAX_SUGGESTIONS: usize = 7;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Kind {
+enum FilterKind {
     #[default]
     WithFrame,
     WithoutFrame,
@@ -19,7 +19,7 @@ enum Kind {
     During,
 }
 
-impl Kind {
+impl FilterKind {
     /// With a title, an example and an explanation.
     const ALL: [(Self, &str, &str, &str); 4] = [
         (
@@ -51,7 +51,7 @@ impl Kind {
 
 #[derive(Default)]
 pub struct FilterForm {
-    kind: Kind,
+    kind: FilterKind,
     text: String,
     on_all_threads: bool,
     error: Option<String>,
@@ -70,13 +70,13 @@ impl FilterForm {
 
     fn show_form(&mut self, ui: &mut Ui, scene: &mut Scene, mut wants_focus: bool) {
         ui.horizontal(|ui| {
-            for (kind, title, ..) in Kind::ALL {
+            for (kind, title, ..) in FilterKind::ALL {
                 if ui.selectable_label(self.kind == kind, title).clicked() {
                     (*self, wants_focus) = (Self { kind, ..Self::default() }, true);
                 }
             }
         });
-        let (_, _, example, explanation) = Kind::ALL[self.kind as usize];
+        let (_, _, example, explanation) = FilterKind::ALL[self.kind as usize];
         let field = widgets::text_field(&mut self.text, example).desired_width(f32::INFINITY);
         let field = ui.add(field).accessible_name("Filter text");
         self.error.take_if(|_| field.changed());
@@ -96,7 +96,7 @@ impl FilterForm {
         });
         let is_added = ui.horizontal(|ui| {
             let is_added = widgets::primary_button(ui, "Add filter").clicked();
-            if self.kind == Kind::During {
+            if self.kind == FilterKind::During {
                 ui.checkbox(&mut self.on_all_threads, "On all threads, not only their own");
             }
             is_added
@@ -119,15 +119,15 @@ impl FilterForm {
     fn filter(&self, recording: &Recording) -> Result<Filter> {
         let text = self.text.trim();
         let filter = match self.kind {
-            Kind::Field => Filter::Field(Condition::parse(text, recording)?),
-            Kind::During => Filter::During(During {
+            FilterKind::Field => Filter::Field(Condition::parse(text, recording)?),
+            FilterKind::During => Filter::During(During {
                 event_types: vec![recording.find_event_type(text)?.name.to_string()],
                 filters: Vec::new(),
                 on_all_threads: self.on_all_threads,
             }),
             kind => Filter::Frame {
                 pattern: FramePattern::Regex(text.to_owned()),
-                is_excluded: kind == Kind::WithoutFrame,
+                is_excluded: kind == FilterKind::WithoutFrame,
             },
         };
         Selection { filters: vec![filter.clone()], ..Selection::default() }
@@ -143,13 +143,13 @@ impl FilterForm {
         let typed =
             self.text.rsplit_once('.').and_then(|(name, _)| recording.find_event_type(name).ok());
         let candidates: Vec<_> = match (self.kind, typed) {
-            (Kind::Field, Some(ty)) => {
+            (FilterKind::Field, Some(ty)) => {
                 let fields =
-                    ty.fields.iter().filter(|field| field.kind != crate::store::Kind::Stack);
+                    ty.fields.iter().filter(|field| field.kind != crate::store::FieldKind::Stack);
                 fields.map(|field| format!("{}.{} = ", ty.name, field.name)).collect()
             }
-            (Kind::Field, None) => types.iter().map(|ty| format!("{}.", ty.name)).collect(),
-            (Kind::During, _) => {
+            (FilterKind::Field, None) => types.iter().map(|ty| format!("{}.", ty.name)).collect(),
+            (FilterKind::During, _) => {
                 types.iter().filter(|ty| ty.has_duration()).map(|ty| ty.name.to_string()).collect()
             }
             _ => Vec::new(),

@@ -2,8 +2,5 @@
 
 mod bookmarks;
 mod filter_form;
-pub mod notes;
-pub mod selection;
-pub mod sides;
+pub(crate) mod selection;
 mod thread_picker;
-pub mod top;

@@ -5,17 +5,19 @@ use egui::{Button, Panel, RichText, Ui};
 use super::bookmarks::BookmarkMenu;
 use super::filter_form::FilterForm;
 use super::thread_picker::ThreadPicker;
-use crate::analysis::Source;
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::history::History;
-use crate::app::panes::{Pane, flame};
+use crate::app::pane::Pane;
+use crate::app::panes::flame;
 use crate::app::scene::Scene;
-use crate::app::theme;
-use crate::app::view::View;
-use crate::app::widgets::{self, Chip, Icon};
+use crate::app::view::ViewState;
+use crate::app::widgets::{Chip, Icon};
+use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::query::{Filter, TimeRange, units};
+use crate::jvm::Source;
+use crate::model::{TimeRange, units};
+use crate::query::Filter;
 
 /// Beyond this, the chosen threads share one chip.
 const MAX_THREAD_CHIPS: usize = 3;
@@ -34,8 +36,8 @@ impl SelectionBar {
         &mut self,
         ui: &mut Ui,
         scene: &mut Scene,
-        history: &History<View>,
-        bookmarks: &mut Vec<(String, View)>,
+        history: &History<ViewState>,
+        bookmarks: &mut Vec<(String, ViewState)>,
         source: &Source,
     ) {
         let mut frame = theme::bar(theme::palette(ui).canvas, 6);
@@ -50,7 +52,7 @@ impl SelectionBar {
                     });
                     action.send_if_clicked(button.on_hover_text(action.hint(ui)), scene.commands);
                 }
-                let is_split = scene.view.against.as_ref().is_some_and(|it| it.range.is_some());
+                let is_split = scene.view.baseline.as_ref().is_some_and(|it| it.range.is_some());
                 if is_split {
                     scene.as_baseline(|scene| self.show_range(ui, scene, "Baseline: "));
                 }

@@ -4,20 +4,22 @@ use std::collections::HashSet;
 
 use egui::{Align, Checkbox, Layout, ScrollArea, Sense, Ui, vec2};
 
-use crate::analysis::Source;
-use crate::analysis::threads::{self, Pool};
+use crate::analysis::threads::pools;
+use crate::analysis::threads::pools::Pool;
 use crate::app::action::Action;
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
-use crate::app::theme;
-use crate::app::widgets::{self, Icon};
-use crate::query::{Filter, ThreadPattern, units};
+use crate::app::widgets::Icon;
+use crate::app::{theme, widgets};
+use crate::jvm::Source;
+use crate::model::units;
+use crate::query::{Filter, ThreadPattern};
 
 const ROW_HEIGHT: f32 = 24.0;
 const MAX_ROWS: usize = 14;
 
 /// A pool, or one of its members.
-type Row = (usize, Option<usize>);
+type PickerRow = (usize, Option<usize>);
 
 #[derive(Default)]
 pub struct ThreadPicker {
@@ -25,7 +27,7 @@ pub struct ThreadPicker {
     search: String,
     expanded: HashSet<String>,
     /// With the search that they are for. There can be a million threads to go through.
-    rows: Option<(String, Vec<Row>)>,
+    rows: Option<(String, Vec<PickerRow>)>,
 }
 
 impl ThreadPicker {
@@ -42,18 +44,15 @@ impl ThreadPicker {
 
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, source: &Source) {
         // The collector's events belong to no thread that is worth choosing.
-        let source = if scene.view.pane == crate::app::panes::Pane::Gc {
-            &scene.view.source
-        } else {
-            source
-        };
+        let source =
+            if scene.view.pane == crate::app::pane::Pane::Gc { &scene.view.source } else { source };
         let button =
             ui.add(widgets::dropdown_button("Threads")).on_hover_text(Action::PickThreads.hint(ui));
         widgets::form(&button, scene.is_asked(Action::PickThreads), 420.0, |ui, is_new| {
             let selection =
                 scene.view.selection.without(|filter| matches!(filter, Filter::Thread(_)));
             let was_fresh = self.pools.is_fresh();
-            self.pools.want(scene.runner(), (selection, source.clone()), threads::pools);
+            self.pools.want(scene.runner(), (selection, source.clone()), pools::pools);
             self.rows.take_if(|(search, _)| !was_fresh || *search != self.search);
 
             let field = widgets::text_field(&mut self.search, "Search threads")
@@ -132,7 +131,7 @@ fn name_and_count(name: &str, count: usize) -> String {
     }
 }
 
-fn pattern(pools: &[Pool], (pool, member): Row) -> ThreadPattern {
+fn pattern(pools: &[Pool], (pool, member): PickerRow) -> ThreadPattern {
     member.map_or_else(
         || pools[pool].pattern(),
         |it| ThreadPattern::Name(pools[pool].members[it].name.to_string()),
@@ -140,7 +139,7 @@ fn pattern(pools: &[Pool], (pool, member): Row) -> ThreadPattern {
 }
 
 /// A search shows the pools that it matches, and the matching members of the others.
-fn list(pools: &[Pool], search: &str, expanded: &HashSet<String>) -> Vec<Row> {
+fn list(pools: &[Pool], search: &str, expanded: &HashSet<String>) -> Vec<PickerRow> {
     let search = search.trim().to_lowercase();
     let matches = |name: &str| search.is_empty() || name.to_lowercase().contains(&search);
     let mut rows = Vec::new();
@@ -163,7 +162,7 @@ fn list(pools: &[Pool], search: &str, expanded: &HashSet<String>) -> Vec<Row> {
     rows
 }
 
-fn show_choice(ui: &mut Ui, scene: &mut Scene, pools: &[Pool], row: Row, total: i64) {
+fn show_choice(ui: &mut Ui, scene: &mut Scene, pools: &[Pool], row: PickerRow, total: i64) {
     let pool = &pools[row.0];
     let (name, weight) = match row.1.map(|member| &pool.members[member]) {
         Some(member) => (name_and_count(&member.name, member.count), member.weight),

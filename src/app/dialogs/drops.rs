@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use egui::{Align2, Id, LayerId, Order, Rect, StrokeKind, Ui, vec2};
 
 use crate::app::command::Command;
-use crate::app::loading::Request;
+use crate::app::loading::LoadRequest;
 use crate::app::view::Side;
 use crate::app::{theme, widgets};
 
@@ -32,7 +32,7 @@ impl Drops {
             [only] if self.compare_target.is_some() => self.waiting = Some((only.clone(), now)),
             [first, second] => {
                 let files = [(Side::Current, first.clone()), (Side::Baseline, second.clone())];
-                commands.push(Command::Load(Request::new(files).by_age()));
+                commands.push(Command::Load(LoadRequest::new(files).by_age()));
             }
             others => commands.extend(others.iter().cloned().map(Command::open)),
         }
@@ -45,7 +45,7 @@ impl Drops {
                     .zip(pointer)
                     .is_some_and(|(target, at)| target.contains(at))
                 {
-                    true => Command::Add(Request::new([(Side::Baseline, path)]).by_age()),
+                    true => Command::Add(LoadRequest::new([(Side::Baseline, path)]).by_age()),
                     false => Command::open(path),
                 },
             );

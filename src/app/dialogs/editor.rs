@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use egui::Ui;
 
-use super::modal;
+use super::modal::modal;
 use crate::Error;
-use crate::analysis::source_files;
+use crate::analysis::cpu::source_files;
 use crate::app::command::Command;
 use crate::app::jobs::{Jobs, Pending};
 use crate::app::preferences::Preferences;

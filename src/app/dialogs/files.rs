@@ -5,15 +5,15 @@ use std::time::{Duration, Instant};
 
 use egui::Ui;
 
-use super::modal;
-use crate::app::command::Command;
+use super::modal::modal;
+use crate::app::command::{Command, Saving};
 use crate::app::jobs::{Jobs, Pending};
-use crate::app::loading::Request;
-use crate::app::saving::Saving;
+use crate::app::loading::LoadRequest;
 use crate::app::view::Side;
-use crate::app::widgets::{self, PathField};
+use crate::app::widgets;
+use crate::app::widgets::PathField;
 use crate::export::text::printable;
-use crate::investigation;
+use crate::session::investigation;
 
 /// With no portal or zenity, the chooser returns nothing at once, just as if it had been cancelled.
 const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(250);
@@ -44,7 +44,7 @@ impl Purpose {
 }
 
 #[derive(Default)]
-pub struct Files {
+pub struct FileDialog {
     /// It ends with `None` if there is no chooser to show.
     chooser: Option<Pending<Option<Vec<PathBuf>>>>,
     /// With whether it stands in for the chooser.
@@ -54,7 +54,7 @@ pub struct Files {
     replacing: Option<(PathBuf, Saving)>,
 }
 
-impl Files {
+impl FileDialog {
     pub fn choose(&mut self, purpose: Purpose, jobs: &Jobs) {
         if self.chooser.is_some() {
             return;
@@ -111,7 +111,7 @@ impl Files {
                     commands.extend(paths.into_iter().map(Command::open))
                 }
                 Purpose::Add(side) => commands
-                    .push(Command::Add(Request::new(paths.into_iter().map(|it| (side, it))))),
+                    .push(Command::Add(LoadRequest::new(paths.into_iter().map(|it| (side, it))))),
                 Purpose::Save(saving) => {
                     let path = saving.complete(&first);
                     // A chooser has asked, but only about the name that it was given.

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use egui::Ui;
 
-use super::modal;
+use super::modal::modal;
 use crate::app::command::Command;
-use crate::app::loading::Request;
-use crate::app::widgets::{self, PathField};
+use crate::app::loading::LoadRequest;
+use crate::app::widgets;
+use crate::app::widgets::PathField;
 use crate::export::text::printable;
-use crate::investigation::Investigation;
+use crate::session::investigation::Investigation;
 
 pub struct Missing {
     file: PathBuf,
@@ -50,7 +51,7 @@ impl Missing {
     /// Returns whether it is done.
     pub fn show(&mut self, ui: &Ui, commands: &mut Vec<Command>) -> bool {
         let Some(index) = self.next() else {
-            commands.push(Command::Load(Request::restoring(
+            commands.push(Command::Load(LoadRequest::restoring(
                 self.file.clone(),
                 self.investigation.clone(),
             )));

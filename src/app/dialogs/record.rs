@@ -6,20 +6,18 @@ use std::sync::Arc;
 use egui::{Button, DragValue, RichText, ScrollArea, Ui};
 use itertools::Itertools;
 
-use super::modal;
-use crate::Result;
-use crate::analysis::notes::advice::{JFC_NAME, Jdk};
-use crate::app::command::Command;
+use super::modal::modal;
+use crate::app::command::{Command, RecordingJob, Saving};
 use crate::app::jobs::{Jobs, Pending};
-use crate::app::loading::Opened;
+use crate::app::opened::OpenRecording;
 use crate::app::preferences::Preferences;
-use crate::app::recorder::Errand;
-use crate::app::saving::Saving;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
+use crate::jvm::advice::{JFC_NAME, Jdk};
 use crate::query::{Query, Selection};
-use crate::record::{self, Jcmd, Plan, Preset, Process, Running, Session};
 use crate::store::Method;
+use crate::target::{Jcmd, Preset, Process, RecordingPlan, Running, StartedRecording};
+use crate::{Result, target};
 
 const VERSIONS: [u32; 5] = [8, 11, 17, 21, 25];
 
@@ -34,18 +32,18 @@ impl<T> Asked<T> {
 }
 
 /// How the open recording was made: its plan, its program and its JVM's version.
-type Model = (Plan, Option<String>, u32);
+type Model = (RecordingPlan, Option<String>, u32);
 /// A JVM, what it can record, and its recordings.
 type JvmState = (Process, Jdk, Vec<Running>);
 
 pub struct RecordForm {
     found: Asked<(Jcmd, Vec<Process>)>,
-    open: Option<(Arc<Opened>, Asked<Model>)>,
+    open: Option<(Arc<OpenRecording>, Asked<Model>)>,
     methods: Vec<Arc<Method>>,
     /// By its process id.
     chosen: Option<(u32, Asked<JvmState>)>,
     typed_pid: String,
-    plan: Plan,
+    plan: RecordingPlan,
     is_elsewhere: bool,
     /// Of a JVM that is elsewhere.
     version: u32,
@@ -53,24 +51,28 @@ pub struct RecordForm {
     /// It is to repeat the open recording, and shows only if it cannot tell which JVM is meant.
     is_repeating: bool,
     /// What would pause the JVM, until the user agrees.
-    unconfirmed: Option<Errand>,
+    unconfirmed: Option<RecordingJob>,
     jdk: String,
     folder: String,
 }
 
 impl RecordForm {
     pub fn new(
-        open: Option<Arc<Opened>>,
+        open: Option<Arc<OpenRecording>>,
         methods: Vec<Arc<Method>>,
         preferences: &Preferences,
         jobs: &Jobs,
     ) -> Self {
-        let model = |open: Arc<Opened>| {
+        let model = |open: Arc<OpenRecording>| {
             (
                 open.clone(),
                 Asked(
                     jobs.spawn(move |task| {
-                        Plan::like(Query::new(&open.recording, &Selection::default(), task))
+                        RecordingPlan::like(Query::new(
+                            &open.recording,
+                            &Selection::default(),
+                            task,
+                        ))
                     }),
                     None,
                 ),
@@ -82,7 +84,7 @@ impl RecordForm {
             methods,
             chosen: None,
             typed_pid: String::new(),
-            plan: Plan::default(),
+            plan: RecordingPlan::default(),
             is_elsewhere: false,
             version: VERSIONS[4],
             compares: false,
@@ -174,20 +176,20 @@ impl RecordForm {
             })
             .inner
         });
-        let errand = self.unconfirmed.take_if(|_| is_closed).filter(|_| is_agreed);
-        errand.map(|errand| commands.push(Command::Record(errand, self.baseline()))).is_some()
+        let job = self.unconfirmed.take_if(|_| is_closed).filter(|_| is_agreed);
+        job.map(|job| commands.push(Command::Record(job, self.baseline()))).is_some()
     }
 
     /// Returns whether it was sent, rather than held for the user to agree.
-    fn send(&mut self, errand: Errand, commands: &mut Vec<Command>) -> bool {
+    fn send(&mut self, job: RecordingJob, commands: &mut Vec<Command>) -> bool {
         match self.plan.with_gc_roots {
-            true => self.unconfirmed = Some(errand),
-            false => commands.push(Command::Record(errand, self.baseline())),
+            true => self.unconfirmed = Some(job),
+            false => commands.push(Command::Record(job, self.baseline())),
         }
         self.unconfirmed.is_none()
     }
 
-    fn baseline(&self) -> Option<Arc<Opened>> {
+    fn baseline(&self) -> Option<Arc<OpenRecording>> {
         self.open.as_ref().filter(|_| self.compares).map(|open| open.0.clone())
     }
 
@@ -197,9 +199,9 @@ impl RecordForm {
         if self.folder.trim().is_empty() { usual() } else { widgets::typed_path(&self.folder) }
     }
 
-    fn starting(&self, jcmd: Jcmd, process: Process) -> Errand {
+    fn starting(&self, jcmd: Jcmd, process: Process) -> RecordingJob {
         let (plan, folder) = (self.plan.clone(), self.folder());
-        Errand::Start(Box::new(move || Session::start(jcmd, process, plan, &folder)))
+        RecordingJob::Start(Box::new(move || StartedRecording::start(jcmd, process, plan, &folder)))
     }
 
     fn show_versions(&mut self, ui: &mut Ui) -> Option<Jdk> {
@@ -392,21 +394,21 @@ impl RecordForm {
             .is_some_and(|(_, (_, jdk, _))| self.plan.preset.obstacle(jdk).is_none());
         let start =
             ui.add_enabled_ui(can_start, |ui| widgets::primary_button(ui, "Start recording")).inner;
-        let mut errand = None;
+        let mut job = None;
         if let Some((jcmd, (process, _, running))) = target {
-            errand = start.clicked().then(|| self.starting(jcmd.clone(), process.clone()));
+            job = start.clicked().then(|| self.starting(jcmd.clone(), process.clone()));
             for running in running.into_iter().take(3) {
                 let dump = ui.button(format!("Dump its recording '{}'", printable(&running.name)));
                 if dump.on_hover_text("It is already under way, and goes on running").clicked() {
                     let (jcmd, process, folder, with_roots) =
                         (jcmd.clone(), process.clone(), self.folder(), self.plan.with_gc_roots);
-                    errand = Some(Errand::Dump(Box::new(move || {
-                        record::dump(&jcmd, &process, &running, &folder, with_roots)
+                    job = Some(RecordingJob::Dump(Box::new(move || {
+                        target::dump(&jcmd, &process, &running, &folder, with_roots)
                     })));
                 }
             }
         }
-        ui.button("Cancel").clicked() || errand.is_some_and(|errand| self.send(errand, commands))
+        ui.button("Cancel").clicked() || job.is_some_and(|job| self.send(job, commands))
     }
 }
 

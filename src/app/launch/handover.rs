@@ -4,14 +4,16 @@
 //! however that process ends, so whoever gets it next knows that the socket is stale.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use crate::cli::Launch;
-use crate::platform::{self, UnixListener, UnixStream};
+use crate::platform;
+use crate::platform::{UnixListener, UnixStream};
 
 /// For a window that is still starting. One that is suspended never answers.
 const PATIENCE: Duration = Duration::from_secs(10);

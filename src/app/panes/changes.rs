@@ -5,13 +5,15 @@ use std::sync::Arc;
 use egui::{Rect, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 use itertools::Itertools;
 
-use crate::analysis::compare::summary::{self, Area, DEFAULT_THRESHOLD, Item, Section};
-use crate::analysis::compare::{self, Baseline, Comparison, Difference};
-use crate::app::bars::notes::NotesBar;
+use crate::analysis::compare;
+use crate::analysis::compare::summary::{Area, ChangeItem, DEFAULT_THRESHOLD, Section};
+use crate::analysis::compare::{Comparison, Difference, summary};
+use crate::analysis::table::Baseline;
 use crate::app::command::Command;
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
 use crate::app::view::Side;
+use crate::app::widgets::notes::NotesBar;
 use crate::app::{theme, widgets};
 use crate::export::report::Report;
 use crate::export::text::printable;
@@ -138,13 +140,14 @@ impl ChangesPane {
     }
 
     fn copy(&self, scene: &mut Scene, sections: &[&Section], headline: &str) {
-        let Some((context, against)) = self.context.value().zip(scene.view.against.as_ref()) else {
+        let Some((context, baseline)) = self.context.value().zip(scene.view.baseline.as_ref())
+        else {
             return;
         };
         let names = |side| scene.view.runs_of(side).iter().map(|run| scene.name_of(run)).join(", ");
         let report = Report {
             names: [Side::Baseline, Side::Current].map(names),
-            per: &against.per,
+            per: &baseline.per,
             headline: headline.to_owned(),
             sections: sections.to_vec(),
             differences: &context.0,
@@ -158,7 +161,7 @@ impl ChangesPane {
 }
 
 /// A row of full height has a second line, with the place and the interval.
-fn show_item(ui: &mut Ui, scene: &mut Scene, item: &Item, height: f32) {
+fn show_item(ui: &mut Ui, scene: &mut Scene, item: &ChangeItem, height: f32) {
     let (palette, figures) = (theme::palette(ui), item.figures.join(" → "));
     let (rect, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click());
@@ -204,10 +207,10 @@ fn show_item(ui: &mut Ui, scene: &mut Scene, item: &Item, height: f32) {
         palette.weak,
         true,
     );
-    if let Some(topic) = &item.topic
+    if let Some(event_set) = &item.event_set
         && response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked()
     {
-        scene.change(|view| super::reveal(view, topic));
+        scene.change(|view| super::tabs::reveal(view, event_set));
     }
 }
 

@@ -2,17 +2,17 @@
 
 use egui::{Align2, Color32, Panel, Rect, RichText, Ui, vec2};
 
-use super::time_chart::{Kind, Sides, TimeChart};
-use crate::analysis::plotted::Plotted;
-use crate::analysis::series::{Line, Series};
+use super::time_chart::{ChartKind, ChartSides, TimeChart};
+use crate::analysis::timeline::plotted::Plotted;
+use crate::analysis::timeline::series::{Series, SeriesLine};
 use crate::app::scene::Scene;
 use crate::app::timeline::{Axis, Gestures, plot};
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::query::units;
+use crate::model::units;
 use crate::store::simple_name;
 
-const LINES: Kind<Plotted, Series> = Kind {
+const LINES: ChartKind<Plotted, Series> = ChartKind {
     margin: 76.0,
     follows_range: false,
     compute: |query, (plotted, bins)| plotted.series(query, *bins),
@@ -76,7 +76,13 @@ impl ChartView {
     }
 }
 
-fn paint(ui: &mut Ui, scene: &Scene, (baseline, series): Sides<Series>, area: Rect, axis: Axis) {
+fn paint(
+    ui: &mut Ui,
+    scene: &Scene,
+    (baseline, series): ChartSides<Series>,
+    area: Rect,
+    axis: Axis,
+) {
     let palette = theme::palette(ui);
     let earlier = baseline.into_iter().flat_map(|it| &it.lines);
     let points = series.lines.iter().chain(earlier.clone()).flat_map(|line| &line.points);
@@ -95,11 +101,11 @@ fn paint(ui: &mut Ui, scene: &Scene, (baseline, series): Sides<Series>, area: Re
     let own = series.lines.iter().zip(colours(ui)).map(|(line, colour)| (line, colour, is_filled));
     let lines = own.chain(earlier.map(|line| (line, palette.text.gamma_multiply(0.75), false)));
     let raised =
-        |line: &Line| line.points.iter().map(|&(time, value)| (time, value - low)).collect();
+        |line: &SeriesLine| line.points.iter().map(|&(time, value)| (time, value - low)).collect();
     let lines: Vec<(Vec<_>, _, _)> =
         lines.map(|(line, colour, is_filled)| (raised(line), colour, is_filled)).collect();
     let (track, peak) = (area.with_min_y(area.top() + 6.0), (high - low).max(f64::MIN_POSITIVE));
-    let drawn = lines.iter().map(|(points, colour, is_filled)| plot::Series {
+    let drawn = lines.iter().map(|(points, colour, is_filled)| plot::PlotLine {
         points,
         track,
         peak,
@@ -126,7 +132,7 @@ fn colours(ui: &Ui) -> impl Iterator<Item = Color32> + use<> {
         .cycle()
 }
 
-fn name_of(line: &Line) -> &str {
+fn name_of(line: &SeriesLine) -> &str {
     if line.name.contains(' ') { &line.name } else { simple_name(&line.name) }
 }
 

@@ -7,8 +7,9 @@ use egui::{
 use itertools::Itertools;
 
 use super::sheet::SheetView;
-use crate::analysis::dumps::{self, Deadlock, Frame, Lock, Sighting};
-use crate::analysis::outline::RowId;
+use crate::analysis::table::tree_row::RowId;
+use crate::analysis::threads::dumps;
+use crate::analysis::threads::dumps::{Deadlock, DumpFrame, Lock, ThreadInDump};
 use crate::app::command::Command;
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
@@ -22,7 +23,7 @@ const GAP: f32 = 200.0;
 
 #[derive(Default)]
 pub struct DumpsView {
-    threads: Job<(&'static str, RowId), Vec<Sighting>>,
+    threads: Job<(&'static str, RowId), Vec<ThreadInDump>>,
     deadlocks: Job<(), Vec<Deadlock>>,
 }
 
@@ -60,13 +61,13 @@ impl DumpsView {
     }
 }
 
-fn frame_name(frame: &Frame) -> String {
+fn frame_name(frame: &DumpFrame) -> String {
     let name = format!("{}{}", simple_name(frame.class()), &frame.method[frame.class().len()..]);
     frame.line.map_or(name.clone(), |line| format!("{name}:{line}"))
 }
 
 /// They share one stack, which is shown with the locks of the first.
-fn show_threads(ui: &mut Ui, scene: &mut Scene, threads: &[Sighting]) {
+fn show_threads(ui: &mut Ui, scene: &mut Scene, threads: &[ThreadInDump]) {
     let (Some(first), palette) = (threads.first(), theme::palette(ui)) else { return };
     let thread = first.thread();
     if threads.len() > 1 {
@@ -94,7 +95,7 @@ fn show_threads(ui: &mut Ui, scene: &mut Scene, threads: &[Sighting]) {
     }
     ui.add_space(6.0);
     if ui.button("Copy the stack").clicked() {
-        let line = |frame: &Frame| {
+        let line = |frame: &DumpFrame| {
             format!(
                 "\tat {}{}",
                 printable(&frame.method),
@@ -120,13 +121,12 @@ fn show_cycle(ui: &mut Ui, Deadlock { cycle, .. }: &Deadlock) {
     let place =
         |index: usize| Rect::from_min_size(area.min + vec2((BOX.x + GAP) * index as f32, 2.0), BOX);
     let stroke = Stroke::new(1.5, palette.error);
-    for (index, sighting) in cycle
+    for (index, dumped) in cycle
         .iter()
         .enumerate()
         .filter(|it| ui.is_rect_visible(place(it.0).expand(GAP)) || it.0 + 1 == cycle.len())
     {
-        let (thread, own, next) =
-            (sighting.thread(), place(index), place((index + 1) % cycle.len()));
+        let (thread, own, next) = (dumped.thread(), place(index), place((index + 1) % cycle.len()));
         ui.painter().rect(
             own,
             theme::RADIUS,

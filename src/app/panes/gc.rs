@@ -5,20 +5,21 @@ use std::sync::Arc;
 use egui::{Align2, Panel, Rect, RichText, Sense, Ui, pos2, vec2};
 
 use super::sheet::SheetView;
-use super::time_chart::{Kind, Sides, TimeChart};
-use crate::analysis::compare::Baseline;
-use crate::analysis::gc::{self, Chart};
-use crate::analysis::timeline::Point;
-use crate::analysis::views::Options;
-use crate::analysis::{Sheet, views};
+use super::time_chart::{ChartKind, ChartSides, TimeChart};
+use crate::analysis::Sheet;
+use crate::analysis::bins::Point;
+use crate::analysis::table::{Baseline, TableOptions};
+use crate::analysis::timeline::gc_chart;
+use crate::analysis::timeline::gc_chart::Chart;
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
-use crate::app::timeline::plot::{self, Series};
-use crate::app::timeline::{Axis, Gestures};
+use crate::app::timeline::plot::PlotLine;
+use crate::app::timeline::{Axis, Gestures, plot};
 use crate::app::{theme, widgets};
+use crate::catalog;
 use crate::export::text::printable;
-use crate::query::{Cell, Query, Table, units};
-use crate::store::Unit;
+use crate::model::{Unit, units};
+use crate::query::{Cell, Query, Table};
 
 /// What is shown beside a collection: a view, and the column of its figure.
 const PARTS: [(&str, &str); 4] = [
@@ -28,10 +29,10 @@ const PARTS: [(&str, &str); 4] = [
     ("gc-tenuring", "max_bytes"),
 ];
 const NAMES_WIDTH: f32 = 104.0;
-const HEAP: Kind<(), Chart> = Kind {
+const HEAP: ChartKind<(), Chart> = ChartKind {
     margin: NAMES_WIDTH,
     follows_range: true,
-    compute: |query, &((), bins)| gc::chart(query, bins),
+    compute: |query, &((), bins)| gc_chart::chart(query, bins),
     paint: paint_chart,
     describe,
 };
@@ -44,7 +45,7 @@ pub struct GcPane {
 }
 
 fn sheet_of(query: Query, name: &str) -> crate::Result<Arc<Sheet>> {
-    views::find(name)?.sheet(query, &Default::default())
+    catalog::find(name)?.sheet(query, &Default::default())
 }
 
 impl GcPane {
@@ -60,13 +61,17 @@ impl GcPane {
             scene.runner(),
             (scene.selection(), scene.view.baseline()),
             |query, baseline| {
-                views::find("gc-pauses")?
-                    .sheet(query, &Options { baseline: baseline.clone(), ..Options::default() })
+                catalog::find("gc-pauses")?.sheet(
+                    query,
+                    &TableOptions { baseline: baseline.clone(), ..TableOptions::default() },
+                )
             },
         );
         if sheet.is_ready_for_more(scene) {
-            let selection =
-                scene.view.selection.narrowed(sheet.topic().map_or(&[], |topic| &topic.filters));
+            let selection = scene
+                .view
+                .selection
+                .narrowed(sheet.event_set().map_or(&[], |event_set| &event_set.filters));
             self.parts.want(scene.runner(), (selection, ()), |query, ()| {
                 PARTS.iter().map(|part| sheet_of(query, part.0)).collect()
             });
@@ -86,7 +91,7 @@ impl GcPane {
                 show_part(
                     ui,
                     scene,
-                    views::find(view).map_or("", |it| it.title),
+                    catalog::find(view).map_or("", |it| it.title),
                     &sheet.table,
                     column,
                 );
@@ -136,7 +141,7 @@ impl GcPane {
 fn paint_chart(
     ui: &mut Ui,
     scene: &Scene,
-    (baseline, chart): Sides<Chart>,
+    (baseline, chart): ChartSides<Chart>,
     area: Rect,
     axis: Axis,
 ) {
@@ -183,7 +188,7 @@ fn paint_chart(
         (&baseline.metaspace, metaspace, 2, faint, false),
     ];
     let series = series.into_iter().filter(|it| it.1.is_positive());
-    let series = series.map(|(points, track, peak, colour, is_filled)| Series {
+    let series = series.map(|(points, track, peak, colour, is_filled)| PlotLine {
         points,
         track,
         peak: peaks[peak].max(1.0),
@@ -248,7 +253,7 @@ fn show_summary(ui: &mut Ui, scene: &Scene, table: &Table) {
         .column("stalls")
         .is_some_and(|at| table.rows.iter().any(|row| row[at] != Cell::Integer(0)));
     for row in &table.rows {
-        widgets::figures(ui, &table.headings, row, scene.clock, |it, _| {
+        widgets::figures(ui, &table.columns, row, scene.clock, |it, _| {
             has_stalls || !it.key.starts_with("stall")
         });
     }
@@ -274,7 +279,7 @@ fn show_part(ui: &mut Ui, scene: &Scene, title: &str, table: &Table, key: &str) 
             ui,
             &name,
             value / peak,
-            &row[column].display(table.headings[column].unit, scene.clock),
+            &row[column].display(table.columns[column].unit, scene.clock),
             colour,
             Sense::hover(),
         );

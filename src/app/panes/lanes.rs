@@ -8,16 +8,19 @@ use egui::{
 };
 use itertools::Itertools;
 
-use crate::analysis::lanes::{self, Lane, Lanes, Moment, Request};
-use crate::analysis::timeline::Bins;
-use crate::analysis::{Activity, Source, profile};
+use crate::analysis::bins::Bins;
+use crate::analysis::table::stacks;
+use crate::analysis::timeline::lanes;
+use crate::analysis::timeline::lanes::{Lane, LaneEvent, LaneQuery, Lanes};
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
-use crate::app::theme;
-use crate::app::timeline::{self, Axis, Gestures, Wheel, plot};
-use crate::app::widgets::{self, Icon};
+use crate::app::timeline::{Axis, Gestures, Wheel, plot};
+use crate::app::widgets::Icon;
+use crate::app::{theme, timeline, widgets};
 use crate::export::text::printable;
-use crate::query::{Selection, TimeRange, units};
+use crate::jvm::{Activity, Source};
+use crate::model::{TimeRange, units};
+use crate::query::Selection;
 use crate::store::ThreadId;
 
 /// A few lanes grow to fill the room.
@@ -30,10 +33,10 @@ const PAGE: usize = 8;
 
 #[derive(Default)]
 pub struct LanesView {
-    lanes: Job<Request, Lanes>,
-    hovered: Job<(Arc<[ThreadId]>, TimeRange), Option<Moment>>,
+    lanes: Job<LaneQuery, Lanes>,
+    hovered: Job<(Arc<[ThreadId]>, TimeRange), Option<LaneEvent>>,
     /// The event that was clicked.
-    pinned: Option<Moment>,
+    pinned: Option<LaneEvent>,
     wants_pin: bool,
     expanded: BTreeSet<String>,
     /// In lanes.
@@ -73,7 +76,7 @@ impl LanesView {
             .clamp(0.0, (count - room).max(0.0));
 
         let (first, is_lock) = (self.scroll as usize / PAGE * PAGE, source == Source::Lock);
-        let request = Request {
+        let request = LaneQuery {
             source: source.clone(),
             with_holders: is_lock,
             expanded: (!is_lock).then(|| self.expanded.clone()),
@@ -219,7 +222,7 @@ impl LanesView {
     }
 }
 
-fn describe(ui: &mut Ui, scene: &Scene, moment: &Moment) {
+fn describe(ui: &mut Ui, scene: &Scene, moment: &LaneEvent) {
     let what = if moment.is_idle {
         format!("{}, idle", moment.activity.doing())
     } else {
@@ -233,7 +236,7 @@ fn describe(ui: &mut Ui, scene: &Scene, moment: &Moment) {
     widgets::figure_row(ui, &what, &length);
     widgets::figure_row(ui, "Thread", &printable(&moment.thread));
     widgets::figure_row(ui, "From", &scene.clock.instant(moment.span.start, 1_000));
-    if let Some((method, _)) = profile::own_frame(&moment.stack) {
+    if let Some((method, _)) = stacks::own_frame(&moment.stack) {
         widgets::figure_row(ui, "In", &printable(method.short_name()));
     }
 }

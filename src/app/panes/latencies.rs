@@ -5,16 +5,18 @@ use std::cmp::Reverse;
 use egui::{Button, Panel, ScrollArea, Ui};
 use itertools::Itertools;
 
-use super::Pane;
 use super::dumps::DumpsView;
 use super::lanes::LanesView;
 use super::sheet::SheetView;
-use crate::analysis::{Source, budget, latencies};
+use crate::analysis::threads::{budget, latencies};
+use crate::app::pane::Pane;
 use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::query::{During, Filter, belongs_to_threads, units};
+use crate::jvm::{Source, event};
+use crate::model::units;
+use crate::query::{During, Filter, belongs_to_threads};
 use crate::store::simple_name;
 
 #[derive(Default)]
@@ -74,7 +76,7 @@ fn explain_menu(ui: &mut Ui, scene: &mut Scene) {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         let types = scene.recording().event_types().filter(|ty| ty.count > 0 && ty.has_duration() && belongs_to_threads(ty));
         // The program's own events, such as requests, come first.
-        let types = types.sorted_by_key(|ty| (ty.name.starts_with("jdk.") && &*ty.name != "jdk.MethodTrace", Reverse(ty.count)));
+        let types = types.sorted_by_key(|ty| (ty.name.starts_with("jdk.") && &*ty.name != event::METHOD_TRACE, Reverse(ty.count)));
         ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
             for ty in [None].into_iter().chain(types.map(Some)) {
                 let name = ty.map_or("The selected threads and range".into(), |ty| printable(&ty.name));

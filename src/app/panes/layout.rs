@@ -5,15 +5,15 @@ use egui::{
     WidgetInfo, vec2,
 };
 
-use crate::analysis::Source;
-use crate::analysis::notes::Absence;
-use crate::analysis::notes::advice::{JFC_NAME, Remedy};
-use crate::analysis::threads::Named;
+use crate::analysis::threads::pools::NamedThreads;
 use crate::app::action::Action;
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
+use crate::jvm::Source;
+use crate::jvm::advice::{JFC_NAME, Remedy};
+use crate::jvm::notes::Absence;
 use crate::query::{Filter, ThreadPattern};
 
 pub fn details_panel(
@@ -134,7 +134,7 @@ pub fn explain_absence(
 pub fn show_threads(
     ui: &mut Ui,
     scene: &mut Scene,
-    threads: &[Named],
+    threads: &[NamedThreads],
     source: &Source,
     total: i64,
 ) {
@@ -218,7 +218,7 @@ impl SideRow<'_> {
     }
 }
 
-pub fn side_heading(ui: &mut Ui, title: &str) {
+pub fn side_column(ui: &mut Ui, title: &str) {
     let (_, row) = ui.allocate_space(vec2(ui.available_width(), 26.0));
     let galley = widgets::one_line(ui, title, theme::bold(12.0), row.width());
     widgets::paint_line(

@@ -4,14 +4,17 @@ use egui::{Panel, RichText, Sense, Ui};
 
 use super::lanes::LanesView;
 use super::sheet::SheetView;
-use crate::analysis::dumps::{self, Stuck};
-use crate::analysis::holders::{self, Holders};
-use crate::analysis::{Activity, Source, latencies, profile};
+use crate::analysis::locks::holders;
+use crate::analysis::locks::holders::Holders;
+use crate::analysis::table::stacks;
+use crate::analysis::threads::dumps::Stuck;
+use crate::analysis::threads::{dumps, latencies};
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
 use crate::app::{theme, widgets};
-use crate::query::units;
+use crate::jvm::{Activity, Source};
+use crate::model::units;
 
 const HOLDINGS_SHOWN: usize = 4;
 
@@ -35,8 +38,10 @@ impl LocksPane {
         gestures: &mut Gestures,
     ) {
         let (colour, source) = (theme::palette(ui).red, source(scene));
-        let selection =
-            scene.view.selection.narrowed(sheet.topic().map_or(&[], |topic| &topic.filters));
+        let selection = scene
+            .view
+            .selection
+            .narrowed(sheet.event_set().map_or(&[], |event_set| &event_set.filters));
         let is_ready = sheet.is_ready_for_more(scene);
         if is_ready && source == Source::Lock {
             self.holders
@@ -59,7 +64,7 @@ impl LocksPane {
             }
         });
         if source == Source::Lock
-            && sheet.outline().is_some_and(|outline| outline.sheet.absence.is_none())
+            && sheet.tree_table().is_some_and(|tree_table| tree_table.sheet.absence.is_none())
         {
             super::chart_panel(ui, Panel::bottom("convoy"), 0.52, |ui| {
                 self.lanes.show(ui, scene, gestures, title, (&selection, source), sheet.is_fresh());
@@ -87,7 +92,7 @@ fn show_holders(ui: &mut Ui, scene: &mut Scene, Holders { holdings, notes }: &Ho
             let lines = &holding.stack;
             // A method of the lock's own class says more than the helper that it waits in.
             let of_lock = lines.iter().find(|(method, _)| holding.class == method.class().into());
-            let site = of_lock.or(profile::own_frame(lines));
+            let site = of_lock.or(stacks::own_frame(lines));
             let name = site.map_or(holding.activity.doing().to_owned(), |(it, _)| {
                 format!("{} in {}", holding.activity.doing(), it.short_name())
             });
@@ -115,17 +120,17 @@ fn show_holders(ui: &mut Ui, scene: &mut Scene, Holders { holdings, notes }: &Ho
 
 fn point_to_dumps(ui: &mut Ui, scene: &mut Scene, blocked: &[Stuck]) {
     let (Some(worst), palette) = (blocked.first(), theme::palette(ui)) else { return };
-    let alike = blocked.iter().filter(|it| it.plight == worst.plight).count() as i64;
+    let alike = blocked.iter().filter(|it| it.stuck_kind == worst.stuck_kind).count() as i64;
     let text = format!(
         "{} {} at the end. Only thread dumps show that.",
         units::counted(alike, "thread"),
-        worst.plight.name()
+        worst.stuck_kind.name()
     );
     Panel::top("still blocked").frame(theme::bar(palette.warning_fill, 4)).show(ui, |ui| {
         ui.horizontal(|ui| {
             ui.colored_label(palette.warning, text);
             if ui.button("Show the dumps").clicked() {
-                scene.change(|view| view.show_view(worst.plight.view()));
+                scene.change(|view| view.show_view(worst.stuck_kind.view()));
             }
         });
     });

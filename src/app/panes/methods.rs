@@ -3,39 +3,38 @@
 use egui::Ui;
 
 use super::sheet::SheetView;
-use crate::analysis::methods::Grain;
-use crate::analysis::views::Options;
-use crate::analysis::{Source, timing};
+use crate::analysis::table::{Granularity, TableOptions};
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
+use crate::jvm::{Source, event};
 
-const GRAINS: [(Grain, &str); 4] = [
-    (Grain::Method, "By method"),
-    (Grain::Line, "By line"),
-    (Grain::Class, "By class"),
-    (Grain::Package, "By package"),
+const GRAINS: [(Granularity, &str); 4] = [
+    (Granularity::Method, "By method"),
+    (Granularity::Line, "By line"),
+    (Granularity::Class, "By class"),
+    (Granularity::Package, "By package"),
 ];
 
 #[derive(Default)]
 pub struct MethodsPane {
-    grain: Grain,
+    granularity: Granularity,
 }
 
 pub fn source(scene: &Scene) -> Source {
     match scene.view.table() {
-        "method-calls" | "slowest-calls" => Source::Timed(timing::TRACE.to_owned()),
+        "method-calls" | "slowest-calls" => Source::Timed(event::METHOD_TRACE.to_owned()),
         _ => scene.view.source.clone(),
     }
 }
 
 impl MethodsPane {
-    pub fn options(&self, scene: &Scene) -> Options {
+    pub fn options(&self, scene: &Scene) -> TableOptions {
         let keeps_hidden_frames = scene.view.shape.keeps_hidden_frames;
-        Options {
+        TableOptions {
             source: Some(scene.view.source.clone()),
-            grain: self.grain,
+            granularity: self.granularity,
             keeps_hidden_frames,
-            ..Options::default()
+            ..TableOptions::default()
         }
     }
 
@@ -47,9 +46,9 @@ impl MethodsPane {
                 super::flame::source_menu(ui, scene);
             }
             if scene.view.table() == "hot-methods" {
-                widgets::dropdown(ui, GRAINS[self.grain as usize].1, |ui| {
-                    for (grain, title) in GRAINS {
-                        ui.selectable_value(&mut self.grain, grain, title);
+                widgets::dropdown(ui, GRAINS[self.granularity as usize].1, |ui| {
+                    for (granularity, title) in GRAINS {
+                        ui.selectable_value(&mut self.granularity, granularity, title);
                     }
                 });
             }

@@ -5,18 +5,20 @@ use egui::{
 };
 use itertools::Itertools;
 
-use crate::analysis::overview::{
-    self, Diagnosis, Finding, Findings, GLANCES, Glance, Lead, Severity,
+use crate::analysis::diagnosis;
+use crate::analysis::diagnosis::{
+    Diagnosis, Drilldown, Finding, Findings, Severity, TOP_LISTS, TopList,
 };
 use crate::app::action::Action;
-use crate::app::bars::notes::NotesBar;
 use crate::app::command::Command;
 use crate::app::jobs::{Job, Pending};
 use crate::app::scene::Scene;
+use crate::app::widgets::notes::NotesBar;
 use crate::app::{theme, widgets};
-use crate::export::report::overview_markdown;
+use crate::export::overview::overview_markdown;
 use crate::export::text::printable;
-use crate::query::{Query, units};
+use crate::model::units;
+use crate::query::Query;
 
 /// Narrower than this, the findings and the glances stand one above the other.
 const TWO_COLUMNS: f32 = 860.0;
@@ -24,7 +26,7 @@ const TWO_COLUMNS: f32 = 860.0;
 #[derive(Default)]
 pub struct OverviewPane {
     diagnosis: Job<(), Diagnosis>,
-    glances: [Job<(), Glance>; GLANCES.len()],
+    top_lists: [Job<(), TopList>; TOP_LISTS.len()],
     findings: Job<(), Findings>,
     warm_up: Job<(), Option<i64>>,
     report: Option<Pending<String>>,
@@ -43,7 +45,7 @@ impl OverviewPane {
     /// Its jobs are many, and another pane must not wait for them.
     pub fn rest(&mut self) {
         self.diagnosis.cancel();
-        self.glances.iter_mut().for_each(Job::cancel);
+        self.top_lists.iter_mut().for_each(Job::cancel);
         self.findings.cancel();
     }
 
@@ -51,22 +53,22 @@ impl OverviewPane {
     pub fn start_jobs(&mut self, scene: &Scene) {
         let inputs = || (scene.selection(), ());
         self.diagnosis.is_draft = scene.is_previewing;
-        self.diagnosis.want(scene.runner(), inputs(), |query, ()| overview::diagnosis(query));
+        self.diagnosis.want(scene.runner(), inputs(), |query, ()| diagnosis::diagnosis(query));
         let mut is_next = !scene.is_previewing;
-        for (job, &glance) in self.glances.iter_mut().zip(GLANCES) {
-            job.want_if(is_next, scene.runner(), inputs(), move |query, ()| glance(query));
+        for (job, &top_list) in self.top_lists.iter_mut().zip(TOP_LISTS) {
+            job.want_if(is_next, scene.runner(), inputs(), move |query, ()| top_list(query));
             is_next &= job.is_fresh();
         }
         self.findings
-            .want_if(is_next, scene.runner(), inputs(), |query, ()| overview::findings(query));
+            .want_if(is_next, scene.runner(), inputs(), |query, ()| diagnosis::findings(query));
         let jvms = (scene.view.selection.jvms_only(), ());
         self.warm_up.want_if(self.findings.is_fresh(), scene.runner(), jvms, |query, ()| {
-            overview::warm_up(query)
+            diagnosis::warm_up(query)
         });
     }
 
     /// Returns the lead that the user has chosen.
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) -> Option<Lead> {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) -> Option<Drilldown> {
         let whose =
             scene.is_comparing().then(|| "This is of the current recording alone.".to_owned());
         let notes = self.diagnosis.value().into_iter().flat_map(|it| it.notes.clone());
@@ -83,12 +85,12 @@ impl OverviewPane {
                 self.offer_warm_up(ui, scene);
                 if ui.available_width() < TWO_COLUMNS {
                     self.show_findings(ui, &mut chosen);
-                    return self.show_glances(ui, &mut chosen);
+                    return self.show_top_lists(ui, &mut chosen);
                 }
                 ui.spacing_mut().item_spacing.x = 28.0;
                 ui.columns_const(|[left, right]| {
                     left.vertical(|ui| self.show_findings(ui, &mut chosen));
-                    self.show_glances(right, &mut chosen);
+                    self.show_top_lists(right, &mut chosen);
                 });
             });
         });
@@ -127,7 +129,7 @@ impl OverviewPane {
         });
     }
 
-    fn show_findings(&self, ui: &mut Ui, chosen: &mut Option<Lead>) {
+    fn show_findings(&self, ui: &mut Ui, chosen: &mut Option<Drilldown>) {
         ui.spacing_mut().item_spacing = vec2(6.0, 4.0);
         widgets::section(ui, "Findings", 14.0);
         part(ui, &self.findings, |ui, Findings { found, unchecked, passed }| {
@@ -158,13 +160,15 @@ impl OverviewPane {
         });
     }
 
-    fn show_glances(&self, ui: &mut Ui, chosen: &mut Option<Lead>) {
+    fn show_top_lists(&self, ui: &mut Ui, chosen: &mut Option<Drilldown>) {
         ui.spacing_mut().item_spacing = vec2(20.0, 2.0);
         let across = if ui.available_width() > 560.0 { 2 } else { 1 };
-        for jobs in self.glances.chunks(across) {
+        for jobs in self.top_lists.chunks(across) {
             ui.columns(across, |columns| {
                 for (ui, job) in columns.iter_mut().zip(jobs).filter(|it| it.1.result().is_some()) {
-                    ui.vertical(|ui| part(ui, job, |ui, glance| show_glance(ui, glance, chosen)));
+                    ui.vertical(|ui| {
+                        part(ui, job, |ui, top_list| show_top_list(ui, top_list, chosen))
+                    });
                 }
             });
         }
@@ -185,9 +189,9 @@ fn part<V: Send + 'static>(ui: &mut Ui, job: &Job<(), V>, show: impl FnOnce(&mut
     });
 }
 
-fn offer(response: Response, lead: &Lead, chosen: &mut Option<Lead>) {
+fn offer(response: Response, drilldown: &Drilldown, chosen: &mut Option<Drilldown>) {
     if response.on_hover_cursor(CursorIcon::PointingHand).clicked() {
-        *chosen = Some(lead.clone());
+        *chosen = Some(drilldown.clone());
     }
 }
 
@@ -195,19 +199,22 @@ fn show_diagnosis(
     ui: &mut Ui,
     scene: &mut Scene,
     diagnosis: &Diagnosis,
-    chosen: &mut Option<Lead>,
+    chosen: &mut Option<Drilldown>,
 ) {
     ui.add_space(4.0);
-    let (_, proof) = egui::Sides::new().shrink_left().wrap().show(
+    let (_, evidence) = egui::Sides::new().shrink_left().wrap().show(
         ui,
         |ui| ui.label(RichText::new(printable(&diagnosis.sentence)).font(theme::bold(20.0))),
         |ui| {
             Action::CopyReport.button(ui, "Copy report", scene.commands);
-            diagnosis.lead.as_ref().map(|lead| (widgets::primary_button(ui, "Show me"), lead))
+            diagnosis
+                .drilldown
+                .as_ref()
+                .map(|drilldown| (widgets::primary_button(ui, "Show me"), drilldown))
         },
     );
-    proof.into_iter().for_each(|(button, lead)| offer(button, lead, chosen));
-    ui.label(printable(&diagnosis.evidence));
+    evidence.into_iter().for_each(|(button, drilldown)| offer(button, drilldown, chosen));
+    ui.label(printable(&diagnosis.explanation));
     let total: i64 = diagnosis.breakdown.iter().map(|part| part.1).sum();
     if total <= 0 {
         return;
@@ -216,7 +223,7 @@ fn show_diagnosis(
     let (palette, (_, bar)) =
         (theme::palette(ui), ui.allocate_space(vec2(ui.available_width(), 20.0)));
     let mut left = bar.left();
-    for (activity, time, lead) in &diagnosis.breakdown {
+    for (activity, time, drilldown) in &diagnosis.breakdown {
         let width = bar.width() * units::share(*time, total) as f32;
         let part = Rect::from_x_y_ranges(left..=left + (width - 1.0).max(0.0), bar.y_range());
         left += width;
@@ -224,29 +231,31 @@ fn show_diagnosis(
         let response = ui.interact(part, ui.scope_id().with(activity), Sense::CLICK);
         offer(
             response.on_hover_text(format!("{}: {}", activity.doing(), units::duration(*time))),
-            lead,
+            drilldown,
             chosen,
         );
     }
     ui.horizontal_wrapped(|ui| {
         ui.label(RichText::new("Busy threads' time").small().weak());
         ui.add_space(6.0);
-        for (activity, time, lead) in diagnosis.breakdown.iter().filter(|it| it.1 > total / 200) {
+        for (activity, time, drilldown) in
+            diagnosis.breakdown.iter().filter(|it| it.1 > total / 200)
+        {
             let name =
                 format!("{} {}", activity.name(), units::percent(units::share(*time, total)));
-            offer(widgets::legend_entry(ui, &name, palette.activity(*activity)), lead, chosen);
+            offer(widgets::legend_entry(ui, &name, palette.activity(*activity)), drilldown, chosen);
         }
     });
 }
 
-fn show_finding(ui: &mut Ui, finding: &Finding, chosen: &mut Option<Lead>) {
+fn show_finding(ui: &mut Ui, finding: &Finding, chosen: &mut Option<Drilldown>) {
     let palette = theme::palette(ui);
     let word = finding.severity.title();
     let colour = if finding.severity == Severity::Warning { palette.warning } else { palette.weak };
-    let sense = if finding.lead.is_some() { Sense::click() } else { Sense::hover() };
+    let sense = if finding.drilldown.is_some() { Sense::click() } else { Sense::hover() };
     let card = ui.scope_builder(egui::UiBuilder::new().sense(sense), |ui| {
         let is_lit =
-            finding.lead.is_some() && (ui.response().hovered() || ui.response().has_focus());
+            finding.drilldown.is_some() && (ui.response().hovered() || ui.response().has_focus());
         let frame = egui::Frame::new().fill(if is_lit { palette.hovered } else { palette.panel });
         frame.corner_radius(theme::RADIUS).inner_margin(egui::Margin::symmetric(10, 7)).show(
             ui,
@@ -260,7 +269,7 @@ fn show_finding(ui: &mut Ui, finding: &Finding, chosen: &mut Option<Lead>) {
                     |ui| ui.label(RichText::new(printable(&finding.title)).font(theme::bold(13.0))),
                     |ui| ui.label(RichText::new(word).small().color(colour)),
                 );
-                ui.add(Label::new(printable(&finding.evidence)).wrap());
+                ui.add(Label::new(printable(&finding.explanation)).wrap());
                 ui.add(Label::new(RichText::new(printable(&finding.advice)).weak()).wrap());
             },
         );
@@ -268,17 +277,17 @@ fn show_finding(ui: &mut Ui, finding: &Finding, chosen: &mut Option<Lead>) {
     card.response.widget_info(|| {
         WidgetInfo::labeled(Role::Link, true, format!("{word}: {}", finding.title))
     });
-    finding.lead.iter().for_each(|lead| offer(card.response.clone(), lead, chosen));
+    finding.drilldown.iter().for_each(|drilldown| offer(card.response.clone(), drilldown, chosen));
 }
 
-fn show_glance(ui: &mut Ui, glance: &Glance, chosen: &mut Option<Lead>) {
-    widgets::section(ui, glance.title, 14.0);
+fn show_top_list(ui: &mut Ui, top_list: &TopList, chosen: &mut Option<Drilldown>) {
+    widgets::section(ui, top_list.title, 14.0);
     ui.add_space(2.0);
-    glance
+    top_list
         .items
         .is_empty()
-        .then(|| ui.label(RichText::new(printable(&glance.note)).small().weak()));
-    for item in &glance.items {
+        .then(|| ui.label(RichText::new(printable(&top_list.note)).small().weak()));
+    for item in &top_list.items {
         let colour = theme::palette(ui).accent;
         let row = widgets::bar_row(
             ui,
@@ -288,6 +297,6 @@ fn show_glance(ui: &mut Ui, glance: &Glance, chosen: &mut Option<Lead>) {
             colour.gamma_multiply(0.7),
             Sense::click(),
         );
-        offer(row.on_hover_text(printable(&item.name)), &item.lead, chosen);
+        offer(row.on_hover_text(printable(&item.name)), &item.drilldown, chosen);
     }
 }

@@ -2,67 +2,83 @@
 
 use egui::{Color32, Sense, Ui};
 
-use super::Pane;
 use super::sheet::SheetView;
-use crate::analysis::profile::{self, Profile};
-use crate::analysis::{Source, Topic};
+use crate::analysis::EventSet;
+use crate::analysis::profile::RowProfile;
+use crate::analysis::table::stacks;
 use crate::app::action::Action;
+use crate::app::pane::Pane;
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::query::{Cell, Clock, Filter, FramePattern, Heading, Nature};
+use crate::jvm::Source;
+use crate::query::{Cell, Clock, Column, ColumnKind, Filter, FramePattern};
 use crate::store::simple_name;
 
-pub fn show(
+impl SheetView {
+    pub(super) fn show_row_details(
+        &self,
+        ui: &mut Ui,
+        scene: &mut Scene,
+        colour: Color32,
+        extra: impl FnOnce(&mut Ui, &mut Scene),
+    ) {
+        show(ui, scene, self, colour, extra)
+    }
+}
+
+fn show(
     ui: &mut Ui,
     scene: &mut Scene,
     sheet: &SheetView,
     colour: Color32,
     extra: impl FnOnce(&mut Ui, &mut Scene),
 ) {
-    let Some(outline) = sheet.outline().filter(|outline| outline.sheet.absence.is_none()) else {
+    let Some(tree_table) =
+        sheet.tree_table().filter(|tree_table| tree_table.sheet.absence.is_none())
+    else {
         return;
     };
     match sheet.row() {
         Some(row) => {
-            let (title, subtitle) = titles(row.cells(), &outline.sheet.table.headings, scene.clock);
+            let (title, subtitle) =
+                titles(row.cells(), &tree_table.sheet.table.columns, scene.clock);
             widgets::titles(ui, &title, &subtitle);
             // The columns of timed calls come last, and most of the baseline's are hidden.
-            let (table, is_comparing) = (&outline.sheet.table, scene.is_comparing());
+            let (table, is_comparing) = (&tree_table.sheet.table, scene.is_comparing());
             let timed =
-                &table.headings[table.column("invocations").unwrap_or(table.headings.len())..];
-            widgets::figures(ui, &table.headings, row.cells(), scene.clock, |heading, cell| {
-                !heading.is_key
-                    && (is_comparing || (timed.contains(heading) && *cell != Cell::Null))
+                &table.columns[table.column("invocations").unwrap_or(table.columns.len())..];
+            widgets::figures(ui, &table.columns, row.cells(), scene.clock, |column, cell| {
+                !column.is_key && (is_comparing || (timed.contains(column) && *cell != Cell::Null))
             });
             ui.add_space(2.0);
             show_buttons(ui, scene, sheet);
-            show_paths(ui, &table.headings, row.cells(), scene.clock);
+            show_paths(ui, &table.columns, row.cells(), scene.clock);
         }
         None => widgets::titles(ui, "All", "Click a row for its details, or right-click for more"),
     }
     extra(ui, scene);
-    if let Some((topic, profile)) = sheet.topic().zip(sheet.profile()) {
-        show_profile(ui, scene, topic, profile, colour);
+    if let Some((event_set, profile)) = sheet.event_set().zip(sheet.profile()) {
+        show_profile(ui, scene, event_set, profile, colour);
     }
 }
 
 /// The row's first name, and all its others.
-fn titles(cells: &[Cell], headings: &[Heading], clock: &Clock) -> (String, String) {
+fn titles(cells: &[Cell], columns: &[Column], clock: &Clock) -> (String, String) {
     let mut names = Vec::new();
-    for (cell, heading) in
-        cells.iter().zip(headings).filter(|it| !matches!(it.1.nature, Nature::Baseline { .. }))
+    for (cell, column) in
+        cells.iter().zip(columns).filter(|it| !matches!(it.1.kind, ColumnKind::Baseline { .. }))
     {
         match cell {
             Cell::Method(it) if names.is_empty() => names
                 .extend([format!("{}{}", it.bare_name(), it.signature()), it.class().to_owned()]),
             Cell::Method(method) => names.push(method.short_name().to_owned()),
-            Cell::Text(name) if matches!(&*heading.key, "class" | "lock") => {
+            Cell::Text(name) if matches!(&*column.key, "class" | "lock") => {
                 names.push(simple_name(name).to_owned())
             }
             Cell::Text(name) => names.push(name.to_string()),
-            Cell::Integer(_) if heading.is_key => {
-                names.push(format!("{} {}", heading.title, heading.display(cell, clock)))
+            Cell::Integer(_) if column.is_key => {
+                names.push(format!("{} {}", column.title, column.display(cell, clock)))
             }
             _ => {}
         }
@@ -78,8 +94,9 @@ fn show_buttons(ui: &mut Ui, scene: &mut Scene, sheet: &SheetView) {
         {
             sheet.is_possible(action).then(|| action.button(ui, label, scene.commands));
         }
-        if let Some(topic @ Topic { source: Source::Waits { is_idle, .. }, .. }) = sheet.topic()
-            && let Some(FramePattern::Site(site)) = topic.pattern()
+        if let Some(event_set @ EventSet { source: Source::Waits { is_idle, .. }, .. }) =
+            sheet.event_set()
+            && let Some(FramePattern::Site(site)) = event_set.pattern()
             && ui.button(if *is_idle { "Count as waiting" } else { "Count as idle" }).clicked()
         {
             let verdict = Filter::Idle { site: site.name.clone(), is_idle: !is_idle };
@@ -88,13 +105,19 @@ fn show_buttons(ui: &mut Ui, scene: &mut Scene, sheet: &SheetView) {
     });
 }
 
-fn show_profile(ui: &mut Ui, scene: &mut Scene, topic: &Topic, profile: &Profile, colour: Color32) {
+fn show_profile(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    event_set: &EventSet,
+    profile: &RowProfile,
+    colour: Color32,
+) {
     let palette = theme::palette(ui);
     let bar = |ui: &mut Ui, name: &str, weight, colour| {
         widgets::share_row(
             ui,
             name,
-            (weight, profile.total, &topic.source),
+            (weight, profile.total, &event_set.source),
             colour,
             Sense::hover(),
         );
@@ -119,9 +142,9 @@ fn show_profile(ui: &mut Ui, scene: &mut Scene, topic: &Topic, profile: &Profile
             bar(ui, &format!("Line {line}"), weight, palette.neutral)
         });
     }
-    super::show_threads(ui, scene, &profile.threads, &topic.source, profile.total);
+    super::show_threads(ui, scene, &profile.threads, &event_set.source, profile.total);
     widgets::list(ui, "Heaviest stacks", &profile.stacks, |ui, (lines, weight)| {
-        let name = profile::own_frame(lines);
+        let name = stacks::own_frame(lines);
         bar(
             ui,
             name.map_or("No stack", |(method, _)| method.short_name()),
@@ -133,16 +156,16 @@ fn show_profile(ui: &mut Ui, scene: &mut Scene, topic: &Topic, profile: &Profile
 }
 
 /// In the table, a path from a GC root is cut long before the field that matters.
-fn show_paths(ui: &mut Ui, headings: &[Heading], cells: &[Cell], clock: &Clock) {
-    let paths = headings
+fn show_paths(ui: &mut Ui, columns: &[Column], cells: &[Cell], clock: &Clock) {
+    let paths = columns
         .iter()
         .zip(cells)
-        .filter(|(heading, _)| heading.key == "path" && heading.is_shown_at_first());
-    for (heading, cell) in paths {
+        .filter(|(column, _)| column.key == "path" && column.is_shown_at_first());
+    for (column, cell) in paths {
         let Cell::List(steps) = cell else { continue };
-        widgets::section(ui, &heading.title, 12.0);
+        widgets::section(ui, &column.title, 12.0);
         for step in steps {
-            ui.label(egui::RichText::new(printable(&heading.display(step, clock))).small());
+            ui.label(egui::RichText::new(printable(&column.display(step, clock))).small());
         }
     }
 }

@@ -6,126 +6,142 @@ use std::sync::Arc;
 use egui::{Color32, Ui};
 use itertools::Itertools;
 
-use super::subject::Subject;
-use super::{Focus, Pane};
-use crate::analysis::compare::Baseline;
-use crate::analysis::outline::{Arrangement, Outline, Row};
-use crate::analysis::profile::Profile;
-use crate::analysis::views::{self, Options};
-use crate::analysis::{Source, Topic};
+use super::subject::RowActions;
+use crate::analysis::EventSet;
+use crate::analysis::profile::RowProfile;
+use crate::analysis::table::tree_row::TreeRow;
+use crate::analysis::table::{Baseline, TableOptions};
 use crate::app::action::Action;
-use crate::app::bars::notes::NotesBar;
-use crate::app::command::Command;
+use crate::app::command::{Command, Saving};
+use crate::app::focus::Focus;
 use crate::app::jobs::Job;
-use crate::app::saving::Saving;
+use crate::app::pane::Pane;
 use crate::app::scene::Scene;
-use crate::app::widgets::{self, table::TableState};
+use crate::app::widgets;
+use crate::app::widgets::notes::NotesBar;
+use crate::app::widgets::table::TableState;
+use crate::catalog;
+use crate::catalog::tree_table::{Arrangement, TreeTable};
 use crate::export::text::{csv_text, printable};
-use crate::query::{Cell, Clock, Filter, FramePattern, Heading, TimeRange};
+use crate::jvm::Source;
+use crate::model::TimeRange;
+use crate::query::{Cell, Clock, Column, Filter, FramePattern};
 use crate::store::Method;
 
 pub const NOT_READY: &str = "The table is not ready yet.";
 
 /// A view's name, its options, and how its rows are arranged.
-type Request = (&'static str, Options, Arrangement);
+type SheetInputs = (&'static str, TableOptions, Arrangement);
 
 #[derive(Default)]
 pub struct SheetView {
     /// With the name of its view.
-    outline: Job<Request, (&'static str, Arc<Outline>)>,
+    tree_table: Job<SheetInputs, (&'static str, Arc<TreeTable>)>,
     /// What is exported in its place, if it may hold secrets.
-    withheld: Option<Job<Request, Arc<Outline>>>,
+    withheld: Option<Job<SheetInputs, Arc<TreeTable>>>,
     /// Of the highlighted row, or else of the whole source.
-    profile: Job<(Topic, Option<Baseline>), (Topic, Profile)>,
+    profile: Job<(EventSet, Option<Baseline>), (EventSet, RowProfile)>,
     tables: HashMap<&'static str, TableState>,
     notes: NotesBar,
-    whole: Option<Topic>,
+    whole: Option<EventSet>,
     /// That of a row to highlight once it is there.
-    pub wanted_row: Option<Topic>,
+    pub wanted_row: Option<EventSet>,
 }
 
 impl SheetView {
     pub fn is_fresh(&self) -> bool {
-        self.outline.is_fresh() && self.withheld.as_ref().is_none_or(Job::is_fresh)
+        self.tree_table.is_fresh() && self.withheld.as_ref().is_none_or(Job::is_fresh)
     }
 
     pub fn is_loading(&self) -> bool {
-        self.outline.result().is_none()
+        self.tree_table.result().is_none()
     }
 
-    pub fn outline(&self) -> Option<&Outline> {
-        self.outline.value().map(|(_, outline)| &**outline)
+    pub fn tree_table(&self) -> Option<&TreeTable> {
+        self.tree_table.value().map(|(_, tree_table)| &**tree_table)
     }
 
-    pub fn row(&self) -> Option<&Row> {
-        let (name, outline) = self.outline.value()?;
-        self.tables.get(name)?.cursor(outline)
+    pub fn row(&self) -> Option<&TreeRow> {
+        let (name, tree_table) = self.tree_table.value()?;
+        self.tables.get(name)?.cursor(tree_table)
     }
 
     /// That of the highlighted row, or else the whole source.
-    pub fn topic(&self) -> Option<&Topic> {
-        self.row().map_or(self.whole.as_ref(), |row| row.link().topic.as_ref())
+    pub fn event_set(&self) -> Option<&EventSet> {
+        self.row().map_or(self.whole.as_ref(), |row| row.link().event_set.as_ref())
     }
 
-    pub fn profile(&self) -> Option<&Profile> {
+    pub fn profile(&self) -> Option<&RowProfile> {
         self.profile
             .value()
-            .filter(|(topic, _)| Some(topic) == self.topic())
+            .filter(|(event_set, _)| Some(event_set) == self.event_set())
             .map(|(_, profile)| profile)
     }
 
     /// `source` is what the table divides among its rows, if it does.
-    pub fn start_jobs(&mut self, scene: &Scene, source: Option<Source>, options: Options) -> Focus {
+    pub fn start_jobs(
+        &mut self,
+        scene: &Scene,
+        source: Option<Source>,
+        options: TableOptions,
+    ) -> Focus {
         let name = scene.view.table();
-        let options = Options {
+        let options = TableOptions {
             baseline: scene.view.baseline(),
             reveals_secrets: scene.view.reveals_secrets,
             ..options
         };
         let inputs = (name, options, self.tables.entry(name).or_default().arrangement.clone());
-        let is_sensitive = views::find(name).is_ok_and(|view| view.may_hold_secrets(&inputs.1));
+        let is_sensitive = catalog::find(name).is_ok_and(|view| view.may_hold_secrets(&inputs.1));
         self.withheld = is_sensitive.then(|| self.withheld.take().unwrap_or_default());
         if let Some(withheld) = &mut self.withheld {
             let inputs = (scene.selection(), inputs.clone());
             withheld.want(scene.runner(), inputs, |query, (name, options, arrangement)| {
-                Outline::of(query.for_others(), views::find(name)?, options, arrangement)
+                TreeTable::of(query.for_others(), catalog::find(name)?, options, arrangement)
                     .map(Arc::new)
             });
         }
-        self.outline.is_draft = scene.is_previewing;
-        self.outline.want(
+        self.tree_table.is_draft = scene.is_previewing;
+        self.tree_table.want(
             scene.runner(),
             (scene.selection(), inputs),
             |query, (name, options, arrangement)| {
-                Ok((*name, Arc::new(Outline::of(query, views::find(name)?, options, arrangement)?)))
+                Ok((
+                    *name,
+                    Arc::new(TreeTable::of(query, catalog::find(name)?, options, arrangement)?),
+                ))
             },
         );
-        if let Some((name, outline)) = self.outline.value().filter(|_| self.outline.is_fresh())
-            && let Some(topic) = self.wanted_row.take()
-            && let Some(index) =
-                outline.rows.iter().position(|row| row.link().topic.as_ref() == Some(&topic))
+        if let Some((name, tree_table)) =
+            self.tree_table.value().filter(|_| self.tree_table.is_fresh())
+            && let Some(event_set) = self.wanted_row.take()
+            && let Some(index) = tree_table
+                .rows
+                .iter()
+                .position(|row| row.link().event_set.as_ref() == Some(&event_set))
         {
-            self.tables.entry(name).or_default().point_at(outline, index);
+            self.tables.entry(name).or_default().point_at(tree_table, index);
         }
-        self.whole = source.clone().map(|source| Topic { source, filters: Vec::new() });
-        if let Some(topic) = self.topic().filter(|_| self.is_ready_for_more(scene)).cloned() {
+        self.whole = source.clone().map(|source| EventSet { source, filters: Vec::new() });
+        if let Some(event_set) = self.event_set().filter(|_| self.is_ready_for_more(scene)).cloned()
+        {
             self.profile.want(
                 scene.runner(),
-                (scene.selection(), (topic, scene.view.baseline())),
-                |query, (topic, baseline)| {
-                    Ok((topic.clone(), Profile::of(query, topic, baseline.as_ref())?))
+                (scene.selection(), (event_set, scene.view.baseline())),
+                |query, (event_set, baseline)| {
+                    Ok((event_set.clone(), RowProfile::of(query, event_set, baseline.as_ref())?))
                 },
             );
         }
-        let topic = self.row().and_then(|row| row.link().topic.clone());
+        let event_set = self.row().and_then(|row| row.link().event_set.clone());
         // The row can only be lit within a source that has its unit.
-        let source = topic
+        let source = event_set
             .as_ref()
             .map(|it| it.source.clone())
             .filter(|it| source.as_ref().is_none_or(|source| it.unit() != source.unit()))
             .or(source)
             .unwrap_or_else(|| scene.view.source.clone());
-        Focus { source, topic, is_loading: self.is_loading() }
+        Focus { source, event_set, is_loading: self.is_loading() }
     }
 
     /// Whether jobs for details may start. They wait for the table, and for the end of a drag.
@@ -143,16 +159,19 @@ impl SheetView {
         extra: impl FnOnce(&mut Ui, &mut Scene),
     ) {
         scene.actions.iter().for_each(|&action| self.perform(action, scene));
-        let notes = self.outline.value().map_or(&[][..], |(_, outline)| &outline.sheet.table.notes);
-        self.notes.show(ui, notes, self.outline.is_noticeably_stale());
+        let notes = self
+            .tree_table
+            .value()
+            .map_or(&[][..], |(_, tree_table)| &tree_table.sheet.table.notes);
+        self.notes.show(ui, notes, self.tree_table.is_noticeably_stale());
         if self.row().is_none() && (self.whole.is_none() || scene.view.pane.has_side_list()) {
             return;
         }
-        let is_stale =
-            (self.topic().is_some() && self.profile.is_noticeably_stale()) || scene.is_previewing;
+        let is_stale = (self.event_set().is_some() && self.profile.is_noticeably_stale())
+            || scene.is_previewing;
         super::details_panel(ui, scene, is_stale, |ui, scene| {
             lanes.into_iter().for_each(|lanes| lanes.show_pinned(ui, scene));
-            super::row_details::show(ui, scene, self, colour, extra)
+            self.show_row_details(ui, scene, colour, extra)
         });
     }
 
@@ -165,7 +184,7 @@ impl SheetView {
         controls: impl FnOnce(&mut Ui, &mut Scene),
     ) {
         let (pane, current) = (scene.view.pane, scene.view.table());
-        let title = views::find(current).map_or("", |view| view.title);
+        let title = catalog::find(current).map_or("", |view| view.title);
         super::central_panel(ui, |ui| {
             ui.horizontal(|ui| {
                 if !pane.has_side_list() {
@@ -179,8 +198,8 @@ impl SheetView {
                 );
             });
             let mut response = None;
-            super::show_result(ui, &self.outline, |ui, (name, outline)| {
-                match &outline.sheet.absence {
+            super::show_result(ui, &self.tree_table, |ui, (name, tree_table)| {
+                match &tree_table.sheet.absence {
                     Some(absence) => {
                         let of_source = self.whole.as_ref().filter(|_| {
                             matches!(pane, Pane::Locks | Pane::Latencies)
@@ -192,20 +211,20 @@ impl SheetView {
                             scene,
                             title,
                             absence,
-                            &outline.sheet.table.notes,
+                            &tree_table.sheet.table.notes,
                         );
                     }
-                    None if outline.sheet.links.is_empty() => super::centred(ui, |ui| {
-                        drop(ui.weak(printable(&outline.sheet.table.notes.join(" "))))
+                    None if tree_table.sheet.links.is_empty() => super::centred(ui, |ui| {
+                        drop(ui.weak(printable(&tree_table.sheet.table.notes.join(" "))))
                     }),
-                    None if outline.rows.is_empty() => {
+                    None if tree_table.rows.is_empty() => {
                         super::centred(ui, |ui| drop(ui.weak("No row matches.")))
                     }
                     None => {
                         response = Some(self.tables.entry(name).or_default().show(
                             ui,
                             scene,
-                            (name, outline),
+                            (name, tree_table),
                             colour,
                         ))
                     }
@@ -243,57 +262,59 @@ impl SheetView {
         }
     }
 
-    pub fn subject(&self) -> Option<Subject> {
+    pub fn subject(&self) -> Option<RowActions> {
         let row = self.row()?;
-        let mut topic = row.link().topic.clone()?;
+        let mut event_set = row.link().event_set.clone()?;
         // Several rows can be kept together if they are alternatives, as threads and classes are.
-        let alternative = |row: &Row| match row.link().topic.as_ref()?.filters.as_slice() {
+        let alternative = |row: &TreeRow| match row.link().event_set.as_ref()?.filters.as_slice() {
             [only @ (Filter::Thread(_) | Filter::Field(_))] => Some(only.clone()),
             _ => None,
         };
         let alternatives = self.chosen().map(alternative).collect::<Option<Vec<_>>>();
-        topic.filters = alternatives.filter(|it| !it.is_empty()).unwrap_or(topic.filters);
+        event_set.filters = alternatives.filter(|it| !it.is_empty()).unwrap_or(event_set.filters);
         let time = |key| row.cell(key)?.as_integer();
         let span = time("start")
             .zip(time("duration_ns"))
             .map(|(start, length)| TimeRange::of(start, length));
-        Some(Subject { topic, span })
+        Some(RowActions { event_set, span })
     }
 
     pub fn chosen_methods(&self) -> Vec<Arc<Method>> {
         self.chosen().filter_map(method_of).cloned().collect()
     }
 
-    fn chosen(&self) -> impl Iterator<Item = &Row> {
+    fn chosen(&self) -> impl Iterator<Item = &TreeRow> {
         let table = self
-            .outline
+            .tree_table
             .value()
-            .and_then(|(name, outline)| Some((self.tables.get(name)?, outline)));
-        table
-            .into_iter()
-            .flat_map(|(table, outline)| outline.rows.iter().filter(|row| table.is_chosen(row)))
+            .and_then(|(name, tree_table)| Some((self.tables.get(name)?, tree_table)));
+        table.into_iter().flat_map(|(table, tree_table)| {
+            tree_table.rows.iter().filter(|row| table.is_chosen(row))
+        })
     }
 
     fn perform(&mut self, action: Action, scene: &mut Scene) {
-        let Some((name, outline)) = self.outline.value() else { return };
+        let Some((name, tree_table)) = self.tree_table.value() else { return };
         match action {
             Action::ExportCsv | Action::ExportJson | Action::CopyName if !self.is_fresh() => {
                 scene.commands.push(Command::Tell(NOT_READY.to_owned()))
             }
             Action::ExportCsv | Action::ExportJson => {
                 let saving = if action == Action::ExportCsv { Saving::csv } else { Saving::json };
-                let outline = self.withheld.as_ref().map_or(Some(outline), Job::value).cloned();
-                let saving = outline.map(|outline| saving(name, outline, scene.clock.clone()));
+                let tree_table =
+                    self.withheld.as_ref().map_or(Some(tree_table), Job::value).cloned();
+                let saving =
+                    tree_table.map(|tree_table| saving(name, tree_table, scene.clock.clone()));
                 scene.commands.extend(saving.map(Command::Save));
             }
             Action::CopyName => {
-                scene.commands.push(Command::Copy(copied(outline, self.chosen(), scene.clock)));
+                scene.commands.push(Command::Copy(copied(tree_table, self.chosen(), scene.clock)));
             }
             Action::ResetZoom => self.tables.entry(name).or_default().clear(),
             _ if !self.is_possible(action) => {}
             Action::TimeMethod => scene.commands.push(Command::Measure(self.chosen_methods())),
             Action::OpenInEditor => {
-                let line = match self.topic().and_then(Topic::pattern) {
+                let line = match self.event_set().and_then(EventSet::pattern) {
                     Some(FramePattern::Line(_, Some(line))) => Some(*line),
                     _ => self.profile().and_then(|it| Some(it.lines.first()?.0)),
                 };
@@ -305,7 +326,7 @@ impl SheetView {
     }
 }
 
-fn method_of(row: &Row) -> Option<&Arc<Method>> {
+fn method_of(row: &TreeRow) -> Option<&Arc<Method>> {
     row.cells()
         .iter()
         .find_map(|cell| if let Cell::Method(method) = cell { Some(method) } else { None })
@@ -332,13 +353,17 @@ fn table_menu(ui: &mut Ui, scene: &mut Scene) {
 }
 
 /// Rows under their headings, as a spreadsheet takes them.
-pub fn copied<'a>(outline: &Outline, rows: impl Iterator<Item = &'a Row>, clock: &Clock) -> String {
-    let headings = &outline.sheet.table.headings;
-    let text = |(cell, heading): (&Cell, &Heading)| {
-        let text = printable(&heading.display(cell, clock)).into_owned();
+pub fn copied<'a>(
+    tree_table: &TreeTable,
+    rows: impl Iterator<Item = &'a TreeRow>,
+    clock: &Clock,
+) -> String {
+    let columns = &tree_table.sheet.table.columns;
+    let text = |(cell, column): (&Cell, &Column)| {
+        let text = printable(&column.display(cell, clock)).into_owned();
         if cell.as_number().is_some() { text } else { csv_text(&text).into_owned() }
     };
-    let rows = rows.map(|row| row.cells().iter().zip(headings).map(text).join("\t"));
-    let titles = headings.iter().map(|it| csv_text(&printable(&it.title)).into_owned()).join("\t");
+    let rows = rows.map(|row| row.cells().iter().zip(columns).map(text).join("\t"));
+    let titles = columns.iter().map(|it| csv_text(&printable(&it.title)).into_owned()).join("\t");
     std::iter::once(titles).chain(rows).join("\n")
 }

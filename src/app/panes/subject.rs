@@ -2,25 +2,27 @@
 
 use egui::Ui;
 
-use super::Pane;
-use crate::analysis::Topic;
+use crate::analysis::EventSet;
 use crate::app::action::Action;
 use crate::app::command::Command;
+use crate::app::pane::Pane;
 use crate::app::scene::Scene;
-use crate::query::TimeRange;
+use crate::model::TimeRange;
 
-pub struct Subject {
-    pub topic: Topic,
+pub struct RowActions {
+    pub event_set: EventSet,
     /// If it is one event that lasts.
     pub span: Option<TimeRange>,
 }
 
-impl Subject {
+impl RowActions {
     pub fn allows(&self, action: Action) -> bool {
         match action {
-            Action::Keep => !self.topic.filters.is_empty() || self.topic.during(false).is_some(),
-            Action::Explain => self.topic.is_worth_explaining(),
-            Action::Meanwhile => self.topic.during(true).is_some(),
+            Action::Keep => {
+                !self.event_set.filters.is_empty() || self.event_set.during(false).is_some()
+            }
+            Action::Explain => self.event_set.is_worth_explaining(),
+            Action::Meanwhile => self.event_set.during(true).is_some(),
             _ => false,
         }
     }
@@ -42,8 +44,8 @@ impl Subject {
             return;
         }
         let filters = match action {
-            Action::Keep if !self.topic.filters.is_empty() => self.topic.filters.clone(),
-            _ => Vec::from_iter(self.topic.during(action == Action::Meanwhile)),
+            Action::Keep if !self.event_set.filters.is_empty() => self.event_set.filters.clone(),
+            _ => Vec::from_iter(self.event_set.during(action == Action::Meanwhile)),
         };
         // One event also brings its own stretch of time into view.
         let span = self.span.filter(|_| action == Action::Explain);

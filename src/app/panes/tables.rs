@@ -3,17 +3,19 @@
 use egui::Ui;
 use itertools::Itertools;
 
+use super::SideRow;
 use super::chart::ChartView;
 use super::sheet::SheetView;
-use super::{Pane, SideRow};
-use crate::analysis::plotted::Plotted;
-use crate::analysis::series::Gauge;
-use crate::analysis::{Source, views};
+use crate::analysis::table;
+use crate::analysis::timeline::plotted::Plotted;
+use crate::analysis::timeline::series::Gauge;
 use crate::app::action::Action;
+use crate::app::pane::Pane;
 use crate::app::scene::Scene;
 use crate::app::theme;
 use crate::app::timeline::Gestures;
-use crate::query::secrets;
+use crate::catalog;
+use crate::jvm::{Source, secrets};
 
 pub fn source(scene: &Scene) -> Option<Source> {
     match (scene.view.pane, scene.view.table()) {
@@ -43,15 +45,15 @@ pub fn show(
     if pane.has_side_list() {
         super::side_list(ui, "tables", |ui| list_tables(ui, scene));
     }
-    let has_rows = sheet.outline().is_some_and(|outline| outline.sheet.absence.is_none());
-    let part = sheet.row().and_then(|row| row.link().topic.clone());
+    let has_rows = sheet.tree_table().is_some_and(|tree_table| tree_table.sheet.absence.is_none());
+    let part = sheet.row().and_then(|row| row.link().event_set.clone());
     let rate = source(scene).filter(|_| has_rows).map(|source| Plotted::Rate(source, part));
     let gauge = Gauge::beside(scene.view.table()).filter(|it| it.is_recorded(scene.recording()));
     if let Some(plotted) = gauge.map(Plotted::Gauge).or(rate) {
         chart.show(ui, scene, gestures, plotted);
     }
     sheet.show_table(ui, scene, colour, |ui, scene| {
-        let Ok(table) = views::find(scene.view.table()) else { return };
+        let Ok(table) = catalog::find(scene.view.table()) else { return };
         if pane.has_side_list() {
             ui.label(egui::RichText::new(table.title).font(theme::bold(15.0)))
                 .on_hover_text(table.description);
@@ -74,12 +76,12 @@ pub fn secrets_button(ui: &mut Ui, scene: &mut Scene, types: &[impl AsRef<str>])
 fn list_tables(ui: &mut Ui, scene: &mut Scene) {
     let pane = scene.view.pane;
     for (section, tables) in &pane.tables().chunk_by(|table| table.section) {
-        super::side_heading(ui, section);
+        super::side_column(ui, section);
         tables.for_each(|table| list_table(ui, scene, table));
     }
 }
 
-pub fn list_table(ui: &mut Ui, scene: &mut Scene, table: &'static views::View) {
+pub fn list_table(ui: &mut Ui, scene: &mut Scene, table: &'static table::TableDef) {
     let types = table.expected_types();
     let row = SideRow {
         label: table.title,

@@ -3,12 +3,12 @@
 use egui::{Id, Rect, Role, Sense, Ui, WidgetInfo};
 
 use crate::Result;
-use crate::analysis::timeline::Bins;
+use crate::analysis::bins::Bins;
 use crate::app::jobs::Job;
 use crate::app::scene::Scene;
-use crate::app::theme;
-use crate::app::timeline::{self, Axis, Gestures, Wheel};
+use crate::app::timeline::{Axis, Gestures, Wheel};
 use crate::app::view::Side;
+use crate::app::{theme, timeline};
 use crate::query::Query;
 
 const AXIS_HEIGHT: f32 = 22.0;
@@ -27,15 +27,15 @@ impl<K, V> Default for TimeChart<K, V> {
 }
 
 /// The baseline's, if there is one, and the current one.
-pub type Sides<'a, V> = (Option<&'a V>, &'a V);
+pub type ChartSides<'a, V> = (Option<&'a V>, &'a V);
 
-pub struct Kind<K, V> {
+pub struct ChartKind<K, V> {
     /// The room to the left, for names or a scale.
     pub margin: f32,
     /// Otherwise the bins alone say which times are drawn, and dragging a range computes nothing.
     pub follows_range: bool,
     pub compute: fn(Query, &(K, Bins)) -> Result<V>,
-    pub paint: fn(&mut Ui, &Scene, Sides<V>, Rect, Axis),
+    pub paint: fn(&mut Ui, &Scene, ChartSides<V>, Rect, Axis),
     /// The tooltip for a time.
     pub describe: fn(&mut Ui, &V, i64),
 }
@@ -47,7 +47,7 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> TimeChart<K, V> {
         ui: &mut Ui,
         scene: &mut Scene,
         gestures: &mut Gestures,
-        (kind, subject): (&Kind<K, V>, K),
+        (kind, subject): (&ChartKind<K, V>, K),
         name: &str,
     ) {
         let whole = ui.available_rect_before_wrap();
@@ -75,7 +75,7 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> TimeChart<K, V> {
         gestures.handle(ui, &response, scene, axis, (Wheel::Zooms, area.top()));
     }
 
-    fn start_jobs(&mut self, scene: &mut Scene, kind: &Kind<K, V>, key: (K, Bins)) {
+    fn start_jobs(&mut self, scene: &mut Scene, kind: &ChartKind<K, V>, key: (K, Bins)) {
         let want = |job: &mut Job<_, _>, scene: &Scene| {
             let selection = scene.selection();
             let selection =

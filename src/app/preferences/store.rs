@@ -1,8 +1,8 @@
 //! Keeps the preferences in a file that several windows share. Each writes only what it changed.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use itertools::Itertools;
 use serde_json::Value;

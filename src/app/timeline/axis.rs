@@ -3,7 +3,8 @@
 use egui::{Rangef, Ui, pos2};
 
 use crate::app::theme;
-use crate::query::{Clock, TimeRange};
+use crate::model::TimeRange;
+use crate::query::Clock;
 
 #[derive(Clone, Copy)]
 pub struct Axis {

@@ -6,7 +6,7 @@ use super::axis::Axis;
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::scene::Scene;
-use crate::query::TimeRange;
+use crate::model::TimeRange;
 
 const GRAB_POINTS: f32 = 6.0;
 const SHORTEST_VIEW_NS: i64 = 2_000;

@@ -1,14 +1,15 @@
 //! Draws lines and spans over a time axis.
 
-use egui::{Color32, Rect, Sense, Ui};
+use egui::{Align2, Color32, Rect, Sense, StrokeKind, Ui, pos2, vec2};
 use egui_plot::{GridMark, Line, Plot, PlotBounds};
 
-use super::Axis;
-use crate::analysis::timeline::Point;
+use super::axis::Axis;
+use crate::analysis::bins::Point;
 use crate::app::theme;
-use crate::query::{Clock, TimeRange};
+use crate::model::TimeRange;
+use crate::query::Clock;
 
-pub struct Series<'a> {
+pub struct PlotLine<'a> {
     pub points: &'a [Point],
     /// The part of the area in which it is drawn, with zero at the bottom and `peak` at the top.
     pub track: Rect,
@@ -18,7 +19,7 @@ pub struct Series<'a> {
 }
 
 /// The plot's units are points from its lower left corner, which stay exact at any zoom.
-pub fn lines(ui: &mut Ui, area: Rect, axis: Axis, clock: &Clock, series: Vec<Series>) {
+pub fn lines(ui: &mut Ui, area: Rect, axis: Axis, clock: &Clock, series: Vec<PlotLine>) {
     if !area.is_positive() {
         return;
     }
@@ -47,7 +48,7 @@ pub fn lines(ui: &mut Ui, area: Rect, axis: Axis, clock: &Clock, series: Vec<Ser
             [0.0; 2],
             [area.width().into(), area.height().into()],
         ));
-        for Series { points, track, peak, colour, is_filled } in series {
+        for PlotLine { points, track, peak, colour, is_filled } in series {
             let floor = area.bottom() - track.bottom();
             let y = |value: f64| {
                 f64::from(floor) + (value / peak).clamp(0.0, 1.0) * f64::from(track.height())
@@ -95,4 +96,32 @@ fn clip(points: Vec<[f64; 2]>, width: f64) -> Vec<[f64; 2]> {
         }
     };
     (0..points.len()).map(at).collect()
+}
+
+/// Dims what is outside the selected range.
+pub fn paint_range(ui: &Ui, axis: Axis, tracks: Rect, range: TimeRange) {
+    if range == TimeRange::ALL {
+        return;
+    }
+    let (palette, painter) = (theme::palette(ui), ui.painter_at(tracks.expand(1.0)));
+    let [left, right] =
+        [range.start, range.end].map(|time| axis.x.expand(4.0).clamp(axis.x_of(time)));
+    let band = Rect::from_x_y_ranges(left..=right.max(left + 2.0), tracks.y_range());
+    for outside in [tracks.with_max_x(band.left()), tracks.with_min_x(band.right())] {
+        painter.rect_filled(outside, 0, palette.canvas.gamma_multiply(0.6));
+    }
+    painter.rect(
+        band,
+        0,
+        palette.accent.gamma_multiply(0.07),
+        (1.0, palette.accent),
+        StrokeKind::Inside,
+    );
+    for x in [band.left(), band.right()] {
+        painter.rect_filled(
+            Align2::CENTER_CENTER.anchor_size(pos2(x, band.center().y), vec2(4.0, 20.0)),
+            2,
+            palette.accent,
+        );
+    }
 }

@@ -3,13 +3,14 @@
 use egui::{Align2, Color32, Mesh, Rangef, Rect, Ui, pos2};
 
 use super::axis::Axis;
-use super::plot::{self, Series};
-use crate::analysis::Source;
-use crate::analysis::timeline::{Density, Point, Vitals};
+use super::plot;
+use super::plot::PlotLine;
+use crate::analysis::bins::Point;
+use crate::analysis::timeline::{Density, Vitals};
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
-use crate::query::{TimeRange, units};
-use crate::store::Unit;
+use crate::jvm::Source;
+use crate::model::{TimeRange, Unit, units};
 
 const TRACK_HEIGHT: f32 = 32.0;
 const TRACK_GAP: f32 = 4.0;
@@ -18,7 +19,7 @@ const CPU: usize = 0;
 const HEAP: usize = 1;
 const DENSITY: usize = 2;
 
-pub struct Tracks<'a> {
+pub struct TimelineTracks<'a> {
     pub area: Rect,
     pub axis: Axis,
     pub source: &'a Source,
@@ -35,7 +36,7 @@ pub struct Peaks {
     density: f64,
 }
 
-impl Tracks<'_> {
+impl TimelineTracks<'_> {
     pub fn own_peaks(&self) -> Peaks {
         Peaks {
             heap: self.all_vitals().map(|vitals| vitals.heap_peak).fold(1.0, f64::max),
@@ -153,14 +154,14 @@ impl Tracks<'_> {
         let heap_peak = self.own_peaks().heap.max(self.beside.heap);
         let series = self.all_vitals().flat_map(|vitals| {
             [
-                Series {
+                PlotLine {
                     points: &vitals.cpu,
                     track: self.rect(CPU),
                     peak: 1.0,
                     colour: palette.cpu,
                     is_filled: true,
                 },
-                Series {
+                PlotLine {
                     points: &vitals.heap,
                     track: self.rect(HEAP),
                     peak: heap_peak,

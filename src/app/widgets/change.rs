@@ -2,9 +2,10 @@
 
 use egui::{Align, Color32, Label, Layout, Response, RichText, Ui, vec2};
 
-use super::figure_row;
-use crate::app::theme::{self, Palette};
-use crate::query::{Cell, Change, Clock, Heading, Nature, Verdict};
+use super::lists::figure_row;
+use crate::app::theme;
+use crate::app::theme::Palette;
+use crate::query::{Cell, Change, Clock, Column, ColumnKind, Verdict};
 
 /// For text. What is within noise is grey.
 pub fn change_colour(palette: &Palette, change: &Change) -> Color32 {
@@ -37,23 +38,23 @@ pub fn change_rows(ui: &mut Ui, change: &Change) -> Response {
 /// The figures of a table's row, each after its baseline's if it has one.
 pub fn figures(
     ui: &mut Ui,
-    headings: &[Heading],
+    columns: &[Column],
     cells: &[Cell],
     clock: &Clock,
-    is_wanted: impl Fn(&Heading, &Cell) -> bool,
+    is_wanted: impl Fn(&Column, &Cell) -> bool,
 ) {
-    let columns = || headings.iter().zip(cells);
+    let pairs = || columns.iter().zip(cells);
     let mut is_shown = false;
-    for (heading, cell) in columns().filter(|it| !matches!(it.0.nature, Nature::Baseline { .. })) {
+    for (column, cell) in pairs().filter(|it| !matches!(it.0.kind, ColumnKind::Baseline { .. })) {
         if let Some(change) = cell.as_change() {
             is_shown.then(|| change_rows(ui, change));
             continue;
         }
-        is_shown = is_wanted(heading, cell);
-        let was = columns()
-            .find(|it| it.0.key == heading.key && matches!(it.0.nature, Nature::Baseline { .. }));
+        is_shown = is_wanted(column, cell);
+        let was = pairs()
+            .find(|it| it.0.key == column.key && matches!(it.0.kind, ColumnKind::Baseline { .. }));
         let texts =
-            was.map(|it| it.1).into_iter().chain([cell]).map(|it| it.display(heading.unit, clock));
-        is_shown.then(|| figure_row(ui, &heading.title, &texts.collect::<Vec<_>>().join(" → ")));
+            was.map(|it| it.1).into_iter().chain([cell]).map(|it| it.display(column.unit, clock));
+        is_shown.then(|| figure_row(ui, &column.title, &texts.collect::<Vec<_>>().join(" → ")));
     }
 }

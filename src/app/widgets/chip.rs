@@ -2,7 +2,8 @@
 
 use egui::{Rect, Response, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
 
-use super::{Icon, one_line, paint_line};
+use super::basic::{one_line, paint_line};
+use super::icon::Icon;
 use crate::app::theme;
 
 const PADDING: f32 = 10.0;

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use egui::{Align2, Color32, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 
-use crate::analysis::profile::Histogram;
+use crate::analysis::histogram::Histogram;
 use crate::app::theme;
-use crate::query::units;
+use crate::model::units;
 
 const BARS_HEIGHT: f32 = 64.0;
 

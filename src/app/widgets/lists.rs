@@ -4,13 +4,13 @@ use egui::{
     Align, Color32, Label, Layout, Rect, Response, RichText, Role, Sense, Ui, WidgetInfo, vec2,
 };
 
-use super::{one_line, paint_line, section};
-use crate::analysis::Source;
-use crate::analysis::profile::Lines;
+use super::basic::{one_line, paint_line, section};
+use crate::analysis::table::stacks::Lines;
 use crate::app::command::Command;
 use crate::app::theme;
 use crate::export::text::printable;
-use crate::query::units;
+use crate::jvm::Source;
+use crate::model::units;
 
 const MAX_ROWS: usize = 8;
 const MAX_FRAMES: usize = 8;
@@ -18,7 +18,8 @@ const MAX_FRAMES: usize = 8;
 pub fn titles(ui: &mut Ui, title: &str, subtitle: &str) {
     ui.add(Label::new(RichText::new(printable(title)).heading()).wrap());
     if !subtitle.is_empty() {
-        let text = super::wrapped_options(ui, subtitle, theme::small(), theme::palette(ui).weak);
+        let text =
+            super::basic::wrapped_options(ui, subtitle, theme::small(), theme::palette(ui).weak);
         ui.add(Label::new(text).selectable(true));
     }
     ui.add_space(8.0);

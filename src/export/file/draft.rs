@@ -5,13 +5,16 @@
 
 use std::ffi::c_int;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
-use signal_hook::{consts::TERM_SIGNALS, flag, low_level};
+use signal_hook::consts::TERM_SIGNALS;
+use signal_hook::{flag, low_level};
 use tempfile::NamedTempFile;
 
 use crate::platform;

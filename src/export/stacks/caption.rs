@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 
-use super::Request;
+use super::request::ExportRequest;
 use crate::Result;
 use crate::analysis::compare::Comparison;
-use crate::analysis::notes;
 use crate::export::text::printable;
-use crate::query::secrets::withhold_filter;
-use crate::query::{Clock, Query, TimeMode, TimeRange};
+use crate::jvm::notes;
+use crate::jvm::secrets::withhold_filter;
+use crate::model::TimeRange;
+use crate::query::{Clock, Query, TimeMode};
 
 /// Its title, scope and notes are [`printable`].
 pub struct Caption {
@@ -24,7 +25,7 @@ pub struct Caption {
 }
 
 impl Caption {
-    pub fn of(query: Query, request: Request) -> Result<Self> {
+    pub fn of(query: Query, request: ExportRequest) -> Result<Self> {
         let (recording, source) = (query.recording, request.source);
         let of_source = notes::of_source(query, source)?;
         let warnings = match of_source.absence {
@@ -60,7 +61,10 @@ impl Caption {
     }
 }
 
-fn scope(query: Query, Request { format, source, shape, baseline, .. }: Request) -> String {
+fn scope(
+    query: Query,
+    ExportRequest { format, source, shape, baseline, .. }: ExportRequest,
+) -> String {
     let (clock, selection) = (Clock::new(query.recording, TimeMode::Elapsed), query.selection);
     let mut parts = vec![source.title().to_owned()];
     parts.extend((selection.range != TimeRange::ALL).then(|| clock.range(selection.range)));

@@ -2,7 +2,8 @@
 
 use std::convert::Infallible;
 use std::hash::Hash;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::iter::zip;
 use std::sync::Arc;
 
@@ -13,8 +14,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::caption::Caption;
-use super::picture::{Limits, Picture};
-use super::sides::{Numbering, Sides};
+use super::picture::{ExportedGraph, Limits};
+use super::sides::{Numbering, SideStacks};
 use crate::export::colours::PALETTE;
 use crate::export::text::printable;
 
@@ -23,8 +24,8 @@ pub const LIMITS: Limits = Limits { boxes: 200_000, detail: u32::MAX };
 
 pub fn write(
     out: &mut dyn Write,
-    sides: &Sides,
-    picture: &Picture,
+    sides: &SideStacks,
+    picture: &ExportedGraph,
     caption: &Caption,
 ) -> io::Result<()> {
     let variables = |theme: usize| {
@@ -69,7 +70,7 @@ struct Boxes {
     figures: Vec<usize>,
 }
 
-fn data<'a>(sides: &Sides, picture: &'a Picture) -> Data<'a> {
+fn data<'a>(sides: &SideStacks, picture: &'a ExportedGraph) -> Data<'a> {
     let (boxes, mut frames) = (&picture.boxes, Numbering::new(sides.graph()));
     let frame_of_box = boxes.iter().map(|it| frames.number(it.label)).collect();
     let (mut figures, mut rows) = (Distinct::new(), Distinct::new());
@@ -111,7 +112,7 @@ fn data<'a>(sides: &Sides, picture: &'a Picture) -> Data<'a> {
 }
 
 /// For each frame and side, the weight of the stacks that have it.
-fn frame_totals(sides: &Sides, frames: &mut Numbering) -> Vec<Vec<i64>> {
+fn frame_totals(sides: &SideStacks, frames: &mut Numbering) -> Vec<Vec<i64>> {
     let count = sides.graph().labels().len();
     let (mut totals, mut calls) = (vec![vec![0i64; sides.count()]; count], vec![0; count]);
     let (mut open, mut passed) = (Vec::<u32>::new(), vec![0i64; sides.count()]);

@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::sides::{Sides, frame_name};
+use super::sides::{SideStacks, frame_name};
 use crate::Result;
-use crate::analysis::Activity;
-use crate::analysis::flame::{Contrast, FlameBox, Graph, Label, Layout, LayoutOptions};
-use crate::analysis::origin::{Origin, guess_packages};
-use crate::export::colours::{self, Tone, veil_percent};
-use crate::query::{Query, units};
+use crate::analysis::compare::diff_tree::DiffTree;
+use crate::analysis::flame::packages::guess_packages;
+use crate::analysis::flame::{FlameBox, FlameLayout, Graph, Label, LayoutOptions};
+use crate::export::colours;
+use crate::export::colours::{Tone, veil_percent};
+use crate::jvm::Activity;
+use crate::jvm::origin::CodeOrigin;
+use crate::model::units;
+use crate::query::Query;
 
 /// Boxes of this part of the whole are kept however many there are.
 const LEAST_DETAIL: u32 = 500;
@@ -22,7 +26,7 @@ pub struct Limits {
     pub detail: u32,
 }
 
-pub struct Picture {
+pub struct ExportedGraph {
     graph: Graph,
     is_differential: bool,
     /// The root comes first, and each box before its callees.
@@ -64,17 +68,17 @@ impl Figures {
     }
 }
 
-impl Picture {
+impl ExportedGraph {
     pub fn of(
         query: Query,
-        sides: &Sides,
+        sides: &SideStacks,
         your_packages: Option<&[String]>,
         limits: Limits,
     ) -> Result<Self> {
         let graph = sides.graph();
         let (layout, detail) = finest_layout(query, graph, limits)?;
         let yours = match (your_packages, sides) {
-            (None, Sides::One(graph)) => guess_packages(query, graph)?,
+            (None, SideStacks::One(graph)) => guess_packages(query, graph)?,
             (given, _) => given.unwrap_or_default().to_vec(),
         };
         let (mut boxes, mut open, mut path) = (Vec::<PlacedBox>::new(), vec![0], Vec::new());
@@ -89,12 +93,14 @@ impl Picture {
             path.push(layout.label(flame_box).clone());
             let thin = thin_callees(&layout, flame_box);
             let figures = match sides {
-                Sides::One(_) => {
+                SideStacks::One(_) => {
                     let plain = Plain::of(&layout, flame_box, &path, &yours);
                     let figures = || plain.figures(graph).with_thin_callees(thin);
                     Arc::clone(known.entry((plain, thin)).or_insert_with(figures))
                 }
-                Sides::Two(contrast) => compared(contrast, flame_box).with_thin_callees(thin),
+                SideStacks::Two(diff_tree) => {
+                    compared(diff_tree, flame_box).with_thin_callees(thin)
+                }
             };
             boxes.push(PlacedBox { label, depth, offset: flame_box.offset, figures });
         }
@@ -134,10 +140,10 @@ impl Picture {
 }
 
 /// The most detailed one within the limits, and its detail.
-fn finest_layout(query: Query, graph: &Graph, limits: Limits) -> Result<(Layout, u32)> {
+fn finest_layout(query: Query, graph: &Graph, limits: Limits) -> Result<(FlameLayout, u32)> {
     let lay_out = |detail| {
         let options = LayoutOptions { detail, ..LayoutOptions::default() };
-        Layout::new(query, graph.clone(), &options).map(|layout| (layout, detail))
+        FlameLayout::new(query, graph.clone(), &options).map(|layout| (layout, detail))
     };
     let mut finest = lay_out(LEAST_DETAIL)?;
     while finest.1 < limits.detail && !is_complete(&finest.0) {
@@ -150,12 +156,12 @@ fn finest_layout(query: Query, graph: &Graph, limits: Limits) -> Result<(Layout,
     Ok(finest)
 }
 
-fn is_complete(layout: &Layout) -> bool {
+fn is_complete(layout: &FlameLayout) -> bool {
     layout.boxes.iter().all(|flame_box| thin_callees(layout, flame_box) == 0)
 }
 
 /// The width of those that have no box.
-fn thin_callees(layout: &Layout, flame_box: &FlameBox) -> i64 {
+fn thin_callees(layout: &FlameLayout, flame_box: &FlameBox) -> i64 {
     let shown: i64 = layout.boxes[flame_box.children.clone()].iter().map(|it| it.total).sum();
     flame_box.total - layout.own(flame_box) - shown
 }
@@ -170,12 +176,12 @@ struct Plain {
 }
 
 impl Plain {
-    fn of(layout: &Layout, flame_box: &FlameBox, path: &[Label], yours: &[String]) -> Self {
+    fn of(layout: &FlameLayout, flame_box: &FlameBox, path: &[Label], yours: &[String]) -> Self {
         let &FlameBox { total, activity, .. } = flame_box;
         let tone = match (layout.label(flame_box).method(), activity) {
             (None, _) => Tone::PLAIN,
             (_, Some(activity)) => Tone::of_activity(activity),
-            (Some(method), None) => Tone::of_origin(Origin::of(method, yours)),
+            (Some(method), None) => Tone::of_origin(CodeOrigin::of(method, yours)),
         };
         Self {
             total,
@@ -199,9 +205,9 @@ impl Plain {
     }
 }
 
-fn compared(contrast: &Contrast, flame_box: &FlameBox) -> Figures {
-    let change = contrast.change_of(flame_box);
-    let [baseline, now] = change.values().map(|value| contrast.describe(value));
+fn compared(diff_tree: &DiffTree, flame_box: &FlameBox) -> Figures {
+    let change = diff_tree.change_of(flame_box);
+    let [baseline, now] = change.values().map(|value| diff_tree.describe(value));
     let rows = [
         ("Baseline", baseline),
         ("Now", now),
@@ -212,7 +218,7 @@ fn compared(contrast: &Contrast, flame_box: &FlameBox) -> Figures {
         width: flame_box.total,
         tone: Tone::of_change(&change),
         veil_percent: veil_percent(&change),
-        weights: contrast.weights_of(flame_box).to_vec(),
+        weights: diff_tree.weights_of(flame_box).to_vec(),
         has_thin_callees: false,
         rows: rows.into_iter().filter(|(_, text)| !text.is_empty()).collect(),
     }

@@ -1,26 +1,27 @@
 //! The gzipped protocol buffer of pprof. The messages are the parts of `profile.proto` that we fill.
 
-use std::io::{self, BufWriter, Write};
+use std::io;
+use std::io::{BufWriter, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use prost::Message;
 
 use super::caption::Caption;
-use super::sides::{Numbering, Sides, line_of};
+use super::sides::{Numbering, SideStacks, line_of};
 use crate::export::text::printable;
-use crate::store::Unit;
+use crate::model::Unit;
 
 const MAPPING_ID: u64 = 1;
 
 /// A baseline is written as `pprof -diff_base` saves one: negated, and labelled `pprof::base`.
-pub fn write(out: &mut dyn Write, sides: &Sides, caption: &Caption) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, sides: &SideStacks, caption: &Caption) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, GzEncoder::new(out, Compression::new(2)));
     let (mut profile, mut frames) = (describe(sides, caption), Numbering::new(sides.graph()));
     for side in 0..sides.count() {
         let is_base = side + 1 < sides.count();
-        let label =
-            is_base.then(|| Label { key: profile.text("pprof::base"), str: profile.text("true") });
+        let label = is_base
+            .then(|| SampleLabel { key: profile.text("pprof::base"), str: profile.text("true") });
         // Messages that follow one another are read as one, so the samples need not all be held.
         sides.try_for_each_stack(side, &mut frames, |stack, weight| {
             let sample = Sample {
@@ -42,7 +43,7 @@ pub fn write(out: &mut dyn Write, sides: &Sides, caption: &Caption) -> io::Resul
     out.into_inner()?.finish().map(drop)
 }
 
-fn describe(sides: &Sides, caption: &Caption) -> Profile {
+fn describe(sides: &SideStacks, caption: &Caption) -> Profile {
     let source = &sides.graph().source;
     let unit = match source.unit() {
         Unit::Nanoseconds => "nanoseconds",
@@ -111,11 +112,11 @@ struct Sample {
     #[prost(int64, repeated, tag = "2")]
     value: Vec<i64>,
     #[prost(message, repeated, tag = "3")]
-    label: Vec<Label>,
+    label: Vec<SampleLabel>,
 }
 
 #[derive(Clone, Message)]
-struct Label {
+struct SampleLabel {
     #[prost(int64, tag = "1")]
     key: i64,
     #[prost(int64, tag = "2")]

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
-use crate::analysis::flame::{Contrast, Graph, Label, Showing};
+use crate::analysis::compare::diff_tree::{DiffSide, DiffTree};
+use crate::analysis::flame::{Graph, Label};
 use crate::export::text::printable;
 
 /// Wherever there is an item for each side, the baseline's comes first.
-pub enum Sides {
+pub enum SideStacks {
     One(Graph),
-    Two(Arc<Contrast>),
+    Two(Arc<DiffTree>),
 }
 
-impl Sides {
+impl SideStacks {
     /// It has the paths of every side.
     pub fn graph(&self) -> &Graph {
         match self {
             Self::One(graph) => graph,
-            Self::Two(contrast) => contrast.graph(Showing::Both),
+            Self::Two(diff_tree) => diff_tree.graph(DiffSide::Both),
         }
     }
 

@@ -1,7 +1,8 @@
 //! The JSON of speedscope, with a sampled profile for each side.
 
 use std::cell::RefCell;
-use std::io::{self, BufWriter, Write};
+use std::io;
+use std::io::{BufWriter, Write};
 
 use itertools::Itertools;
 use serde::ser::{SerializeMap, SerializeSeq};
@@ -9,12 +10,12 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::caption::Caption;
-use super::sides::{Numbering, Sides, frame_name};
-use crate::store::Unit;
+use super::sides::{Numbering, SideStacks, frame_name};
+use crate::model::Unit;
 
-pub fn write(out: &mut dyn Write, sides: &Sides, caption: &Caption) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, sides: &SideStacks, caption: &Caption) -> io::Result<()> {
     let frames = RefCell::new(Numbering::new(sides.graph()));
-    let profile = |side| Profile {
+    let profile = |side| SpeedscopeProfile {
         r#type: "sampled",
         name: match (sides.count(), side) {
             (1, _) => caption.scope.clone(),
@@ -45,7 +46,7 @@ pub fn write(out: &mut dyn Write, sides: &Sides, caption: &Caption) -> io::Resul
 }
 
 #[derive(Serialize)]
-struct Profile<'a, 'graph> {
+struct SpeedscopeProfile<'a, 'graph> {
     r#type: &'static str,
     name: String,
     unit: &'static str,
@@ -55,18 +56,18 @@ struct Profile<'a, 'graph> {
 
 /// They can take hundreds of megabytes, so they are written as they are visited.
 struct Samples<'a, 'graph> {
-    sides: &'a Sides,
+    sides: &'a SideStacks,
     side: usize,
     frames: &'a RefCell<Numbering<'graph>>,
 }
 
 /// Notes the weight of each stack that it writes.
-struct Stacks<'a, 'graph>(&'a Samples<'a, 'graph>, RefCell<Vec<i64>>);
+struct SpeedscopeStacks<'a, 'graph>(&'a Samples<'a, 'graph>, RefCell<Vec<i64>>);
 
 impl Serialize for Samples<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (mut fields, stacks) =
-            (serializer.serialize_map(None)?, Stacks(self, RefCell::default()));
+            (serializer.serialize_map(None)?, SpeedscopeStacks(self, RefCell::default()));
         fields.serialize_entry("samples", &stacks)?;
         let weights = stacks.1.into_inner();
         fields.serialize_entry("weights", &weights)?;
@@ -76,7 +77,7 @@ impl Serialize for Samples<'_, '_> {
     }
 }
 
-impl Serialize for Stacks<'_, '_> {
+impl Serialize for SpeedscopeStacks<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(Samples { sides, side, frames }, weights) = self;
         let mut stacks = serializer.serialize_seq(None)?;

@@ -1,16 +1,17 @@
 //! A flame graph as a picture with tooltips. It has no script, so it can be embedded anywhere.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use itertools::Itertools;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::caption::Caption;
-use super::picture::{Limits, Picture, PlacedBox};
+use super::picture::{ExportedGraph, Limits, PlacedBox};
 use crate::analysis::flame::Label;
 use crate::export::colours::PALETTE;
 use crate::export::text::printable;
-use crate::query::units;
+use crate::model::units;
 
 /// Down to boxes of about half a pixel.
 pub const LIMITS: Limits = Limits { boxes: 20_000, detail: 2_000 };
@@ -25,9 +26,9 @@ const PADDING: f64 = 5.0;
 const LETTER_WIDTH: f64 = 6.6;
 const FEWEST_LETTERS: usize = 5;
 
-pub fn write(out: &mut dyn Write, picture: &Picture, caption: &Caption) -> io::Result<()> {
-    let mut heading = Vec::new();
-    let top = write_heading(&mut heading, picture, caption)?;
+pub fn write(out: &mut dyn Write, picture: &ExportedGraph, caption: &Caption) -> io::Result<()> {
+    let mut column = Vec::new();
+    let top = write_column(&mut column, picture, caption)?;
     let boxes = picture.boxes.iter().filter(|placed| placed.figures.width > 0);
     let rows = boxes.clone().map(|placed| placed.depth + 1).max().unwrap_or(0);
     let height = top + rows as f64 * ROW_HEIGHT + MARGIN;
@@ -48,13 +49,17 @@ pub fn write(out: &mut dyn Write, picture: &Picture, caption: &Caption) -> io::R
         fills(0),
         fills(1)
     )?;
-    out.write_all(&heading)?;
+    out.write_all(&column)?;
     boxes.into_iter().try_for_each(|placed| write_box(out, picture, placed, top))?;
     writeln!(out, "</svg>")
 }
 
 /// Returns where the graph starts. The notes are above it, since it may be many screens deep.
-fn write_heading(out: &mut dyn Write, picture: &Picture, caption: &Caption) -> io::Result<f64> {
+fn write_column(
+    out: &mut dyn Write,
+    picture: &ExportedGraph,
+    caption: &Caption,
+) -> io::Result<f64> {
     let notes = caption.notes.iter().chain(&picture.notes).join(" ");
     let mut y = MARGIN - 4.0;
     for (text, scale, style) in [
@@ -87,7 +92,7 @@ fn write_heading(out: &mut dyn Write, picture: &Picture, caption: &Caption) -> i
 /// Each box is an `svg` of its own, which clips its label.
 fn write_box(
     out: &mut dyn Write,
-    picture: &Picture,
+    picture: &ExportedGraph,
     placed: &PlacedBox,
     top: f64,
 ) -> io::Result<()> {

@@ -3,14 +3,15 @@
 use egui::{CollapsingHeader, Label, RichText, Sense, Ui};
 
 use crate::Result;
-use crate::analysis::browser::{Event, EventTable};
+use crate::analysis::events::{EventDetails, EventTable};
 use crate::app::command::Command;
-use crate::app::panes::subject::Subject;
+use crate::app::panes::subject::RowActions;
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 use crate::export::events::brief;
 use crate::export::text::{printable, printable_lines};
-use crate::query::{Cell, Clock, Filter, Heading, Query, TimeRange, units};
+use crate::model::{TimeRange, units};
+use crate::query::{Cell, Clock, Column, Filter, Query};
 use crate::store::{DURATION, STACK, START, Value, simple_name};
 
 /// A thread dump is megabytes of text, which would take seconds to lay out.
@@ -18,18 +19,18 @@ const BYTES_SHOWN: usize = 2_000;
 const NAME_WIDTH: f32 = 90.0;
 const ITEMS_SHOWN: usize = 100;
 
-pub struct Details {
-    event: Event,
+pub struct EventPanel {
+    event: EventDetails,
     /// Each with the filter for the events that have the same value.
-    fields: Vec<(Heading, Cell, Option<Filter>)>,
+    fields: Vec<(Column, Cell, Option<Filter>)>,
 }
 
-impl Details {
+impl EventPanel {
     pub fn of(query: Query, events: &EventTable, row: usize) -> Result<Option<Self>> {
         let cells = events.rows(query, row..row + 1)?.into_iter().flatten().enumerate();
         let fields = cells.filter(|(_, cell)| *cell != Cell::Null).map(|(column, cell)| {
             let filter = events.filter_for(query, row, column, &cell);
-            (events.headings()[column].clone(), cell, filter)
+            (events.columns()[column].clone(), cell, filter)
         });
         Ok(events.event(query, row)?.map(|event| Self { event, fields: fields.collect() }))
     }
@@ -39,18 +40,18 @@ impl Details {
         Some(TimeRange::of(time(START)?, time(DURATION).filter(|&it| it > 0)?))
     }
 
-    pub fn subject(&self) -> Option<Subject> {
-        Some(Subject { topic: self.event.topic.clone()?, span: self.span() })
+    pub fn subject(&self) -> Option<RowActions> {
+        Some(RowActions { event_set: self.event.event_set.clone()?, span: self.span() })
     }
 }
 
-pub fn show(ui: &mut Ui, scene: &mut Scene, details: &Details) {
-    let Event { record, stack, is_stack_truncated, .. } = &details.event;
+pub fn show(ui: &mut Ui, scene: &mut Scene, details: &EventPanel) {
+    let EventDetails { record, stack, is_stack_truncated, .. } = &details.event;
     widgets::titles(ui, simple_name(&record.type_name), &record.type_name);
     details.subject().inspect(|it| drop(ui.horizontal_wrapped(|ui| it.show_buttons(ui, scene))));
     ui.spacing_mut().interact_size.y = 16.0;
-    for (heading, cell, filter) in details.fields.iter().filter(|it| it.0.key != STACK) {
-        show_field(ui, scene, (heading, cell), filter.as_ref());
+    for (column, cell, filter) in details.fields.iter().filter(|it| it.0.key != STACK) {
+        show_field(ui, scene, (column, cell), filter.as_ref());
     }
     if !stack.is_empty() {
         widgets::section(ui, if *is_stack_truncated { "Stack, truncated" } else { "Stack" }, 12.0);
@@ -65,10 +66,10 @@ pub fn show(ui: &mut Ui, scene: &mut Scene, details: &Details) {
 fn show_field(
     ui: &mut Ui,
     scene: &mut Scene,
-    (heading, cell): (&Heading, &Cell),
+    (column, cell): (&Column, &Cell),
     filter: Option<&Filter>,
 ) {
-    let text = || heading.display(cell, scene.clock);
+    let text = || column.display(cell, scene.clock);
     let shown = match cell {
         Cell::Text(long) if long.len() > BYTES_SHOWN => {
             format!("{}…", &long[..long.floor_char_boundary(BYTES_SHOWN)])
@@ -76,7 +77,7 @@ fn show_field(
         _ => text(),
     };
     let value = ui.horizontal_wrapped(|ui| {
-        let name = ui.weak(printable(&heading.title));
+        let name = ui.weak(printable(&column.title));
         ui.add_space((NAME_WIDTH - name.rect.width()).max(0.0));
         ui.add(Label::new(printable_lines(&shown)).wrap().sense(Sense::click()))
     });

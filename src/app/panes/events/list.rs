@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use egui::Ui;
 
-use super::details::{self, Details};
-use crate::analysis::browser::{EventTable, Request};
-use crate::analysis::outline::Outline;
+use super::details;
+use super::details::EventPanel;
+use crate::analysis::events::{EventQuery, EventTable};
 use crate::app::action::Action;
-use crate::app::bars::notes::NotesBar;
-use crate::app::command::Command;
+use crate::app::command::{Command, Saving};
 use crate::app::jobs::{Job, Runner};
-use crate::app::panes::{self, sheet};
-use crate::app::saving::Saving;
+use crate::app::panes::{layout, sheet};
 use crate::app::scene::Scene;
 use crate::app::theme;
+use crate::app::widgets::notes::NotesBar;
 use crate::app::widgets::table::TableState;
+use crate::catalog::tree_table::TreeTable;
 use crate::export::text::printable;
-use crate::query::{Order, Selection, units};
+use crate::model::units;
+use crate::query::{Selection, SortOrder};
 use crate::store::{START, simple_name};
 
 /// The page on screen is held, with one before and one after it.
@@ -27,10 +28,10 @@ const MOST_ROWS_SORTED_UNASKED: usize = 1_000_000;
 
 #[derive(Default)]
 pub struct EventList {
-    events: Job<Request, Arc<EventTable>>,
-    page: Job<(Request, usize), Outline>,
-    details: Job<(Request, usize), Option<Details>>,
-    request: Request,
+    events: Job<EventQuery, Arc<EventTable>>,
+    page: Job<(EventQuery, usize), TreeTable>,
+    details: Job<(EventQuery, usize), Option<EventPanel>>,
+    request: EventQuery,
     selection: Selection,
     table: TableState,
     notes: NotesBar,
@@ -58,12 +59,12 @@ impl EventList {
         let count: usize = types.iter().map(|name| scene.recording().count(name)).sum();
         let by_start = (count <= MOST_ROWS_SORTED_UNASKED).then(|| (START.to_owned(), false));
         let arrangement = &self.table.arrangement;
-        let order = Order {
+        let order = SortOrder {
             sort: arrangement.sort.clone().or(by_start),
             search: arrangement.search.clone(),
             limit: None,
         };
-        let request = Request { types, order, reveals_secrets: scene.view.reveals_secrets };
+        let request = EventQuery { types, order, reveals_secrets: scene.view.reveals_secrets };
         if (&request, &scene.view.selection) != (&self.request, &self.selection) {
             // A row is known by its position, and another event is about to take that.
             self.table.start_over();
@@ -79,11 +80,11 @@ impl EventList {
         if let Some(row) = self.cursor() {
             let events = events.clone();
             self.details
-                .want(runner, inputs(row), move |query, _| Details::of(query, &events, row));
+                .want(runner, inputs(row), move |query, _| EventPanel::of(query, &events, row));
         }
         let first = (self.table.first_on_screen() / PAGE_ROWS).saturating_sub(1) * PAGE_ROWS;
         self.page.want(runner, inputs(first), move |query, _| {
-            Outline::of_events(query, &events, first..first + 3 * PAGE_ROWS)
+            TreeTable::of_events(query, &events, first..first + 3 * PAGE_ROWS)
         });
     }
 
@@ -91,7 +92,7 @@ impl EventList {
         scene.actions.iter().for_each(|&action| self.perform(action, scene));
         self.notes.show(ui, &self.sentences(scene), self.events.is_noticeably_stale());
         if self.cursor().is_some() {
-            panes::details_panel(ui, scene, self.details.is_noticeably_stale(), |ui, scene| {
+            layout::details_panel(ui, scene, self.details.is_noticeably_stale(), |ui, scene| {
                 self.details
                     .value()
                     .and_then(Option::as_ref)
@@ -124,21 +125,21 @@ impl EventList {
     ) {
         let (colour, name) =
             (theme::palette(ui).blue, self.request.types.first().map_or("", String::as_str));
-        panes::central_panel(ui, |ui| {
+        layout::central_panel(ui, |ui| {
             ui.horizontal(|ui| {
                 controls(ui, scene);
-                panes::search_field(ui, scene, &mut self.table.arrangement.search);
+                layout::search_field(ui, scene, &mut self.table.arrangement.search);
             });
-            panes::show_result(ui, &self.events, |ui, _| {
-                panes::show_result(ui, &self.page, |ui, page| match &page.sheet.absence {
-                    Some(absence) => panes::explain_absence(
+            layout::show_result(ui, &self.events, |ui, _| {
+                layout::show_result(ui, &self.page, |ui, page| match &page.sheet.absence {
+                    Some(absence) => layout::explain_absence(
                         ui,
                         scene,
                         &printable(simple_name(name)),
                         absence,
                         &page.sheet.table.notes,
                     ),
-                    None if page.row_count() == 0 => panes::centred(ui, |ui| {
+                    None if page.row_count() == 0 => layout::centred(ui, |ui| {
                         drop(ui.weak(printable(&page.sheet.table.notes.join(" "))))
                     }),
                     None => {
@@ -190,7 +191,7 @@ impl EventList {
                     .and_then(Option::as_ref)
                     .filter(|_| self.cursor().is_some());
                 details
-                    .and_then(Details::subject)
+                    .and_then(EventPanel::subject)
                     .inspect(|subject| subject.perform(action, scene));
             }
         }

@@ -10,20 +10,19 @@ use self::list::EventList;
 use self::tree::TypeTree;
 use super::chart::ChartView;
 use super::sheet::SheetView;
-use super::{Focus, Pane, tables};
-use crate::analysis::Source;
-use crate::analysis::browser::{self, Breakdown};
-use crate::analysis::plotted::Plotted;
-use crate::analysis::views::EVENTS_BY_FIELD;
+use super::tables;
+use crate::analysis::events;
+use crate::analysis::events::tables::EVENTS_BY_FIELD;
+use crate::analysis::table::EventGrouping;
+use crate::analysis::timeline::plotted::Plotted;
+use crate::app::focus::Focus;
+use crate::app::pane::{LIST, Pane};
 use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
-use crate::app::view::View;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
+use crate::jvm::Source;
 use crate::store::{DURATION, FieldInfo, START};
-
-/// Stands where a view's name would, for the list of single events.
-pub const LIST: &str = "event-list";
 
 #[derive(Default)]
 pub struct EventsPane {
@@ -31,28 +30,21 @@ pub struct EventsPane {
     list: EventList,
 }
 
-pub fn show_types(view: &mut View, types: Vec<String>) {
-    view.events = Breakdown { types, ..Breakdown::default() };
-    view.show_table(Pane::Events, LIST);
-}
-
-pub fn breakdown(scene: &Scene) -> Breakdown {
+pub fn breakdown(scene: &Scene) -> EventGrouping {
     let mut breakdown = scene.view.events.clone();
     if breakdown.types.is_empty() {
-        breakdown
-            .types
-            .extend(browser::first_type(scene.recording()).map(|ty| ty.name.to_string()));
+        breakdown.types.extend(events::first_type(scene.recording()).map(|ty| ty.name.to_string()));
     }
     breakdown
 }
 
 fn is_of_chosen_types(scene: &Scene) -> bool {
-    matches!(scene.view.table(), LIST | EVENTS_BY_FIELD)
+    [LIST, EVENTS_BY_FIELD.name].contains(&scene.view.table())
 }
 
 pub fn source(scene: &Scene) -> Option<Source> {
     let [name] = &breakdown(scene).types[..] else { return None };
-    is_of_chosen_types(scene).then(|| browser::source(&scene.recording().event_type(name)))
+    is_of_chosen_types(scene).then(|| events::source(&scene.recording().event_type(name)))
 }
 
 impl EventsPane {
@@ -63,7 +55,7 @@ impl EventsPane {
     pub fn start_jobs(&mut self, scene: &Scene) -> Focus {
         self.list.start_jobs(scene, breakdown(scene).types);
         let source = source(scene).unwrap_or_else(|| scene.view.source.clone());
-        Focus { source, topic: None, is_loading: self.list.is_loading() }
+        Focus { source, event_set: None, is_loading: self.list.is_loading() }
     }
 
     pub fn show(
@@ -87,11 +79,11 @@ impl EventsPane {
                 if is_of_chosen_types(scene) { &chosen.types } else { &[] },
                 is_ready,
             );
-            super::side_heading(ui, "All types");
-            let others = Pane::Events.tables().filter(|table| table.name != EVENTS_BY_FIELD);
+            super::side_column(ui, "All types");
+            let others = Pane::Events.tables().filter(|table| table.name != EVENTS_BY_FIELD.name);
             others.for_each(|table| tables::list_table(ui, scene, table));
         });
-        let quantities = browser::quantities(scene.recording(), &chosen.types);
+        let quantities = events::quantities(scene.recording(), &chosen.types);
         let plotted = scene
             .view
             .plotted
@@ -116,8 +108,13 @@ impl EventsPane {
     }
 }
 
-fn grouping_menus(ui: &mut Ui, scene: &mut Scene, chosen: &Breakdown, quantities: &[FieldInfo]) {
-    let fields = browser::fields(scene.recording(), &chosen.types);
+fn grouping_menus(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    chosen: &EventGrouping,
+    quantities: &[FieldInfo],
+) {
+    let fields = events::fields(scene.recording(), &chosen.types);
     let (mut next, mut table) = (chosen.clone(), scene.view.table());
     let title = match &chosen.by[..] {
         _ if table == LIST => "Group by".to_owned(),
@@ -126,7 +123,8 @@ fn grouping_menus(ui: &mut Ui, scene: &mut Scene, chosen: &Breakdown, quantities
         several => format!("By {} fields", several.len()),
     };
     long_menu(ui, &title, |ui| {
-        for (label, choice) in [("List each event", LIST), ("All in one row", EVENTS_BY_FIELD)] {
+        for (label, choice) in [("List each event", LIST), ("All in one row", EVENTS_BY_FIELD.name)]
+        {
             if ui.selectable_label(table == choice && chosen.by.is_empty(), label).clicked() {
                 (next.by, table) = (Vec::new(), choice);
             }
@@ -137,7 +135,7 @@ fn grouping_menus(ui: &mut Ui, scene: &mut Scene, chosen: &Breakdown, quantities
             if ui.checkbox(&mut is_key, printable(&field.label)).changed() {
                 next.by.retain(|name| *name != field.name);
                 next.by.extend(is_key.then(|| field.name.clone()));
-                table = if next.by.is_empty() { LIST } else { EVENTS_BY_FIELD };
+                table = if next.by.is_empty() { LIST } else { EVENTS_BY_FIELD.name };
             }
         }
     });

@@ -6,21 +6,21 @@ use std::sync::Arc;
 use egui::{Ui, vec2};
 use itertools::Itertools;
 
-use crate::analysis::browser::{self, Branch};
-use crate::app::command;
+use crate::analysis::events;
+use crate::analysis::events::CategoryNode;
 use crate::app::jobs::Job;
 use crate::app::panes::SideRow;
 use crate::app::scene::Scene;
-use crate::app::theme;
 use crate::app::widgets::Icon;
+use crate::app::{command, theme};
 use crate::export::text::printable;
-use crate::query::units;
+use crate::model::units;
 
 const INDENT: f32 = 12.0;
 
 #[derive(Default)]
 pub struct TypeTree {
-    branches: Job<(), Vec<Branch>>,
+    branches: Job<(), Vec<CategoryNode>>,
     /// Categories, by their depth and first type.
     open: HashSet<(usize, Arc<str>)>,
     /// The categories of a type open when it is newly chosen.
@@ -32,7 +32,7 @@ impl TypeTree {
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, chosen: &[String], is_ready: bool) {
         if is_ready && !scene.is_previewing {
             self.branches.want(scene.runner(), (scene.selection(), ()), |query, ()| {
-                browser::categories(query)
+                events::categories(query)
             });
         }
         let Some(branches) = self.branches.value() else { return };
@@ -89,7 +89,7 @@ impl TypeTree {
     }
 }
 
-fn choose(ui: &Ui, scene: &mut Scene, chosen: &[String], branch: &Branch) {
+fn choose(ui: &Ui, scene: &mut Scene, chosen: &[String], branch: &CategoryNode) {
     let own = branch.types.iter().map(|name| name.to_string()).collect_vec();
     let types = match ui.input(|input| input.modifiers.command) {
         false => own,
@@ -98,6 +98,6 @@ fn choose(ui: &Ui, scene: &mut Scene, chosen: &[String], branch: &Branch) {
         }
         true => chosen.iter().cloned().chain(own).unique().collect(),
     };
-    scene.change(|view| super::show_types(view, types));
+    scene.change(|view| crate::app::view::show_types(view, types));
     ui.memory_mut(|memory| memory.request_focus(command::pane_id()));
 }

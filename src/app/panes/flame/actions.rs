@@ -2,13 +2,13 @@
 
 use egui::Ui;
 
-use crate::analysis::Source;
-use crate::analysis::flame::{Details, Label, Step, StepKind};
+use crate::analysis::flame::{FrameDetails, Label, Step, StepKind};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::scene::Scene;
-use crate::app::view::View;
-use crate::query::{Condition, Dimension, Filter, FramePattern, Operator, Subject, ThreadPattern};
+use crate::app::view::ViewState;
+use crate::jvm::Source;
+use crate::query::{Condition, Dimension, FieldRef, Filter, FramePattern, Operator, ThreadPattern};
 
 pub fn perform(action: Action, scene: &mut Scene) {
     let (path, label) = (scene.highlight, scene.highlight.last());
@@ -50,14 +50,14 @@ pub fn perform(action: Action, scene: &mut Scene) {
 }
 
 /// For a change after which the path that was zoomed to means nothing.
-pub fn reshape(scene: &mut Scene, change: impl FnOnce(&mut View)) {
+pub fn reshape(scene: &mut Scene, change: impl FnOnce(&mut ViewState)) {
     scene.change(|view| {
         change(view);
         view.zoom.clear();
     });
 }
 
-pub fn use_details(action: Action, details: Option<&Details>, scene: &mut Scene) {
+pub fn use_details(action: Action, details: Option<&FrameDetails>, scene: &mut Scene) {
     match (action, details.and_then(|it| Some((it.label.method()?.clone(), it.lines.first())))) {
         (Action::TimeMethod, Some((method, _))) => {
             scene.commands.push(Command::Measure(vec![method]))
@@ -69,7 +69,7 @@ pub fn use_details(action: Action, details: Option<&Details>, scene: &mut Scene)
     }
 }
 
-fn copy(action: Action, details: Option<&Details>, scene: &mut Scene) {
+fn copy(action: Action, details: Option<&FrameDetails>, scene: &mut Scene) {
     let text =
         details.filter(|details| details.label != Label::All).and_then(|details| match action {
             Action::CopyStack => Some(details.trace.clone()).filter(|trace| !trace.is_empty()),
@@ -115,7 +115,7 @@ fn filter(label: &Label, is_excluded: bool, scene: &Scene) -> Option<Filter> {
             let is_lock = matches!(source, Source::Lock | Source::Latency)
                 || ["Monitor", "Park"].iter().any(|part| source.name().contains(part));
             let subject =
-                Subject::Dimension(if is_lock { Dimension::Lock } else { Dimension::Class });
+                FieldRef::Dimension(if is_lock { Dimension::Lock } else { Dimension::Class });
             let operator = if is_excluded { Operator::NotEqual } else { Operator::Equal };
             Some(Filter::Field(Condition { subject, operator, value: name.to_string() }))
         }

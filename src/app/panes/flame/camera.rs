@@ -5,9 +5,9 @@ use std::ops::Range;
 use egui::{Rangef, Rect, Ui};
 use ordered_float::OrderedFloat;
 
-use crate::analysis::Source;
-use crate::analysis::flame::{FlameBox, Label, Layout, Shape};
-use crate::app::view::View;
+use crate::analysis::flame::{FlameBox, FlameLayout, Label, Shape};
+use crate::app::view::ViewState;
+use crate::jvm::Source;
 
 pub const ROW_HEIGHT: f32 = 20.0;
 const GLIDE_SECONDS: f64 = 0.16;
@@ -34,7 +34,7 @@ impl Default for Camera {
 
 impl Camera {
     /// Starts afresh for another graph, and glides to another frame of the same one.
-    pub fn follow(&mut self, view: &View) {
+    pub fn follow(&mut self, view: &ViewState) {
         match &self.followed {
             Some(last) if (&last.0, &last.1) != (&view.source, &view.shape) => {
                 *self = Self::default()
@@ -83,8 +83,8 @@ impl Camera {
     pub fn project(
         &mut self,
         ui: &Ui,
-        layout: &Layout,
-        view: &View,
+        layout: &FlameLayout,
+        view: &ViewState,
         (area, least_rows): (Rect, usize),
         root_at_bottom: bool,
     ) -> Projection {
@@ -164,7 +164,7 @@ impl Projection {
         )
     }
 
-    pub fn box_at(&self, layout: &Layout, at: egui::Pos2) -> Option<usize> {
+    pub fn box_at(&self, layout: &FlameLayout, at: egui::Pos2) -> Option<usize> {
         let from_root =
             if self.root_at_bottom { self.area.bottom() - at.y } else { at.y - self.area.top() };
         let weight = egui::lerp(

@@ -4,44 +4,23 @@ use std::cmp::Reverse;
 
 use egui::{Id, Key, PointerButton, Response, RichText, Role, Sense, Tooltip, Ui, WidgetInfo};
 
-use super::camera::{Camera, Projection, ROW_HEIGHT};
-use super::colours::Colours;
-use super::picture::Picture;
+use super::camera::{Projection, ROW_HEIGHT};
+use super::viewport::{Canvas, Viewport};
 use super::{actions, details, paint};
-use crate::analysis::flame::{Label, Layout};
+use crate::analysis::flame::FlameLayout;
 use crate::app::action::Action;
-use crate::app::command::{self, Command};
+use crate::app::command::Command;
 use crate::app::scene::Scene;
 use crate::app::view::Side;
-use crate::app::{theme, widgets};
+use crate::app::{command, theme, widgets};
 use crate::export::text::printable;
 
 /// Held keys zoom by this factor in a second, and pan by this many widths.
 const KEY_ZOOM: f64 = 24.0;
 const KEY_PAN: f64 = 1.4;
 
-#[derive(Default)]
-pub struct Canvas {
-    pub camera: Camera,
-    /// The highlight that was last brought into sight.
-    revealed: Vec<Label>,
-    /// The labels that lead to the box under the pointer.
-    hovered: Option<Vec<Label>>,
-}
-
-/// One graph of a picture.
-pub struct Sight<'a> {
-    pub layout: &'a Layout,
-    pub picture: &'a Picture,
-    pub colours: &'a Colours<'a>,
-    pub side: Side,
-    /// It scrolls as far as if it had this many, to stay level with the graph beside it.
-    pub least_rows: usize,
-    pub peer: Option<&'a Canvas>,
-}
-
 impl Canvas {
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, sight: Sight) {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, sight: Viewport) {
         let (layout, has_keys) = (sight.layout, sight.side == Side::Current);
         let (id, name) = if has_keys {
             (command::pane_id(), "Flame graph")
@@ -168,7 +147,12 @@ impl Canvas {
 }
 
 /// The box that an arrow key leads to: the caller, the heaviest callee, or a neighbour in the row.
-fn step_by_arrows(ui: &Ui, layout: &Layout, projection: &Projection, from: usize) -> Option<usize> {
+fn step_by_arrows(
+    ui: &Ui,
+    layout: &FlameLayout,
+    projection: &Projection,
+    from: usize,
+) -> Option<usize> {
     let pressed = |key| ui.input(|input| input.key_pressed(key) && input.modifiers.is_none());
     let (inwards, outwards) = if projection.root_at_bottom {
         (Key::ArrowUp, Key::ArrowDown)
@@ -189,22 +173,22 @@ fn step_by_arrows(ui: &Ui, layout: &Layout, projection: &Projection, from: usize
     }
 }
 
-fn describe(ui: &mut Ui, &Sight { layout, picture, .. }: &Sight, index: usize) {
+fn describe(ui: &mut Ui, &Viewport { layout, picture, .. }: &Viewport, index: usize) {
     let (flame_box, graph) = (&layout.boxes[index], &layout.graph);
     let (title, subtitle) = details::titles(layout.label(flame_box), graph);
     let width = |text, font| widgets::one_line(ui, text, font, 460.0).size().x;
     ui.set_width(
         width(&title, theme::bold(13.0))
             .max(width(&subtitle, theme::small()))
-            .max(if picture.contrast.is_some() { 290.0 } else { 230.0 })
+            .max(if picture.diff_tree.is_some() { 290.0 } else { 230.0 })
             + 2.0,
     );
     ui.spacing_mut().item_spacing.y = 3.0;
     ui.label(RichText::new(printable(&title)).font(theme::bold(13.0)));
     ui.label(RichText::new(printable(&subtitle)).small().weak());
     ui.add_space(2.0);
-    if let Some(contrast) = &picture.contrast {
-        return details::show_change(ui, "Total", contrast, &contrast.change_of(flame_box));
+    if let Some(diff_tree) = &picture.diff_tree {
+        return details::show_change(ui, "Total", diff_tree, &diff_tree.change_of(flame_box));
     }
     if let Some(activity) = flame_box.activity {
         widgets::figure_row(ui, "Mostly", activity.name());
@@ -221,7 +205,7 @@ fn describe(ui: &mut Ui, &Sight { layout, picture, .. }: &Sight, index: usize) {
 }
 
 /// Goes through the matching boxes of the zoomed frame, heaviest first.
-pub fn highlight_next_match(scene: &mut Scene, layout: &Layout) {
+pub fn highlight_next_match(scene: &mut Scene, layout: &FlameLayout) {
     let Some(matches) = &layout.matches else { return };
     let zoomed = &layout.boxes[layout.zoomed];
     let is_match = |&index: &usize| {

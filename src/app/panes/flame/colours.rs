@@ -3,12 +3,12 @@
 use egui::Color32;
 
 use crate::analysis::flame::{FlameBox, Label};
-use crate::analysis::origin::Origin;
-use crate::analysis::{Activity, Source};
 use crate::app::preferences::Colouring;
 use crate::app::scene::Scene;
 use crate::app::theme::Palette;
 use crate::export::colours::{Tone, opacity_percent, veil_percent};
+use crate::jvm::origin::CodeOrigin;
+use crate::jvm::{Activity, Source};
 use crate::query::Change;
 use crate::store::FrameKind;
 
@@ -38,7 +38,7 @@ impl<'a> Colours<'a> {
     pub fn of(&self, label: &Label, kind: Option<FrameKind>) -> Color32 {
         let Some(method) = label.method() else { return self.palette.neutral };
         let colour = match self.colouring {
-            Colouring::Origin => self.origin(Origin::of(method, self.your_packages)).1,
+            Colouring::Origin => self.origin(CodeOrigin::of(method, self.your_packages)).1,
             Colouring::FrameKind => self.kind(kind.unwrap_or(FrameKind::Unknown)).1,
         };
         colour.lerp_to_gamma(self.palette.box_text, (100 - opacity_percent(label)) as f32 * 0.007)
@@ -50,7 +50,7 @@ impl<'a> Colours<'a> {
     }
 
     pub fn legend(&self, scene: &Scene) -> Vec<(&'static str, Color32)> {
-        if scene.view.against.as_ref().is_some_and(|against| !against.is_side_by_side) {
+        if scene.view.baseline.as_ref().is_some_and(|baseline| !baseline.is_side_by_side) {
             return Tone::CHANGES.map(|tone| (tone.meaning, self.palette.tone(tone))).to_vec();
         }
         if scene.view.source == Source::Elapsed && !scene.is_comparing() {
@@ -61,15 +61,16 @@ impl<'a> Colours<'a> {
             return activities.map(|it| (it.name(), self.palette.activity(it))).collect();
         }
         let mut entries = match self.colouring {
-            Colouring::Origin => {
-                [Origin::Yours, Origin::Library, Origin::Jdk].map(|it| self.origin(it)).to_vec()
-            }
+            Colouring::Origin => [CodeOrigin::Yours, CodeOrigin::Library, CodeOrigin::Jdk]
+                .map(|it| self.origin(it))
+                .to_vec(),
             Colouring::FrameKind => {
                 FrameKind::ALL[..4].iter().map(|&kind| self.kind(kind)).collect()
             }
         };
-        entries
-            .extend(scene.recording().has_profiler_chunks().then(|| self.origin(Origin::Foreign)));
+        entries.extend(
+            scene.recording().has_profiler_chunks().then(|| self.origin(CodeOrigin::Foreign)),
+        );
         entries
     }
 
@@ -79,12 +80,12 @@ impl<'a> Colours<'a> {
             FrameKind::Compiled => ("Compiled", self.palette.green),
             FrameKind::Inlined => ("Inlined", self.palette.blue),
             FrameKind::Native => ("Native", self.palette.yellow),
-            FrameKind::Foreign => self.origin(Origin::Foreign),
+            FrameKind::Foreign => self.origin(CodeOrigin::Foreign),
             FrameKind::Unknown => ("Unknown", self.palette.neutral),
         }
     }
 
-    fn origin(&self, origin: Origin) -> (&'static str, Color32) {
+    fn origin(&self, origin: CodeOrigin) -> (&'static str, Color32) {
         let tone = Tone::of_origin(origin);
         (tone.meaning, self.palette.tone(tone))
     }

@@ -5,13 +5,15 @@ use egui::{Sense, Ui};
 use super::actions;
 use super::colours::Colours;
 use super::picture::Described;
-use crate::analysis::flame::{Contrast, Details, Graph, Label, StepKind};
+use crate::analysis::compare::diff_tree::DiffTree;
+use crate::analysis::flame::{FrameDetails, Graph, Label, StepKind};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::scene::Scene;
 use crate::app::widgets::list;
 use crate::app::{theme, widgets};
-use crate::query::{Change, units};
+use crate::model::units;
+use crate::query::Change;
 use crate::store::simple_name;
 
 /// A heading, and what goes under it.
@@ -43,11 +45,11 @@ pub fn figure(weight: i64, graph: &Graph) -> String {
     )
 }
 
-pub fn show_change(ui: &mut Ui, name: &str, contrast: &Contrast, change: &Change) {
+pub fn show_change(ui: &mut Ui, name: &str, diff_tree: &DiffTree, change: &Change) {
     widgets::figure_row(
         ui,
         name,
-        &change.values().map(|value| contrast.describe(value)).join(" → "),
+        &change.values().map(|value| diff_tree.describe(value)).join(" → "),
     );
     widgets::change_rows(ui, change);
 }
@@ -57,10 +59,10 @@ pub fn show(ui: &mut Ui, scene: &mut Scene, described: &Described, colours: &Col
     let (title, subtitle) = titles(&details.label, graph);
     widgets::titles(ui, &title, &subtitle);
     match change {
-        Some((contrast, frame)) => {
-            show_change(ui, "Total", contrast, &frame.total);
+        Some((diff_tree, frame)) => {
+            show_change(ui, "Total", diff_tree, &frame.total);
             if details.label.method().is_some() && !graph.shape.shows_callers() {
-                show_change(ui, "Self", contrast, &frame.own);
+                show_change(ui, "Self", diff_tree, &frame.own);
             }
             let [was, now] = frame.weights.map(|weight| graph.source.describe(weight));
             widgets::figure_row(ui, "As recorded", &format!("{was} → {now}"));
@@ -78,7 +80,7 @@ pub fn show(ui: &mut Ui, scene: &mut Scene, described: &Described, colours: &Col
     show_lists(ui, scene, graph, details, colours);
 }
 
-fn show_figures(ui: &mut Ui, graph: &Graph, details: &Details) {
+fn show_figures(ui: &mut Ui, graph: &Graph, details: &FrameDetails) {
     widgets::figure_row(ui, "Total", &figure(details.total, graph))
         .on_hover_text("All stacks that pass through this box");
     if details.label == Label::All {
@@ -165,7 +167,13 @@ fn show_children(
     });
 }
 
-fn show_lists(ui: &mut Ui, scene: &mut Scene, graph: &Graph, details: &Details, colours: &Colours) {
+fn show_lists(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    graph: &Graph,
+    details: &FrameDetails,
+    colours: &Colours,
+) {
     let palette = theme::palette(ui);
     let bar = |ui: &mut Ui, name: &str, weight, colour, sense| {
         widgets::share_row(ui, name, (weight, details.total, &graph.source), colour, sense)

@@ -8,32 +8,33 @@ mod details;
 mod paint;
 mod picture;
 mod toolbar;
+mod viewport;
 
 use egui::{Rect, RichText, Ui, UiBuilder};
 
-use self::canvas::{Canvas, Sight};
 use self::colours::Colours;
-use self::picture::{Described, Picture, Subject};
+use self::picture::{Described, GraphInputs, GraphPicture};
 use self::toolbar::Toolbar;
 pub use self::toolbar::{show_steps, source_menu};
-use crate::analysis::flame::{Label, Layout, LayoutOptions};
-use crate::analysis::notes::Notes;
+use self::viewport::{Canvas, Viewport};
+use crate::analysis::flame::{FlameLayout, Label, LayoutOptions};
 use crate::app::action::Action;
-use crate::app::bars::notes::NotesBar;
 use crate::app::jobs::Job;
 use crate::app::preferences::Colouring;
 use crate::app::scene::Scene;
 use crate::app::theme;
 use crate::app::view::Side;
+use crate::app::widgets::notes::NotesBar;
+use crate::jvm::notes::Notes;
 
 /// However light a side is, its graph keeps this part of its room.
 const NARROWEST_SIDE: f32 = 0.25;
 
 #[derive(Default)]
 pub struct FlamePane {
-    picture: Job<(Subject, LayoutOptions), Picture>,
-    details: Job<(Subject, Vec<Label>), Option<Described>>,
-    notes: Job<Subject, Notes>,
+    picture: Job<(GraphInputs, LayoutOptions), GraphPicture>,
+    details: Job<(GraphInputs, Vec<Label>), Option<Described>>,
+    notes: Job<GraphInputs, Notes>,
     notes_bar: NotesBar,
     toolbar: Toolbar,
     /// By [`Side`]. A single graph is the current side's.
@@ -64,7 +65,7 @@ impl FlamePane {
             search: self.toolbar.search.clone(),
             with_frame_kinds: preferences.colouring == Colouring::FrameKind,
         };
-        let inputs = (scene.selection(), (Subject::of(view), options));
+        let inputs = (scene.selection(), (GraphInputs::of(view), options));
         self.picture.is_draft = scene.is_previewing;
         self.picture
             .want(scene.runner(), inputs, |query, (subject, options)| subject.draw(query, options));
@@ -73,7 +74,7 @@ impl FlamePane {
             && !scene.is_range_moving()
             && (preferences.shows_details || self.waiting.is_some())
         {
-            let inputs = (scene.selection(), (Subject::of(view), scene.highlight.to_vec()));
+            let inputs = (scene.selection(), (GraphInputs::of(view), scene.highlight.to_vec()));
             self.details.want(scene.runner(), inputs, |query, (subject, path)| {
                 subject.describe(query, path)
             });
@@ -81,7 +82,7 @@ impl FlamePane {
     }
 
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
-        let inputs = (scene.selection(), Subject::of(scene.view));
+        let inputs = (scene.selection(), GraphInputs::of(scene.view));
         self.notes.is_draft = scene.is_previewing;
         self.notes.want(scene.runner(), inputs, |query, subject| subject.notes(query));
         let notes = self.notes.value();
@@ -151,10 +152,11 @@ fn show_graphs(
     ui: &mut Ui,
     scene: &mut Scene,
     canvases: &mut [Canvas; 2],
-    picture: &Picture,
+    picture: &GraphPicture,
     colours: &Colours,
 ) {
-    let sight = |layout, side| Sight { layout, picture, colours, side, least_rows: 0, peer: None };
+    let sight =
+        |layout, side| Viewport { layout, picture, colours, side, least_rows: 0, peer: None };
     let Some((beside, widths)) = &picture.beside else {
         return canvases[Side::Current as usize].show(
             ui,
@@ -165,7 +167,8 @@ fn show_graphs(
     let halves = ui.available_rect_before_wrap().split_left_right_at_fraction(0.5);
     let halves =
         [halves.0.with_max_x(halves.0.right() - 12.0), halves.1.with_min_x(halves.1.left() + 6.0)];
-    let sides: [(Side, &Layout); 2] = [(Side::Baseline, beside), (Side::Current, &picture.layout)];
+    let sides: [(Side, &FlameLayout); 2] =
+        [(Side::Baseline, beside), (Side::Current, &picture.layout)];
     let least_rows = beside.rows.len().max(picture.layout.rows.len());
     for (index, (side, layout)) in sides.into_iter().enumerate() {
         // The lighter side is narrower, so that equal widths are equal costs.
@@ -185,7 +188,7 @@ fn show_graphs(
         }
         let [first, second] = canvases;
         let (canvas, other) = if index == 0 { (first, second) } else { (second, first) };
-        canvas.show(ui, scene, Sight { least_rows, peer: Some(other), ..sight(layout, side) });
+        canvas.show(ui, scene, Viewport { least_rows, peer: Some(other), ..sight(layout, side) });
         other.camera.move_with(&canvas.camera);
     }
 }

@@ -4,10 +4,11 @@ use egui::emath::GuiRounding;
 use egui::{Mesh, Rect, Shape, StrokeKind, Ui};
 
 use super::camera::Projection;
-use super::canvas::Sight;
+use super::viewport::Viewport;
 use crate::analysis::flame::Label;
 use crate::app::{theme, widgets};
-use crate::query::{Change, units};
+use crate::model::units;
+use crate::query::Change;
 
 const PADDING: f32 = 5.0;
 const NARROWEST_LABELLED: f32 = 30.0;
@@ -17,7 +18,7 @@ const NARROWEST_ROUNDED: f32 = 12.0;
 
 pub fn boxes(
     ui: &mut Ui,
-    &Sight { layout, picture, colours, peer, .. }: &Sight,
+    &Viewport { layout, picture, colours, peer, .. }: &Viewport,
     projection: &Projection,
     hovered: Option<usize>,
     highlighted: Option<usize>,

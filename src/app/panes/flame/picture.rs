@@ -3,30 +3,32 @@
 use std::sync::Arc;
 
 use crate::Result;
-use crate::analysis::compare::{Baseline, Comparison};
+use crate::analysis::compare::Comparison;
+use crate::analysis::compare::diff_tree::{DiffSide, DiffTree, FrameChange};
 use crate::analysis::flame::{
-    Contrast, Details, FrameChange, Graph, Highlight, Label, Layout, LayoutOptions, Shape, Showing,
+    FlameLayout, FrameDetails, Graph, Highlight, Label, LayoutOptions, Shape, packages,
 };
-use crate::analysis::notes::{self, Notes};
-use crate::analysis::{Source, origin};
-use crate::app::view::View;
+use crate::analysis::table::Baseline;
+use crate::app::view::ViewState;
+use crate::jvm::notes::Notes;
+use crate::jvm::{Source, notes};
 use crate::query::{Change, Query};
 
 /// Which graph is wanted.
 #[derive(Clone, PartialEq)]
-pub struct Subject {
+pub struct GraphInputs {
     source: Source,
     shape: Shape,
     baseline: Option<Baseline>,
     is_side_by_side: bool,
 }
 
-pub struct Picture {
+pub struct GraphPicture {
     /// The graph, the differential one, or the current side's.
-    pub layout: Layout,
+    pub layout: FlameLayout,
     /// The baseline's, when they are side by side, and how wide each of the two should be.
-    pub beside: Option<(Layout, [f32; 2])>,
-    pub contrast: Option<Arc<Contrast>>,
+    pub beside: Option<(FlameLayout, [f32; 2])>,
+    pub diff_tree: Option<Arc<DiffTree>>,
     /// In a differential graph, that of each box with enough weight to have changed.
     pub changes: Vec<Option<Change>>,
     /// The packages that are guessed to be the user's own.
@@ -36,15 +38,16 @@ pub struct Picture {
 /// A frame's details, with the graph that they are of, which the picture may have moved on from.
 pub struct Described {
     pub graph: Graph,
-    pub details: Details,
-    pub change: Option<(Arc<Contrast>, FrameChange)>,
+    pub details: FrameDetails,
+    pub change: Option<(Arc<DiffTree>, FrameChange)>,
     /// The current side does not have the frame.
     pub is_of_baseline: bool,
 }
 
-impl Subject {
-    pub fn of(view: &View) -> Self {
-        let is_side_by_side = view.against.as_ref().is_some_and(|against| against.is_side_by_side);
+impl GraphInputs {
+    pub fn of(view: &ViewState) -> Self {
+        let is_side_by_side =
+            view.baseline.as_ref().is_some_and(|baseline| baseline.is_side_by_side);
         Self {
             source: view.source.clone(),
             shape: view.shape.clone(),
@@ -53,35 +56,35 @@ impl Subject {
         }
     }
 
-    pub fn draw(&self, query: Query, options: &LayoutOptions) -> Result<Picture> {
-        let (contrast, shown) = (
-            self.contrast(query)?,
-            if self.is_side_by_side { Showing::Current } else { Showing::Both },
+    pub fn draw(&self, query: Query, options: &LayoutOptions) -> Result<GraphPicture> {
+        let (diff_tree, shown) = (
+            self.diff_tree(query)?,
+            if self.is_side_by_side { DiffSide::Current } else { DiffSide::Both },
         );
-        let graph = match &contrast {
-            Some(contrast) => contrast.graph(shown).clone(),
+        let graph = match &diff_tree {
+            Some(diff_tree) => diff_tree.graph(shown).clone(),
             None => Graph::of(query, &self.source, &self.shape)?,
         };
-        let packages = origin::guess_packages(query, &graph)?;
-        let layout = Layout::new(query, graph, options)?;
+        let packages = packages::guess_packages(query, &graph)?;
+        let layout = FlameLayout::new(query, graph, options)?;
         let (mut beside, mut changes) = (None, Vec::new());
-        match &contrast {
-            Some(contrast) if self.is_side_by_side => {
-                let widths = [Showing::Baseline, Showing::Current]
-                    .map(|side| contrast.width(side, &options.zoom) as f32);
+        match &diff_tree {
+            Some(diff_tree) if self.is_side_by_side => {
+                let widths = [DiffSide::Baseline, DiffSide::Current]
+                    .map(|side| diff_tree.width(side, &options.zoom) as f32);
                 beside = Some((
-                    Layout::new(query, contrast.graph(Showing::Baseline).clone(), options)?,
+                    FlameLayout::new(query, diff_tree.graph(DiffSide::Baseline).clone(), options)?,
                     widths,
                 ));
             }
-            Some(contrast) => changes = contrast.changes(&layout),
+            Some(diff_tree) => changes = diff_tree.changes(&layout),
             None => {}
         }
-        Ok(Picture { layout, beside, contrast, changes, packages })
+        Ok(GraphPicture { layout, beside, diff_tree, changes, packages })
     }
 
     pub fn describe(&self, query: Query, path: &[Label]) -> Result<Option<Described>> {
-        let change = self.contrast(query)?.and_then(|it| Some((it.clone(), it.frame(path)?)));
+        let change = self.diff_tree(query)?.and_then(|it| Some((it.clone(), it.frame(path)?)));
         let is_of_baseline =
             change.as_ref().is_some_and(|it| it.1.total.values()[1] == 0.0 && !path.is_empty());
         let comparison = self.baseline.as_ref().map(|it| Comparison::new(query, it)).transpose()?;
@@ -114,10 +117,10 @@ impl Subject {
         Ok(notes)
     }
 
-    fn contrast(&self, query: Query) -> Result<Option<Arc<Contrast>>> {
+    fn diff_tree(&self, query: Query) -> Result<Option<Arc<DiffTree>>> {
         self.baseline
             .as_ref()
-            .map(|it| Contrast::of(query, it, &self.source, &self.shape))
+            .map(|it| DiffTree::of(query, it, &self.source, &self.shape))
             .transpose()
     }
 }

@@ -4,18 +4,18 @@ use egui::{Align, Button, Color32, Layout as UiLayout, ScrollArea, Ui, vec2};
 
 use super::actions::reshape;
 use super::colours::Colours;
-use super::picture::Picture;
-use crate::analysis::Source;
-use crate::analysis::flame::{Graph, Layout, Order};
-use crate::analysis::origin::DEFAULT_PACKAGE;
+use super::picture::GraphPicture;
+use crate::analysis::flame::{FlameLayout, Graph, SiblingOrder};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::preferences::Colouring;
 use crate::app::scene::Scene;
-use crate::app::theme;
-use crate::app::widgets::{self, Chip};
+use crate::app::widgets::Chip;
+use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::query::units;
+use crate::jvm::Source;
+use crate::jvm::origin::DEFAULT_PACKAGE;
+use crate::model::units;
 
 #[derive(Default)]
 pub struct Toolbar {
@@ -31,12 +31,12 @@ impl Toolbar {
         &mut self,
         ui: &mut Ui,
         scene: &mut Scene,
-        picture: Option<&Picture>,
+        picture: Option<&GraphPicture>,
         colours: &Colours,
     ) -> bool {
         let mut legend = colours.legend(scene);
         if picture.is_some_and(|it| {
-            it.beside.is_none() && it.contrast.as_ref().is_some_and(|it| it.only_shifts())
+            it.beside.is_none() && it.diff_tree.as_ref().is_some_and(|it| it.only_shifts())
         }) {
             legend
                 .iter_mut()
@@ -82,7 +82,7 @@ impl Toolbar {
         &mut self,
         ui: &mut Ui,
         scene: &Scene,
-        picture: Option<&Picture>,
+        picture: Option<&GraphPicture>,
         room: f32,
     ) -> bool {
         let width = (room - 120.0).clamp(70.0, 230.0);
@@ -101,7 +101,7 @@ impl Toolbar {
         let layouts =
             picture.iter().flat_map(|it| it.beside.iter().map(|it| &it.0).chain([&it.layout]));
         let found = layouts
-            .filter_map(|it: &Layout| Some((it.matches.as_ref()?, &it.graph)))
+            .filter_map(|it: &FlameLayout| Some((it.matches.as_ref()?, &it.graph)))
             .collect::<Vec<_>>();
         if let Some((matches, graph)) = found.last() {
             let shares = found
@@ -140,8 +140,8 @@ impl Toolbar {
         ui.radio_value(&mut chosen.root_at_bottom, false, "Icicle: root at the top");
         ui.radio_value(&mut chosen.root_at_bottom, true, "Flame: root at the bottom");
         ui.separator();
-        ui.radio_value(&mut chosen.order, Order::Alphabetical, "Alphabetical");
-        ui.radio_value(&mut chosen.order, Order::HeaviestFirst, "Heaviest first");
+        ui.radio_value(&mut chosen.order, SiblingOrder::Alphabetical, "Alphabetical");
+        ui.radio_value(&mut chosen.order, SiblingOrder::HeaviestFirst, "Heaviest first");
         ui.separator();
         ui.radio_value(&mut chosen.colouring, Colouring::Origin, "Colour by whose code it is");
         ui.radio_value(&mut chosen.colouring, Colouring::FrameKind, "Colour by frame type");
@@ -229,7 +229,8 @@ fn source_items(ui: &mut Ui, scene: &mut Scene) {
 
 fn arrangement_menu(ui: &mut Ui, scene: &mut Scene) {
     const TITLES: [&str; 2] = ["Difference", "Side by side"];
-    let Some(shown) = scene.view.against.as_ref().map(|it| TITLES[usize::from(it.is_side_by_side)])
+    let Some(shown) =
+        scene.view.baseline.as_ref().map(|it| TITLES[usize::from(it.is_side_by_side)])
     else {
         return;
     };

@@ -3,11 +3,12 @@
 use egui::{Color32, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 use itertools::Itertools;
 
-use super::columns::Column;
-use crate::analysis::outline::{Outline, Row};
-use crate::app::{theme, widgets};
-use crate::query::{Cell, Clock, Heading, Nature};
-use crate::store::Unit;
+use crate::analysis::table::tree_row::TreeRow;
+use crate::app::theme;
+use crate::app::widgets::{basic, change};
+use crate::catalog::tree_table::TreeTable;
+use crate::model::Unit;
+use crate::query::{Cell, Clock, Column, ColumnKind};
 
 pub const PADDING: f32 = 7.0;
 pub const BAR_WIDTH: f32 = 56.0;
@@ -16,36 +17,36 @@ const LONGEST_TEXT: usize = 600;
 const MOST_ITEMS: usize = 30;
 
 /// What identifies a value, and a package that is shown quietly after it if there is room.
-pub fn texts(cell: &Cell, heading: &Heading, clock: &Clock) -> (String, String) {
+pub fn texts(cell: &Cell, column: &Column, clock: &Clock) -> (String, String) {
     match cell {
-        Cell::Method(method) if heading.title == "Method" => {
+        Cell::Method(method) if column.title == "Method" => {
             (format!("{}{}", method.short_name(), method.signature()), method.package().to_owned())
         }
         Cell::Method(method) => (method.short_name().to_owned(), String::new()),
         Cell::Text(text) if text.len() > LONGEST_TEXT => {
             (format!("{}…", &text[..text.floor_char_boundary(LONGEST_TEXT)]), String::new())
         }
-        Cell::Text(name) if matches!(&*heading.key, "class" | "lock") && !name.contains(' ') => {
+        Cell::Text(name) if matches!(&*column.key, "class" | "lock") && !name.contains(' ') => {
             let (package, class) = name.rsplit_once('.').unwrap_or(("", name));
             (class.to_owned(), package.to_owned())
         }
-        Cell::Text(name) if name.is_empty() && heading.is_key => {
+        Cell::Text(name) if name.is_empty() && column.is_key => {
             ("(none)".to_owned(), String::new())
         }
         Cell::List(items) => (
-            items.iter().take(MOST_ITEMS).map(|item| texts(item, heading, clock).0).join(" ← "),
+            items.iter().take(MOST_ITEMS).map(|item| texts(item, column, clock).0).join(" ← "),
             String::new(),
         ),
         Cell::Null => Default::default(),
-        _ => (heading.display(cell, clock), String::new()),
+        _ => (column.display(cell, clock), String::new()),
     }
 }
 
 /// Fixed, so that columns stand still while a range is dragged.
-pub fn figure_width(heading: &Heading) -> f32 {
-    match heading.unit {
-        _ if heading.nature == Nature::Change => 84.0,
-        Unit::Plain | Unit::Fraction if !heading.has_bar || heading.unit == Unit::Fraction => 42.0,
+pub fn figure_width(column: &Column) -> f32 {
+    match column.unit {
+        _ if column.kind == ColumnKind::Change => 84.0,
+        Unit::Plain | Unit::Fraction if !column.has_bar || column.unit == Unit::Fraction => 42.0,
         _ => 56.0,
     }
 }
@@ -54,15 +55,15 @@ pub fn paint(
     ui: &Ui,
     rect: Rect,
     indent: f32,
-    row: &Row,
-    (outline, layout): (&Outline, &[Column]),
+    row: &TreeRow,
+    (tree_table, layout): (&TreeTable, &[PlacedColumn]),
     clock: &Clock,
     bar: Color32,
 ) {
     let (palette, mut left, mut spoken) = (theme::palette(ui), rect.left(), Vec::new());
     for column in layout {
         let (heading, cell) =
-            (&outline.sheet.table.headings[column.index], &row.cells()[column.index]);
+            (&tree_table.sheet.table.columns[column.index], &row.cells()[column.index]);
         let start = left + PADDING + if column.index == 0 { indent } else { 0.0 };
         left += column.width;
         let (end, (mut main, quiet)) = (left - PADDING, texts(cell, heading, clock));
@@ -71,7 +72,7 @@ pub fn paint(
         }
         // A method loses its parameters and then the start of its class.
         let (room, measure) = (end - start + PADDING / 2.0, |text: &str, room| {
-            widgets::one_line(ui, text, theme::body(), room)
+            basic::one_line(ui, text, theme::body(), room)
         });
         let galley = match cell {
             Cell::Method(method) => {
@@ -94,27 +95,27 @@ pub fn paint(
         let x = if column.is_figure { end - galley.size().x } else { start };
         let after = x + galley.size().x + 8.0;
         if !quiet.is_empty() && end - after > 80.0 {
-            widgets::paint_line(
+            basic::paint_line(
                 ui,
-                widgets::one_line(ui, &quiet, theme::small(), end - after),
+                basic::one_line(ui, &quiet, theme::small(), end - after),
                 after,
                 rect,
                 palette.weak,
             );
         }
         let is_quiet = (heading.key == "kind" && column.index > 0)
-            || matches!(heading.nature, Nature::Baseline { .. });
+            || matches!(heading.kind, ColumnKind::Baseline { .. });
         let colour = if is_quiet { palette.weak } else { palette.text };
-        widgets::paint_line(
+        basic::paint_line(
             ui,
             galley,
             x,
             rect,
-            cell.as_change().map_or(colour, |it| widgets::change_colour(palette, it)),
+            cell.as_change().map_or(colour, |it| change::change_colour(palette, it)),
         );
         if let Some(value) = cell.as_number().filter(|&value| heading.has_bar && value > 0.0) {
             let peak =
-                if heading.unit == Unit::Fraction { 1.0 } else { outline.peaks[column.index] };
+                if heading.unit == Unit::Fraction { 1.0 } else { tree_table.peaks[column.index] };
             let length = ((end - start - figure_width(heading) - 4.0)
                 * (value / peak).min(1.0) as f32)
                 .max(1.0);
@@ -128,4 +129,13 @@ pub fn paint(
     }
     let response = ui.interact(rect, ui.scope_id().with(rect.top().to_bits()), Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(Role::Row, true, spoken.join(" | ")));
+}
+
+pub struct PlacedColumn {
+    /// Among the table's headings.
+    pub index: usize,
+    pub width: f32,
+    pub is_figure: bool,
+    /// How much wider it would have to be for its texts.
+    pub missing: f32,
 }

@@ -1,97 +1,85 @@
 //! The widths of a table's columns, and its header.
 
-use std::collections::{BTreeSet, HashMap};
-
 use egui::{CursorIcon, Rect, Role, Sense, Ui, WidgetInfo};
 
-use serde::{Deserialize, Serialize};
-
-use super::cells::{self, BAR_WIDTH, PADDING};
-use crate::analysis::outline::{Arrangement, Outline};
-use crate::app::{theme, widgets};
-use crate::query::{Cell, Clock, Heading};
+use super::cells;
+use super::cells::{BAR_WIDTH, PADDING, PlacedColumn};
+use crate::app::preferences::ColumnWidths;
+use crate::app::theme;
+use crate::app::widgets::basic;
+use crate::catalog::tree_table::{Arrangement, TreeTable};
+use crate::query::{Cell, Clock, Column};
 
 const NARROWEST: f32 = 40.0;
 const WIDEST_AT_FIRST: f32 = 230.0;
 const NARROWEST_NAME: f32 = 190.0;
 
-pub struct Column {
-    /// Among the table's headings.
-    pub index: usize,
-    pub width: f32,
-    pub is_figure: bool,
-    /// How much wider it would have to be for its texts.
-    missing: f32,
-}
-
-/// What the user has done to them, by [id](Heading::id).
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Columns {
-    widths: HashMap<String, f32>,
-    /// Hidden though shown at first, or the other way round.
-    toggled: BTreeSet<String>,
-}
-
-impl Columns {
-    fn is_shown(&self, heading: &Heading) -> bool {
-        heading.is_shown_at_first() != self.toggled.contains(&heading.id())
+impl ColumnWidths {
+    fn is_shown(&self, column: &Column) -> bool {
+        column.is_shown_at_first() != self.toggled.contains(&column.id())
     }
 
     /// Never empty.
-    pub fn lay_out(&self, ui: &Ui, outline: &Outline, clock: &Clock, room: f32) -> Vec<Column> {
-        let headings = &outline.sheet.table.headings;
+    pub fn lay_out(
+        &self,
+        ui: &Ui,
+        tree_table: &TreeTable,
+        clock: &Clock,
+        room: f32,
+    ) -> Vec<PlacedColumn> {
+        let columns = &tree_table.sheet.table.columns;
         let shown =
-            (0..headings.len()).filter(|&index| index == 0 || self.is_shown(&headings[index]));
-        let mut columns: Vec<_> =
-            shown.map(|index| self.fitted(ui, outline, clock, index)).collect();
-        let spare = room - columns.iter().map(|column| column.width).sum::<f32>() - 1.0;
-        let has_figures = columns.iter().any(|column| column.is_figure);
-        let is_flexible =
-            |it: &&mut Column| !it.is_figure && !self.widths.contains_key(&headings[it.index].id());
-        share_out(spare, columns.iter_mut().filter(is_flexible).collect(), has_figures);
-        columns
+            (0..columns.len()).filter(|&index| index == 0 || self.is_shown(&columns[index]));
+        let mut parts: Vec<_> =
+            shown.map(|index| self.fitted(ui, tree_table, clock, index)).collect();
+        let spare = room - parts.iter().map(|column| column.width).sum::<f32>() - 1.0;
+        let has_figures = parts.iter().any(|column| column.is_figure);
+        let is_flexible = |it: &&mut PlacedColumn| {
+            !it.is_figure && !self.widths.contains_key(&columns[it.index].id())
+        };
+        share_out(spare, parts.iter_mut().filter(is_flexible).collect(), has_figures);
+        parts
     }
 
-    fn fitted(&self, ui: &Ui, outline: &Outline, clock: &Clock, index: usize) -> Column {
-        let heading = &outline.sheet.table.headings[index];
-        let cells = || outline.samples().map(|cells| &cells[index]);
-        let is_figure = heading.unit != Default::default()
+    fn fitted(&self, ui: &Ui, tree_table: &TreeTable, clock: &Clock, index: usize) -> PlacedColumn {
+        let column = &tree_table.sheet.table.columns[index];
+        let cells = || tree_table.samples().map(|cells| &cells[index]);
+        let is_figure = column.unit != Default::default()
             || cells()
                 .any(|cell| matches!(cell, Cell::Integer(_) | Cell::Float(_) | Cell::Change(_)));
         let title =
-            widgets::one_line(ui, &heading.title, theme::small(), f32::INFINITY).size().x + 14.0;
-        let letters = cells().map(|cell| cells::texts(cell, heading, clock).0.chars().count());
+            basic::one_line(ui, &column.title, theme::small(), f32::INFINITY).size().x + 14.0;
+        let letters = cells().map(|cell| cells::texts(cell, column, clock).0.chars().count());
         let letters = letters.max().unwrap_or(0) as f32;
         let (content, missing) = match is_figure {
-            true => ((letters * 7.4).max(cells::figure_width(heading)), 0.0),
+            true => ((letters * 7.4).max(cells::figure_width(column)), 0.0),
             false => (
                 (letters * 7.2).min(WIDEST_AT_FIRST) + if index == 0 { 30.0 } else { 0.0 },
                 (letters * 7.2 - WIDEST_AT_FIRST).max(0.0),
             ),
         };
         let fitted =
-            title.max(content + if heading.has_bar { BAR_WIDTH } else { 0.0 }) + 2.0 * PADDING;
+            title.max(content + if column.has_bar { BAR_WIDTH } else { 0.0 }) + 2.0 * PADDING;
         let width =
-            self.widths.get(&heading.id()).map_or(fitted, |width| width.clamp(NARROWEST, 4000.0));
-        Column { index, is_figure, width, missing }
+            self.widths.get(&column.id()).map_or(fitted, |width| width.clamp(NARROWEST, 4000.0));
+        PlacedColumn { index, is_figure, width, missing }
     }
 
     pub fn show_header(
         &mut self,
         ui: &Ui,
         header: Rect,
-        layout: &[Column],
-        outline: &Outline,
+        layout: &[PlacedColumn],
+        tree_table: &TreeTable,
         arrangement: &mut Arrangement,
     ) {
-        let (palette, headings, mut left) =
-            (theme::palette(ui), &outline.sheet.table.headings, header.left());
+        let (palette, columns, mut left) =
+            (theme::palette(ui), &tree_table.sheet.table.columns, header.left());
         ui.painter().hline(header.x_range(), header.bottom() - 2.0, (1.0, palette.line));
         let mut edges = Vec::new();
         for column in layout {
             let (heading, rect) =
-                (&headings[column.index], header.with_min_x(left).with_max_x(left + column.width));
+                (&columns[column.index], header.with_min_x(left).with_max_x(left + column.width));
             left = rect.right();
             let response = ui.interact(rect, ui.scope_id().with(heading.id()), Sense::click());
             response.widget_info(|| WidgetInfo::labeled(Role::ColumnHeader, true, &heading.title));
@@ -105,14 +93,14 @@ impl Columns {
                 heading.title,
                 order.map_or("", |is_descending| if is_descending { " ↓" } else { " ↑" })
             );
-            let galley = widgets::one_line(ui, &title, theme::small(), rect.width() - PADDING);
+            let galley = basic::one_line(ui, &title, theme::small(), rect.width() - PADDING);
             let x = if column.is_figure {
                 rect.right() - PADDING - galley.size().x
             } else {
                 rect.left() + PADDING
             };
             let is_lit = order.is_some() || response.hovered() || response.has_focus();
-            widgets::paint_line(
+            basic::paint_line(
                 ui,
                 galley,
                 x,
@@ -127,9 +115,9 @@ impl Columns {
                 ui.request_repaint();
             }
             response.context_menu(|ui| {
-                for heading in headings[1..].iter().filter(|it| {
+                for heading in columns[1..].iter().filter(|it| {
                     it.is_shown_at_first()
-                        || headings.iter().all(|own| own.key != it.key || !own.is_key)
+                        || columns.iter().all(|own| own.key != it.key || !own.is_key)
                 }) {
                     let mut is_shown = self.is_shown(heading);
                     if ui.checkbox(&mut is_shown, &heading.title).changed()
@@ -159,7 +147,7 @@ impl Columns {
                 self.widths.extend(
                     layout
                         .iter()
-                        .map(|it| (headings[it.index].id(), it.width))
+                        .map(|it| (columns[it.index].id(), it.width))
                         .filter(|(other, _)| !self.widths.contains_key(other))
                         .collect::<Vec<_>>(),
                 );
@@ -172,7 +160,7 @@ impl Columns {
 
 /// Spare room goes to texts that are cut, and the rest stands between the names and the figures.
 /// A lack of room is taken from the first text.
-fn share_out(mut spare: f32, mut texts: Vec<&mut Column>, has_figures: bool) {
+fn share_out(mut spare: f32, mut texts: Vec<&mut PlacedColumn>, has_figures: bool) {
     texts.sort_by(|a, b| a.missing.total_cmp(&b.missing));
     for (done, count) in (0..texts.len()).zip((1..=texts.len()).rev()) {
         let given = texts[done].missing.min(spare.max(0.0) / count as f32);

@@ -1,0 +1,37 @@
+//! Gives any table a baseline.
+
+use std::sync::Arc;
+
+use super::comparison::Comparison;
+use super::sheet::sheet;
+use crate::Result;
+use crate::analysis::table::{Sheet, TableDef, TableOptions};
+use crate::jvm::Source;
+use crate::query::Query;
+
+impl TableOptions {
+    /// Unless one is chosen, it is the first kind of sample that every run has.
+    pub fn source(&self, query: Query) -> Result<Source> {
+        match (&self.source, &self.baseline) {
+            (None, Some(baseline)) => Comparison::new(query, baseline)?.default_source(),
+            _ => self.own_source(query),
+        }
+    }
+}
+
+impl TableDef {
+    /// With a baseline, each row also has the baseline's figures and a verdict.
+    pub fn sheet(&self, query: Query, options: &TableOptions) -> Result<Arc<Sheet>> {
+        let Some(baseline) = &options.baseline else { return self.own_sheet(query, options) };
+        self.cached(query, options, false, || {
+            let comparison = Comparison::new(query, baseline)?;
+            let source = Some(options.source(query)?);
+            let options = &TableOptions { source, baseline: None, ..options.clone() };
+            let of_run = |run: Query| {
+                let run = Query { is_for_others: query.is_for_others, ..run };
+                self.cached(run, options, true, || self.run(run, options))
+            };
+            sheet(&comparison, &comparison.each(of_run)?)
+        })
+    }
+}

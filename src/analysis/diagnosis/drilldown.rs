@@ -1,0 +1,29 @@
+//! Where a statement's evidence can be seen.
+
+use crate::analysis::table::{EventSet, TableDef};
+use crate::jvm::Source;
+use crate::model::TimeRange;
+use crate::query::Filter;
+
+/// Where the evidence is.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Drilldown {
+    /// The name of a view, or `None` for the flame graph of `source`.
+    pub view: Option<&'static str>,
+    pub source: Option<Source>,
+    /// Added to the selection.
+    pub filters: Vec<Filter>,
+    pub range: Option<TimeRange>,
+    /// The row of the view to highlight: the one whose [`Link::event set`](super::Link) equals it.
+    pub row: Option<EventSet>,
+}
+
+impl Drilldown {
+    pub(crate) fn to(table: &TableDef) -> Self {
+        Self { view: Some(table.name), ..Self::default() }
+    }
+
+    pub(crate) fn to_flame_graph(source: Source) -> Self {
+        Self { source: Some(source), ..Self::default() }
+    }
+}

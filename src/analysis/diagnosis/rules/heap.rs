@@ -1,0 +1,220 @@
+//! Rules about what is allocated, and what stays on the heap.
+
+use itertools::Itertools;
+
+use super::rule::Needs::{Enabled, Present};
+use super::rule::{FINE, MEBIBYTE, Rule, RuleResult, SECOND, found, grade, info_if};
+use crate::analysis::diagnosis::allocation;
+use crate::analysis::diagnosis::evidence::{
+    Evidence, EvidenceRow, bytes, most, per_second, span, total,
+};
+use crate::jvm::advice::Jdk;
+use crate::jvm::event;
+use crate::jvm::readings::limit;
+use crate::model::units::{count, counted, percent, share};
+use crate::query::{Cell, Query};
+use crate::store::{is_jdk_class, simple_name};
+use crate::{Error, Result};
+
+const HEAP_SIZES: &[super::rule::Needs] = &[
+    Enabled(&[event::GARBAGE_COLLECTION]),
+    Enabled(&[event::GC_HEAP_SUMMARY]),
+    Present(&[event::GC_HEAP_CONFIGURATION]),
+];
+const ALLOCATIONS: &[&str] = &[
+    event::OBJECT_ALLOCATION_SAMPLE,
+    event::OBJECT_ALLOCATION_IN_NEW_TLAB,
+    event::DATADOG_OBJECT_SAMPLE,
+];
+const BOXES: [&str; 6] = ["Integer", "Long", "Double", "Float", "Short", "Character"];
+const LEAST_SAMPLES: i64 = 20;
+/// The heap's trend is judged by the lowest point of each of this many stretches.
+const STRETCHES: usize = 4;
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "heap-full",
+        title: "A nearly full heap",
+        needs: HEAP_SIZES,
+        advice: "Raise -Xmx, or keep less alive. \
+            The leak candidates (jdk.OldObjectSample) show what fills it.",
+        check: full,
+    },
+    Rule {
+        name: "leak",
+        title: "Leaks",
+        needs: &[Enabled(&[event::OLD_OBJECT_SAMPLE])],
+        advice: "See what holds them under the paths from GC roots, and bound or clear it.",
+        check: leak,
+    },
+    Rule {
+        name: "heap-growth",
+        title: "A growing heap",
+        needs: HEAP_SIZES,
+        advice: "It may be garbage that awaits an old collection. If it lasts, look for a leak.",
+        check: growth,
+    },
+    Rule {
+        name: "boxing",
+        title: "Boxing",
+        needs: &[Enabled(ALLOCATIONS)],
+        advice: "Use primitive arrays, collections or streams where these are allocated.",
+        check: boxing,
+    },
+    Rule {
+        name: "allocation-rate",
+        title: "Heavy allocation",
+        needs: &[Enabled(ALLOCATIONS)],
+        advice: "Reuse buffers and avoid copies there, for fewer collections.",
+        check: rate,
+    },
+    Rule {
+        name: "finalizers",
+        title: "Finalizers",
+        needs: &[Enabled(&[event::FINALIZER_STATISTICS])],
+        advice: "They keep objects for an extra collection. Use try-with-resources or a Cleaner.",
+        check: finalizers,
+    },
+];
+
+/// The collection that left the least in each stretch, and the heap's limit.
+fn lows<'a>(query: Query, evidence: &'a Evidence) -> Result<(Vec<EvidenceRow<'a>>, i64)> {
+    let rows =
+        evidence.rows().filter(|row| *row.cell("heap_after_bytes") != Cell::Null).collect_vec();
+    let size = limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?;
+    let Some(size) = size.filter(|_| rows.len() >= 2 * STRETCHES) else {
+        return Err(Error::Invalid(format!("It takes {} collections to tell.", 2 * STRETCHES)));
+    };
+    let edges = (0..=STRETCHES).map(|stretch| stretch * rows.len() / STRETCHES);
+    let low = |(from, to)| rows[from..to].iter().copied().min_by_key(|&row| left(row));
+    Ok((edges.tuple_windows().filter_map(low).collect(), size))
+}
+
+fn left(collection: EvidenceRow) -> i64 {
+    collection.integer("heap_after_bytes")
+}
+
+fn full(query: Query) -> RuleResult {
+    let evidence = Evidence::of(query, &crate::analysis::gc::tables::GC)?;
+    let (lows, size) = lows(query, &evidence)?;
+    let last = lows[STRETCHES - 1];
+    let explanation = format!(
+        "The last quarter of the collections each left at least {} of {} in use.",
+        bytes(left(last)),
+        bytes(size)
+    );
+    found(
+        grade(share(left(last), size), [0.8, 0.9]),
+        "The heap is nearly full",
+        explanation,
+        last.drilldown(),
+    )
+}
+
+fn growth(query: Query) -> RuleResult {
+    let evidence = Evidence::of(query, &crate::analysis::gc::tables::GC)?;
+    let (lows, size) = lows(query, &evidence)?;
+    let (first, last) = (lows[0], lows[STRETCHES - 1]);
+    let is_growing = lows.is_sorted_by(|&a, &b| left(a) < left(b))
+        && left(last).saturating_sub(left(first)) >= size / 10;
+    let explanation = format!(
+        "The least left after a collection rose steadily from {} to {}, of {}.",
+        bytes(left(first)),
+        bytes(left(last)),
+        bytes(size)
+    );
+    found(info_if(is_growing), "The heap keeps growing", explanation, last.drilldown())
+}
+
+/// What is built at start-up is all old, and what is in use is all young. A leak has every age.
+fn leak(query: Query) -> RuleResult {
+    let evidence = Evidence::of(query, &crate::analysis::memory::tables::MEMORY_LEAKS_BY_SITE)?;
+    if evidence.rows().next().is_none() {
+        let reason =
+            "The selection has no surviving objects. They are noted at the recording's end.";
+        let obstacle = Jdk::of(query)?.obstacle(event::OLD_OBJECT_SAMPLE);
+        return Err(Error::Invalid(obstacle.unwrap_or(reason.to_owned())));
+    }
+    let least_gap = (span(query).length() / 10).max(SECOND / 2);
+    let has_every_age = |row: &EvidenceRow| {
+        let [young, middle, old] =
+            ["min_age_ns", "p50_age_ns", "max_age_ns"].map(|it| row.integer(it));
+        middle.saturating_sub(young).min(old.saturating_sub(middle)) >= least_gap
+            && young <= old / 2
+    };
+    let Some(row) =
+        most(evidence.rows().filter(|it| has_every_age(it) && !it.is_in_recorder()), "count")
+    else {
+        return FINE;
+    };
+    let mut explanation = format!(
+        "{} of {} still alive are these, aged from {} to {}.",
+        count(row.integer("count")),
+        counted(evidence.total("count"), "sampled object"),
+        row.time("min_age_ns"),
+        row.time("max_age_ns")
+    );
+    if let Cell::List(path) = row.cell("path") {
+        let steps = path.iter().skip(1).rev().skip(1).filter_map(|it| it.clone().into_text());
+        let mut own = steps.filter(|step| step.contains('.') && !is_jdk_class(step));
+        explanation.extend(own.next().map(|holder| format!(" They are held through {holder}.")));
+    }
+    // Without a site, the objects of one class may have nothing to do with each other.
+    let warning = if *row.cell("method") == Cell::Null { i64::MAX } else { 40 };
+    let title = format!("Possible leak of {}{}", simple_name(&row.text("class")), row.in_site());
+    found(grade(row.integer("count"), [15, warning]), title, explanation, row.drilldown())
+}
+
+fn boxing(query: Query) -> RuleResult {
+    let evidence = allocation::by_class(query)?;
+    let is_box = |row: &EvidenceRow| {
+        row.text("class").strip_prefix("java.lang.").is_some_and(|name| BOXES.contains(&name))
+    };
+    let boxes = evidence.rows().filter(|row| is_box(row) && row.integer("samples") > 1);
+    let Some(main) = most(boxes.clone(), "bytes") else { return FINE };
+    let size = total(boxes.clone(), "bytes");
+    let (part, rate) = (share(size, evidence.total("bytes")), per_second(size, query) as i64);
+    let severity = grade(rate, [MEBIBYTE / 4, 50 * MEBIBYTE]);
+    let severity = severity.filter(|_| part >= 0.2 && total(boxes, "samples") >= LEAST_SAMPLES);
+    let explanation = format!(
+        "Boxes, mostly {}, are {} of all allocation: {} a second.",
+        simple_name(&main.text("class")),
+        percent(part),
+        bytes(rate)
+    );
+    found(severity, "Boxing drives allocation", explanation, main.drilldown())
+}
+
+fn rate(query: Query) -> RuleResult {
+    let evidence = allocation::by_site(query)?;
+    let Some(top) = most(evidence.rows().filter(|it| it.integer("samples") > 1), "bytes") else {
+        return FINE;
+    };
+    let rate = per_second(evidence.total("bytes"), query) as i64;
+    let explanation = format!(
+        "The program allocates {} a second, {} of it here.",
+        bytes(rate),
+        percent(share(top.integer("bytes"), evidence.total("bytes")))
+    );
+    let is_heavy = rate >= 500 * MEBIBYTE && evidence.total("samples") >= LEAST_SAMPLES;
+    found(
+        info_if(is_heavy),
+        format!("Allocation is heavy{}", top.in_site()),
+        explanation,
+        top.drilldown(),
+    )
+}
+
+fn finalizers(query: Query) -> RuleResult {
+    let evidence = Evidence::of(query, &crate::analysis::memory::tables::FINALIZERS)?;
+    let own = evidence.rows().filter(|row| !is_jdk_class(&row.text("class")));
+    let objects = |row: &EvidenceRow| row.integer("count").saturating_add(row.integer("finalized"));
+    let Some(row) = own.max_by_key(objects) else { return FINE };
+    let explanation = format!(
+        "{} are on the heap, and {} have been finalized.",
+        count(row.integer("count")),
+        count(row.integer("finalized"))
+    );
+    let title = format!("Objects of {} have a finalizer", simple_name(&row.text("class")));
+    found(info_if(objects(&row) >= 1000), title, explanation, row.drilldown())
+}

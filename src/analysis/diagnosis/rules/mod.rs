@@ -1,0 +1,14 @@
+//! The rules, by theme. To add one, put it in its theme's `RULES` and in `docs/findings.md`.
+
+pub(crate) mod code;
+pub(crate) mod cpu;
+pub(crate) mod failures;
+pub(crate) mod gc;
+pub(crate) mod heap;
+pub(crate) mod native;
+pub(crate) mod recording;
+mod rule;
+pub(crate) mod setup;
+pub(crate) mod threads;
+
+pub use self::rule::{Needs, Rule};

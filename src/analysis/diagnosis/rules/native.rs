@@ -1,0 +1,186 @@
+//! Rules about memory outside the heap.
+
+use super::rule::Needs::Present;
+use super::rule::{
+    FINE, MEBIBYTE, Rule, RuleResult, SECOND, finding, found, grade, info_if, warn_if,
+};
+use crate::analysis::diagnosis::drilldown::Drilldown;
+use crate::analysis::diagnosis::evidence::{Evidence, bytes, most, span};
+use crate::jvm::event;
+use crate::jvm::readings::{figure, limit};
+use crate::model::TimeRange;
+use crate::model::units::{count, duration, percent, share};
+use crate::query::{Aggregate, Query, Selection};
+use crate::{Error, Result};
+
+const NEAR_LIMIT: f64 = 0.9;
+const NATIVE_GROWTH: [i64; 2] = [64 * MEBIBYTE, 512 * MEBIBYTE];
+/// A younger JVM is expected to load classes.
+const SETTLED_NS: i64 = 300 * SECOND;
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "memory-limit",
+        title: "Memory near its limit",
+        needs: &[Present(&[event::CONTAINER_CONFIGURATION, event::PHYSICAL_MEMORY])],
+        advice: "The process may be killed or swapped. Lower -Xmx, or provide more memory.",
+        check: near_limit,
+    },
+    Rule {
+        name: "native-growth",
+        title: "Growing native memory",
+        needs: &[Present(&[event::RESIDENT_SET_SIZE]), Present(&[event::GC_HEAP_CONFIGURATION])],
+        advice: "Look for direct buffers, threads and native libraries that are never released. \
+            -XX:NativeMemoryTracking=summary shows the JVM's own part.",
+        check: native_growth,
+    },
+    Rule {
+        name: "class-growth",
+        title: "Classes that pile up",
+        needs: &[Present(&[event::CLASS_LOADING_STATISTICS])],
+        advice: "Look for class loaders, proxies or scripts that are made again for each use.",
+        check: class_growth,
+    },
+    Rule {
+        name: "code-cache",
+        title: "A full code cache",
+        needs: &[Present(&[event::CODE_CACHE_STATISTICS])],
+        advice: "Without room, the JIT stops compiling. Raise -XX:ReservedCodeCacheSize.",
+        check: code_cache,
+    },
+];
+
+fn near_limit(query: Query) -> RuleResult {
+    let limits = [
+        limit(query, event::CONTAINER_CONFIGURATION, "memoryLimit")?
+            .map(|size| (size, "container")),
+        limit(query, event::PHYSICAL_MEMORY, "totalSize")?.map(|size| (size, "machine")),
+    ];
+    let Some((size, owner)) = limits.into_iter().flatten().min() else { return FINE };
+    let of_limit = |used| {
+        format!("{}, {} of the {owner}'s {}", bytes(used), percent(share(used, size)), bytes(size))
+    };
+    let is_near = |used| share(used, size) >= NEAR_LIMIT;
+    let resident = Evidence::of(query, &crate::analysis::memory::tables::RESIDENT_SIZE)?;
+    let container =
+        Evidence::of(query, &crate::analysis::runtime::environment::CONTAINER_MEMORY_USAGE)?;
+    let [own, all] = [&resident, &container].map(|it| it.total("max_bytes"));
+    let heap = limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?.unwrap_or(0);
+    let title = format!("Memory is near the {owner}'s limit");
+    let usage = if is_near(own) {
+        finding(
+            warn_if(true),
+            title,
+            format!("The process held {}.", of_limit(own)),
+            resident.drilldown,
+        )
+    } else {
+        let explanation =
+            format!("It used {}. Some may be file cache, which can go.", of_limit(all));
+        finding(
+            info_if(owner == "container" && is_near(all)),
+            title,
+            explanation,
+            container.drilldown,
+        )
+    };
+    let explanation =
+        format!("The heap may grow to {}. The JVM needs more besides.", of_limit(heap));
+    let title = format!("The heap's limit leaves no room in the {owner}");
+    let setup = finding(
+        grade(share(heap, size), [NEAR_LIMIT, 1.0]),
+        title,
+        explanation,
+        Drilldown::to(&crate::analysis::gc::tables::HEAP_CONFIGURATION),
+    );
+    Ok(usage.into_iter().chain(setup).collect())
+}
+
+/// Growth that stops is a program settling in, so trends are judged in both halves of the time.
+fn halves(query: Query) -> Result<[Selection; 2]> {
+    let span = span(query);
+    if span.length() < 60 * SECOND {
+        return Err(Error::Invalid("It takes a minute to tell a trend.".to_owned()));
+    }
+    let middle = span.start + span.length() / 2;
+    let halves = [TimeRange { end: middle, ..span }, TimeRange { start: middle, ..span }];
+    Ok(halves.map(|range| Selection { range, ..query.selection.clone() }))
+}
+
+fn native_growth(query: Query) -> RuleResult {
+    let [earlier, later] = halves(query)?;
+    let resident =
+        Evidence::of(query.with(&later), &crate::analysis::memory::tables::RESIDENT_SIZE)?;
+    let row = resident.highest("growth_bytes")?;
+    let before =
+        Evidence::of(query.with(&earlier), &crate::analysis::memory::tables::RESIDENT_SIZE)?
+            .total("growth_bytes");
+    let heap = figure(query, event::GC_HEAP_SUMMARY, Aggregate::Max("heapSpace.committedSize"))?;
+    let heap =
+        heap.map(|size| size as i64).or(limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?);
+    // Touching the heap's pages also makes the process grow, but never beyond the heap's size.
+    let outside = row.integer("bytes").saturating_sub(heap.unwrap_or(0));
+    let growth = row.integer("growth_bytes").min(outside.saturating_sub(4 * NATIVE_GROWTH[0]));
+    let mut explanation = format!(
+        "The process grew by {} in the first half of the time and {} in the second. \
+         At least {} is outside the heap.",
+        bytes(before),
+        bytes(row.integer("growth_bytes")),
+        bytes(outside)
+    );
+    let tracked = Evidence::of(query, &crate::analysis::memory::tables::NATIVE_MEMORY_COMMITTED)?;
+    let part = most(tracked.rows().filter(|it| !it.is("category", "Java Heap")), "growth_bytes");
+    let part = part.filter(|it| it.integer("growth_bytes") >= NATIVE_GROWTH[0]);
+    explanation.extend(part.map(|it| {
+        format!(
+            " The category '{}' grew by {}.",
+            it.text("category"),
+            bytes(it.integer("growth_bytes"))
+        )
+    }));
+    let drilldown = part.map_or(row.drilldown(), |it| it.drilldown());
+    let is_steady = row.integer("growth_bytes") >= before / 2;
+    found(
+        grade(growth.min(before), NATIVE_GROWTH).filter(|_| is_steady),
+        "Native memory keeps growing",
+        explanation,
+        drilldown,
+    )
+}
+
+fn class_growth(query: Query) -> RuleResult {
+    let gain = |half: Selection| -> Result<i64> {
+        let evidence =
+            Evidence::of(query.with(&half), &crate::analysis::runtime::jvm::CLASS_LOADING)?;
+        Ok(evidence.highest("loaded")?.integer("loaded").saturating_sub(evidence.total("unloaded")))
+    };
+    let [earlier, later] = halves(query)?;
+    let started = query.jvms().find_map(|jvm| query.recording.jvm(jvm).start_ns);
+    let middle = query.recording.start_ns.saturating_add(later.range.start);
+    let is_settled = started.is_none_or(|start| middle.saturating_sub(start) >= SETTLED_NS);
+    let (earlier, later) = (gain(earlier)?, gain(later)?);
+    let explanation = format!(
+        "In {}, the JVM gained {} classes in the first half and {} in the second.",
+        duration(span(query).length()),
+        count(earlier),
+        count(later)
+    );
+    let severity = grade(earlier.min(later), [500, 5_000]).filter(|_| is_settled);
+    found(
+        severity,
+        "Classes pile up",
+        explanation,
+        Drilldown::to(&crate::analysis::runtime::jvm::CLASS_LOADERS),
+    )
+}
+
+fn code_cache(query: Query) -> RuleResult {
+    let evidence = Evidence::of(query, &crate::analysis::runtime::jvm::CODE_CACHE)?;
+    evidence.highest("min_free_bytes")?;
+    let (free, times_full) = (evidence.total("min_free_bytes"), evidence.total("times_full"));
+    let size = limit(query, event::CODE_CACHE_CONFIGURATION, "reservedSize")?.unwrap_or(0);
+    let severity = warn_if(times_full > 0).or(info_if(free < size / 10));
+    let explanation =
+        format!("As little as {} was free. Times full: {}.", bytes(free), count(times_full));
+    found(severity, "The code cache is running out", explanation, evidence.drilldown)
+}

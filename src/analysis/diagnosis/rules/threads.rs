@@ -1,0 +1,229 @@
+//! Rules about what holds threads up: locks, I/O and pinning.
+
+use itertools::Itertools;
+
+use super::rule::Needs::{Enabled, Present};
+use super::rule::{
+    FINE, MILLISECOND, Rule, RuleResult, SECOND, finding, found, grade, info_if, warn_if,
+};
+use crate::analysis::diagnosis::bottleneck::BusyTime;
+use crate::analysis::diagnosis::evidence::{
+    Evidence, EvidenceRow, elapsed, most, name, too_few_readings,
+};
+use crate::analysis::diagnosis::finding::Finding;
+use crate::analysis::diagnosis::top_lists::{busy_io, lock_name};
+use crate::analysis::locks::holders;
+use crate::analysis::table::stacks;
+use crate::analysis::threads::dumps;
+use crate::analysis::threads::dumps::StuckKind;
+use crate::jvm::advice::Jdk;
+use crate::jvm::{Activity, event, recorder};
+use crate::model::units;
+use crate::model::units::{counted, duration, percent};
+use crate::query::{Aggregate, By, Cell, Dimension, Grouping, Query, WAIT_TYPES};
+use crate::{Error, Result};
+
+const DUMPS: &[&str] = &[event::THREAD_DUMP];
+/// Following holders takes an index of every wait, which is slow to build for more than this.
+const MOST_WAITS_INDEXED: usize = 200_000;
+const MOST_OF_A_KIND: usize = 3;
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "deadlock",
+        title: "Deadlocks",
+        needs: &[Present(DUMPS)],
+        advice: "",
+        check: deadlock,
+    },
+    Rule {
+        name: "stuck-threads",
+        title: "Stuck threads",
+        needs: &[Present(DUMPS)],
+        advice: "Look at the stack, and at what the lock's holder is doing.",
+        check: stuck,
+    },
+    Rule {
+        name: "lock-contention",
+        title: "Lock contention",
+        needs: &[Enabled(&[event::JAVA_MONITOR_ENTER, event::THREAD_PARK])],
+        advice: "Move slow work out of the lock, split the lock, or use a concurrent structure.",
+        check: contention,
+    },
+    Rule {
+        name: "slow-io",
+        title: "Slow I/O",
+        needs: &[Enabled(&[
+            event::SOCKET_READ,
+            event::SOCKET_WRITE,
+            event::FILE_READ,
+            event::FILE_WRITE,
+        ])],
+        advice: "See what the peer or the disk is slow at. Batch or cache the calls, or overlap them.",
+        check: slow_io,
+    },
+    Rule {
+        name: "pinned-threads",
+        title: "Pinned virtual threads",
+        needs: &[Enabled(&[event::VIRTUAL_THREAD_PINNED])],
+        advice: "Do not block under native code or, before JDK 24, inside synchronized.",
+        check: pinned,
+    },
+];
+
+fn deadlock(query: Query) -> RuleResult {
+    if dumps::dumps(query)?.is_empty() {
+        return Err(too_few_readings());
+    }
+    let evidence = Evidence::of(query, &crate::analysis::threads::tables::DEADLOCKS)?;
+    let cycles = evidence.rows().chunk_by(|row| row.integer("deadlock"));
+    let findings = cycles.into_iter().take(MOST_OF_A_KIND).filter_map(|(_, cycle)| {
+        let cycle = cycle.collect_vec();
+        let threads = cycle.iter().map(|row| row.text("thread")).join(" and ");
+        let explanation = format!(
+            "{} wait for each other's locks{}, in {}.",
+            counted(cycle.len() as i64, "thread"),
+            cycle[0].in_site(),
+            counted(cycle[0].integer("dumps"), "thread dump")
+        );
+        let advice = match cycle.iter().any(|row| row.text("lock").starts_with("initialisation of")) {
+            true => "Break the cycle between these static initialisers, or run them on one thread first.",
+            false => "Take these locks in the same order everywhere, or use tryLock with a timeout.",
+        };
+        let title = format!("Deadlock between {threads}");
+        let found = finding(warn_if(true), title, explanation, cycle[0].drilldown())?;
+        Some(Finding { advice: advice.to_owned(), ..found })
+    });
+    Ok(findings.collect())
+}
+
+fn stuck(query: Query) -> RuleResult {
+    if dumps::dumps(query)?.len() < 2 {
+        let remedy = Jdk::of(query)?.remedy_for(DUMPS);
+        return Err(Error::Invalid(format!("It takes two thread dumps. {remedy}")));
+    }
+    let evidence = Evidence::of(query, &crate::analysis::threads::tables::STUCK_THREADS)?;
+    // A thread that stays in a read or on a condition is mostly a listener with nothing to hear.
+    let findings = [StuckKind::Blocked, StuckKind::Spinning].into_iter().filter_map(|stuck_kind| {
+        let rows = evidence.rows().filter(|row| row.is("kind", stuck_kind.name())).collect_vec();
+        let longest = most(rows.iter().copied(), "stuck_ns")?;
+        let severity = match stuck_kind {
+            StuckKind::Blocked => grade(longest.integer("stuck_ns"), [SECOND, 2 * SECOND]),
+            _ => info_if(longest.integer("stuck_ns") >= 10 * SECOND),
+        };
+        let explanation = format!(
+            "{} stayed in one place from dump to dump, {} for at least {}.",
+            counted(rows.len() as i64, "thread"),
+            longest.text("thread"),
+            longest.time("stuck_ns")
+        );
+        let title = format!("A thread stays {}{}", stuck_kind.name(), longest.in_site());
+        finding(severity, title, explanation, longest.drilldown())
+    });
+    Ok(findings.collect())
+}
+
+/// A wait's share of the busy time, unless it is too little of the elapsed time to matter.
+fn weigher(query: Query) -> Result<impl Fn(EvidenceRow) -> f64> {
+    let (busy, least) = (BusyTime::of(query)?.total(), elapsed(query) / 20);
+    Ok(move |row: EvidenceRow| match row.integer("total_ns") {
+        time if time < least.max(100 * MILLISECOND) => 0.0,
+        time => units::share(time, busy.max(time)),
+    })
+}
+
+fn contention(query: Query) -> RuleResult {
+    let (evidence, weigh) =
+        (Evidence::of(query, &crate::analysis::locks::tables::LOCKS)?, weigher(query)?);
+    let own = Grouping::of([recorder::lock_waits()]).by("", "", By::Dimension(Dimension::Lock));
+    let own = own.with("", "", Aggregate::Time).run(query)?.rows;
+    let is_recorders = |row: &EvidenceRow| {
+        let time =
+            own.iter().find(|it| it[0] == *row.cell("lock")).and_then(|it| it[1].as_integer());
+        time.is_some_and(|time| time > row.integer("total_ns") / 2) || row.is_in_recorder()
+    };
+    let mut findings = Vec::new();
+    // Wall-clock samples name no lock, and count no waits.
+    let rows = evidence.rows().filter(|row| !is_recorders(row) && !row.is("kind", "sampled"));
+    for row in rows.take(MOST_OF_A_KIND) {
+        let Some(severity) = grade(weigh(row), [0.03, 0.1]) else { break };
+        let explanation = format!(
+            "{} blocked for {} in {}, {} of the busy time. The longest took {}.{}",
+            counted(row.integer("threads"), "thread"),
+            row.time("total_ns"),
+            counted(row.integer("count"), "wait"),
+            percent(weigh(row)),
+            row.time("max_ns"),
+            holder(query, row)?.unwrap_or_default()
+        );
+        let title = format!("Threads queue for {}", lock_name(row));
+        findings.extend(finding(Some(severity), title, explanation, row.drilldown()));
+    }
+    Ok(findings)
+}
+
+fn holder(query: Query, lock: EvidenceRow) -> Result<Option<String>> {
+    let waits: usize = WAIT_TYPES.iter().map(|name| query.recording.count(name)).sum();
+    if waits > MOST_WAITS_INDEXED || !lock.is("kind", "monitor") {
+        return Ok(None);
+    }
+    let holders = holders::infer(query)?;
+    let main = holders.holdings.iter().find(|it| it.class == *lock.cell("lock"));
+    Ok(main.filter(|it| it.activity != Activity::Unaccounted).and_then(|it| {
+        let own = it.stack.iter().skip_while(|frame| Some(*frame) != stacks::own_frame(&it.stack));
+        let path = own.take(3).map(|frame| name(&Cell::Method(frame.0.clone())));
+        let (time, doing) = (duration(it.blocked.total), it.activity.doing().to_lowercase());
+        let path = Some(path.format(" from ").to_string()).filter(|path| !path.is_empty())?;
+        Some(format!(" For {time} of that time, its holder was {doing} in {path}."))
+    }))
+}
+
+fn slow_io(query: Query) -> RuleResult {
+    let (evidence, weigh) =
+        (Evidence::of(query, &crate::analysis::io::IO_BY_SITE)?, weigher(query)?);
+    let findings = busy_io(query, &evidence)?
+        .into_iter()
+        .filter(|it| !it.is_in_recorder())
+        .filter_map(|row| {
+            // Many quick calls are just the program's work, and so is a long poll.
+            let is_slow = row.integer("p99_ns") >= 100 * MILLISECOND;
+            let is_poll = row.is("operation", "socket read") && row.integer("p50_ns") >= SECOND;
+            let share = weigh(row);
+            let severity = if is_slow && !is_poll {
+                grade(share, [0.1, 0.25])
+            } else {
+                info_if(share >= 0.25)
+            };
+            let explanation = format!(
+                "{} took {}, {} of the busy time. The median is {}, and the longest {}.",
+                counted(row.integer("count"), "call"),
+                row.time("total_ns"),
+                percent(share),
+                row.time("p50_ns"),
+                row.time("max_ns")
+            );
+            let title = format!("Threads wait for {}s{}", row.text("operation"), row.in_site());
+            finding(severity, title, explanation, row.drilldown())
+        });
+    Ok(findings.take(MOST_OF_A_KIND).collect())
+}
+
+fn pinned(query: Query) -> RuleResult {
+    let evidence = Evidence::of(query, &crate::analysis::threads::tables::PINNED_THREADS)?;
+    let Some(worst) = evidence.most("total_ns") else { return FINE };
+    let time = evidence.total("total_ns");
+    let explanation = format!(
+        "Carriers were blocked for {} in {}, of which {} was here. The longest took {}.",
+        duration(time),
+        counted(evidence.total("count"), "wait"),
+        worst.time("total_ns"),
+        worst.time("max_ns")
+    );
+    let severity = grade(units::share(time, elapsed(query)), [0.01, 0.1]);
+    found(
+        severity,
+        format!("Virtual threads are pinned{}", worst.in_site()),
+        explanation,
+        worst.drilldown(),
+    )
+}

@@ -1,0 +1,162 @@
+//! The first few rows of the views that most often hold the cause.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::allocation;
+use super::drilldown::Drilldown;
+use super::evidence::{Evidence, EvidenceRow, total};
+use crate::Result;
+use crate::jvm::event;
+use crate::jvm::notes::Absence;
+use crate::model::{Unit, units};
+use crate::query::{Aggregate, By, Cell, Grouping, Input, Query, WaitClass};
+use crate::store::simple_name;
+
+const MOST_ITEMS: usize = 5;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct TopItem {
+    pub name: String,
+    /// Of all the rows that the top list picks from.
+    pub share: f64,
+    pub figure: String,
+    pub drilldown: Drilldown,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct TopList {
+    pub title: &'static str,
+    pub items: Vec<TopItem>,
+    /// Why there are none, in a few words.
+    pub note: String,
+}
+
+pub const TOP_LISTS: &[fn(Query) -> Result<TopList>] =
+    &[methods, allocation_sites, locks, io, pauses, leak_candidates];
+
+/// The `rows` with the most in the column `key`.
+fn top_list<'a>(
+    title: &'static str,
+    (evidence, rows): (&Evidence, impl IntoIterator<Item = EvidenceRow<'a>>),
+    key: &str,
+    name: impl Fn(EvidenceRow) -> String,
+    figure: impl Fn(i64) -> String,
+) -> TopList {
+    let rows = rows.into_iter().filter(|row| row.integer(key) > 0).collect_vec();
+    let whole = total(rows.iter().copied(), key);
+    let heaviest = rows.into_iter().sorted_by_key(|row| Reverse(row.integer(key)));
+    let items = heaviest.take(MOST_ITEMS).map(|row| TopItem {
+        name: name(row),
+        share: units::share(row.integer(key), whole),
+        figure: figure(row.integer(key)),
+        drilldown: row.drilldown(),
+    });
+    let items = items.collect_vec();
+    let note = match &evidence.sheet.absence {
+        _ if !items.is_empty() => "",
+        Some(Absence::NotRecorded { .. }) => "Not recorded.",
+        Some(Absence::NeverHappened) => "None were caught.",
+        _ => "None in the selection.",
+    };
+    TopList { title, items, note: note.to_owned() }
+}
+
+fn methods(query: Query) -> Result<TopList> {
+    let evidence = Evidence::of_methods(query)?;
+    let name = |row: EvidenceRow| match row.cell("method") {
+        Cell::Method(method) => format!("{}{}", method.short_name(), method.signature()),
+        _ => row.text("method"),
+    };
+    let figure = |weight| evidence.drilldown.source.iter().map(|it| it.describe(weight)).collect();
+    Ok(top_list("Hot methods", (&evidence, evidence.rows()), "self", name, figure))
+}
+
+fn allocation_sites(query: Query) -> Result<TopList> {
+    let evidence = allocation::by_site(query)?;
+    let figure = |size| units::integer(size, Unit::Bytes);
+    // One sample may carry the bytes of any other site.
+    let rows = evidence.rows().filter(|row| row.integer("samples") > 1);
+    Ok(top_list("Allocation sites", (&evidence, rows), "bytes", |it| it.text("method"), figure))
+}
+
+/// Of a row of the view `locks`.
+pub(super) fn lock_name(row: EvidenceRow) -> String {
+    match row.cell("lock") {
+        Cell::Null => format!("A lock{}", row.in_site()),
+        _ => format!("{}{}", simple_name(&row.text("lock")), row.in_site()),
+    }
+}
+
+fn locks(query: Query) -> Result<TopList> {
+    let evidence = Evidence::of(query, &crate::analysis::locks::tables::LOCKS)?;
+    let mut top_list = top_list(
+        "Contended locks",
+        (&evidence, evidence.rows()),
+        "total_ns",
+        lock_name,
+        units::duration,
+    );
+    // A deadlock never ends, so no lock event has it.
+    let deadlocks = Evidence::of(query, &crate::analysis::threads::tables::DEADLOCKS)?;
+    let cycles =
+        deadlocks.rows().dedup_by_with_count(|a, b| a.cell("deadlock") == b.cell("deadlock"));
+    let cycles = cycles.map(|(threads, first)| TopItem {
+        name: format!("Deadlock{}", first.in_site()),
+        share: units::share(threads as i64, deadlocks.rows().count() as i64),
+        figure: units::counted(threads as i64, "thread"),
+        drilldown: first.drilldown(),
+    });
+    top_list.items = cycles.chain(top_list.items).take(MOST_ITEMS).collect();
+    if !top_list.items.is_empty() {
+        top_list.note.clear();
+    }
+    Ok(top_list)
+}
+
+/// The rows of `io-by-site`, without the reads in which a server waits for its clients.
+pub(super) fn busy_io<'a>(query: Query, evidence: &'a Evidence) -> Result<Vec<EvidenceRow<'a>>> {
+    let idle = Grouping::of([Input::new(event::SOCKET_READ).only(WaitClass::Idle.subset())]);
+    let idle = idle.by("", "", By::Site).with("", "", Aggregate::Time).run(query)?;
+    let is_idle = |row: &EvidenceRow| {
+        row.is("operation", "socket read")
+            && idle.rows.iter().any(|it| it[0] == *row.cell("method"))
+    };
+    Ok(evidence.rows().filter(|row| !is_idle(row)).collect())
+}
+
+fn io(query: Query) -> Result<TopList> {
+    let evidence = Evidence::of(query, &crate::analysis::io::IO_BY_SITE)?;
+    let name = |row: EvidenceRow| format!("{} ({})", row.text("method"), row.text("operation"));
+    Ok(top_list(
+        "Slowest I/O",
+        (&evidence, busy_io(query, &evidence)?),
+        "total_ns",
+        name,
+        units::duration,
+    ))
+}
+
+fn pauses(query: Query) -> Result<TopList> {
+    let evidence = Evidence::of(query, &crate::analysis::gc::tables::GC)?;
+    let name = |row: EvidenceRow| format!("GC {}: {}", row.integer("id"), row.text("cause"));
+    // A concurrent cycle has several pauses, whose sum is no pause that anything felt.
+    Ok(top_list(
+        "Longest pauses",
+        (&evidence, evidence.rows()),
+        "longest_pause_ns",
+        name,
+        units::duration,
+    ))
+}
+
+fn leak_candidates(query: Query) -> Result<TopList> {
+    let evidence = Evidence::of(query, &crate::analysis::memory::tables::MEMORY_LEAKS_BY_SITE)?;
+    let name = |row: EvidenceRow| format!("{}{}", simple_name(&row.text("class")), row.in_site());
+    // Every program keeps one each of many things.
+    let rows = evidence.rows().filter(|row| row.integer("count") > 1);
+    Ok(top_list("Leak candidates", (&evidence, rows), "count", name, |it| {
+        units::counted(it, "object")
+    }))
+}

@@ -1,0 +1,82 @@
+//! The tables of exceptions and errors.
+
+use std::sync::LazyLock;
+
+use super::table::definition::{form, table};
+use super::table::recipe::Recipe;
+use super::table::{Sheet, TableDef};
+use crate::Result;
+use crate::jvm::sources::throwables;
+use crate::jvm::sources::throwables::Coverage;
+use crate::jvm::{Source, event};
+use crate::model::units;
+use crate::query::Aggregate::Growth;
+use crate::query::{By, Cell, Dimension, Query};
+
+fn by_class() -> Recipe<'static> {
+    Recipe::of_source(Source::Exceptions).by("class", "Class", By::Dimension(Dimension::Class))
+}
+
+fn counted(recipe: Recipe<'static>) -> Recipe<'static> {
+    recipe.with_count().with_share().finishing(note_total)
+}
+
+pub static EXCEPTION_BY_TYPE: LazyLock<TableDef> = LazyLock::new(|| {
+    table(["exception-by-type", "By class", "Exceptions and errors, by class"], counted(by_class()))
+});
+
+pub static EXCEPTION_BY_MESSAGE: LazyLock<TableDef> = LazyLock::new(|| {
+    table(
+        ["exception-by-message", "By message", "Exceptions and errors, by class and message"],
+        counted(by_class().by("message", "Message", "message")),
+    )
+});
+
+pub static EXCEPTION_BY_SITE: LazyLock<TableDef> = LazyLock::new(|| {
+    table(
+        [
+            "exception-by-site",
+            "By site",
+            "Exceptions and errors, by class and the method that created them",
+        ],
+        counted(by_class().by_site()),
+    )
+});
+
+pub static EXCEPTION_COUNT: LazyLock<TableDef> = LazyLock::new(|| {
+    form(
+        [
+            "exception-count",
+            "The JVM's count",
+            "How many throwables the JVM counted, whatever was recorded",
+        ],
+        Recipe::of(&[event::EXCEPTION_STATISTICS])
+            .with("count", "Created between readings", Growth("throwables"))
+            .with_last("since_start", "Since the JVM started", "throwables")
+            .noting("This counter has no throttle, but counts an Error twice."),
+    )
+});
+
+/// Adds the JVM's own count, which no throttle limits.
+fn note_total(query: Query, sheet: &mut Sheet) -> Result<()> {
+    let (total, coverage) = (throwables::counted(query)?, Coverage::of(query)?);
+    let has_gaps = coverage.created > coverage.recorded + coverage.recorded / 10;
+    if has_gaps
+        && !coverage.errors.is_empty()
+        && let Some(share) = sheet.table.column("share")
+    {
+        sheet.table.rows.iter_mut().for_each(|row| row[share] = Cell::Null);
+        let why =
+            "Every Error was recorded but not every other exception, so shares are not known.";
+        sheet.table.notes.push(why.to_owned());
+    }
+    sheet.table.notes.extend(total.filter(|&total| total > 0).map(|total| {
+        format!(
+            "The JVM's unthrottled counter rose by {} between its readings, on all threads. \
+             It counts an Error twice, and misses what came before the first reading and after \
+             the last, so it does not show how many were dropped.",
+            units::count(total)
+        )
+    }));
+    Ok(())
+}

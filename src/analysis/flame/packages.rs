@@ -1,0 +1,29 @@
+//! Guesses the user's packages from a graph's methods.
+
+use super::shape::Label;
+use super::weights::Graph;
+use crate::Result;
+use crate::jvm::origin::guess_from;
+use crate::query::Query;
+use crate::store::Footprint;
+
+struct Guess(Vec<String>);
+
+impl Footprint for Guess {
+    fn bytes(&self) -> usize {
+        self.0.len() * 64
+    }
+}
+
+/// That of the main class, unless it is a well-known launcher. Otherwise those of all the graph's
+/// methods that are neither the JDK's nor a well-known library's.
+pub fn guess_packages(query: Query, graph: &Graph) -> Result<Vec<String>> {
+    let methods = graph.labels().iter().filter_map(Label::method).map(|method| &**method);
+    let guess = || guess_from(query, methods).map(Guess);
+    Ok(query
+        .recording
+        .cache
+        .get_or_compute((graph.source.clone(), graph.labels().len()), guess)?
+        .0
+        .clone())
+}

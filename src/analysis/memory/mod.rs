@@ -1,0 +1,4 @@
+//! What is allocated, what stays on the heap, and what lies outside it.
+
+mod leaks;
+pub(crate) mod tables;

@@ -1,0 +1,7 @@
+//! The JVM itself, what surrounds it, and how it was recorded.
+
+pub(crate) mod environment;
+mod joins;
+pub(crate) mod jvm;
+pub mod setup;
+pub mod summary;

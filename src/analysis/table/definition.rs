@@ -1,0 +1,176 @@
+//! A table that can be asked for by name.
+
+use std::sync::Arc;
+
+use super::baseline::Baseline;
+use super::options::TableOptions;
+use super::recipe::Recipe;
+use super::sheet::Sheet;
+use crate::Result;
+use crate::jvm::secrets;
+use crate::query::{ColumnKind, Query};
+
+/// The pane that a view belongs in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TableGroup {
+    Overview,
+    Methods,
+    Gc,
+    Locks,
+    Latencies,
+    Memory,
+    Io,
+    Exceptions,
+    Events,
+    Jvm,
+}
+
+/// What a search in a view looks at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SearchScope {
+    TopRows,
+    /// It becomes a frame filter, and opens the rows that lead to the frame.
+    Frames,
+}
+
+type Note = fn(Query) -> Result<Option<String>>;
+
+#[derive(Clone)]
+pub struct TableDef {
+    pub name: &'static str,
+    /// For the window. It is unique within its section.
+    pub title: &'static str,
+    pub description: &'static str,
+    pub group: TableGroup,
+    /// A heading for it and its neighbours, such as `Compiler`.
+    pub section: &'static str,
+    /// It describes one thing, by names and values.
+    pub is_form: bool,
+    pub(crate) search: SearchScope,
+    /// It finds a row's children by [`TableOptions::path`].
+    pub(crate) descends_by_name: bool,
+    pub(crate) expected_types: Vec<String>,
+    pub(crate) run: TableBody,
+    /// It gives a further note for the top level of rows.
+    pub(crate) note: Option<Note>,
+}
+
+#[derive(Clone)]
+pub(crate) enum TableBody {
+    Code(fn(Query, &TableOptions) -> Result<Sheet>),
+    Recipe(Box<Recipe<'static>>),
+}
+
+/// A view's name, title and description.
+type TableNames = [&'static str; 3];
+
+impl TableDef {
+    fn new([name, title, description]: TableNames, run: TableBody) -> Self {
+        Self {
+            name,
+            title,
+            description,
+            group: TableGroup::Events,
+            section: "",
+            is_form: false,
+            search: SearchScope::TopRows,
+            descends_by_name: false,
+            expected_types: Vec::new(),
+            run,
+            note: None,
+        }
+    }
+
+    pub(crate) fn noting(self, note: Note) -> Self {
+        Self { note: Some(note), ..self }
+    }
+
+    pub(crate) fn expecting(self, types: impl IntoIterator<Item = impl ToString>) -> Self {
+        Self { expected_types: types.into_iter().map(|name| name.to_string()).collect(), ..self }
+    }
+
+    /// The plentiful event types that it reads. This only saves time.
+    pub fn expected_types(&self) -> Vec<&str> {
+        self.expected_types.iter().map(String::as_str).collect()
+    }
+
+    pub fn may_hold_secrets(&self, options: &TableOptions) -> bool {
+        let mut types = self.expected_types.iter().chain(&options.breakdown.types);
+        types.any(|name| secrets::is_watched(name))
+    }
+
+    /// Its rows for one recording.
+    pub(crate) fn own_sheet(&self, query: Query, options: &TableOptions) -> Result<Arc<Sheet>> {
+        self.cached(query, options, false, || {
+            let mut sheet = self.run(query, options)?;
+            sheet.table.retain_columns(|column| column.kind != ColumnKind::Squares);
+            Ok(sheet)
+        })
+    }
+
+    pub(crate) fn run(&self, query: Query, options: &TableOptions) -> Result<Sheet> {
+        let query = Query { reveals_secrets: options.reveals_secrets, ..query };
+        let mut sheet = match &self.run {
+            TableBody::Code(run) => run(query, options)?,
+            TableBody::Recipe(recipe) => recipe.sheet(query, options.printed_rows)?,
+        };
+        if options.reveals_secrets && self.may_hold_secrets(options) {
+            // A row's filters can be saved and reported, so they must not hold a secret.
+            sheet.links.iter_mut().for_each(|link| link.event_set = None);
+        }
+        if let Some(note) = self.note.filter(|_| options.parents.is_empty()) {
+            sheet.table.notes.extend(note(query)?);
+        }
+        // Notes are read as one paragraph, and an option has no full stop to end it.
+        if let [_, others @ ..] = &mut sheet.table.notes[..] {
+            others.sort_by_key(|note| !note.ends_with(['.', ')']));
+        }
+        Ok(if self.is_form && !options.keeps_forms_raw {
+            super::form::turned(query, sheet)
+        } else {
+            sheet
+        })
+    }
+
+    pub(crate) fn cached(
+        &self,
+        query: Query,
+        options: &TableOptions,
+        has_squares: bool,
+        compute: impl FnOnce() -> Result<Sheet>,
+    ) -> Result<Arc<Sheet>> {
+        let TableOptions {
+            source, keeps_hidden_frames, granularity, parents, path, baseline, ..
+        } = options;
+        let TableOptions { breakdown, reveals_secrets, keeps_forms_raw, printed_rows, .. } =
+            options;
+        let key = (
+            query.is_for_others && self.may_hold_secrets(options),
+            (self.name, has_squares, baseline.as_ref().map(Baseline::key)),
+            (query.task.is_draft(), query.is_matched, query.selection.clone()),
+            (
+                parents.last().cloned(),
+                parents.len(),
+                source.clone(),
+                *granularity,
+                *keeps_hidden_frames,
+            ),
+            (path.clone(), breakdown.clone(), *reveals_secrets, *keeps_forms_raw, *printed_rows),
+        );
+        query.recording.recent.get_or_compute(key, compute)
+    }
+}
+
+pub(crate) fn code(names: TableNames, run: fn(Query, &TableOptions) -> Result<Sheet>) -> TableDef {
+    TableDef::new(names, TableBody::Code(run))
+}
+
+pub(crate) fn table(names: TableNames, recipe: Recipe<'static>) -> TableDef {
+    let types = recipe.types().to_vec();
+    TableDef::new(names, TableBody::Recipe(recipe.into())).expecting(types)
+}
+
+/// The recipe has no keys.
+pub(crate) fn form(names: TableNames, recipe: Recipe<'static>) -> TableDef {
+    TableDef { is_form: true, ..table(names, recipe) }
+}

@@ -1,0 +1,81 @@
+//! What a table can be asked for besides a selection.
+
+use serde::{Deserialize, Serialize};
+
+use super::baseline::Baseline;
+use super::sheet::EventSet;
+use crate::Result;
+use crate::jvm::Source;
+use crate::query::{Cell, Column, FramePattern, Query};
+use crate::store::Frame;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct TableOptions {
+    /// `None` for [`Source::default_for`].
+    pub source: Option<Source>,
+    pub keeps_hidden_frames: bool,
+    pub granularity: Granularity,
+    /// The row whose children are wanted, if any.
+    pub parents: Vec<EventSet>,
+    /// The names of it and the rows above it, in a view whose rows no filter can tell apart.
+    pub path: Vec<Cell>,
+    pub baseline: Option<Baseline>,
+    /// What the table `events-by-field` shows.
+    pub breakdown: EventGrouping,
+    pub reveals_secrets: bool,
+    /// For scripts: a form stays one row of raw values, and is not turned into names and texts.
+    pub keeps_forms_raw: bool,
+    /// Only this many rows will be read, and no row's event set. The others may be in any order.
+    pub printed_rows: Option<usize>,
+}
+
+impl TableOptions {
+    /// The source of a table of one recording.
+    pub(crate) fn own_source(&self, query: Query) -> Result<Source> {
+        self.source.clone().map_or_else(|| Source::default_for(query), Ok)
+    }
+}
+
+/// What a row of `hot-methods` stands for.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
+pub enum Granularity {
+    #[default]
+    Method,
+    Line,
+    Class,
+    Package,
+}
+
+impl Granularity {
+    pub(crate) fn columns(self) -> Vec<Column> {
+        match self {
+            Self::Method => vec![Column::key("method", "Method")],
+            Self::Line => vec![Column::key("method", "Method"), Column::key("line", "Line")],
+            Self::Class => vec![Column::key("class", "Class")],
+            Self::Package => vec![Column::key("package", "Package")],
+        }
+    }
+
+    pub(crate) fn pattern(self, frame: Frame, query: Query) -> FramePattern {
+        let method = query.name_of(query.recording.symbols.method(frame.method));
+        match self {
+            Self::Method => FramePattern::Overload(method),
+            Self::Line => FramePattern::Line(method, frame.line),
+            Self::Class => FramePattern::Class(method.class().to_owned()),
+            Self::Package => FramePattern::Package(method.package().to_owned()),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct EventGrouping {
+    /// Full names. With several, the type is a key too.
+    pub types: Vec<String>,
+    /// Fields to group by; a stack stands for its site. With none, there is one row.
+    pub by: Vec<String>,
+    /// The quantity to add up and take percentiles of. `None` for the duration, if there is one.
+    pub measure: Option<String>,
+}

@@ -1,0 +1,9 @@
+//! What threads do and wait for.
+
+pub(crate) mod budget;
+pub mod dumps;
+pub(crate) mod latencies;
+pub mod pools;
+mod starts;
+pub(crate) mod tables;
+pub(crate) mod tracks;

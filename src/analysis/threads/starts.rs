@@ -1,0 +1,43 @@
+//! The threads that started, and how long they lived.
+
+use foldhash::HashMap;
+use itertools::izip;
+
+use crate::Result;
+use crate::analysis::table::Sheet;
+use crate::analysis::table::log::{linked_log, log, text, time};
+use crate::jvm::event;
+use crate::model::Unit;
+use crate::query::{By, Cell, Column, Input, Query};
+use crate::store::{FieldKind, START, ThreadId};
+
+pub(crate) fn thread_starts(query: Query) -> Result<Sheet> {
+    let times = |event_type| -> Result<Vec<_>> {
+        let ty = query.recording.event_type(event_type);
+        let field = if ty.has("thread", FieldKind::Thread) { "thread" } else { "" };
+        let scan = query.unfiltered().scan(&Input::new(event_type), &[START, field])?;
+        let times = scan.collect(|rows, row| {
+            let thread = ThreadId::from_cell(rows.column(field).get(row))?;
+            Some((query.recording.symbols.thread(thread).key, rows.column(START).get(row)))
+        });
+        Ok(times.into_iter().flatten().collect())
+    };
+    let ends: HashMap<_, _> = times(event::THREAD_END)?.into_iter().collect();
+    let lifetimes = times(event::THREAD_START)?.into_iter().filter_map(|(thread, start)| {
+        Some(((thread.jvm, start), ends.get(&thread)?.saturating_sub(start)))
+    });
+    let lifetimes: HashMap<_, _> = lifetimes.collect();
+    let columns = vec![
+        (time("lifetime_ns", "Lived").with_bar(), By::Type(|_| Cell::Null)),
+        (Column::key("thread", "Thread"), "thread".into()),
+        (text("parent", "Started by"), "parentThread".into()),
+        (text("method", "Site"), By::Site),
+    ];
+    let (mut table, jvms) = log(query, event::THREAD_START, columns)?;
+    table.columns[1].unit = Unit::Nanoseconds;
+    for (row, jvm) in izip!(&mut table.rows, jvms) {
+        row[1] = row[0].as_integer().and_then(|start| lifetimes.get(&(jvm, start)).copied()).into();
+    }
+    table.notes.push("A thread without a lifetime outlived the recording.".to_owned());
+    linked_log(query, event::THREAD_START, table)
+}

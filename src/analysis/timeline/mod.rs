@@ -1,0 +1,11 @@
+//! What happened when, thinned to fit the screen.
+
+mod density;
+pub mod gc_chart;
+pub mod lanes;
+pub(crate) mod plotted;
+pub mod series;
+mod vitals;
+
+pub use self::density::{Density, density};
+pub use self::vitals::{Vitals, vitals};

@@ -1,0 +1,70 @@
+//! A recording that the window has open.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use crate::analysis::runtime::summary;
+use crate::jvm::Source;
+use crate::query::{Query, Selection, WAIT_TYPES};
+use crate::session::investigation;
+use crate::store::{Access, Recording};
+use crate::{Result, Task};
+
+/// A file's size and time, which tell it from what later takes its place.
+pub type FileVersion = Option<(u64, SystemTime)>;
+
+pub fn version_of(path: &Path) -> FileVersion {
+    path.metadata().ok().and_then(|file| Some((file.len(), file.modified().ok()?)))
+}
+
+/// A recording, and what is worked out about it once.
+pub struct OpenRecording {
+    pub recording: Arc<Recording>,
+    pub path: PathBuf,
+    pub version: FileVersion,
+    pub headline: String,
+    /// The named sources that have events, in order of preference.
+    pub sources: Vec<Source>,
+    pub first_source: Source,
+}
+
+impl PartialEq for OpenRecording {
+    fn eq(&self, other: &Self) -> bool {
+        self.recording == other.recording
+    }
+}
+
+impl OpenRecording {
+    /// For naming the files that are made from it.
+    pub fn stem(&self) -> String {
+        investigation::stem(&self.path)
+    }
+
+    pub(super) fn read(path: &Path, task: &Task) -> Result<Self> {
+        let version = version_of(path);
+        Self::new(
+            Recording::open_expecting(&[path], Access::Lasting, &WAIT_TYPES, task)?,
+            (path, version),
+            task,
+        )
+    }
+
+    /// What is at its path now.
+    pub fn reopen(&self, task: &Task) -> Result<Self> {
+        let version = version_of(&self.path);
+        Self::new(self.recording.reopen(task)?, (&self.path, version), task)
+    }
+
+    fn new(
+        recording: Recording,
+        (path, version): (&Path, FileVersion),
+        task: &Task,
+    ) -> Result<Self> {
+        let everything = Selection::default();
+        let query = Query::new(&recording, &everything, task);
+        let (headline, sources) = (summary::headline(query)?, Source::recorded(query)?);
+        let (first_source, recording) = (Source::first_to_show(query)?, Arc::new(recording));
+        Ok(Self { recording, path: path.to_owned(), version, headline, sources, first_source })
+    }
+}

@@ -1,0 +1,82 @@
+//! The panes' tabs.
+
+use egui::{Align2, Frame, Margin, Panel, Role, Sense, Ui, WidgetInfo, vec2};
+
+use crate::analysis::EventSet;
+use crate::analysis::flame::{Step, StepKind};
+use crate::app::action::Action;
+use crate::app::pane::Pane;
+use crate::app::scene::Scene;
+use crate::app::view::ViewState;
+use crate::app::{theme, widgets};
+use crate::jvm::{Source, event};
+use crate::query::{Filter, FramePattern};
+
+/// Turns to the pane that shows a event set best.
+pub fn reveal(view: &mut ViewState, event_set: &EventSet) {
+    match &event_set.source {
+        Source::Lock => view.show_table(Pane::Locks, "locks"),
+        Source::Waits { activity: Some(_), .. } => {
+            view.show_table(Pane::Latencies, "latencies-by-site")
+        }
+        Source::Waits { .. } => view.show_table(Pane::Latencies, "latencies-by-kind"),
+        Source::Timed(name) if name == event::METHOD_TRACE => {
+            view.show_table(Pane::Methods, "method-calls")
+        }
+        Source::Timed(_) if event_set.is_worth_explaining() => {
+            view.selection = view.selection.narrowed(event_set.during(false).as_slice());
+            view.show_table(Pane::Latencies, "time-budget");
+        }
+        Source::Timed(_) => view.pane = Pane::Gc,
+        source => {
+            let focus = event_set.filters.iter().find_map(|filter| match filter {
+                Filter::Frame { pattern: FramePattern::Overload(it), .. } => {
+                    Some(Step { kind: StepKind::Focus, method: it.clone() })
+                }
+                _ => None,
+            });
+            view.show_flame_graph(source.clone(), Vec::from_iter(focus));
+        }
+    }
+}
+
+pub fn show_tabs(ui: &mut Ui, scene: &mut Scene) {
+    let palette = theme::palette(ui);
+    let frame =
+        Frame::new().fill(palette.canvas).inner_margin(Margin::symmetric(theme::MARGIN - 10, 0));
+    Panel::top("tabs").frame(frame).show(ui, |ui| {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            for pane in Pane::ALL.into_iter().filter(|pane| scene.view.offers(*pane)) {
+                let (is_current, action) = (pane == scene.view.pane, Action::Show(pane));
+                let width =
+                    widgets::one_line(ui, pane.title(), theme::bold(13.0), f32::INFINITY).size().x;
+                let (rect, response) =
+                    ui.allocate_exact_size(vec2(width + 20.0, 31.0), Sense::click());
+                response.widget_info(|| {
+                    WidgetInfo::selected(
+                        Role::Tab,
+                        true,
+                        is_current,
+                        format!("{} pane", pane.title()),
+                    )
+                });
+                let colour = if is_current || response.hovered() || response.has_focus() {
+                    palette.text
+                } else {
+                    palette.weak
+                };
+                let font = if is_current { theme::bold(13.0) } else { theme::body() };
+                ui.painter().text(rect.center(), Align2::CENTER_CENTER, pane.title(), font, colour);
+                if is_current {
+                    ui.painter().hline(
+                        rect.x_range().shrink(8.0),
+                        rect.bottom() - 1.0,
+                        (2.0, palette.accent),
+                    );
+                }
+                action.send_if_clicked(response.on_hover_text(action.hint(ui)), scene.commands);
+            }
+        });
+    });
+}

@@ -1,0 +1,11 @@
+//! The nouns that every layer shares.
+
+pub(crate) mod error;
+mod intervals;
+pub(crate) mod task;
+mod time_range;
+pub mod units;
+
+pub use self::intervals::IntervalSet;
+pub use self::time_range::TimeRange;
+pub use self::units::{NULL, Unit};

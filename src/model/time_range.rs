@@ -1,0 +1,67 @@
+//! A stretch of a recording's time.
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{Error, Result};
+
+/// Nanoseconds since the recording's start. It holds `start` but not `end`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TimeRange {
+    #[serde(rename = "from_ns", skip_serializing_if = "is_unbounded")]
+    pub start: i64,
+    #[serde(rename = "to_ns", skip_serializing_if = "is_unbounded")]
+    pub end: i64,
+}
+
+fn is_unbounded(time: &i64) -> bool {
+    matches!(*time, i64::MIN | i64::MAX)
+}
+
+impl Default for TimeRange {
+    fn default() -> Self {
+        Self::ALL
+    }
+}
+
+impl TimeRange {
+    pub const ALL: Self = Self { start: i64::MIN, end: i64::MAX };
+
+    /// That of an event, whose duration may be null.
+    #[inline]
+    pub fn of(start: i64, duration: i64) -> Self {
+        Self { start, end: start.saturating_add(duration.max(0)) }
+    }
+
+    pub fn checked(self) -> Result<Self> {
+        if self.is_empty() {
+            return Err(Error::Invalid("The range must end after it starts.".to_owned()));
+        }
+        Ok(self)
+    }
+
+    #[inline]
+    pub fn contains(self, time: i64) -> bool {
+        (self.start <= time) & (time < self.end)
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.end <= self.start
+    }
+
+    #[inline]
+    pub fn length(self) -> i64 {
+        self.end.saturating_sub(self.start).max(0)
+    }
+
+    #[inline]
+    pub fn intersection(self, other: Self) -> Self {
+        Self { start: self.start.max(other.start), end: self.end.min(other.end) }
+    }
+
+    /// The shortest range that holds both.
+    pub fn hull(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+}

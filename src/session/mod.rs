@@ -1,0 +1,3 @@
+//! What a user has open, and saves.
+
+pub mod investigation;
