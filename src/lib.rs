@@ -1,7 +1,6 @@
 //! Debrief, a viewer for Java Flight Recorder files.
 //!
-//! The layers are `format`, `store`, `query`, `analysis`, `export`, `record` and `investigation`,
-//! and then `cli` and `app`. Each uses only those before it. See `docs/architecture.md`.
+//! Each module is a layer that uses only those below it. See `docs/architecture.md`.
 
 pub mod analysis;
 #[cfg(feature = "gui")]

@@ -7,7 +7,6 @@ use super::table::recipe::Recipe;
 use super::table::{Sheet, TableDef};
 use crate::Result;
 use crate::jvm::sources::throwables;
-use crate::jvm::sources::throwables::Coverage;
 use crate::jvm::{Source, event};
 use crate::model::units;
 use crate::query::Aggregate::Growth;
@@ -59,16 +58,11 @@ pub static EXCEPTION_COUNT: LazyLock<TableDef> = LazyLock::new(|| {
 
 /// Adds the JVM's own count, which no throttle limits.
 fn note_total(query: Query, sheet: &mut Sheet) -> Result<()> {
-    let (total, coverage) = (throwables::counted(query)?, Coverage::of(query)?);
-    let has_gaps = coverage.created > coverage.recorded + coverage.recorded / 10;
-    if has_gaps
-        && !coverage.errors.is_empty()
+    let total = throwables::counted(query)?;
+    if throwables::overstates_errors(query)?
         && let Some(share) = sheet.table.column("share")
     {
         sheet.table.rows.iter_mut().for_each(|row| row[share] = Cell::Null);
-        let why =
-            "Every Error was recorded but not every other exception, so shares are not known.";
-        sheet.table.notes.push(why.to_owned());
     }
     sheet.table.notes.extend(total.filter(|&total| total > 0).map(|total| {
         format!(

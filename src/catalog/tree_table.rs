@@ -33,7 +33,7 @@ pub struct Arrangement {
 }
 
 pub struct TreeTable {
-    /// The top level, with the headings and notes.
+    /// The top level, with the columns and notes.
     pub sheet: Arc<Sheet>,
     pub rows: Vec<TreeRow>,
     /// The largest figure in each column, which a full bar stands for.
@@ -191,7 +191,7 @@ impl TreeTable {
             if row.is_expanded {
                 query.task.check()?;
                 // A event set holds all that leads to it, and each further one would be copied at every level.
-                options.parents = Vec::from_iter(row.link().event_set.clone());
+                options.parent = row.link().event_set.clone();
                 options.source = Some(options.source(query)?);
                 options.path.extend(row.cells().first().filter(|_| view.descends_by_name).cloned());
                 levels.push(arrange(&view.sheet(query, &options)?, arrangement, Some(&row)));

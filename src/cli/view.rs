@@ -8,6 +8,7 @@ use super::arguments::{EventOptions, OutputOptions, StackOptions, TableFormat};
 use super::inputs;
 use super::inputs::Inputs;
 use super::outcome::{Outcome, say};
+use crate::analysis::events;
 use crate::analysis::events::{EventQuery, EventTable};
 use crate::analysis::table::{EventGrouping, TableDef, TableOptions};
 use crate::catalog::{TABLES, tree_table};
@@ -50,14 +51,7 @@ pub fn run(
         }
         let (by, measure) = (events.group_by.clone(), events.measure.clone());
         options.breakdown = EventGrouping { types: vec![event_type.clone()], by, measure };
-        print_view(
-            query,
-            &event_type,
-            &crate::analysis::events::tables::EVENTS_BY_FIELD,
-            &options,
-            output,
-            out,
-        )
+        print_view(query, &event_type, &events::EVENTS_BY_FIELD, &options, output, out)
     })
 }
 
@@ -107,7 +101,7 @@ fn cut_short(rows: usize, limit: usize) -> Option<String> {
     (rows > limit).then(|| format!("The first {limit} of {all} rows; --limit shows more."))
 }
 
-/// `table` has the headings and notes that go with the rows.
+/// `table` has the columns and notes that go with the rows.
 fn write(
     query: Query,
     (name, options): (&str, &TableOptions),

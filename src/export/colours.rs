@@ -85,7 +85,8 @@ impl Tone {
             Activity::Holding => "orange",
             Activity::Sleep => "grey",
             Activity::Pinned => "lit",
-            Activity::Stall | Activity::Gc => "pause",
+            Activity::Stall => "accent",
+            Activity::Gc => "pause",
             Activity::Safepoint | Activity::Idle | Activity::Unaccounted => "weak",
         };
         Self::new(activity as u8, colour, activity.doing())

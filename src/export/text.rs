@@ -54,7 +54,8 @@ pub fn markdown_text(text: &str) -> String {
         let core = word.trim_end_matches(['.', ',', ':', ';']);
         if is_plain(word) { word.to_owned() } else { markdown_code(core) + &word[core.len()..] }
     };
-    text.split(' ').map(spell).collect::<Vec<_>>().join(" ")
+    // Neighbours share a span, so that what they spell can be copied from a terminal.
+    text.split(' ').map(spell).collect::<Vec<_>>().join(" ").replace("` `", " ")
 }
 
 /// Writes JSON and a line break.
@@ -97,6 +98,7 @@ mod tests {
         assert_eq!(printable("a\x1b[2J\n李"), "a\\u{1b}[2J\\n李");
         assert_eq!(["=1+1", " @x", "a=b"].map(csv_text), ["'=1+1", "' @x", "a=b"]);
         assert_eq!(markdown_code("a|`b`"), r"`a\|'b'`");
+        assert_eq!(markdown_text("Use <a b=1> now"), "Use `<a b=1>` now");
         assert_eq!(markdown_text("To <b>@x</b>, (4.5%)."), "To `<b>@x</b>`, (4.5%).");
         let mut json = Vec::new();
         json_line(&mut json, &"\u{9b}\x1bë").unwrap();

@@ -19,6 +19,7 @@ pub(crate) fn input(event_type: &str) -> Input {
     let recorded = Input::new(event_type);
     match event_type {
         event::CPU_LOAD | event::THREAD_CONTEXT_SWITCH_RATE => recorded.only(&LATER_READINGS),
+        event::THREAD_CPU_LOAD => recorded.only(&super::thread_loads::RECORDED),
         event::JAVA_MONITOR_ENTER | event::PROFILER_NATIVE_LOCK => {
             recorded.corrected(&SAMPLED_LOCKS)
         }

@@ -17,17 +17,22 @@ const LEAST_BUSY_NS: f64 = 0.5e9;
 
 /// That of the selected JVMs, if they agree.
 pub(crate) fn available(query: Query) -> Result<Option<i64>> {
-    let counts: Vec<_> = query.jvms().map(|jvm| of_jvm(query, jvm)).try_collect()?;
+    // An option can claim more than there are.
+    let usable = |jvm| -> Result<_> {
+        let [container, machine] = stated_counts(query.unfiltered(), jvm)?;
+        Ok([of_jvm(query, jvm)?, container, machine].into_iter().flatten().min())
+    };
+    let counts: Vec<_> = query.jvms().map(usable).try_collect()?;
     Ok(counts.into_iter().flatten().all_equal_value().ok())
 }
 
+/// The number that the JVM goes by.
 pub(crate) fn of_jvm(query: Query, jvm: JvmId) -> Result<Option<i64>> {
     let query = query.unfiltered();
     let count = || {
         let flags = Flags::of(query, jvm)?;
         let option = flags.get("ActiveProcessorCount").map(|it| it.value).filter(|&it| it > 0);
-        let container = stated(query, jvm, event::CONTAINER_CONFIGURATION, "effectiveCpuCount")?;
-        let machine = stated(query, jvm, event::CPU_INFORMATION, "hwThreads")?;
+        let [container, machine] = stated_counts(query, jvm)?;
         Ok([match (option.or(container), machine) {
             (None, Some(machine)) => Some(match by_ergonomics(query, jvm, &flags, machine)? {
                 Some(count) => count,
@@ -37,6 +42,14 @@ pub(crate) fn of_jvm(query: Query, jvm: JvmId) -> Result<Option<i64>> {
         }])
     };
     Ok(query.recording.cache.get_or_compute(("processors", jvm), count)?[0])
+}
+
+/// The container's and the machine's.
+fn stated_counts(query: Query, jvm: JvmId) -> Result<[Option<i64>; 2]> {
+    Ok([
+        stated(query, jvm, event::CONTAINER_CONFIGURATION, "effectiveCpuCount")?,
+        stated(query, jvm, event::CPU_INFORMATION, "hwThreads")?,
+    ])
 }
 
 fn stated(query: Query, jvm: JvmId, event_type: &str, field: &str) -> Result<Option<i64>> {

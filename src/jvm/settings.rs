@@ -14,16 +14,16 @@ use crate::store::{FieldKind, Footprint, TextId};
 
 /// The values of each setting, by event type and name. A setting can change during a recording.
 #[derive(Default)]
-pub struct Settings(BTreeMap<TypeAndSetting, Vec<Arc<str>>>);
-
-/// The value of `enabled` for a type whose events are gone.
-const REMOVED: &str = "removed";
+pub struct Settings {
+    values: BTreeMap<TypeAndSetting, Vec<Arc<str>>>,
+    removed_types: Vec<&'static str>,
+}
 
 type TypeAndSetting = (Arc<str>, Arc<str>);
 
 impl Footprint for Settings {
     fn bytes(&self) -> usize {
-        self.0.len() * 100
+        self.values.len() * 100
     }
 }
 
@@ -40,29 +40,32 @@ impl Settings {
                 .unique_by(|it| (it.event_type, it.name, it.value))
             {
                 settings
-                    .0
+                    .values
                     .entry((it.event_type.clone(), it.name.clone()))
                     .or_default()
                     .push(it.value.clone());
             }
-            for name in removed_types(query, &settings) {
-                settings.0.insert((name.into(), "enabled".into()), vec![REMOVED.into()]);
-            }
+            settings.removed_types = removed_types(query, &settings)?;
             Ok(settings)
         })
     }
 
+    /// Whether the recording would hold its events, if there were any.
+    pub fn is_on(&self, event_type: &str) -> bool {
+        self.has(event_type, "enabled", "true") && !self.was_removed(event_type)
+    }
+
     /// Whether its events were written, and a tool such as `jfr scrub` has taken them out.
     pub fn was_removed(&self, event_type: &str) -> bool {
-        self.has(event_type, "enabled", REMOVED)
+        self.removed_types.contains(&event_type)
     }
 
     pub fn values(&self, event_type: &str, name: &str) -> &[Arc<str>] {
-        self.0.get(&(event_type.into(), name.into())).map_or(&[], Vec::as_slice)
+        self.values.get(&(event_type.into(), name.into())).map_or(&[], Vec::as_slice)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&TypeAndSetting, &Vec<Arc<str>>)> {
-        self.0.iter()
+        self.values.iter()
     }
 
     pub fn has(&self, event_type: &str, name: &str, value: &str) -> bool {
@@ -71,13 +74,17 @@ impl Settings {
 }
 
 /// Having no collections is good news, unless other events show that some are missing.
-fn removed_types(query: Query, settings: &Settings) -> Vec<&'static str> {
+fn removed_types(query: Query, settings: &Settings) -> Result<Vec<&'static str>> {
     const OF_EVERY_COLLECTION: [&str; 3] =
         [event::GARBAGE_COLLECTION, event::GC_PHASE_PAUSE, event::GC_HEAP_SUMMARY];
-    const OF_SOME: [&str; 1] = [event::Z_ALLOCATION_STALL];
     let recording = query.recording;
-    let is_missing =
-        |name: &&str| settings.has(name, "enabled", "true") && recording.count(name) == 0;
+    let has_threshold = |name: &str| {
+        let thresholds = settings.values(name, "threshold").iter();
+        thresholds.filter_map(|it| units::parse_duration(it)).any(|time| time > 0)
+    };
+    let is_missing = |name: &&str| {
+        settings.has(name, "enabled", "true") && recording.count(name) == 0 && !has_threshold(name)
+    };
     // One may have been under way as the recording began or ended.
     let has_collected = recording.event_types().any(|ty| {
         ty.count > 2
@@ -91,7 +98,15 @@ fn removed_types(query: Query, settings: &Settings) -> Vec<&'static str> {
     let lacks_category =
         [event::GC_CONFIGURATION, event::GC_HEAP_CONFIGURATION].iter().all(is_missing);
     let suspects = OF_EVERY_COLLECTION.into_iter().filter(|_| has_collected || lacks_category);
-    suspects.chain(OF_SOME.into_iter().filter(|_| lacks_category)).filter(is_missing).collect()
+    let stalls = Some(event::Z_ALLOCATION_STALL).filter(is_missing);
+    let has_stalled = stalls.is_some()
+        && texts(query.unfiltered(), event::GARBAGE_COLLECTION, "cause")?
+            .iter()
+            .any(|it| &**it == "Allocation Stall");
+    Ok(suspects
+        .filter(is_missing)
+        .chain(stalls.filter(|_| lacks_category || has_stalled))
+        .collect())
 }
 
 pub(crate) struct Setting<'a> {

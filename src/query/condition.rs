@@ -30,11 +30,34 @@ pub const WAIT_TYPES: [&str; 10] = [
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "StoredCondition")]
 pub struct Condition {
     pub subject: FieldRef,
     pub operator: Operator,
     /// As a user would type it, with any unit.
     pub value: String,
+}
+
+#[derive(Deserialize)]
+struct StoredCondition {
+    subject: FieldRef,
+    operator: Operator,
+    value: String,
+}
+
+/// A release may know more kinds of generated classes than the one that stored the condition.
+impl From<StoredCondition> for Condition {
+    fn from(StoredCondition { subject, operator, value }: StoredCondition) -> Self {
+        let is_class = match &subject {
+            FieldRef::Field { event_type, field } => {
+                event_type.starts_with("jdk.") && field.ends_with("Class")
+            }
+            FieldRef::Dimension(it) => matches!(it, Dimension::Class | Dimension::Lock),
+        };
+        let is_name = is_class && operator != Operator::Matches;
+        let value = if is_name { crate::store::stable_class_name(&value) } else { value };
+        Self { subject, operator, value }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

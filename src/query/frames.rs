@@ -6,19 +6,19 @@ use std::sync::Arc;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{CallPath, Frame, Method, Stack, Symbols, simple_name, site_of};
+use crate::store::{CallPath, Frame, Method, Stack, Symbols, simple_name, site_of, stored_names};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FramePattern {
     /// `package.Class.name`, with all its overloads.
-    Method(String),
+    Method(#[serde(deserialize_with = "stored_names::method")] String),
     /// Searched for anywhere in that name.
     Regex(String),
     Overload(Arc<Method>),
     Line(Arc<Method>, Option<u32>),
-    Class(String),
-    Package(String),
+    Class(#[serde(deserialize_with = "stored_names::class")] String),
+    Package(#[serde(deserialize_with = "stored_names::class")] String),
     /// The method is the stack's [site](site_of).
     Site(Arc<Method>),
     /// The method is the stack's top frame.

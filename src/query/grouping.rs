@@ -27,7 +27,7 @@ const MAX_KEYS: usize = 5;
 type ByKey = HashMap<Vec<Cell>, Vec<Accumulator>>;
 
 /// A table's definition. Rows come heaviest first by the first aggregate. If that is an amount, a
-/// [matched](Query::is_matched) query gets its [squares](Nature::Squares) as a last column.
+/// [matched](Query::is_matched) query gets its [squares](ColumnKind::Squares) as a last column.
 #[derive(Clone)]
 pub struct Grouping<'a> {
     inputs: Vec<(Input, Weighing)>,

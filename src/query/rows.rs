@@ -80,7 +80,7 @@ impl<'a> Rows<'a> {
             let [durations, estimates] = [DURATION, ESTIMATE].map(|it| self.column(it).values());
             for (time, duration, estimate) in izip!(&mut times, durations, estimates) {
                 *time = (i128::from(*time) * i128::from(estimate) / i128::from(duration.max(1)))
-                    .min(i64::MAX.into()) as i64;
+                    .min(self.scan.range.length().into()) as i64;
             }
         }
         times

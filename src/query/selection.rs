@@ -40,6 +40,7 @@ pub enum Filter {
     Waits(WaitClass),
     /// Overrules what is decided about the waits at a site, which is `package.Class.name`.
     Idle {
+        #[serde(deserialize_with = "crate::store::stored_names::method")]
         site: String,
         is_idle: bool,
     },

@@ -191,9 +191,10 @@ impl Recording {
             traced_method(ty).and_then(|method| position(STACK).zip(position(&method.name)));
         let threads =
             fields.iter().positions(|field| field.kind == FieldKind::Thread).collect_vec();
-        let has_profiled_threads = !threads.is_empty() && self.is_from_profiler(blocks[0].chunk);
+        let may_have_predecessors =
+            !threads.is_empty() && self.count(END) > 0 && self.is_from_profiler(blocks[0].chunk);
         let predecessors =
-            has_profiled_threads.then(|| self.predecessors(loaded, &symbols)).transpose()?;
+            may_have_predecessors.then(|| self.predecessors(loaded, &symbols)).transpose()?;
         let rows = blocks.iter().map(|block| block.rows.clone());
         let decoded = loaded.columns(&ty.name, rows, fields, self.start_ns, &symbols);
         let narrowed = decoded.zip(blocks).map(|(columns, block)| {

@@ -56,6 +56,14 @@ pub fn stable_method_name(name: &str) -> Cow<'_, str> {
     }
 }
 
+/// The same for `package.Class.name`.
+pub(super) fn stable_method_path(path: &str) -> String {
+    match path.rsplit_once('.') {
+        Some((class, name)) => format!("{}.{}", stable_classes(class), stable_method_name(name)),
+        None => path.to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,11 +4,12 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::class_names::{is_jdk_class, next_type, simple_name};
-use super::generated::{stable_class_name, stable_classes, stable_method_name};
+use super::generated::{stable_class_name, stable_classes, stable_method_name, stable_method_path};
 use crate::input::jfr::RecordedMethod;
 
 /// A method by its name and parameters. Return types are left out, so a bridge method is its target.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "StoredMethod")]
 pub struct Method {
     /// `package.Class.name`, or the bare symbol of C, C++ or kernel code.
     pub name: String,
@@ -17,6 +18,27 @@ pub struct Method {
     parameters: Option<String>,
     class_length: usize,
     pub is_jdk: bool,
+}
+
+#[derive(Deserialize)]
+struct StoredMethod {
+    name: String,
+    parameters: Option<String>,
+    class_length: usize,
+    is_jdk: bool,
+}
+
+/// A release may know more kinds of generated names than the one that stored the method.
+impl From<StoredMethod> for Method {
+    fn from(StoredMethod { name, parameters, class_length, is_jdk }: StoredMethod) -> Self {
+        let Some(parameters) = parameters else {
+            return Self { name, parameters, class_length, is_jdk };
+        };
+        let name = stable_method_path(&name);
+        let class_length = name.rfind('.').unwrap_or(0);
+        let parameters = Some(stable_classes(&parameters).into_owned());
+        Self { name, parameters, class_length, is_jdk }
+    }
 }
 
 impl Method {

@@ -15,6 +15,7 @@ mod method;
 mod origin;
 mod recording;
 mod sites;
+pub(crate) mod stored_names;
 mod successions;
 mod symbols;
 mod thread;

@@ -3,7 +3,9 @@
 
 use std::path::Path;
 
-use debrief::analysis::diagnosis::{Findings, Limit, Severity, diagnosis, findings};
+use debrief::analysis::diagnosis::{
+    Findings, Limit, Severity, TOP_LISTS, TopList, diagnosis, findings,
+};
 use debrief::analysis::runtime::summary::headline;
 use serde_json::Value;
 
@@ -38,6 +40,13 @@ fn findings_in(path: impl AsRef<Path>) -> Findings {
 
 fn findings_of(bytes: Vec<u8>) -> Findings {
     findings_in(Folder::new().write("made.jfr", bytes))
+}
+
+fn top_list(title: &str, bytes: Vec<u8>) -> TopList {
+    let folder = Folder::new();
+    let recording = open(folder.write("made.jfr", bytes));
+    let mut lists = TOP_LISTS.iter().map(|list| list(everything(&recording)).unwrap());
+    lists.find(|list| list.title == title).unwrap()
 }
 
 fn said(findings: &Findings, rule: &str) -> String {
@@ -95,6 +104,8 @@ fn a_sampled_wait_stands_for_its_interval() {
     let budget = view(&format!("time-budget {file}"));
     assert_near(&row(&budget, "activity", "lock")["total_ns"], 3.475e9, 0.02);
     assert_has(&notes(&view(&format!("contention-by-site {file}"))), "stands for 10.0 ms");
+    let moment = view(&format!("contention-by-thread {file} --from 1s --to 1.005s"));
+    assert!(rows(&moment).iter().all(|it| it["total_ns"].as_i64() <= Some(5_000_000)), "{moment}");
     assert_eq!(verdict("async-profiler-lock").0, Limit::Locks);
 }
 
@@ -122,6 +133,72 @@ fn running_time_is_as_the_jvm_measured_it() {
 }
 
 #[test]
+fn cpu_time_within_a_read_counts_once() {
+    let recording = open(fault("random-reads"));
+    let busy = diagnosis(everything(&recording)).unwrap().breakdown;
+    let threads = busy.iter().map(|it| it.1).sum::<i64>() as f64 / recording.duration_ns as f64;
+    assert!((0.8..1.1).contains(&threads), "{busy:?}");
+}
+
+#[test]
+fn a_threads_first_load_is_believed_only_if_it_is_younger_than_the_recording() {
+    let older = recording_of("ThreadCPULoad x3 eventThread=worker user=0.5 system=0.0");
+    assert_eq!(total(&view_of("thread-cpu-load", older), "readings"), 2);
+    let younger = view("thread-cpu-load faults/compress.jfr.gz --thread worker*");
+    let recorded = view("jdk.ThreadCPULoad faults/compress.jfr.gz --thread worker*");
+    assert_eq!(total(&younger, "readings"), rows(&recorded).len() as i64);
+}
+
+#[test]
+fn first_loads_give_the_running_time_if_the_process_bears_them_out() {
+    let running = |process: &str| {
+        let script = format!(
+            "CPUInformation hwThreads=2
+            CPULoad x20 jvmUser={process} jvmSystem=0.0
+            ThreadCPULoad @99.9s eventThread=worker user=0.4 system=0.0
+            ExecutionSample x100 sampledThread=worker stackTrace=App.run
+            ExecutionSample @10ms x100 sampledThread=worker stackTrace=App.run"
+        );
+        total(&view_of("hot-methods --source elapsed", recording_of(&script)), "self")
+    };
+    assert_near(&running("0.42").into(), 80e9, 0.01);
+    assert!(running("0.05") < 10 * SECOND);
+}
+
+#[test]
+fn an_error_is_known_by_its_event_and_not_by_its_name() {
+    assert_has(&said(&findings_in(fault("exceptions")), "errors"), "Faults$BadState is thrown");
+    for range in ["", " --from 0.5s --to 0.6s"] {
+        let methods =
+            view(&format!("hot-methods faults/exceptions.jfr.gz --source exceptions{range}"));
+        assert_has(&notes(&methods), "shares are not known");
+    }
+}
+
+#[test]
+fn a_secret_in_a_message_is_masked() {
+    let thrown = "JavaExceptionThrow thrownClass=Failure message=at~db?password=abc&ssl=1";
+    for name in ["exception-by-message", "jdk.JavaExceptionThrow"] {
+        let found = view_of(name, recording_of(thrown));
+        assert_eq!(rows(&found)[0]["message"], "at db?password=********&ssl=1");
+    }
+}
+
+#[test]
+fn sites_with_one_sample_keep_their_share_of_the_overview() {
+    let bytes = recording_of(
+        "ObjectAllocationSample eventThread=worker objectClass=[B weight=900MiB stackTrace=App.big
+        ObjectAllocationSample x5 eventThread=other objectClass=[B weight=20MiB stackTrace=App.small
+        ThreadStart thread=worker parentThread=main
+        ThreadStart thread=other parentThread=main",
+    );
+    let list = top_list("Allocation sites", bytes);
+    let shares: Vec<_> =
+        list.items.iter().map(|it| (&*it.name, (it.share * 100.0).round())).collect();
+    assert_eq!(shares, [("App.small", 10.0), ("Sites with too few samples", 90.0)]);
+}
+
+#[test]
 fn the_first_cpu_load_is_not_believed() {
     let load = view("cpu-load faults/crowd.jfr.gz");
     assert!(rows(&load)[0]["jvm_user_min"].as_f64().unwrap() > 0.9, "{load}");
@@ -144,6 +221,10 @@ fn cores_are_those_that_the_jvm_may_use() {
     assert_has(&cores(&format!("{g1} value=13 origin=Default")), "16 cores");
     assert_has(&cores(&format!("{g1} value=43 origin=Default")), "64 cores");
     assert_has(&cores(&format!("{g1} value=4 origin=Command~line")), "64 cores");
+    assert_has(
+        &cores("IntFlag name=ActiveProcessorCount value=128 origin=Command~line"),
+        "64 cores",
+    );
     let serial =
         "BooleanFlag name=UseSerialGC value=true origin=Ergonomic\nPhysicalMemory totalSize";
     assert_has(&cores(&format!("{serial}=8GiB")), "1 core ");
@@ -226,6 +307,17 @@ fn exhaustion_cannot_be_ruled_out_and_a_spare_error_is_none() {
         &created_in("app/Cache.<clinit>;java/nio/Bits.reserveMemory"),
         "OutOfMemoryError is thrown",
     );
+    // The JVM writes each of these three times.
+    let created = |creator: &str| {
+        let error = "thrownClass=java/lang/StackOverflowError";
+        let stack = format!("stackTrace={creator};java/lang/Error.<init>");
+        format!(
+            "JavaErrorThrow {error} {stack}\nJavaExceptionThrow {error} {stack}
+            JavaExceptionThrow {error} {stack};java/lang/Throwable.<init>\n"
+        )
+    };
+    let script = ["db/Failure.<clinit>", "app/Parser.parse", "app/Parser.parse"].map(created);
+    assert_has(&said(&findings_of(recording_of(script.concat().trim())), "errors"), "created 2,");
 }
 
 #[test]
@@ -311,6 +403,8 @@ fn flight_recorder_raises_no_warning_about_the_program() {
         assert_eq!(warnings(&format!("{script}jdk/jfr{own}")), 0, "{script}");
         assert_eq!(warnings(&format!("{script}app{own}")), 1, "{script}");
     }
+    let own_lock = recording_of(&format!("{lock}jdk/jfr/internal/PlatformRecorder"));
+    assert_eq!(top_list("Contended locks", own_lock).items, []);
 }
 
 #[test]
@@ -342,6 +436,10 @@ fn removed_collections_pass_no_check() {
         [false; 2]
     );
     assert_eq!(check("GCHeapSummary x8 gcId=1..8 when=After~GC"), [false; 2]);
+    let stalled = "ZAllocationStall x0 size=1MiB\nGarbageCollection gcId=1 cause=Allocation~Stall";
+    assert!(!findings_of(recording_of(stalled)).passed.iter().any(|it| it.contains("stall")));
+    let scrubbed = recording_of("GCPhasePause x0 gcId=1\nGCHeapSummary x8 gcId=1..8 when=After~GC");
+    assert!(!view_of("active-settings", scrubbed).to_string().contains("removed"));
 }
 
 fn assert_no_thread_outlasts(path: &Path) {

@@ -38,6 +38,7 @@ pub struct Chunk {
     types: Vec<(String, String)>,
     records: Vec<u8>,
     keys: i64,
+    named_threads: std::collections::HashMap<String, i64>,
     pub start_ns: i64,
     pub duration_ns: i64,
 }
@@ -49,6 +50,7 @@ impl Chunk {
             types: types.collect(),
             records: Vec::new(),
             keys: 0,
+            named_threads: Default::default(),
             start_ns: START_NS,
             duration_ns: 10_000_000_000,
         }
@@ -82,6 +84,12 @@ impl Chunk {
 
     pub fn thread(&mut self, name: &str) -> i64 {
         self.constant("java.lang.Thread", &[text(name), var(self.keys + 1)].concat())
+    }
+
+    /// The same thread for each use of a name.
+    pub fn thread_called(&mut self, name: &str) -> i64 {
+        let key = self.named_threads.get(name).copied().unwrap_or_else(|| self.thread(name));
+        *self.named_threads.entry(name.to_owned()).or_insert(key)
     }
 
     pub fn class(&mut self, name: &str) -> i64 {

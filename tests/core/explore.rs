@@ -140,7 +140,7 @@ fn ask_views(all: Query, is_asked: &dyn Fn(usize) -> bool) -> Vec<Result<()>> {
             if link.is_expandable {
                 view.sheet(
                     query,
-                    &TableOptions { parents: vec![event_set.clone()], ..TableOptions::default() },
+                    &TableOptions { parent: Some(event_set.clone()), ..TableOptions::default() },
                 )?;
             }
             RowProfile::of(query, event_set, None).map(drop)

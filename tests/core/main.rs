@@ -27,6 +27,7 @@ mod joining;
 mod lanes;
 mod large;
 mod latencies;
+mod layers;
 mod locks;
 #[cfg(unix)]
 mod manual;

@@ -150,3 +150,30 @@ fn an_investigation_that_uses_every_field_of_version_1_opens_whole() {
     let json = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).unwrap();
     assert_eq!(json(&written), json(&std::fs::read(&path).unwrap()));
 }
+
+#[test]
+fn stored_names_of_generated_code_are_read_as_they_are_spelled_today() {
+    let selection = |class: &str, name: &str| {
+        let path = format!("{class}.{name}");
+        let method = serde_json::json!({
+            "name": path,
+            "parameters": format!("L{};", class.replace('.', "/")),
+            "class_length": class.len(),
+            "is_jdk": false,
+        });
+        let frame = |it| serde_json::json!({"Frame": {"pattern": it, "is_excluded": false}});
+        let subject = serde_json::json!({"Dimension": "Class"});
+        let filters = serde_json::json!([
+            frame(serde_json::json!({"Method": path})),
+            frame(serde_json::json!({"Class": class})),
+            frame(serde_json::json!({"Site": method})),
+            {"Idle": {"site": path, "is_idle": true}},
+            {"Field": {"subject": subject, "operator": "Equal", "value": class}},
+        ]);
+        serde_json::json!({"range": {}, "filters": filters})
+    };
+    let stored = selection("a.A_$$_jvst9f0_1a", "CGLIB$run$12");
+    let read: debrief::query::Selection = serde_json::from_value(stored).unwrap();
+    let filters = &serde_json::to_value(read).unwrap()["filters"];
+    assert_eq!(*filters, selection("a.A_$$_jvst", "CGLIB$run")["filters"]);
+}

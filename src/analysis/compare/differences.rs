@@ -105,8 +105,12 @@ fn facts(query: Query) -> Result<Facts> {
     let versions = recording.jvms.iter().filter_map(|jvm| jvm.version.as_ref()).unique().join(", ");
     facts.insert((JVM, "Version".to_owned()), (versions, true));
     let value = |rows: &crate::query::Rows, field: &str, row: usize| {
-        let kind = rows.event_type().field(field)?.kind;
+        let info = rows.event_type().field(field)?;
+        let kind = info.kind;
         match (Cell::from_column(rows.column(field).get(row), kind, &recording.symbols), kind) {
+            (Cell::Integer(value @ ..0), _) if info.may_exceed_i64() => {
+                Some(value.cast_unsigned().to_string())
+            }
             (Cell::Integer(value), FieldKind::Integer(unit)) => Some(units::integer(value, unit)),
             (cell, _) => Some(cell.into_text()?.lines().next()?.trim().to_owned()),
         }

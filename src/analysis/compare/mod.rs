@@ -2,7 +2,7 @@
 
 mod comparison;
 mod culprits;
-pub(crate) mod diff_tree;
+pub mod diff_tree;
 mod differences;
 mod judge;
 mod normalization;

@@ -23,9 +23,7 @@ pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<St
     let is_estimate =
         matches!(source, Source::Allocation | Source::CpuTime | Source::Cpu | Source::Wall);
     for (run, (query, settings)) in queries.iter().zip(&settings).enumerate() {
-        let is_on = |name: &String| {
-            query.recording.count(name) > 0 || settings.has(name, "enabled", "true")
-        };
+        let is_on = |name: &String| query.recording.count(name) > 0 || settings.is_on(name);
         let side = side_name(usize::from(run >= comparison.baseline_runs));
         if is_estimate && !types.is_empty() && source.jvms(*query)?.is_empty() {
             return refuse(format!("{side} has no such samples"));

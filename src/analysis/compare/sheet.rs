@@ -17,7 +17,7 @@ use crate::jvm::Source;
 use crate::model::Unit;
 use crate::query::{Cell, Change, Column, ColumnKind, Sum, Table, Verdict};
 
-/// A row's cells in each run that has it, under the joined headings.
+/// A row's cells in each run that has it, under the joined columns.
 struct RunRows<'a> {
     by_run: Vec<Option<Vec<Cell>>>,
     link: &'a Link,

@@ -94,7 +94,7 @@ pub fn hot_methods(query: Query, options: &TableOptions) -> Result<Sheet> {
 /// The callees of the frame that `options` names as the parent, or else the outermost frames.
 pub(super) fn call_tree(query: Query, options: &TableOptions) -> Result<Sheet> {
     let (source, path) =
-        (options.own_source(query)?, options.parents.last().and_then(EventSet::pattern));
+        (options.own_source(query)?, options.parent.as_ref().and_then(EventSet::pattern));
     let path = if let Some(FramePattern::Path(path)) = path { path } else { &CallPath::default() };
     let graph = Graph::of(query, &source, &Shape::default())?;
     let callees = graph.callees(query, path)?;

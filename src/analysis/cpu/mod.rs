@@ -5,3 +5,5 @@ pub mod methods;
 pub mod source_files;
 pub(crate) mod tables;
 pub mod timing;
+
+pub(crate) use self::tables::*;

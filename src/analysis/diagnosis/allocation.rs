@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::drilldown::Drilldown;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, EvidenceRow};
 use crate::Result;
+use crate::analysis::memory;
 use crate::analysis::table::sheet::filter_for;
 use crate::analysis::table::{EventSet, Link, Sheet, TableDef};
 use crate::jvm::sources::{allocation, subsets};
@@ -17,13 +18,14 @@ use crate::query::{
 const MOST_TLAB_EVENTS: usize = 200_000;
 const LEAST_SAMPLES: usize = 2_000;
 
+/// Whether a row's share rests on enough samples, as one may carry the bytes of any other site.
+pub fn is_well_sampled(row: &EvidenceRow, all_bytes: i64) -> bool {
+    let samples = row.integer("samples");
+    samples > 1 && row.integer("bytes") / samples <= all_bytes / 5
+}
+
 pub fn by_site(query: Query) -> Result<Evidence> {
-    split(
-        query,
-        &crate::analysis::memory::tables::ALLOCATION_BY_SITE,
-        ("method", By::Site),
-        |site| filter_for(query, site),
-    )
+    split(query, &memory::ALLOCATION_BY_SITE, ("method", By::Site), |site| filter_for(query, site))
 }
 
 pub fn by_class(query: Query) -> Result<Evidence> {
@@ -31,12 +33,7 @@ pub fn by_class(query: Query) -> Result<Evidence> {
         let subject = FieldRef::Dimension(Dimension::Class);
         Condition::holding(subject, class, Default::default()).map(Filter::Field)
     };
-    split(
-        query,
-        &crate::analysis::memory::tables::ALLOCATION_BY_CLASS,
-        ("class", By::Dimension(Dimension::Class)),
-        filter,
-    )
+    split(query, &memory::ALLOCATION_BY_CLASS, ("class", By::Dimension(Dimension::Class)), filter)
 }
 
 /// It has the view's key, `bytes` and `samples`.

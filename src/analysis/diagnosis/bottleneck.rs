@@ -10,10 +10,10 @@ use super::drilldown::Drilldown;
 use super::evidence::{Evidence, elapsed};
 use crate::Result;
 use crate::analysis::cpu::load::Load;
-use crate::analysis::threads::{dumps, pools};
+use crate::analysis::threads::{dumps, pools, unsampled};
+use crate::analysis::{gc, locks, runtime, threads};
 use crate::jvm::readings::only_figure;
 use crate::jvm::settings::Settings;
-use crate::jvm::sources::cpu_time::MeasuredCpu;
 use crate::jvm::sources::part::SourcePart;
 use crate::jvm::sources::weighing::WeightedRows;
 use crate::jvm::{Activity, Source, notes, recorder};
@@ -124,10 +124,8 @@ impl BusyTime {
         let mut times: ActivityTimes = query.recording.recent.get_or_compute(key, sum)?[0];
         // Being pinned is a circumstance of another wait.
         times[Activity::Pinned as usize] = 0;
-        let pauses = Evidence::of(
-            query.with(&recorder::without_collections(query)?),
-            &crate::analysis::gc::tables::GC_PAUSES,
-        )?;
+        let pauses =
+            Evidence::of(query.with(&recorder::without_collections(query)?), &gc::GC_PAUSES)?;
         times[Activity::Gc as usize] = pauses.total("total_ns");
         let own_locks = Grouping::of([recorder::lock_waits()]);
         let own_locks = only_figure(query, own_locks, Aggregate::Time)?.unwrap_or(0.0) as i64;
@@ -139,11 +137,10 @@ impl BusyTime {
         let load = load.filter(|_| query.selection.filters.iter().all(is_whole));
         let (elapsed, has_samples) = (elapsed(query), times[Activity::Running as usize] > 0);
         let running = &mut times[Activity::Running as usize];
-        let measured = MeasuredCpu::of(query)?;
-        let unsampled = measured.unsampled_by_thread(query)?.into_iter().map(|it| it.1);
+        let unsampled = unsampled::by_thread(query)?;
         *running = match load.filter(|_| !has_samples) {
             Some(load) => (load.cores_used * elapsed as f64) as i64,
-            None => unsampled.fold(*running, i64::saturating_add),
+            None => unsampled.iter().map(|it| it.1).fold(*running, i64::saturating_add),
         };
         Ok(Self { times, elapsed, load, has_samples, has_saturated_cores })
     }
@@ -194,14 +191,12 @@ impl BusyTime {
         }
         let parts = Source::Activity.parts();
         let running = |block: &mut WeightedRows| keep_only(Activity::Running, &parts, block);
-        let threads = pools::by_name(query, &Source::Activity, running)?;
-        let measured = MeasuredCpu::of(query)?;
-        let unsampled = measured.unsampled_by_thread(query)?.into_iter();
-        let unsampled =
-            unsampled.map(|(thread, time)| (&thread.name, time)).into_grouping_map().max();
-        let sampled = threads.iter().map(|it| (&it.name, it.weight / it.count as i64));
-        let times =
-            sampled.chain(unsampled).into_grouping_map().reduce(|a, _, b| a.saturating_add(b));
+        let sampled = pools::by_thread(query, &Source::Activity, running)?
+            .map(|(thread, time)| (query.recording.symbols.thread(thread).key, time));
+        let times = sampled
+            .chain(unsampled::by_thread(query)?.iter().copied())
+            .into_grouping_map()
+            .reduce(|a, _, b| a.saturating_add(b));
         let most = times.into_values().max();
         Ok(most.map(|time| units::share(time, self.elapsed) * query.jvms().count() as f64))
     }
@@ -308,8 +303,7 @@ pub fn diagnosis(query: Query) -> Result<Diagnosis> {
             }
             _ => format!("Threads are deadlocked. {sentence}"),
         };
-        (limit, drilldown) =
-            (Limit::Locks, Some(Drilldown::to(&crate::analysis::threads::tables::DEADLOCKS)));
+        (limit, drilldown) = (Limit::Locks, Some(Drilldown::to(&threads::DEADLOCKS)));
     }
     let explanation = explanation.join(" ");
     Ok(Diagnosis {
@@ -328,15 +322,15 @@ fn drilldown(query: Query, busy: &BusyTime, activity: Activity) -> Result<Drilld
         Activity::Running if busy.has_samples => {
             Drilldown::to_flame_graph(Source::default_for(query)?)
         }
-        Activity::Running => Drilldown::to(&crate::analysis::runtime::environment::CPU_LOAD),
-        Activity::Gc => Drilldown::to(&crate::analysis::gc::tables::GC),
+        Activity::Running => Drilldown::to(&runtime::CPU_LOAD),
+        Activity::Gc => Drilldown::to(&gc::GC),
         _ if !waits.event_type_names().iter().any(|name| query.recording.count(name) > 0) => {
             let site = main_site(query, activity)?.map(FramePattern::Site);
             let filter = site.map(|pattern| Filter::Frame { pattern, is_excluded: false });
             Drilldown { filters: Vec::from_iter(filter), ..Drilldown::to_flame_graph(Source::Wall) }
         }
-        Activity::Lock => Drilldown::to(&crate::analysis::locks::tables::LOCKS),
-        _ => Drilldown::to(&crate::analysis::threads::tables::LATENCIES_BY_SITE),
+        Activity::Lock => Drilldown::to(&locks::LOCKS),
+        _ => Drilldown::to(&threads::LATENCIES_BY_SITE),
     })
 }
 
@@ -372,7 +366,7 @@ fn caveats(query: Query, busy: &BusyTime) -> Result<Vec<String>> {
     let settings = Settings::of(query)?;
     let has_wall_samples = !Source::Wall.jvms(query)?.is_empty();
     let sees = |source: Source| -> Result<bool> {
-        let is_on = source.event_type_names().iter().any(|it| settings.has(it, "enabled", "true"));
+        let is_on = source.event_type_names().iter().any(|it| settings.is_on(it));
         Ok(has_wall_samples || is_on || !source.jvms(query)?.is_empty())
     };
     let (sees_waits, sees_io) = (sees(Source::Latency)?, sees(Source::Io)?);

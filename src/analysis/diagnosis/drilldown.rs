@@ -14,7 +14,7 @@ pub struct Drilldown {
     /// Added to the selection.
     pub filters: Vec<Filter>,
     pub range: Option<TimeRange>,
-    /// The row of the view to highlight: the one whose [`Link::event set`](super::Link) equals it.
+    /// The row of the view to highlight: the one whose [event set](crate::analysis::table::Link) equals it.
     pub row: Option<EventSet>,
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::drilldown::Drilldown;
+use crate::analysis::cpu;
 use crate::analysis::table::{Sheet, TableDef, TableOptions};
 use crate::analysis::threads::latencies;
 use crate::jvm::readings::only_figure;
@@ -39,8 +40,7 @@ impl Evidence {
 
     /// From the default kind of sample.
     pub fn of_methods(query: Query) -> Result<Self> {
-        let (table, source) =
-            (&*crate::analysis::cpu::tables::HOT_METHODS, Some(Source::default_for(query)?));
+        let (table, source) = (&*cpu::HOT_METHODS, Some(Source::default_for(query)?));
         let options = TableOptions { source: source.clone(), ..TableOptions::default() };
         let sheet = table.own_sheet(query, &options)?;
         Ok(Self { drilldown: Drilldown { source, ..Drilldown::to(table) }, sheet, is_form: false })

@@ -94,7 +94,7 @@ fn has_events(query: Query, rule: &Rule) -> Result<()> {
     let has = |name: &&str| {
         query.recording.event_type(name).blocks.iter().any(|block| query.has_jvm(block.jvm))
     };
-    let is_on = |name: &&str| settings.has(name, "enabled", "true");
+    let is_on = |name: &&str| settings.is_on(name);
     for need in rule.needs {
         let (Needs::Enabled(types) | Needs::Present(types)) = need;
         let is_enabled = types.iter().any(is_on);

@@ -8,13 +8,16 @@ use super::allocation;
 use super::drilldown::Drilldown;
 use super::evidence::{Evidence, EvidenceRow, total};
 use crate::Result;
-use crate::jvm::event;
+use crate::analysis::{gc, io, locks, memory, threads};
 use crate::jvm::notes::Absence;
+use crate::jvm::{event, recorder};
 use crate::model::{Unit, units};
-use crate::query::{Aggregate, By, Cell, Grouping, Input, Query, WaitClass};
+use crate::query::{Aggregate, By, Cell, Dimension, Grouping, Input, Query, WaitClass};
 use crate::store::simple_name;
 
 const MOST_ITEMS: usize = 5;
+/// What a list leaves out is mentioned from this share on.
+const TELLING_SHARE: f64 = 0.1;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct TopItem {
@@ -76,9 +79,37 @@ fn methods(query: Query) -> Result<TopList> {
 fn allocation_sites(query: Query) -> Result<TopList> {
     let evidence = allocation::by_site(query)?;
     let figure = |size| units::integer(size, Unit::Bytes);
-    // One sample may carry the bytes of any other site.
-    let rows = evidence.rows().filter(|row| row.integer("samples") > 1);
-    Ok(top_list("Allocation sites", (&evidence, rows), "bytes", |it| it.text("method"), figure))
+    let all_bytes = evidence.total("bytes");
+    let (ranked, unranked): (Vec<_>, _) =
+        evidence.rows().partition(|row| allocation::is_well_sampled(row, all_bytes));
+    let name = |row: EvidenceRow| row.text("method");
+    let mut list = top_list("Allocation sites", (&evidence, ranked), "bytes", name, figure);
+    let unranked = total(unranked, "bytes");
+    let share = units::share(unranked, all_bytes);
+    list.items.iter_mut().for_each(|item| item.share *= 1.0 - share);
+    if share >= TELLING_SHARE {
+        let (name, drilldown) =
+            ("Sites with too few samples".to_owned(), evidence.drilldown.clone());
+        list.items.truncate(MOST_ITEMS - 1);
+        list.items.push(TopItem { name, share, figure: figure(unranked), drilldown });
+        list.note.clear();
+    }
+    Ok(list)
+}
+
+/// The rows of `locks`, without Flight Recorder's own.
+pub(super) fn program_locks<'a>(
+    query: Query,
+    evidence: &'a Evidence,
+) -> Result<Vec<EvidenceRow<'a>>> {
+    let own = Grouping::of([recorder::lock_waits()]).by("", "", By::Dimension(Dimension::Lock));
+    let own = own.with("", "", Aggregate::Time).run(query)?.rows;
+    let is_recorders = |row: &EvidenceRow| {
+        let time =
+            own.iter().find(|it| it[0] == *row.cell("lock")).and_then(|it| it[1].as_integer());
+        time.is_some_and(|time| time > row.integer("total_ns") / 2) || row.is_in_recorder()
+    };
+    Ok(evidence.rows().filter(|row| !is_recorders(row)).collect())
 }
 
 /// Of a row of the view `locks`.
@@ -90,16 +121,16 @@ pub(super) fn lock_name(row: EvidenceRow) -> String {
 }
 
 fn locks(query: Query) -> Result<TopList> {
-    let evidence = Evidence::of(query, &crate::analysis::locks::tables::LOCKS)?;
+    let evidence = Evidence::of(query, &locks::LOCKS)?;
     let mut top_list = top_list(
         "Contended locks",
-        (&evidence, evidence.rows()),
+        (&evidence, program_locks(query, &evidence)?),
         "total_ns",
         lock_name,
         units::duration,
     );
     // A deadlock never ends, so no lock event has it.
-    let deadlocks = Evidence::of(query, &crate::analysis::threads::tables::DEADLOCKS)?;
+    let deadlocks = Evidence::of(query, &threads::DEADLOCKS)?;
     let cycles =
         deadlocks.rows().dedup_by_with_count(|a, b| a.cell("deadlock") == b.cell("deadlock"));
     let cycles = cycles.map(|(threads, first)| TopItem {
@@ -127,7 +158,7 @@ pub(super) fn busy_io<'a>(query: Query, evidence: &'a Evidence) -> Result<Vec<Ev
 }
 
 fn io(query: Query) -> Result<TopList> {
-    let evidence = Evidence::of(query, &crate::analysis::io::IO_BY_SITE)?;
+    let evidence = Evidence::of(query, &io::IO_BY_SITE)?;
     let name = |row: EvidenceRow| format!("{} ({})", row.text("method"), row.text("operation"));
     Ok(top_list(
         "Slowest I/O",
@@ -139,7 +170,7 @@ fn io(query: Query) -> Result<TopList> {
 }
 
 fn pauses(query: Query) -> Result<TopList> {
-    let evidence = Evidence::of(query, &crate::analysis::gc::tables::GC)?;
+    let evidence = Evidence::of(query, &gc::GC)?;
     let name = |row: EvidenceRow| format!("GC {}: {}", row.integer("id"), row.text("cause"));
     // A concurrent cycle has several pauses, whose sum is no pause that anything felt.
     Ok(top_list(
@@ -152,7 +183,7 @@ fn pauses(query: Query) -> Result<TopList> {
 }
 
 fn leak_candidates(query: Query) -> Result<TopList> {
-    let evidence = Evidence::of(query, &crate::analysis::memory::tables::MEMORY_LEAKS_BY_SITE)?;
+    let evidence = Evidence::of(query, &memory::MEMORY_LEAKS_BY_SITE)?;
     let name = |row: EvidenceRow| format!("{}{}", simple_name(&row.text("class")), row.in_site());
     // Every program keeps one each of many things.
     let rows = evidence.rows().filter(|row| row.integer("count") > 1);

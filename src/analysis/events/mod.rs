@@ -7,4 +7,5 @@ pub mod tables;
 mod types;
 
 pub use self::table::{EventDetails, EventQuery, EventTable};
+pub(crate) use self::tables::*;
 pub use self::types::{CategoryNode, categories, fields, first_type, quantities, source};

@@ -57,7 +57,7 @@ pub enum Label {
         line: Option<u32>,
     },
     Thread(Arc<str>),
-    Class(Arc<str>),
+    Class(#[serde(deserialize_with = "crate::store::stored_names::class")] Arc<str>),
     /// Stands where the outer frames of a truncated stack would.
     Truncated,
     NoStack,

@@ -8,3 +8,4 @@ pub(crate) mod tables;
 pub(crate) use self::collections::heap_readings;
 pub use self::collections::pause_source;
 pub use self::pauses::pauses;
+pub(crate) use self::tables::*;

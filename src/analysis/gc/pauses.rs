@@ -93,7 +93,11 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
     let stalls = Grouping::of([Input::new(event::Z_ALLOCATION_STALL)])
         .with("count", "", Aggregate::Count)
         .with("time", "", Aggregate::Time);
-    let stalls = stalls.run(query)?.rows.pop().unwrap_or(vec![Cell::Integer(0); 2]);
+    let stalls =
+        match crate::jvm::settings::Settings::of(query)?.was_removed(event::Z_ALLOCATION_STALL) {
+            true => vec![Cell::Null; 2],
+            false => stalls.run(query)?.rows.pop().unwrap_or(vec![Cell::Integer(0); 2]),
+        };
     let squares = [
         ("total_ns", paused.squares_cell()),
         ("count", (lengths.len() as i64).into()),

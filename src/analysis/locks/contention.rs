@@ -68,7 +68,7 @@ pub(crate) fn by_class_and_site(query: Query) -> Result<Sheet> {
 /// A monitor's class has its instances under it. A lock that parks threads moves with the heap, so
 /// its site stands for the instance. Under each instance are its waiters.
 pub(super) fn outline(query: Query, options: &TableOptions) -> Result<Sheet> {
-    let parent = options.parents.last();
+    let parent = options.parent.as_ref();
     let inherited = parent.map_or(&[][..], |parent| &parent.filters);
     let selection = query.selection.narrowed(inherited);
     let run = |source: &Source, keys: &dyn Fn(Grouping) -> Grouping| {

@@ -3,3 +3,5 @@
 pub(crate) mod contention;
 pub(crate) mod holders;
 pub(crate) mod tables;
+
+pub(crate) use self::tables::*;

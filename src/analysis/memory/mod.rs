@@ -2,3 +2,5 @@
 
 mod leaks;
 pub(crate) mod tables;
+
+pub(crate) use self::tables::*;

@@ -5,3 +5,6 @@ mod joins;
 pub(crate) mod jvm;
 pub mod setup;
 pub mod summary;
+
+pub(crate) use self::environment::*;
+pub(crate) use self::jvm::*;

@@ -118,7 +118,7 @@ impl TableDef {
             // A row's filters can be saved and reported, so they must not hold a secret.
             sheet.links.iter_mut().for_each(|link| link.event_set = None);
         }
-        if let Some(note) = self.note.filter(|_| options.parents.is_empty()) {
+        if let Some(note) = self.note.filter(|_| options.parent.is_none()) {
             sheet.table.notes.extend(note(query)?);
         }
         // Notes are read as one paragraph, and an option has no full stop to end it.
@@ -140,7 +140,7 @@ impl TableDef {
         compute: impl FnOnce() -> Result<Sheet>,
     ) -> Result<Arc<Sheet>> {
         let TableOptions {
-            source, keeps_hidden_frames, granularity, parents, path, baseline, ..
+            source, keeps_hidden_frames, granularity, parent, path, baseline, ..
         } = options;
         let TableOptions { breakdown, reveals_secrets, keeps_forms_raw, printed_rows, .. } =
             options;
@@ -148,13 +148,7 @@ impl TableDef {
             query.is_for_others && self.may_hold_secrets(options),
             (self.name, has_squares, baseline.as_ref().map(Baseline::key)),
             (query.task.is_draft(), query.is_matched, query.selection.clone()),
-            (
-                parents.last().cloned(),
-                parents.len(),
-                source.clone(),
-                *granularity,
-                *keeps_hidden_frames,
-            ),
+            (parent.clone(), source.clone(), *granularity, *keeps_hidden_frames),
             (path.clone(), breakdown.clone(), *reveals_secrets, *keeps_forms_raw, *printed_rows),
         );
         query.recording.recent.get_or_compute(key, compute)

@@ -16,7 +16,7 @@ pub struct TableOptions {
     pub keeps_hidden_frames: bool,
     pub granularity: Granularity,
     /// The row whose children are wanted, if any.
-    pub parents: Vec<EventSet>,
+    pub parent: Option<EventSet>,
     /// The names of it and the rows above it, in a view whose rows no filter can tell apart.
     pub path: Vec<Cell>,
     pub baseline: Option<Baseline>,

@@ -19,7 +19,7 @@ use crate::query::{
     Column, CoveredTimes, During, Filter, Input, Query, Rows, Selection, Sum, Table, spans_by,
     thread_matcher,
 };
-use crate::store::{DURATION, FieldKind, START, ThreadId, ThreadKey};
+use crate::store::{DURATION, START, ThreadId, ThreadKey};
 use crate::{Error, Result};
 
 /// The slowest 1% of fewer events than this is not even one event.
@@ -367,21 +367,7 @@ fn lives(query: Query, tracks: &Tracks) -> Result<Vec<(ThreadKey, TimeRange)>> {
     let (filters, symbols) = (&query.selection.filters, &query.recording.symbols);
     let (matches, is_filtered) =
         (thread_matcher(filters)?, filters.iter().any(|it| matches!(it, Filter::Thread(_))));
-    let times_of = |name| -> Result<HashMap<ThreadKey, i64>> {
-        let field = if query.recording.event_type(name).has("thread", FieldKind::Thread) {
-            "thread"
-        } else {
-            ""
-        };
-        let times =
-            query.unfiltered().scan(&Input::new(name), &[START, field])?.collect(|rows, row| {
-                Some((
-                    symbols.thread(ThreadId::from_cell(rows.column(field).get(row))?).key,
-                    rows.column(START).get(row),
-                ))
-            });
-        Ok(times.into_iter().flatten().collect())
-    };
+    let times_of = |name| super::starts::times(query, name).map(HashMap::from_iter);
     let (starts, ends, recorded) =
         (times_of(event::THREAD_START)?, times_of(event::THREAD_END)?, query.recorded_times());
     let measured = MeasuredCpu::of(query)?;

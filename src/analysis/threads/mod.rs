@@ -7,3 +7,6 @@ pub mod pools;
 mod starts;
 pub(crate) mod tables;
 pub(crate) mod tracks;
+pub(crate) mod unsampled;
+
+pub(crate) use self::tables::*;

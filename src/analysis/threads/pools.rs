@@ -66,12 +66,12 @@ pub fn pools(query: Query, source: &Source) -> Result<Vec<Pool>> {
     Ok(pools.sorted_by(|a, b| b.weight.cmp(&a.weight).then_with(|| a.name.cmp(&b.name))).collect())
 }
 
-/// The threads with any weight once `adjust` has seen each block, heaviest first.
-pub(crate) fn by_name(
+/// The threads with any weight once `adjust` has seen each block.
+pub(crate) fn by_thread(
     query: Query,
     source: &Source,
     adjust: impl Fn(&mut WeightedRows) + Sync,
-) -> Result<Vec<NamedThreads>> {
+) -> Result<impl Iterator<Item = (ThreadId, i64)>> {
     let parts = source.fold(query, (&[], true), Vec::new, |sums: &mut Vec<i64>, mut block| {
         adjust(&mut block);
         let threads = block.rows.column(block.rows.event_type().thread_column());
@@ -88,8 +88,17 @@ pub(crate) fn by_name(
         .filter(|&(_, weight)| weight != 0)
         .into_grouping_map()
         .reduce(|a, _, b| a.wrapping_add(b));
+    Ok(by_thread.into_iter())
+}
+
+/// The same by name, heaviest first.
+pub(crate) fn by_name(
+    query: Query,
+    source: &Source,
+    adjust: impl Fn(&mut WeightedRows) + Sync,
+) -> Result<Vec<NamedThreads>> {
     let mut by_name = HashMap::<_, NamedThreads>::default();
-    for (thread, weight) in by_thread {
+    for (thread, weight) in by_thread(query, source, adjust)? {
         let name = &query.recording.symbols.thread(thread).name;
         let named = by_name.entry(name).or_insert_with(|| NamedThreads {
             name: name.clone(),

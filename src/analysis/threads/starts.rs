@@ -9,21 +9,23 @@ use crate::analysis::table::log::{linked_log, log, text, time};
 use crate::jvm::event;
 use crate::model::Unit;
 use crate::query::{By, Cell, Column, Input, Query};
-use crate::store::{FieldKind, START, ThreadId};
+use crate::store::{FieldKind, START, ThreadId, ThreadKey};
+
+/// When each thread started or ended, by the type of event.
+pub(crate) fn times(query: Query, event_type: &str) -> Result<Vec<(ThreadKey, i64)>> {
+    let ty = query.recording.event_type(event_type);
+    let field = if ty.has("thread", FieldKind::Thread) { "thread" } else { "" };
+    let scan = query.unfiltered().scan(&Input::new(event_type), &[START, field])?;
+    let times = scan.collect(|rows, row| {
+        let thread = ThreadId::from_cell(rows.column(field).get(row))?;
+        Some((query.recording.symbols.thread(thread).key, rows.column(START).get(row)))
+    });
+    Ok(times.into_iter().flatten().collect())
+}
 
 pub(crate) fn thread_starts(query: Query) -> Result<Sheet> {
-    let times = |event_type| -> Result<Vec<_>> {
-        let ty = query.recording.event_type(event_type);
-        let field = if ty.has("thread", FieldKind::Thread) { "thread" } else { "" };
-        let scan = query.unfiltered().scan(&Input::new(event_type), &[START, field])?;
-        let times = scan.collect(|rows, row| {
-            let thread = ThreadId::from_cell(rows.column(field).get(row))?;
-            Some((query.recording.symbols.thread(thread).key, rows.column(START).get(row)))
-        });
-        Ok(times.into_iter().flatten().collect())
-    };
-    let ends: HashMap<_, _> = times(event::THREAD_END)?.into_iter().collect();
-    let lifetimes = times(event::THREAD_START)?.into_iter().filter_map(|(thread, start)| {
+    let ends: HashMap<_, _> = times(query, event::THREAD_END)?.into_iter().collect();
+    let lifetimes = times(query, event::THREAD_START)?.into_iter().filter_map(|(thread, start)| {
         Some(((thread.jvm, start), ends.get(&thread)?.saturating_sub(start)))
     });
     let lifetimes: HashMap<_, _> = lifetimes.collect();

@@ -108,11 +108,7 @@ pub static THREAD_COUNT: LazyLock<TableDef> = LazyLock::new(|| {
 
 pub static THREAD_CPU_LOAD: LazyLock<TableDef> = LazyLock::new(|| {
     table(
-        [
-            "thread-cpu-load",
-            "CPU load by thread",
-            "Each thread's share of the machine's processors",
-        ],
+        ["thread-cpu-load", "CPU load by thread", "Each thread's share of the JVM's processors"],
         Recipe::of(&[event::THREAD_CPU_LOAD])
             .by_thread()
             .with("user", "User", Mean("user"))
@@ -120,8 +116,9 @@ pub static THREAD_CPU_LOAD: LazyLock<TableDef> = LazyLock::new(|| {
             .with("max_user", "Peak user", Max("user"))
             .with("readings", "Readings", Count)
             .noting(
-                "Means of the readings, which skip a thread while it uses next to \
-                     nothing. 100% is every core.",
+                "Means of the readings, which skip a thread while it uses next to nothing. The \
+                first reading of a thread that is older than the recording is left out. 100% is \
+                every core that the JVM may use.",
             ),
     )
 });

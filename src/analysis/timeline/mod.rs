@@ -3,7 +3,7 @@
 mod density;
 pub mod gc_chart;
 pub mod lanes;
-pub(crate) mod plotted;
+pub mod plotted;
 pub mod series;
 mod vitals;
 

@@ -98,7 +98,10 @@ pub fn centred(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
         area.center(),
         vec2(area.width().min(640.0), (area.height() * 0.5).max(130.0).min(area.height())),
     );
-    ui.scope_builder(egui::UiBuilder::new().max_rect(place), |ui| ui.vertical_centered(content));
+    // In a small window, long content goes on below the middle and then scrolls.
+    ui.scope_builder(egui::UiBuilder::new().max_rect(place.with_max_y(area.bottom())), |ui| {
+        egui::ScrollArea::vertical().show(ui, |ui| ui.vertical_centered(content))
+    });
 }
 
 pub fn explain_absence(

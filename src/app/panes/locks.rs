@@ -63,7 +63,9 @@ impl LocksPane {
                 });
             }
         });
+        // In a low window, the lanes would leave the table no rows.
         if source == Source::Lock
+            && ui.available_height() >= 260.0
             && sheet.tree_table().is_some_and(|tree_table| tree_table.sheet.absence.is_none())
         {
             super::chart_panel(ui, Panel::bottom("convoy"), 0.52, |ui| {

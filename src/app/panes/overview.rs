@@ -20,7 +20,7 @@ use crate::export::text::printable;
 use crate::model::units;
 use crate::query::Query;
 
-/// Narrower than this, the findings and the glances stand one above the other.
+/// Narrower than this, the findings and the top lists stand one above the other.
 const TWO_COLUMNS: f32 = 860.0;
 
 #[derive(Default)]

@@ -276,7 +276,8 @@ impl SheetView {
         let span = time("start")
             .zip(time("duration_ns"))
             .map(|(start, length)| TimeRange::of(start, length));
-        Some(RowActions { event_set, span })
+        let is_sampled = row.cell("count").is_some_and(|count| *count == Cell::Null);
+        Some(RowActions { event_set, span, is_sampled })
     }
 
     pub fn chosen_methods(&self) -> Vec<Arc<Method>> {

@@ -13,6 +13,8 @@ pub struct RowActions {
     pub event_set: EventSet,
     /// If it is one event that lasts.
     pub span: Option<TimeRange>,
+    /// It comes from wall-clock samples, which have no durations to look into.
+    pub is_sampled: bool,
 }
 
 impl RowActions {
@@ -21,6 +23,7 @@ impl RowActions {
             Action::Keep => {
                 !self.event_set.filters.is_empty() || self.event_set.during(false).is_some()
             }
+            Action::Explain | Action::Meanwhile if self.is_sampled => false,
             Action::Explain => self.event_set.is_worth_explaining(),
             Action::Meanwhile => self.event_set.during(true).is_some(),
             _ => false,

@@ -47,12 +47,17 @@ pub fn show_tabs(ui: &mut Ui, scene: &mut Scene) {
     Panel::top("tabs").frame(frame).show(ui, |ui| {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            for pane in Pane::ALL.into_iter().filter(|pane| scene.view.offers(*pane)) {
+            let width = |pane: Pane| {
+                widgets::one_line(ui, pane.title(), theme::bold(13.0), f32::INFINITY).size().x
+            };
+            let panes = Pane::ALL.into_iter().filter(|pane| scene.view.offers(*pane));
+            let panes: Vec<_> = panes.map(|pane| (pane, width(pane))).collect();
+            let spare = ui.available_width() - panes.iter().map(|it| it.1).sum::<f32>();
+            let padding = (spare / panes.len() as f32).clamp(4.0, 20.0).floor();
+            for (pane, width) in panes {
                 let (is_current, action) = (pane == scene.view.pane, Action::Show(pane));
-                let width =
-                    widgets::one_line(ui, pane.title(), theme::bold(13.0), f32::INFINITY).size().x;
                 let (rect, response) =
-                    ui.allocate_exact_size(vec2(width + 20.0, 31.0), Sense::click());
+                    ui.allocate_exact_size(vec2(width + padding, 31.0), Sense::click());
                 response.widget_info(|| {
                     WidgetInfo::selected(
                         Role::Tab,

@@ -60,6 +60,9 @@ impl Jdk {
         };
         if is_missing {
             return Some(match later.filter(|_| self.build != Build::NativeImage) {
+                Some(later) if self.is_profiled => {
+                    format!("{event_type} takes JDK {later} or later.")
+                }
                 Some(later) => format!("{self} has no {event_type} events, but JDK {later} has."),
                 None => format!("What made this recording has no {event_type} events."),
             });

@@ -68,7 +68,7 @@ impl Jdk {
             .unwrap_or_else(|| self.remedy_for(first.or(event_types.first()).copied().as_slice()))
     }
 
-    /// The JVM options that record as much of the wish as it can.
+    /// The JVM options that record as much of the need as it can.
     pub fn remedy(&self, mut need: RecordingNeed) -> Remedy {
         let obstacle = need.event_types().find_map(|it| self.obstacle(it));
         need.settings.retain(|(event_type, _), _| self.can_write(event_type));
@@ -170,8 +170,9 @@ impl Jdk {
                 format!("{self} is too old for jfr scrub to be relied on, so do not share it.")
             }
             _ => format!(
-                "Share only a copy made with the jfr of JDK 19 or later, which reads older files \
-                 too: jfr scrub --exclude-events {event_types} app.jfr clean.jfr"
+                "Share only a copy without them. It still has the names of threads and files, and \
+                 exceptions' messages. The jfr of JDK 19 or later makes one, also of older files: \
+                 jfr scrub --exclude-events {event_types} app.jfr clean.jfr"
             ),
         }
     }

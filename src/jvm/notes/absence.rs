@@ -8,7 +8,7 @@ use crate::jvm::advice::{Jdk, RecordingNeed, Remedy};
 use crate::jvm::event;
 use crate::jvm::sampling::Samplings;
 use crate::jvm::secrets::withhold_filter;
-use crate::jvm::settings::Settings;
+use crate::jvm::settings::{Settings, spelled};
 use crate::jvm::sources::source::Source;
 use crate::model::TimeRange;
 use crate::query::{Filter, Query, WAIT_TYPES};
@@ -100,6 +100,13 @@ pub fn absence(query: Query, source: &Source, settings: &Settings) -> Result<Abs
 
 /// Whether such an event would have been written, had it happened.
 pub fn was_recording(jdk: &Jdk, settings: &Settings, event_type: &str) -> bool {
-    let is_on = settings.has(event_type, "enabled", "true") && jdk.can_write(event_type);
-    is_on && !RecordingNeed::takes_more_than_enabling(event_type)
+    let is_on = settings.is_on(event_type) && jdk.can_write(event_type);
+    let is_as_advised = || {
+        RecordingNeed::for_events(&[event_type]).settings.iter().all(|((event, name), value)| {
+            settings.values(event, name).iter().any(|it| spelled(it) == spelled(value))
+        })
+    };
+    // Without an option of the JVM, no setting makes it track its native memory.
+    let is_enough = !event_type.starts_with(event::NATIVE_MEMORY_USAGE) && is_as_advised();
+    is_on && (!RecordingNeed::takes_more_than_enabling(event_type) || is_enough)
 }

@@ -24,7 +24,7 @@ pub(crate) fn limits_of_types(
     settings: &Settings,
 ) -> Vec<String> {
     let types = types.into_iter();
-    let types = types.filter(|name| settings.has(name, "enabled", "true")).collect_vec();
+    let types = types.filter(|name| settings.is_on(name)).collect_vec();
     let named = |limit: String, having: Vec<&String>| match having.len() == types.len() {
         true => limit,
         false => format!("{limit} ({})", kinds(&having, &types)),

@@ -128,6 +128,10 @@ pub fn caveats(query: Query, source: &Source) -> Result<Option<String>> {
         Source::Wall if has(event::DATADOG_METHOD_SAMPLE) => {
             "Datadog's profiler samples only some of the threads at a time.".to_owned()
         }
+        Source::Exceptions if crate::jvm::sources::throwables::overstates_errors(query)? => {
+            "Every Error was recorded but not every other exception, so shares are not known."
+                .to_owned()
+        }
         Source::Exceptions if has(event::DATADOG_EXCEPTION_SAMPLE) => {
             "Datadog's agent samples exceptions, so counts are lower bounds.".to_owned()
         }

@@ -8,11 +8,12 @@ use super::measures::{caveats, measures};
 use super::stacks::{Tally, stack_notes, tally, unjudged};
 use crate::Result;
 use crate::jvm::advice::Jdk;
+use crate::jvm::flags::Flags;
 use crate::jvm::settings::Settings;
 use crate::jvm::sources::source::Source;
 use crate::jvm::{event, secrets};
 use crate::model::units;
-use crate::query::{Filter, Input, Mask, Measure, Query};
+use crate::query::{Filter, Input, Measure, Query};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Notes {
@@ -130,13 +131,9 @@ fn sampling_notes(query: Query, source: &Source, tally: Tally) -> Result<Vec<Str
 
 /// The flag is listed only once diagnostic options are unlocked.
 pub(crate) fn lacks_debug_info(query: Query) -> Result<bool> {
-    let is_off = query.recording.cache.get_or_compute("DebugNonSafepoints", || {
-        let flags = query.recording.event_type(event::BOOLEAN_FLAG);
-        let [_, values] = query.columns(&flags, ["name", "value"])?;
-        let named = query.text_mask(&flags, "name", |name| name == "DebugNonSafepoints")?;
-        Ok([flags.count > 0 && named.and(Mask::by_value(&values, |value| value == 1)).is_empty()])
-    })?;
-    Ok(is_off[0])
+    let flags: Vec<_> = query.jvms().map(|jvm| Flags::of(query, jvm)).try_collect()?;
+    let is_recorded = query.recording.count(event::BOOLEAN_FLAG) > 0;
+    Ok(is_recorded && flags.iter().any(|flags| !flags.is_on("DebugNonSafepoints")))
 }
 
 fn sum(query: Query, event_type: &str, field: &'static str) -> Result<i64> {

@@ -49,7 +49,11 @@ pub const PLACES: [SecretLocation; 7] = [
     },
 ];
 
-/// What a text field of one of those types holds.
+/// Their `message` is prose, which can quote a URL or a token. It is masked but never withheld.
+const WITH_MESSAGES: [&str; 3] =
+    [event::JAVA_EXCEPTION_THROW, event::JAVA_ERROR_THROW, event::DATADOG_EXCEPTION_SAMPLE];
+
+/// What a text field of one of the places holds.
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
     Name,
@@ -87,7 +91,11 @@ pub fn may_be_in(ty: &EventType) -> bool {
 }
 
 pub fn is_watched(event_type: &str) -> bool {
-    event_types().any(|it| it == event_type)
+    event_types().chain(WITH_MESSAGES).any(|it| it == event_type)
+}
+
+fn mask_message(text: &str) -> String {
+    suspect::mask(text, &suspect::find_in_prose(text))
 }
 
 pub fn mask(event: &mut Record) {
@@ -95,9 +103,12 @@ pub fn mask(event: &mut Record) {
         return;
     }
     let key = event.get("key").as_text().unwrap_or_default().to_owned();
+    let has_message = WITH_MESSAGES.contains(&&*event.type_name);
     for (field, value) in &mut event.fields {
-        if let Value::Text(text) = value {
-            *text = mask_field(field, &key, text).into();
+        match value {
+            Value::Text(text) if !has_message => *text = mask_field(field, &key, text).into(),
+            Value::Text(text) if &**field == "message" => *text = mask_message(text).into(),
+            _ => {}
         }
     }
 }
@@ -126,7 +137,8 @@ pub(crate) fn masked(
     field: &str,
     values: Arc<Vectors>,
 ) -> Result<Arc<Vectors>> {
-    if !ty.has(field, FieldKind::Text) {
+    let has_message = WITH_MESSAGES.contains(&&*ty.name);
+    if !ty.has(field, FieldKind::Text) || (has_message && field != "message") {
         return Ok(values);
     }
     let (recording, symbols) = (query.recording, &query.recording.symbols);
@@ -134,6 +146,9 @@ pub(crate) fn masked(
         let names = recording.columns(ty, &[name_field(ty)], query.task)?.remove(0);
         let text = |cell| TextId::from_cell(cell).map(|id| &**symbols.text(id));
         let shown = |name: &str, value| {
+            if has_message {
+                return mask_message(value);
+            }
             let masked =
                 mask_field(field, if ty.has("key", FieldKind::Text) { name } else { "" }, value);
             if query.is_for_others { withhold_field(field, name, &masked) } else { masked }

@@ -13,10 +13,13 @@ use super::marks::MASK;
 pub(super) type SecretSpans = Vec<Range<usize>>;
 
 /// In each pattern, the first group is the secret.
-const SHAPES: [&str; 10] = [
-    // A URL's password may hold any character, but a port before a path is none.
+const SHAPES: [&str; 11] = [
+    // A URL's password may hold any character, but a port before a path is none, unless a host
+    // with a path or port of its own follows.
     r"://[^\s/:@]*:([^\s/]+|[^\s/]*[^\s/\d][^\s/]*/[^\s@]*)@",
-    r"(?i)\b(?:https?|wss?|rediss?|nats|amqps?|grpcs?)://([^\s/:@]+)@",
+    r"://[^\s/:@]*:((?:\d+|[^\s/]*@[^\s/]*)/[^\s/@]*)@[\w.-]+[/:]",
+    // Where a user has no password, the user is a key. Only logins are known to be names.
+    r"(?i)(?:\b(?:ssh|git|sftp)://|://([^\s/:@]+)@)",
     r"jdbc:oracle:\w+:[^\s/@]+/([^\s/]+)@",
     r#"(?:^|[\s="',])[\w.-]+:([^\s/]*[^\s/:])@[\w\[(]"#,
     r"\b(?:Bearer|Basic) +([\w.~+/-]+[A-Z\d=][\w.~+/=-]*)",
@@ -41,18 +44,30 @@ pub(crate) fn mask(text: &str, spans: &SecretSpans) -> String {
 
 /// `name` is that of the variable or property whose value `text` is, or else empty.
 pub(super) fn find(name: &str, text: &str) -> SecretSpans {
-    static PATTERNS: LazyLock<[Regex; SHAPES.len()]> =
-        LazyLock::new(|| SHAPES.map(|it| Regex::new(it).expect("the pattern is valid")));
     // Shells keep their working folder in these.
     if !["PWD", "OLDPWD"].contains(&name) && is_secret(name, text) {
         return vec![Range { start: 0, end: text.len() }];
     }
-    let shaped = PATTERNS.iter().flat_map(|it| it.captures_iter(text)).filter_map(|it| it.get(1));
     // What follows a dot or a dollar is the name of a class.
     let words = regex!(r"[.$]?[A-Za-z0-9+]{20,}").find_iter(text);
     let random = words.filter(|it| !it.as_str().starts_with(['.', '$']) && is_random(it.as_str()));
-    let spans = shaped.chain(random).filter(|it| !is_blank(it.as_str())).map(|it| it.range());
-    let spans = spans.chain(named_values(text)).sorted_by_key(|span| span.start);
+    with_shaped(text, random.map(|it| it.range()).chain(named_values(text)))
+}
+
+/// In a sentence, `token: x` is seldom a secret, a random word is an id, and a value ends soon.
+pub(super) fn find_in_prose(text: &str) -> SecretSpans {
+    let pairs = regex!(r#"([\w.-]+)(?:=|"\s*:\s*")([^\s&;,"]+)"#).captures_iter(text);
+    let secrets = pairs.filter(|it| is_secret(&it[1], &it[2])).filter_map(|it| it.get(2));
+    with_shaped(text, secrets.map(|it| it.range()))
+}
+
+/// Adds the secrets that their shape gives away.
+fn with_shaped(text: &str, spans: impl Iterator<Item = Range<usize>>) -> SecretSpans {
+    static PATTERNS: LazyLock<[Regex; SHAPES.len()]> =
+        LazyLock::new(|| SHAPES.map(|it| Regex::new(it).expect("the pattern is valid")));
+    let shaped = PATTERNS.iter().flat_map(|it| it.captures_iter(text)).filter_map(|it| it.get(1));
+    let shaped = shaped.filter(|it| !is_blank(it.as_str())).map(|it| it.range());
+    let spans = shaped.chain(spans).sorted_by_key(|span| span.start);
     let join = |a: Range<usize>, b: Range<usize>| match b.start <= a.end {
         true => Ok(a.start..a.end.max(b.end)),
         false => Err((a, b)),
@@ -64,9 +79,11 @@ pub(super) fn find(name: &str, text: &str) -> SecretSpans {
 fn named_values(text: &str) -> SecretSpans {
     let named = regex!(
         r#"(?x)
-          (?<quoted> [\w.-]+ ) \\*["'] \s* (?: : | => | = ) \s*
+          \b (?: name | key ) [\\"'\s]* : [\\"'\s]* (?<pair> [\w.-]+ ) [\\"'\s,]+ value [\\"']* \s* : \s*
+        | (?<quoted> [\w.-]+ ) \\*["'] \s* (?: : | => | = ) \s*
         | < (?<tag> [\w.-]+ ) >
-        | (?<plain> [\w.-]+ ) (?: \ +=\ * | = | :\ + )
+        | (?<plain> [\w.-]+ ) (?: \ +=\ * | = | %3[Dd] | :\ + )
+        | (?: ^ | [\s,;{] ) (?<tight> \w+ ) : \b
         | (?: ^ | \B ) (?<option> -[\w.-]+ ) \ +"#
     );
     let (mut spans, mut at) = (Vec::new(), 0);
@@ -78,12 +95,12 @@ fn named_values(text: &str) -> SecretSpans {
         if !is_secret_name(name) || (found.name("option").is_some() && rest.starts_with('-')) {
             continue;
         }
-        let value = match (found.name("quoted"), found.name("tag")) {
+        let value = match (found.name("quoted").or(found.name("pair")), found.name("tag")) {
             (Some(_), _) => json_value(rest),
             (_, Some(_)) => 0..rest.find("</").unwrap_or(rest.len()),
             _ => {
-                let from = if rest.starts_with(['"', '\'']) { json_value(rest).end } else { 0 };
-                0..regex!(r"\s+-").find_at(rest, from).map_or(rest.len(), |next| next.start())
+                let mut marks = regex!(r#""[^"]*"|^'[^']*'|(\s+-)"#).captures_iter(rest);
+                0..marks.find_map(|it| it.get(1)).map_or(rest.len(), |next| next.start())
             }
         };
         if is_secret(name, &rest[value.clone()]) {
@@ -121,10 +138,11 @@ fn is_secret_name(name: &str) -> bool {
     let names = regex!(
         r"(?x)
           passw | passphrase | pwd | secret | token | credential | cookie | jaas_?config | webhook
+        | pass_?code | dsn$ | ^keys?$
         | auth(?:$|[^o]|ori[sz]) | headers$
         | (?: api | access | account | private | licen[cs]e | master | signing | encryption ) _?key
         | (?: pass | _key | _keys ) (?: $ | _?\d )
-        | (?: ^ | _ ) (?: pass | pw | creds? | pin | psk | pat | jwt | sig | salt | bearer ) (?: $ | _ )"
+        | (?: ^ | _ ) (?: pass | pw | creds? | pin | p?sk | pat | jwt | sig | salt | bearer ) (?: $ | _ )"
     );
     let lookalikes = regex!(r"ask_?pass|bypass|compass|tokenizer");
     let name = name.to_snake_case();
@@ -169,6 +187,12 @@ mod tests {
             "https://«abc»@errors.example.com/1 ssh://git@example.com app:«x»@tcp(db)/shop",
             "-Durl=jdbc:oracle:thin:scott/«tiger»@db",
             "-Durl=jdbc:oracle:thin:@db -Da=Basic authentication",
+            "udp://«abc»@host:1 mysql://u:«12345/x»@db/shop -Dsentry.dsn=«abc@host:1/x»",
+            r#"-Dsasl.jaas.config=«Plain required password="a -b";» -Da=b"#,
+            r#"[{"name":"DB_PASSWORD","value":"«a»"},{"name":"PORT","value":"80"}]"#,
+            "user:me password:«abc»",
+            "postgres://app:«a@b/c»@db/shop",
+            "-Durl=db?password%3D«abc»",
             "-Durl=db;UID=a;PWD=«b» -Da=b",
             "-Dblob=AccountKey=«abc==»",
             r#"-Dsasl.jaas.config=«Plain required username="a" password = "b";» -Da=b"#,
@@ -189,9 +213,20 @@ mod tests {
     }
 
     #[test]
+    fn a_message_loses_only_its_secrets() {
+        let shown = |text| mask(text, &find_in_prose(text));
+        assert_eq!(
+            shown("No driver for jdbc:mysql://db/x?password=abc&ssl=1 at all"),
+            format!("No driver for jdbc:mysql://db/x?password={MASK}&ssl=1 at all")
+        );
+        let plain = "Unexpected token: } in request q7Rk2ZpX9vLm4TnB8sWc1YdH";
+        assert_eq!(shown(plain), plain);
+    }
+
+    #[test]
     fn a_name_tells_of_its_value() {
         let secret = "REDIS_AUTH PWD_FOR_DB DBPWD DB_PASS storepass OTEL_EXPORTER_OTLP_HEADERS \
-            sasl.jaas.config stripeKey API_KEY_2 AUTHORIZATION TOKEN_FILE";
+            sasl.jaas.config stripeKey KEY PASSCODE DD_DSN API_KEY_2 AUTHORIZATION TOKEN_FILE";
         secret.split(' ').for_each(|name| assert_masks(name, "«a=b»"));
         let plain = "PWD OLDPWD GIT_ASKPASS GIT_AUTHOR_NAME XAUTHORITY SSH_AUTH_SOCK PATH \
             DB_PASSWORD_FILE javax.net.ssl.keyStore java.security.auth.login.config \

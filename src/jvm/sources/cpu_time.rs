@@ -9,6 +9,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 
+use super::first_loads;
 use crate::Result;
 use crate::jvm::sampling::{Sampler, Samplings};
 use crate::jvm::{event, processors, thread_loads};
@@ -141,12 +142,13 @@ impl MeasuredCpu {
         let from_profiler = ty.blocks.iter().filter(|it| recording.is_from_profiler(it.chunk));
         let exact = exact.iter().flat_map(|it| &it.blocks).chain(from_profiler);
         let exact: HashSet<_> = exact.map(|block| block.jvm).collect();
-        let mut loads = thread_loads::all(query)?;
+        let mut loads = thread_loads::with_earlier(query)?;
         loads.retain(|load| !exact.contains(&load.thread.key.jvm));
         if loads.is_empty() {
             return Ok(measured);
         }
         let taken = samples(query, &ty)?.into_iter().flatten().flatten().collect_vec();
+        let loads = first_loads::believed(query, loads, &taken)?;
         let virtual_jvms = taken.iter().filter(|it| it.0.is_virtual).map(|it| it.0.key.jvm);
         measured.with_virtual_threads = virtual_jvms.collect();
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod allocation;
 pub(crate) mod cpu_time;
+mod first_loads;
 pub(crate) mod part;
 mod parts;
 mod retained;

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::subsets::in_chunks_without;
 use crate::Result;
 use crate::jvm::event;
-use crate::jvm::settings::texts;
+use crate::jvm::settings::{Settings, texts};
 use crate::query::{
     Aggregate, By, Cell, Dimension, Grouping, Input, Mask, Query, Selection, Subset,
 };
@@ -35,20 +35,32 @@ pub(crate) static OTHERWISE_UNSEEN: Subset = Subset {
 };
 
 /// Libraries make some in a static initialiser, to have at hand, and may never throw them.
-pub(crate) static SPARES: Subset = Subset {
-    name: "spare throwables",
-    fields: &[STACK],
-    mask: |query, ty| {
-        let symbols = &query.recording.symbols;
-        Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |cell| {
-            let stack = StackId::from_cell(cell).map(|id| symbols.stack(id));
-            let methods =
-                || stack.into_iter().flat_map(|it| symbols.visible_frames(it)).map(|it| it.1);
-            let creator = methods().nth(throwable_constructors(methods()));
-            creator.is_some_and(|it| it.bare_name() == "<clinit>")
-        }))
-    },
-};
+pub(crate) fn spares() -> [Input; 2] {
+    static OTHERS: Subset = Subset {
+        name: "spare exceptions",
+        fields: &[STACK],
+        mask: |query, ty| Ok(of_initialisers(query, ty)?.and(other_than_errors(query, ty)?)),
+    };
+    static SPARE_ERRORS: Subset = Subset {
+        name: "spare errors",
+        fields: &[STACK],
+        mask: |query, ty| Ok(of_initialisers(query, ty)?.and((ERRORS.mask)(query, ty)?)),
+    };
+    [
+        Input::new(event::JAVA_EXCEPTION_THROW).only(&OTHERS),
+        Input::new(event::JAVA_ERROR_THROW).only(&SPARE_ERRORS),
+    ]
+}
+
+fn of_initialisers(query: Query, ty: &EventType) -> Result<Mask> {
+    let symbols = &query.recording.symbols;
+    Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |cell| {
+        let stack = StackId::from_cell(cell).map(|id| symbols.stack(id));
+        let methods = || stack.into_iter().flat_map(|it| symbols.visible_frames(it)).map(|it| it.1);
+        let creator = methods().nth(throwable_constructors(methods()));
+        creator.is_some_and(|it| it.bare_name() == "<clinit>")
+    }))
+}
 
 fn other_than_errors(query: Query, ty: &EventType) -> Result<Mask> {
     let symbols = &query.recording.symbols;
@@ -105,4 +117,20 @@ impl Coverage {
         let errors = errors.into_iter().map(|mut row| row.swap_remove(0)).collect();
         Ok(Self { errors, recorded, created: created.max(recorded) })
     }
+}
+
+/// Whether the selected time has errors, which are all recorded, among exceptions that are not.
+pub(crate) fn overstates_errors(query: Query) -> Result<bool> {
+    let coverage = Coverage::of(query)?;
+    if coverage.errors.is_empty() {
+        return Ok(false);
+    }
+    let is_off = Settings::of(query)?.has(event::JAVA_EXCEPTION_THROW, "enabled", "false");
+    // A short range may lie between two readings of the counter.
+    let coverage = match counted(query)? {
+        Some(1..) => coverage,
+        _ => Coverage::of(query.with(&query.selection.jvms_only()))?,
+    };
+    let is_short = coverage.created > coverage.recorded + coverage.recorded / 10;
+    Ok(is_short || (is_off && coverage.recorded == 0))
 }

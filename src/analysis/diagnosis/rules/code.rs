@@ -9,6 +9,7 @@ use crate::analysis::diagnosis::evidence::{
 };
 use crate::analysis::diagnosis::finding::Finding;
 use crate::analysis::diagnosis::warm_up;
+use crate::analysis::runtime;
 use crate::jvm::{Source, event};
 use crate::model::units::{count, counted, duration, percent, share};
 use crate::query::{Cell, Query};
@@ -181,7 +182,7 @@ fn hot_method(query: Query) -> RuleResult {
 }
 
 fn deoptimization(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::runtime::jvm::DEOPTIMIZATIONS_BY_SITE)?;
+    let evidence = Evidence::of(query, &runtime::DEOPTIMIZATIONS_BY_SITE)?;
     let Some(row) = most(evidence.rows().filter(|it| !it.is_in_recorder()), "count") else {
         return FINE;
     };
@@ -202,7 +203,7 @@ fn deoptimization(query: Query) -> RuleResult {
 }
 
 fn class_loading(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::runtime::jvm::LONGEST_CLASS_LOADING)?;
+    let evidence = Evidence::of(query, &runtime::LONGEST_CLASS_LOADING)?;
     let Some(row) = evidence.most("duration_ns") else { return FINE };
     let explanation = format!("{} took {}.", row.text("class"), row.time("duration_ns"));
     let severity = info_if(row.integer("duration_ns") >= SECOND);
@@ -225,9 +226,7 @@ fn warming_up(query: Query) -> RuleResult {
     );
     let title =
         if warm_up.ends { "Much of the time is warm-up" } else { "The JVM is still warming up" };
-    let drilldown = Drilldown {
-        range: Some(overlap),
-        ..Drilldown::to(&crate::analysis::runtime::jvm::COMPILER_STATISTICS)
-    };
+    let drilldown =
+        Drilldown { range: Some(overlap), ..Drilldown::to(&runtime::COMPILER_STATISTICS) };
     found(info_if(part >= 0.25), title, explanation, drilldown)
 }

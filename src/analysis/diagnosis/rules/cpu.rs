@@ -6,6 +6,7 @@ use crate::Result;
 use crate::analysis::cpu::load::Load;
 use crate::analysis::diagnosis::drilldown::Drilldown;
 use crate::analysis::diagnosis::evidence::{Evidence, too_few_readings};
+use crate::analysis::runtime;
 use crate::jvm::event;
 use crate::model::units::{count, percent};
 use crate::query::Query;
@@ -41,8 +42,7 @@ fn load(query: Query) -> Result<Load> {
 }
 
 fn throttling(query: Query) -> RuleResult {
-    let evidence =
-        Evidence::of(query, &crate::analysis::runtime::environment::CONTAINER_CPU_THROTTLING)?;
+    let evidence = Evidence::of(query, &runtime::CONTAINER_CPU_THROTTLING)?;
     let row = evidence.highest("periods")?;
     let explanation = format!(
         "It used up its quota in {} of {} periods, and was stopped for {}.",
@@ -60,12 +60,7 @@ fn throttling(query: Query) -> RuleResult {
 
 fn saturated(query: Query) -> RuleResult {
     let (load, title) = (load(query)?, "The JVM uses all its processors");
-    found(
-        info_if(load.is_saturated()),
-        title,
-        load.sentence(),
-        Drilldown::to(&crate::analysis::runtime::environment::CPU_LOAD),
-    )
+    found(info_if(load.is_saturated()), title, load.sentence(), Drilldown::to(&runtime::CPU_LOAD))
 }
 
 fn competition(query: Query) -> RuleResult {
@@ -80,6 +75,6 @@ fn competition(query: Query) -> RuleResult {
         severity,
         "Other processes compete for the processors",
         explanation,
-        Drilldown::to(&crate::analysis::runtime::environment::CPU_LOAD),
+        Drilldown::to(&runtime::CPU_LOAD),
     )
 }

@@ -5,6 +5,7 @@ use super::rule::{FINE, Rule, RuleResult, finding, found, grade, info_if, warn_i
 use crate::Error;
 use crate::analysis::diagnosis::drilldown::Drilldown;
 use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, most, per_second};
+use crate::analysis::{exceptions, runtime};
 use crate::jvm::event;
 use crate::jvm::event::JAVA_EXCEPTION_THROW;
 use crate::jvm::readings::figure;
@@ -12,7 +13,7 @@ use crate::jvm::settings::texts;
 use crate::jvm::sources::throwables;
 use crate::jvm::sources::throwables::Coverage;
 use crate::model::units::{count, counted, share};
-use crate::query::{Aggregate, By, Dimension, Grouping, Input, Query};
+use crate::query::{Aggregate, By, Dimension, Grouping, Query};
 
 const ENDINGS: &[&str] = &[event::DUMP_REASON, event::SHUTDOWN];
 const EXHAUSTIONS: [&str; 2] = ["java.lang.OutOfMemoryError", "java.lang.StackOverflowError"];
@@ -67,7 +68,7 @@ fn crash(query: Query) -> RuleResult {
                     warn_if(true),
                     "The JVM failed",
                     explanation,
-                    Drilldown::to(&crate::analysis::runtime::environment::RECORDING),
+                    Drilldown::to(&runtime::RECORDING),
                 );
             }
         }
@@ -82,22 +83,24 @@ fn metaspace_full(query: Query) -> RuleResult {
         warn_if(failures > 0),
         "Metaspace ran out",
         explanation,
-        Drilldown::to(&crate::analysis::runtime::jvm::CLASS_LOADERS),
+        Drilldown::to(&runtime::CLASS_LOADERS),
     )
 }
 
 fn errors(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::exceptions::EXCEPTION_BY_TYPE)?;
-    let spares = [event::JAVA_EXCEPTION_THROW, event::JAVA_ERROR_THROW]
-        .map(|name| Input::new(name).only(&throwables::SPARES));
-    let spares = Grouping::of(spares).by("", "", By::Dimension(Dimension::Class));
+    let evidence = Evidence::of(query, &exceptions::EXCEPTION_BY_TYPE)?;
+    let spares = Grouping::of(throwables::spares()).by("", "", By::Dimension(Dimension::Class));
     let spares = spares.with("", "", Aggregate::Count).run(query)?.rows;
     let count_of = |row: &EvidenceRow| {
         let spare = spares.iter().find(|it| it[0] == *row.cell("class"));
         row.integer("count") - spare.and_then(|it| it[1].as_integer()).unwrap_or(0)
     };
     let rows = || evidence.rows().filter(|row| count_of(row) > 0);
-    let is_error = |class: &str| class.ends_with("Error") && !PROBES.contains(&class);
+    let known_errors = texts(query, event::JAVA_ERROR_THROW, "thrownClass")?;
+    let is_error = |class: &str| {
+        (class.ends_with("Error") || known_errors.iter().any(|it| &**it == class))
+            && !PROBES.contains(&class)
+    };
     let fatal = rows().find(|row| EXHAUSTIONS.contains(&&*row.text("class")));
     let found = fatal.or_else(|| rows().find(|row| is_error(&row.text("class")))).and_then(|row| {
         let (class, errors) = (row.text("class"), count_of(&row));
@@ -114,15 +117,12 @@ fn errors(query: Query) -> RuleResult {
 }
 
 fn exceptions(query: Query) -> RuleResult {
-    let total = Evidence::of(query, &crate::analysis::exceptions::EXCEPTION_COUNT)?
-        .highest("count")?
-        .integer("count");
+    let total =
+        Evidence::of(query, &exceptions::EXCEPTION_COUNT)?.highest("count")?.integer("count");
     let rate = per_second(total, query);
     let Some(severity) = grade(rate, [1_000.0, 10_000.0]) else { return FINE };
-    let (sites, coverage) = (
-        Evidence::of(query, &crate::analysis::exceptions::EXCEPTION_BY_SITE)?,
-        Coverage::of(query)?,
-    );
+    let (sites, coverage) =
+        (Evidence::of(query, &exceptions::EXCEPTION_BY_SITE)?, Coverage::of(query)?);
     // Every error is recorded, while the others may be a sample, or missing.
     let is_error = |row: &EvidenceRow| coverage.errors.contains(row.cell("class"));
     let error = most(sites.rows().filter(is_error), "count");
@@ -138,9 +138,7 @@ fn exceptions(query: Query) -> RuleResult {
     };
     let explanation =
         format!("The JVM counted {}, or {} a second. {which}", count(total), count(rate as i64));
-    let drilldown = commonest
-        .map_or(Drilldown::to(&crate::analysis::exceptions::EXCEPTION_COUNT), |row| {
-            row.drilldown()
-        });
+    let drilldown =
+        commonest.map_or(Drilldown::to(&exceptions::EXCEPTION_COUNT), |row| row.drilldown());
     found(Some(severity), "Exceptions are created at a high rate", explanation, drilldown)
 }

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, elapsed, most, total};
 use crate::analysis::diagnosis::finding::Severity;
 use crate::analysis::table::TableDef;
+use crate::analysis::{gc, runtime};
 use crate::jvm::settings::texts;
 use crate::jvm::{event, recorder};
 use crate::model::units::{count, counted, duration, percent, share};
@@ -120,8 +121,7 @@ fn summed_up(
 
 /// Under the serial and parallel collectors, a full collection is routine.
 fn full(query: Query) -> RuleResult {
-    let (evidence, jvms) =
-        (of_program(query, &crate::analysis::gc::tables::GC)?, query.selection.jvms_only());
+    let (evidence, jvms) = (of_program(query, &gc::GC)?, query.selection.jvms_only());
     let configured = texts(query.with(&jvms), event::GC_CONFIGURATION, "oldCollector")?;
     let seen = evidence.rows().map(|row| row.text("collector"));
     let is_concurrent = (seen.chain(configured.iter().map(|it| it.to_string())))
@@ -141,7 +141,7 @@ fn full(query: Query) -> RuleResult {
 }
 
 fn paused(query: Query) -> RuleResult {
-    let evidence = of_program(query, &crate::analysis::gc::tables::GC_PAUSES)?;
+    let evidence = of_program(query, &gc::GC_PAUSES)?;
     let Some(row) = evidence.most("share") else { return FINE };
     let explanation = format!(
         "{} took {}, {} of the time. In the worst second they took {}.",
@@ -155,7 +155,7 @@ fn paused(query: Query) -> RuleResult {
 }
 
 fn stalls(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::gc::tables::GC_PAUSES)?;
+    let evidence = Evidence::of(query, &gc::GC_PAUSES)?;
     let (stalls, time) = (evidence.total("stalls"), evidence.total("stall_ns"));
     let explanation = format!("{} took {}.", counted(stalls, "stall"), duration(time));
     let severity = grade(share(time, elapsed(query)), [0.0, 0.01]).filter(|_| stalls > 0);
@@ -163,8 +163,7 @@ fn stalls(query: Query) -> RuleResult {
 }
 
 fn long_pause(query: Query) -> RuleResult {
-    let (evidence, key) =
-        (of_program(query, &crate::analysis::gc::tables::GC)?, "longest_pause_ns");
+    let (evidence, key) = (of_program(query, &gc::GC)?, "longest_pause_ns");
     let Some(longest) = evidence.most(key) else { return FINE };
     let explanation = format!(
         "The longest took {}, with the cause '{}'. {} had a pause of {} or more.",
@@ -185,7 +184,7 @@ fn long_pause(query: Query) -> RuleResult {
 }
 
 fn requested(query: Query) -> RuleResult {
-    let evidence = of_program(query, &crate::analysis::gc::tables::GC)?;
+    let evidence = of_program(query, &gc::GC)?;
     let rows = evidence.rows().filter(is_requested).collect_vec();
     let time = total(rows.iter().copied(), "pause_ns");
     let severity = grade(share(time, elapsed(query)), [0.002, 0.05]);
@@ -193,14 +192,14 @@ fn requested(query: Query) -> RuleResult {
 }
 
 fn commonly_caused(query: Query, cause: &str, title: &str) -> RuleResult {
-    let evidence = of_program(query, &crate::analysis::gc::tables::GC)?;
+    let evidence = of_program(query, &gc::GC)?;
     let rows = evidence.rows().filter(|row| row.text("cause").contains(cause)).collect_vec();
     let is_common = rows.len() >= 5 && rows.len() * 5 >= evidence.rows().count();
     summed_up(info_if(is_common), title, &rows, &evidence)
 }
 
 fn starved(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::gc::tables::GC_CPU_TIME)?;
+    let evidence = of_program(query, &gc::GC_CPU_TIME)?;
     let cpu = evidence.total("user_ns").saturating_add(evidence.total("system_ns"));
     let real = evidence.total("real_ns");
     let severity = grade(share(real.saturating_sub(cpu), elapsed(query)), [0.01, 0.05]);
@@ -211,7 +210,7 @@ fn starved(query: Query) -> RuleResult {
 }
 
 fn vm_operation(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::runtime::jvm::VM_OPERATIONS)?;
+    let evidence = Evidence::of(query, &runtime::VM_OPERATIONS)?;
     let own = recorder::stops(query)?;
     let stops = evidence.rows().filter(|row| {
         *row.cell("safepoint") == Cell::Boolean(true)

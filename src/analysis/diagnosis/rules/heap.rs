@@ -8,6 +8,7 @@ use crate::analysis::diagnosis::allocation;
 use crate::analysis::diagnosis::evidence::{
     Evidence, EvidenceRow, bytes, most, per_second, span, total,
 };
+use crate::analysis::{gc, memory};
 use crate::jvm::advice::Jdk;
 use crate::jvm::event;
 use crate::jvm::readings::limit;
@@ -95,7 +96,7 @@ fn left(collection: EvidenceRow) -> i64 {
 }
 
 fn full(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::gc::tables::GC)?;
+    let evidence = Evidence::of(query, &gc::GC)?;
     let (lows, size) = lows(query, &evidence)?;
     let last = lows[STRETCHES - 1];
     let explanation = format!(
@@ -112,7 +113,7 @@ fn full(query: Query) -> RuleResult {
 }
 
 fn growth(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::gc::tables::GC)?;
+    let evidence = Evidence::of(query, &gc::GC)?;
     let (lows, size) = lows(query, &evidence)?;
     let (first, last) = (lows[0], lows[STRETCHES - 1]);
     let is_growing = lows.is_sorted_by(|&a, &b| left(a) < left(b))
@@ -128,7 +129,7 @@ fn growth(query: Query) -> RuleResult {
 
 /// What is built at start-up is all old, and what is in use is all young. A leak has every age.
 fn leak(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::memory::tables::MEMORY_LEAKS_BY_SITE)?;
+    let evidence = Evidence::of(query, &memory::MEMORY_LEAKS_BY_SITE)?;
     if evidence.rows().next().is_none() {
         let reason =
             "The selection has no surviving objects. They are noted at the recording's end.";
@@ -170,10 +171,12 @@ fn boxing(query: Query) -> RuleResult {
     let is_box = |row: &EvidenceRow| {
         row.text("class").strip_prefix("java.lang.").is_some_and(|name| BOXES.contains(&name))
     };
-    let boxes = evidence.rows().filter(|row| is_box(row) && row.integer("samples") > 1);
+    let all_bytes = evidence.total("bytes");
+    let boxes =
+        evidence.rows().filter(|row| is_box(row) && allocation::is_well_sampled(row, all_bytes));
     let Some(main) = most(boxes.clone(), "bytes") else { return FINE };
     let size = total(boxes.clone(), "bytes");
-    let (part, rate) = (share(size, evidence.total("bytes")), per_second(size, query) as i64);
+    let (part, rate) = (share(size, all_bytes), per_second(size, query) as i64);
     let severity = grade(rate, [MEBIBYTE / 4, 50 * MEBIBYTE]);
     let severity = severity.filter(|_| part >= 0.2 && total(boxes, "samples") >= LEAST_SAMPLES);
     let explanation = format!(
@@ -187,14 +190,14 @@ fn boxing(query: Query) -> RuleResult {
 
 fn rate(query: Query) -> RuleResult {
     let evidence = allocation::by_site(query)?;
-    let Some(top) = most(evidence.rows().filter(|it| it.integer("samples") > 1), "bytes") else {
-        return FINE;
-    };
-    let rate = per_second(evidence.total("bytes"), query) as i64;
+    let all_bytes = evidence.total("bytes");
+    let sites = evidence.rows().filter(|row| allocation::is_well_sampled(row, all_bytes));
+    let Some(top) = most(sites, "bytes") else { return FINE };
+    let rate = per_second(all_bytes, query) as i64;
     let explanation = format!(
         "The program allocates {} a second, {} of it here.",
         bytes(rate),
-        percent(share(top.integer("bytes"), evidence.total("bytes")))
+        percent(share(top.integer("bytes"), all_bytes))
     );
     let is_heavy = rate >= 500 * MEBIBYTE && evidence.total("samples") >= LEAST_SAMPLES;
     found(
@@ -206,7 +209,7 @@ fn rate(query: Query) -> RuleResult {
 }
 
 fn finalizers(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::memory::tables::FINALIZERS)?;
+    let evidence = Evidence::of(query, &memory::FINALIZERS)?;
     let own = evidence.rows().filter(|row| !is_jdk_class(&row.text("class")));
     let objects = |row: &EvidenceRow| row.integer("count").saturating_add(row.integer("finalized"));
     let Some(row) = own.max_by_key(objects) else { return FINE };

@@ -6,6 +6,7 @@ use super::rule::{
 };
 use crate::analysis::diagnosis::drilldown::Drilldown;
 use crate::analysis::diagnosis::evidence::{Evidence, bytes, most, span};
+use crate::analysis::{gc, memory, runtime};
 use crate::jvm::event;
 use crate::jvm::readings::{figure, limit};
 use crate::model::TimeRange;
@@ -61,9 +62,8 @@ fn near_limit(query: Query) -> RuleResult {
         format!("{}, {} of the {owner}'s {}", bytes(used), percent(share(used, size)), bytes(size))
     };
     let is_near = |used| share(used, size) >= NEAR_LIMIT;
-    let resident = Evidence::of(query, &crate::analysis::memory::tables::RESIDENT_SIZE)?;
-    let container =
-        Evidence::of(query, &crate::analysis::runtime::environment::CONTAINER_MEMORY_USAGE)?;
+    let resident = Evidence::of(query, &memory::RESIDENT_SIZE)?;
+    let container = Evidence::of(query, &runtime::CONTAINER_MEMORY_USAGE)?;
     let [own, all] = [&resident, &container].map(|it| it.total("max_bytes"));
     let heap = limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?.unwrap_or(0);
     let title = format!("Memory is near the {owner}'s limit");
@@ -91,7 +91,7 @@ fn near_limit(query: Query) -> RuleResult {
         grade(share(heap, size), [NEAR_LIMIT, 1.0]),
         title,
         explanation,
-        Drilldown::to(&crate::analysis::gc::tables::HEAP_CONFIGURATION),
+        Drilldown::to(&gc::HEAP_CONFIGURATION),
     );
     Ok(usage.into_iter().chain(setup).collect())
 }
@@ -109,12 +109,9 @@ fn halves(query: Query) -> Result<[Selection; 2]> {
 
 fn native_growth(query: Query) -> RuleResult {
     let [earlier, later] = halves(query)?;
-    let resident =
-        Evidence::of(query.with(&later), &crate::analysis::memory::tables::RESIDENT_SIZE)?;
+    let resident = Evidence::of(query.with(&later), &memory::RESIDENT_SIZE)?;
     let row = resident.highest("growth_bytes")?;
-    let before =
-        Evidence::of(query.with(&earlier), &crate::analysis::memory::tables::RESIDENT_SIZE)?
-            .total("growth_bytes");
+    let before = Evidence::of(query.with(&earlier), &memory::RESIDENT_SIZE)?.total("growth_bytes");
     let heap = figure(query, event::GC_HEAP_SUMMARY, Aggregate::Max("heapSpace.committedSize"))?;
     let heap =
         heap.map(|size| size as i64).or(limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?);
@@ -128,7 +125,7 @@ fn native_growth(query: Query) -> RuleResult {
         bytes(row.integer("growth_bytes")),
         bytes(outside)
     );
-    let tracked = Evidence::of(query, &crate::analysis::memory::tables::NATIVE_MEMORY_COMMITTED)?;
+    let tracked = Evidence::of(query, &memory::NATIVE_MEMORY_COMMITTED)?;
     let part = most(tracked.rows().filter(|it| !it.is("category", "Java Heap")), "growth_bytes");
     let part = part.filter(|it| it.integer("growth_bytes") >= NATIVE_GROWTH[0]);
     explanation.extend(part.map(|it| {
@@ -150,8 +147,7 @@ fn native_growth(query: Query) -> RuleResult {
 
 fn class_growth(query: Query) -> RuleResult {
     let gain = |half: Selection| -> Result<i64> {
-        let evidence =
-            Evidence::of(query.with(&half), &crate::analysis::runtime::jvm::CLASS_LOADING)?;
+        let evidence = Evidence::of(query.with(&half), &runtime::CLASS_LOADING)?;
         Ok(evidence.highest("loaded")?.integer("loaded").saturating_sub(evidence.total("unloaded")))
     };
     let [earlier, later] = halves(query)?;
@@ -166,16 +162,11 @@ fn class_growth(query: Query) -> RuleResult {
         count(later)
     );
     let severity = grade(earlier.min(later), [500, 5_000]).filter(|_| is_settled);
-    found(
-        severity,
-        "Classes pile up",
-        explanation,
-        Drilldown::to(&crate::analysis::runtime::jvm::CLASS_LOADERS),
-    )
+    found(severity, "Classes pile up", explanation, Drilldown::to(&runtime::CLASS_LOADERS))
 }
 
 fn code_cache(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::runtime::jvm::CODE_CACHE)?;
+    let evidence = Evidence::of(query, &runtime::CODE_CACHE)?;
     evidence.highest("min_free_bytes")?;
     let (free, times_full) = (evidence.total("min_free_bytes"), evidence.total("times_full"));
     let size = limit(query, event::CODE_CACHE_CONFIGURATION, "reservedSize")?.unwrap_or(0);

@@ -13,6 +13,7 @@ use crate::analysis::diagnosis::evidence::{
 };
 use crate::analysis::diagnosis::finding::Finding;
 use crate::analysis::threads::latencies;
+use crate::analysis::{cpu, gc, runtime, threads};
 use crate::jvm::advice::{Jdk, RecordingNeed};
 use crate::jvm::readings::only_figure;
 use crate::jvm::{Source, event, notes, recorder};
@@ -82,14 +83,14 @@ pub const RULES: &[Rule] = &[
 ];
 
 fn lost_events(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::runtime::environment::DATA_LOSS)?;
+    let evidence = Evidence::of(query, &runtime::DATA_LOSS)?;
     let lost = evidence.total("bytes");
     let explanation = format!("The JVM dropped {}, so any figure may be too low.", bytes(lost));
     found(warn_if(lost > 0), "Events were lost", explanation, evidence.drilldown)
 }
 
 fn lost_samples(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::cpu::tables::CPU_TIME_STATISTICS)?;
+    let evidence = Evidence::of(query, &cpu::CPU_TIME_STATISTICS)?;
     let (lost, kept) = (evidence.total("lost"), evidence.total("samples"));
     let explanation = format!("{} were lost, and {} kept.", count(lost), count(kept));
     let found = found(
@@ -140,12 +141,7 @@ fn unsampled(query: Query) -> RuleResult {
     let explanation = format!("{} Samples account for {} of that.", load.sentence(), percent(seen));
     let severity = info_if(load.cores_used >= 0.5 && seen < 1.0 / 3.0);
     let title = "Samples miss most of the CPU time";
-    let found = found(
-        severity,
-        title,
-        explanation,
-        Drilldown::to(&crate::analysis::threads::tables::THREAD_CPU_LOAD),
-    );
+    let found = found(severity, title, explanation, Drilldown::to(&threads::THREAD_CPU_LOAD));
     advising(found, Jdk::of(query)?.profiler("-e cpu").for_purpose("To see all of it"))
 }
 
@@ -184,13 +180,12 @@ fn overhead(query: Query) -> RuleResult {
         info_if(rate >= 10_000),
         "The recording itself is costly",
         explanation,
-        Drilldown::to(&crate::analysis::runtime::environment::ACTIVE_SETTINGS),
+        Drilldown::to(&runtime::ACTIVE_SETTINGS),
     )
 }
 
 fn stops(query: Query) -> RuleResult {
-    let (ids, evidence) =
-        (recorder::collections(query)?, Evidence::of(query, &crate::analysis::gc::tables::GC)?);
+    let (ids, evidence) = (recorder::collections(query)?, Evidence::of(query, &gc::GC)?);
     let own = evidence.rows().filter(|row| ids.contains(&row.integer("id")));
     let counting = most(own.clone(), "pause_ns").and_then(|longest| {
         let (count, time) = (own.clone().count() as i64, total(own, "pause_ns"));
@@ -209,7 +204,7 @@ fn stops(query: Query) -> RuleResult {
             info_if(stop.longest >= LONG_STOP[0]),
             title,
             explanation,
-            Drilldown::to(&crate::analysis::runtime::jvm::VM_OPERATIONS),
+            Drilldown::to(&runtime::VM_OPERATIONS),
         )
     });
     Ok(counting.into_iter().chain(operation).collect())

@@ -10,6 +10,7 @@ use crate::analysis::diagnosis::drilldown::Drilldown;
 use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, bytes};
 use crate::analysis::diagnosis::finding::Severity::{Info, Warning};
 use crate::analysis::diagnosis::finding::{Finding, Severity};
+use crate::analysis::{gc, runtime};
 use crate::jvm::advice::Jdk;
 use crate::jvm::readings::{figure, limit};
 use crate::jvm::settings::texts;
@@ -88,7 +89,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 fn options(query: Query) -> Result<Vec<String>> {
-    let evidence = Evidence::of(query, &crate::analysis::runtime::jvm::JVM_INFORMATION)?;
+    let evidence = Evidence::of(query, &runtime::JVM_INFORMATION)?;
     let text = evidence.rows().map(|row| row.text("jvm_arguments")).join(" ");
     Ok(text.split_whitespace().map(str::to_owned).collect())
 }
@@ -106,7 +107,7 @@ fn unwise_options(query: Query) -> RuleResult {
             Some(severity),
             title,
             format!("It {effect}."),
-            Drilldown::to(&crate::analysis::runtime::jvm::JVM_INFORMATION),
+            Drilldown::to(&runtime::JVM_INFORMATION),
         )
     });
     Ok(findings.collect())
@@ -135,7 +136,7 @@ fn conflicting_options(query: Query) -> RuleResult {
         info_if(!conflicts.is_empty()),
         title,
         explanation,
-        Drilldown::to(&crate::analysis::runtime::jvm::JVM_INFORMATION),
+        Drilldown::to(&runtime::JVM_INFORMATION),
     )
 }
 
@@ -184,7 +185,7 @@ fn collector(query: Query) -> RuleResult {
             info_if(is_so),
             title,
             explanation.clone(),
-            Drilldown::to(&crate::analysis::gc::tables::GC_CONFIGURATION),
+            Drilldown::to(&gc::GC_CONFIGURATION),
         )?;
         Some(Finding { advice: jdk.fitting(advice), ..found })
     });
@@ -192,14 +193,14 @@ fn collector(query: Query) -> RuleResult {
 }
 
 fn agents(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::runtime::jvm::JDK_AGENTS)?;
+    let evidence = Evidence::of(query, &runtime::JDK_AGENTS)?;
     let agents = evidence.rows().filter(|row| row.is("type", event::JAVA_AGENT)).count() as i64;
     let explanation = format!("It has {}.", counted(agents, "Java agent"));
     found(info_if(agents > 1), "Several agents run in the JVM", explanation, evidence.drilldown)
 }
 
 fn certificates(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::runtime::environment::CERTIFICATES)?;
+    let evidence = Evidence::of(query, &runtime::CERTIFICATES)?;
     // A trust store holds many old roots that nothing relies on.
     let issued = || evidence.rows().filter(|row| row.cell("subject") != row.cell("issuer"));
     let expires =
@@ -236,14 +237,14 @@ fn held_secrets(query: Query) -> RuleResult {
     }
     let Some((first, _)) = held.first() else { return FINE };
     let mut tables = [
-        &crate::analysis::runtime::jvm::JVM_INFORMATION,
-        &crate::analysis::runtime::jvm::JVM_FLAGS,
-        &crate::analysis::runtime::jvm::SYSTEM_PROPERTIES,
-        &crate::analysis::runtime::jvm::ENVIRONMENT_VARIABLES,
-        &crate::analysis::runtime::jvm::JDK_AGENTS,
-        &crate::analysis::runtime::environment::SYSTEM_PROCESSES,
-        &crate::analysis::runtime::environment::STARTED_PROCESSES,
-        &crate::analysis::runtime::environment::SECURITY_PROPERTIES,
+        &runtime::JVM_INFORMATION,
+        &runtime::JVM_FLAGS,
+        &runtime::SYSTEM_PROPERTIES,
+        &runtime::ENVIRONMENT_VARIABLES,
+        &runtime::JDK_AGENTS,
+        &runtime::SYSTEM_PROCESSES,
+        &runtime::STARTED_PROCESSES,
+        &runtime::SECURITY_PROPERTIES,
     ]
     .into_iter();
     let table =

@@ -11,16 +11,17 @@ use crate::analysis::diagnosis::evidence::{
     Evidence, EvidenceRow, elapsed, most, name, too_few_readings,
 };
 use crate::analysis::diagnosis::finding::Finding;
-use crate::analysis::diagnosis::top_lists::{busy_io, lock_name};
+use crate::analysis::diagnosis::top_lists::{busy_io, lock_name, program_locks};
 use crate::analysis::locks::holders;
 use crate::analysis::table::stacks;
 use crate::analysis::threads::dumps;
 use crate::analysis::threads::dumps::StuckKind;
+use crate::analysis::{io, locks, threads};
 use crate::jvm::advice::Jdk;
-use crate::jvm::{Activity, event, recorder};
+use crate::jvm::{Activity, event};
 use crate::model::units;
 use crate::model::units::{counted, duration, percent};
-use crate::query::{Aggregate, By, Cell, Dimension, Grouping, Query, WAIT_TYPES};
+use crate::query::{Cell, Query, WAIT_TYPES};
 use crate::{Error, Result};
 
 const DUMPS: &[&str] = &[event::THREAD_DUMP];
@@ -75,7 +76,7 @@ fn deadlock(query: Query) -> RuleResult {
     if dumps::dumps(query)?.is_empty() {
         return Err(too_few_readings());
     }
-    let evidence = Evidence::of(query, &crate::analysis::threads::tables::DEADLOCKS)?;
+    let evidence = Evidence::of(query, &threads::DEADLOCKS)?;
     let cycles = evidence.rows().chunk_by(|row| row.integer("deadlock"));
     let findings = cycles.into_iter().take(MOST_OF_A_KIND).filter_map(|(_, cycle)| {
         let cycle = cycle.collect_vec();
@@ -102,7 +103,7 @@ fn stuck(query: Query) -> RuleResult {
         let remedy = Jdk::of(query)?.remedy_for(DUMPS);
         return Err(Error::Invalid(format!("It takes two thread dumps. {remedy}")));
     }
-    let evidence = Evidence::of(query, &crate::analysis::threads::tables::STUCK_THREADS)?;
+    let evidence = Evidence::of(query, &threads::STUCK_THREADS)?;
     // A thread that stays in a read or on a condition is mostly a listener with nothing to hear.
     let findings = [StuckKind::Blocked, StuckKind::Spinning].into_iter().filter_map(|stuck_kind| {
         let rows = evidence.rows().filter(|row| row.is("kind", stuck_kind.name())).collect_vec();
@@ -133,18 +134,11 @@ fn weigher(query: Query) -> Result<impl Fn(EvidenceRow) -> f64> {
 }
 
 fn contention(query: Query) -> RuleResult {
-    let (evidence, weigh) =
-        (Evidence::of(query, &crate::analysis::locks::tables::LOCKS)?, weigher(query)?);
-    let own = Grouping::of([recorder::lock_waits()]).by("", "", By::Dimension(Dimension::Lock));
-    let own = own.with("", "", Aggregate::Time).run(query)?.rows;
-    let is_recorders = |row: &EvidenceRow| {
-        let time =
-            own.iter().find(|it| it[0] == *row.cell("lock")).and_then(|it| it[1].as_integer());
-        time.is_some_and(|time| time > row.integer("total_ns") / 2) || row.is_in_recorder()
-    };
+    let (evidence, weigh) = (Evidence::of(query, &locks::LOCKS)?, weigher(query)?);
     let mut findings = Vec::new();
     // Wall-clock samples name no lock, and count no waits.
-    let rows = evidence.rows().filter(|row| !is_recorders(row) && !row.is("kind", "sampled"));
+    let rows =
+        program_locks(query, &evidence)?.into_iter().filter(|row| !row.is("kind", "sampled"));
     for row in rows.take(MOST_OF_A_KIND) {
         let Some(severity) = grade(weigh(row), [0.03, 0.1]) else { break };
         let explanation = format!(
@@ -179,8 +173,7 @@ fn holder(query: Query, lock: EvidenceRow) -> Result<Option<String>> {
 }
 
 fn slow_io(query: Query) -> RuleResult {
-    let (evidence, weigh) =
-        (Evidence::of(query, &crate::analysis::io::IO_BY_SITE)?, weigher(query)?);
+    let (evidence, weigh) = (Evidence::of(query, &io::IO_BY_SITE)?, weigher(query)?);
     let findings = busy_io(query, &evidence)?
         .into_iter()
         .filter(|it| !it.is_in_recorder())
@@ -209,7 +202,7 @@ fn slow_io(query: Query) -> RuleResult {
 }
 
 fn pinned(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &crate::analysis::threads::tables::PINNED_THREADS)?;
+    let evidence = Evidence::of(query, &threads::PINNED_THREADS)?;
     let Some(worst) = evidence.most("total_ns") else { return FINE };
     let time = evidence.total("total_ns");
     let explanation = format!(

@@ -28,7 +28,7 @@ impl Recipe<'_> {
         self.sheet(query, None)
     }
 
-    /// See [`Options::printed_rows`](crate::analysis::views::Options::printed_rows).
+    /// See [`printed_rows`](crate::analysis::table::TableOptions::printed_rows).
     pub fn sheet(&self, query: Query, printed_rows: Option<usize>) -> Result<Sheet> {
         let types = self.types.iter().map(|name| query.recording.event_type(name)).collect_vec();
         let scope = match self.is_context {
@@ -216,7 +216,7 @@ fn how_to_record_all(
     settings: &Settings,
 ) -> Result<Option<String>> {
     let mut need = RecordingNeed::default();
-    for name in types.iter().filter(|name| settings.has(name, "enabled", "true")) {
+    for name in types.iter().filter(|name| settings.is_on(name)) {
         let is_positive = |text: &Arc<str>| units::parse_duration(text).is_some_and(|ns| ns > 0);
         if settings.values(name, "threshold").iter().any(is_positive) {
             need = need.with(name, "enabled", "true").with(name, "threshold", "0ms");

@@ -32,6 +32,13 @@ pub(super) fn find_blockers(threads: &mut [DumpedThread], shows_all_frames: bool
     }
 }
 
+/// Whether it initialises a class itself, and waits for another whose initialiser is not known.
+pub(super) fn awaits_unknown_initialiser(thread: &DumpedThread) -> bool {
+    thread.class_wait.is_some()
+        && thread.blocker.is_none()
+        && initialised_by(thread).next().is_some()
+}
+
 fn awaited_by(thread: &DumpedThread) -> Option<&str> {
     thread.class_wait.as_ref()?.class.as_deref()
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::classes::awaits_unknown_initialiser;
 use super::read::{ThreadInDump, dumps, of_whole_dumps, sightings, thread_test};
 use super::stuck::{StuckKind, deadlocks, stuck};
 use super::thread::{DumpFrame, DumpedThread};
@@ -179,7 +180,16 @@ pub fn deadlock_table(query: Query) -> Result<Sheet> {
         plain("dumps", "Dumps"),
         plain("stack", "Stack"),
     ];
-    explained(query, Table::new(columns, rows.collect()), "No deadlock shows in the dumps.")
+    let stuck = stuck(query)?;
+    let initialisers = stuck.iter().filter(|it| awaits_unknown_initialiser(it.last.thread()));
+    let nothing = match initialisers.count() {
+        0 | 1 => "No deadlock shows in the dumps.",
+        _ => {
+            "Class initialisers are stuck waiting for classes, so they are likely deadlocked. These \
+             dumps do not say for which classes. See stuck-threads."
+        }
+    };
+    explained(query, Table::new(columns, rows.collect()), nothing)
 }
 
 /// Says what the dumps could see. `nothing` is for a table that they leave empty.

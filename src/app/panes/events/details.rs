@@ -41,7 +41,11 @@ impl EventPanel {
     }
 
     pub fn subject(&self) -> Option<RowActions> {
-        Some(RowActions { event_set: self.event.event_set.clone()?, span: self.span() })
+        Some(RowActions {
+            event_set: self.event.event_set.clone()?,
+            span: self.span(),
+            is_sampled: false,
+        })
     }
 }
 

@@ -132,7 +132,7 @@ pub fn paint(
 }
 
 pub struct PlacedColumn {
-    /// Among the table's headings.
+    /// Among the table's columns.
     pub index: usize,
     pub width: f32,
     pub is_figure: bool,
