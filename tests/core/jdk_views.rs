@@ -1,4 +1,4 @@
-//! Sets our views beside those of JDK 25's `jfr view`. `docs/views.md` says where they differ.
+//! Sets our views beside those of JDK 25's `jfr view`. `docs/reference/views.md` says where they differ.
 
 use std::collections::BTreeMap;
 use std::process::Command;

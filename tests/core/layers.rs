@@ -1,15 +1,12 @@
 //! The layers of `src` use each other as `docs/architecture.md` says.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use itertools::Itertools;
 use regex::regex;
 
-fn files(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
-}
+use crate::support::files_under;
 
 #[test]
 fn a_layer_uses_only_those_listed_before_it() {
@@ -19,7 +16,7 @@ fn a_layer_uses_only_those_listed_before_it() {
     let layers = names.flat_map(|it| it.split(", ")).map(|it| it.trim_matches('`')).collect_vec();
     assert_eq!(layers.len(), 13, "{layers:?}");
     for (index, layer) in layers.iter().enumerate() {
-        for file in files(&root.join("src").join(layer)) {
+        for file in files_under(&root.join("src").join(layer)) {
             let source = fs::read_to_string(&file).unwrap();
             let code = source.lines().take_while(|line| *line != "mod tests {");
             let code = code.filter(|line| !line.trim_start().starts_with("//")).join("\n");

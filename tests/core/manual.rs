@@ -1,15 +1,38 @@
-//! The commands that the manual shows.
+//! The commands and links of the manual.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
+use regex::regex;
 
-use crate::support::testdata;
+use crate::support::{files_under, testdata};
+
+fn pages() -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let others = ["README.md", "CHANGELOG.md"].map(|name| root.join(name));
+    files_under(&root.join("docs")).into_iter().chain(others).collect()
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        for link in regex!(r"\]\(([^):#]*)#?([^):]*)\)").captures_iter(&text) {
+            let (link, [path, anchor]) = link.extract();
+            let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
+            let content = fs::read(target).unwrap_or_else(|_| panic!("{page:?}: {link}"));
+            let content = String::from_utf8_lossy(&content).to_lowercase();
+            let headings = content.lines().filter_map(|line| line.strip_prefix("## "));
+            let mut anchors = headings.map(|it| it.replace(['?', ','], "").replace(' ', "-"));
+            assert!(anchor.is_empty() || anchors.any(|it| it == anchor), "{page:?}: {link}");
+        }
+    }
+}
 
 #[test]
 fn every_command_in_the_manual_runs() {
-    let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
+    let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(testdata(""), folder.path().join("testdata")).unwrap();
     fs::create_dir(folder.path().join("results")).unwrap();
     for name in ["app.jfr", "before.jfr", "after.jfr", "results/profile.jfr"] {
@@ -17,8 +40,7 @@ fn every_command_in_the_manual_runs() {
     }
     let programs = Path::new(env!("CARGO_BIN_EXE_debrief")).parent().unwrap();
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
-    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = pages.chain([root.join("README.md")]).map(|page| fs::read_to_string(page).unwrap());
+    let pages = pages().into_iter().map(|page| fs::read_to_string(page).unwrap());
     let text = pages.collect::<String>().replace("\\\n", "");
     let lines: Vec<_> = text.lines().filter(|line| line.starts_with("debrief ")).collect();
     assert!(lines.len() > 15);

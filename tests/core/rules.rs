@@ -153,7 +153,7 @@ fn each_rule_fires_and_stays_quiet() {
 
 #[test]
 fn each_rule_has_a_case_and_a_row_in_the_manual() {
-    let manual = std::fs::read_to_string(testdata("../docs/findings.md")).unwrap();
+    let manual = std::fs::read_to_string(testdata("../docs/reference/findings.md")).unwrap();
     assert!(rule_names().map(|it| it.0).all_unique() && rule_names().map(|it| it.1).all_unique());
     for (rule, _) in rule_names() {
         assert!(CASES.iter().any(|case| case.0 == rule), "{rule} has no case");

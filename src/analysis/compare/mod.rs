@@ -1,4 +1,4 @@
-//! Compares runs, and tells change from noise. `docs/comparing.md` states the method.
+//! Compares runs, and tells change from noise. `docs/reference/comparisons.md` states the method.
 
 mod comparison;
 mod culprits;

@@ -1,4 +1,4 @@
-//! What limits the program, what stands out, and what to try. `docs/findings.md` has the rules.
+//! What limits the program, what stands out, and what to try. See `docs/reference/findings.md`.
 //!
 //! Figures are read from the views, so that each statement leads to the row that proves it.
 

@@ -1,5 +1,5 @@
 //! Tells a thread that has nothing to do from one that is kept waiting. The rule is in
-//! `docs/panes.md`. It goes by stacks and behaviour over the whole recording, never by names.
+//! `docs/reference/methods.md`. It goes by stacks and behaviour over the whole recording, never by names.
 
 use std::sync::Arc;
 

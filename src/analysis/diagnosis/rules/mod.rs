@@ -1,4 +1,4 @@
-//! The rules, by theme. To add one, put it in its theme's `RULES` and in `docs/findings.md`.
+//! The rules, by theme. A new one goes in its theme's `RULES`, and in the manual's findings.
 
 pub(crate) mod code;
 pub(crate) mod cpu;
