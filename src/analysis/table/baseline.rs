@@ -11,7 +11,7 @@ use crate::store::Recording;
 use crate::{Error, Result};
 
 /// What to compare the recording of a query with.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Baseline {
     /// With none, the baseline is another range of the query's own recording.
     pub runs: Vec<Arc<Recording>>,

@@ -139,17 +139,11 @@ impl TableDef {
         has_squares: bool,
         compute: impl FnOnce() -> Result<Sheet>,
     ) -> Result<Arc<Sheet>> {
-        let TableOptions {
-            source, keeps_hidden_frames, granularity, parent, path, baseline, ..
-        } = options;
-        let TableOptions { breakdown, reveals_secrets, keeps_forms_raw, printed_rows, .. } =
-            options;
         let key = (
-            query.is_for_others && self.may_hold_secrets(options),
-            (self.name, has_squares, baseline.as_ref().map(Baseline::key)),
+            (self.name, has_squares, query.is_for_others && self.may_hold_secrets(options)),
             (query.task.is_draft(), query.is_matched, query.selection.clone()),
-            (parent.clone(), source.clone(), *granularity, *keeps_hidden_frames),
-            (path.clone(), breakdown.clone(), *reveals_secrets, *keeps_forms_raw, *printed_rows),
+            options.baseline.as_ref().map(Baseline::key),
+            TableOptions { baseline: None, ..options.clone() },
         );
         query.recording.recent.get_or_compute(key, compute)
     }

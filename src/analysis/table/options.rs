@@ -9,7 +9,7 @@ use crate::jvm::Source;
 use crate::query::{Cell, Column, FramePattern, Query};
 use crate::store::Frame;
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct TableOptions {
     /// `None` for [`Source::default_for`].
     pub source: Option<Source>,
