@@ -39,6 +39,7 @@ pub struct Document {
     watch: Watch,
     /// By the serial of each recording that has been shown.
     detaching: Vec<(u64, Pending<()>)>,
+    has_warned_of_copies: bool,
     timelines: Timelines,
     selection_bar: SelectionBar,
 }
@@ -60,6 +61,7 @@ impl Document {
             timelines: Timelines::default(),
             selection_bar: SelectionBar::default(),
             detaching: Vec::new(),
+            has_warned_of_copies: false,
         }
     }
 
@@ -136,8 +138,12 @@ impl Document {
                 self.detaching.push((serial, copy));
             }
         }
-        let failures = self.detaching.iter().filter_map(|(_, copy)| copy.take()?.err());
-        self.warnings.extend(failures.map(|error| error.to_string()));
+        let failures = Vec::from_iter(self.detaching.iter().filter_map(|(_, it)| it.take()?.err()));
+        // A followed recording would otherwise warn at each reload.
+        if let Some(failure) = failures.first().filter(|_| !self.has_warned_of_copies) {
+            self.has_warned_of_copies = true;
+            self.warnings.push(failure.to_string());
+        }
     }
 
     fn finish_reload(&mut self, commands: &mut Vec<Command>) {
@@ -148,7 +154,7 @@ impl Document {
                 .entries_mut()
                 .iter_mut()
                 .chain(bookmarks)
-                .for_each(|it| it.replace(&old, &new));
+                .for_each(|it| it.follow(&old, &new));
             self.detaching.retain(|&(serial, _)| serial != old.recording.serial);
             return jobs::discard(old);
         }

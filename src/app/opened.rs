@@ -11,6 +11,9 @@ use crate::session::investigation;
 use crate::store::{Access, Recording};
 use crate::{Result, Task};
 
+/// Of the chunks that a followed JVM has deleted, the newest are kept up to this size.
+pub(super) const RETAINED_BYTES: usize = 64 << 20;
+
 /// A file's size and time, which tell it from what later takes its place.
 pub type FileVersion = Option<(u64, SystemTime)>;
 
@@ -53,7 +56,7 @@ impl OpenRecording {
     /// What is at its path now.
     pub fn reopen(&self, task: &Task) -> Result<Self> {
         let version = version_of(&self.path);
-        Self::new(self.recording.reopen(task)?, (&self.path, version), task)
+        Self::new(self.recording.reopen(RETAINED_BYTES, task)?, (&self.path, version), task)
     }
 
     fn new(

@@ -171,6 +171,18 @@ impl ViewState {
         }
     }
 
+    /// The same for a later snapshot, whose times count from another start if old chunks have gone.
+    pub fn follow(&mut self, old: &Arc<OpenRecording>, new: &Arc<OpenRecording>) {
+        let later = new.recording.start_ns - old.recording.start_ns;
+        if self.runs[0] == *old {
+            self.selection.range = self.selection.range.rebased(later);
+        }
+        if let Some(baseline) = self.baseline.as_mut().filter(|it| it.runs[0] == *old) {
+            baseline.range = baseline.range.map(|range| range.rebased(later));
+        }
+        self.replace(old, new);
+    }
+
     /// Without its last run, a side ends the comparison and leaves the other on show.
     pub fn remove_run(&mut self, side: Side, index: usize) {
         match (side, self.runs_of(side).len(), &mut self.baseline) {

@@ -8,9 +8,10 @@ use egui::{Panel, RichText, Ui};
 use super::action::Action;
 use super::command::Command;
 use super::jobs::Pending;
-use super::opened::OpenRecording;
+use super::opened::{OpenRecording, RETAINED_BYTES};
 use super::scene::Scene;
 use super::theme;
+use crate::model::{Unit, units};
 use crate::store::FileChange;
 
 const PERIOD: Duration = Duration::from_secs(1);
@@ -66,7 +67,7 @@ impl Watch {
             _ => None,
         };
         let clicked = match self.change.filter(|_| !self.is_dismissed) {
-            _ if is_followed => self.show_live(ui),
+            _ if is_followed => self.show_live(ui, scene),
             Some(change) => self.show_change(ui, scene, change),
             None => None,
         };
@@ -127,12 +128,18 @@ impl Watch {
         None
     }
 
-    fn show_live(&mut self, ui: &mut Ui) -> Option<Reload> {
+    fn show_live(&mut self, ui: &mut Ui, scene: &Scene) -> Option<Reload> {
         Panel::top("live").frame(theme::bar(theme::palette(ui).accent_fill, 3)).show(ui, |ui| {
             ui.horizontal(|ui| {
                 ui.label("This recording is still being written.");
                 let mut follows = !self.is_paused;
                 self.is_paused ^= ui.checkbox(&mut follows, "Follow it").changed();
+                let kept = format!(
+                    "The last {} are here. Of what the JVM deletes, {} are kept.",
+                    units::duration(scene.recording().duration_ns),
+                    units::integer(RETAINED_BYTES as i64, Unit::Bytes)
+                );
+                ui.add(egui::Label::new(RichText::new(kept).weak()).truncate());
             });
         });
         None

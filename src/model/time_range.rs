@@ -60,8 +60,25 @@ impl TimeRange {
         Self { start: self.start.max(other.start), end: self.end.min(other.end) }
     }
 
+    /// The same stretch, counted from an origin that is `later` by some time.
+    pub fn rebased(self, later: i64) -> Self {
+        let shift = |time| if is_unbounded(&time) { time } else { time.saturating_sub(later) };
+        Self { start: shift(self.start), end: shift(self.end) }
+    }
+
     /// The shortest range that holds both.
     pub fn hull(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_open_end_stays_open_under_a_new_origin() {
+        let from = |start| TimeRange { start, ..TimeRange::ALL };
+        assert_eq!([from(30).rebased(10), TimeRange::ALL.rebased(10)], [from(20), TimeRange::ALL]);
     }
 }

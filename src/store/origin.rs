@@ -29,6 +29,8 @@ struct FolderFile {
 pub(super) struct Opener<'a> {
     pub access: Access,
     pub allowance: OpenBudget,
+    /// How much may still be kept of the chunks that a JVM has deleted.
+    pub retained_bytes: usize,
     pub task: &'a Task,
 }
 
@@ -36,6 +38,16 @@ impl Opener<'_> {
     fn open(&mut self, path: &Path) -> Result<FolderFile> {
         let file = Arc::new(File::open(path, self.access, &mut self.allowance, self.task)?);
         Ok(FolderFile { layout: FileLayout::of(&file, &mut self.allowance, self.task)?, file })
+    }
+
+    /// Whether there is room for a deleted file. Once one is refused, so are all older ones.
+    fn retains(&mut self, member: &FolderFile) -> bool {
+        let bytes = member.layout.files().map(|file| file.length()).sum();
+        // Without a private copy it is still open, and so still takes up the JVM's disk.
+        let left =
+            self.retained_bytes.checked_sub(bytes).filter(|_| !member.file.has_failed_copy());
+        self.retained_bytes = left.unwrap_or(0);
+        left.is_some()
     }
 
     fn keep(&mut self, member: &FolderFile) -> FolderFile {
@@ -73,10 +85,12 @@ impl InputPath {
         let mut files = BTreeSet::from_iter(folder::files_in(&self.path)?);
         let (mut members, mut others, mut errors) = (Vec::new(), BTreeSet::new(), Vec::new());
         let is_repository = self.members.iter().any(|member| member.layout.is_unfinished);
-        for member in &self.members {
+        for member in self.members.iter().rev() {
             // A JVM deletes the oldest chunks of its repository as it goes.
             let is_kept = match member.change() {
-                Some(FileChange::Deleted) => is_repository && !member.layout.places.is_empty(),
+                Some(FileChange::Deleted) => {
+                    is_repository && !member.layout.places.is_empty() && opener.retains(member)
+                }
                 change => change.is_none(),
             };
             if is_kept {
@@ -84,6 +98,7 @@ impl InputPath {
                 members.push(opener.keep(member));
             }
         }
+        members.reverse();
         for path in files {
             match folder::is_recording(&path).then(|| opener.open(&path)) {
                 Some(Ok(member)) => members.push(member),

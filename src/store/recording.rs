@@ -51,6 +51,14 @@ impl PartialEq for Recording {
     }
 }
 
+impl Eq for Recording {}
+
+impl std::hash::Hash for Recording {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.serial.hash(state);
+    }
+}
+
 impl Recording {
     /// Each path is a file, a pipe, a folder of files, or `-` for standard input.
     pub fn open(paths: &[impl AsRef<Path>], access: Access, task: &Task) -> Result<Self> {
@@ -64,18 +72,20 @@ impl Recording {
         expected: &[&str],
         task: &Task,
     ) -> Result<Self> {
-        let mut opener = Opener { access, allowance: OpenBudget::default(), task };
+        let mut opener =
+            Opener { access, allowance: OpenBudget::default(), retained_bytes: 0, task };
         let open = |path: &_| InputPath::open(AsRef::as_ref(path), &mut opener)?.with_chunks();
         let origins = paths.iter().map(open).try_collect()?;
         Self::index(origins, access, &[], expected, task)
     }
 
-    /// A new snapshot of the same paths. Finished chunks are not indexed again, and those that a
-    /// JVM has since deleted from its repository are kept.
-    pub fn reopen(&self, task: &Task) -> Result<Self> {
+    /// A new snapshot of the same paths. Finished chunks are not indexed again. Of those that a
+    /// JVM has since deleted from its repository, the newest `retained_bytes` are kept.
+    pub fn reopen(&self, retained_bytes: usize, task: &Task) -> Result<Self> {
         let is_replaced = self.change_on_disk() == Some(FileChange::Replaced);
         let known = if is_replaced { &[][..] } else { &self.chunks };
-        let mut opener = Opener { access: self.access, allowance: OpenBudget::default(), task };
+        let mut opener =
+            Opener { access: self.access, allowance: OpenBudget::default(), retained_bytes, task };
         let reopen = |origin: &InputPath| origin.reopen(&mut opener)?.with_chunks();
         let expected = self.expected.iter().map(String::as_str).collect_vec();
         Self::index(

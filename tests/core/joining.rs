@@ -95,7 +95,7 @@ fn benchmarks_are_listed_and_not_added_up() {
 fn follow(recording: &Recording, change: FileChange) -> Recording {
     assert_eq!(recording.change_on_disk(), Some(change));
     let before = figures(recording);
-    let next = recording.reopen(&Task::default()).unwrap();
+    let next = recording.reopen(usize::MAX, &Task::default()).unwrap();
     assert_eq!((next.change_on_disk(), figures(recording)), (None, before));
     next
 }
@@ -126,6 +126,24 @@ fn a_repository_is_followed_as_it_grows_and_rotates() {
 }
 
 #[test]
+fn only_the_newest_of_the_deleted_chunks_are_kept() {
+    let (folder, [first, second, third]) = (Folder::new(), chunks());
+    let live = while_live(&third, third.len() - 1000);
+    let deleted = [folder.write("1.jfr", &first), folder.write("2.jfr", &second)];
+    folder.write("3.jfr", &live);
+    let recording = open_lasting(&[folder.0.path()]).unwrap();
+    deleted.iter().for_each(|path| fs::remove_file(path).unwrap());
+    for (room, kept) in [
+        (first.len() + second.len(), [&first[..], &second, &live].concat()),
+        (first.len() + second.len() - 1, [&second[..], &live].concat()),
+        (second.len() - 1, live.clone()),
+    ] {
+        let next = recording.reopen(room, &Task::default()).unwrap();
+        assert_eq!(figures(&next), figures(&open_bytes(&kept).unwrap()), "{room}");
+    }
+}
+
+#[test]
 fn a_file_may_grow_or_be_replaced_or_deleted() {
     let (folder, chunk) = (Folder::new(), bytes_of("shop.jfr"));
     let path = folder.write("dump.jfr", while_live(&chunk, chunk.len() / 2));
@@ -141,5 +159,8 @@ fn a_file_may_grow_or_be_replaced_or_deleted() {
 
     fs::remove_file(&path).unwrap();
     assert_eq!(recording.change_on_disk(), Some(FileChange::Deleted));
-    assert_has(&recording.reopen(&Task::default()).err().unwrap().to_string(), "no such file");
+    assert_has(
+        &recording.reopen(usize::MAX, &Task::default()).err().unwrap().to_string(),
+        "no such file",
+    );
 }

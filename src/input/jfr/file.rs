@@ -3,6 +3,7 @@
 use std::io::{Read, Seek, Write};
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
@@ -87,6 +88,7 @@ enum FileContents {
     Open {
         file: RwLock<Option<fs::File>>,
         copy: OnceLock<Mmap>,
+        has_failed_copy: AtomicBool,
         spare_buffers: SpareBuffers,
     },
 }
@@ -175,6 +177,7 @@ impl File {
             FileContents::Open {
                 file: Some(file).into(),
                 copy: OnceLock::new(),
+                has_failed_copy: false.into(),
                 spare_buffers: allowance.spare_buffers.clone(),
             }
         };
@@ -279,7 +282,19 @@ impl File {
     /// It calls `give_way` after every millisecond or so. The inner error is that of the copy, such
     /// as a lack of room, after which the file can still be read.
     pub fn make_private_copy(&self, task: &Task, give_way: &dyn Fn()) -> Result<io::Result<()>> {
-        let FileContents::Open { file, copy, spare_buffers } = &self.contents else {
+        let result = self.copy_privately(task, give_way)?;
+        if let FileContents::Open { has_failed_copy, .. } = &self.contents {
+            has_failed_copy.store(result.is_err(), Ordering::Relaxed);
+        }
+        Ok(result)
+    }
+
+    pub fn has_failed_copy(&self) -> bool {
+        matches!(&self.contents, FileContents::Open { has_failed_copy, .. } if has_failed_copy.load(Ordering::Relaxed))
+    }
+
+    fn copy_privately(&self, task: &Task, give_way: &dyn Fn()) -> Result<io::Result<()>> {
+        let FileContents::Open { file, copy, spare_buffers, .. } = &self.contents else {
             return Ok(Ok(()));
         };
         if copy.get().is_some() {
