@@ -121,7 +121,8 @@ const SEQUENCES: &[(&str, &str, &[&str])] = &[
     ("safepoints", "troubles.jfr", &["", "", "", "jni_critical_threads", "threads"]),
     ("blocked-by-system-gc", "troubles.jfr", &["", "duration_ns"]),
     ("longest-compilations", "shop.jfr", &["", "duration_ns", "", "level"]),
-    ("cpu-load", "shop.jfr", &["jvm_user_min", "jvm_user_mean", "jvm_user_max", "jvm_system_min"]),
+    // The JDK's least and mean include the first reading, which is zero.
+    ("cpu-load", "shop.jfr", &["", "", "jvm_user_max", "", "", "jvm_system_max"]),
     ("gc-cpu-time", "shop.jfr", &["user_ns", "system_ns", "real_ns", "", "count"]),
     ("heap-configuration", "shop.jfr", &["initial_size_bytes", "min_size_bytes", "max_size_bytes"]),
     (
@@ -141,6 +142,9 @@ fn logs_and_forms_have_the_jdk_s_figures() {
         let (mut theirs, ours) = (theirs(name, file), view(&format!("{name} {file}")));
         if catalog::find(name).unwrap().is_form {
             theirs = vec![theirs.into_iter().filter_map(|line| line.get(1).cloned()).collect()];
+        }
+        if name == "cpu-load-samples" {
+            assert_eq!(theirs.remove(0)[1], "0.00%");
         }
         assert_eq!(theirs.len(), rows(&ours).len(), "{name}");
         for (theirs, ours) in theirs.iter().zip(rows(&ours)) {
