@@ -107,6 +107,8 @@ pub(super) struct BusyTime {
 
 impl BusyTime {
     pub fn of(query: Query) -> Result<Self> {
+        // This comes first, as it reads the same events with one field more.
+        let unsampled = unsampled::by_thread(query)?;
         let parts = Source::Activity.parts();
         let add = |times: &mut ActivityTimes, block: WeightedRows| {
             let part = &parts[block.part];
@@ -116,7 +118,7 @@ impl BusyTime {
             }
         };
         let sum = || {
-            let sums = Source::Activity.fold_in_parts(query, "busy times", add)?;
+            let sums = Source::Activity.fold_in_parts(query, ("busy times", false), add)?;
             let total = |at: usize| sums.iter().map(|it| it[at]).fold(0, i64::saturating_add);
             Ok(vec![std::array::from_fn(total) as ActivityTimes])
         };
@@ -137,7 +139,6 @@ impl BusyTime {
         let load = load.filter(|_| query.selection.filters.iter().all(is_whole));
         let (elapsed, has_samples) = (elapsed(query), times[Activity::Running as usize] > 0);
         let running = &mut times[Activity::Running as usize];
-        let unsampled = unsampled::by_thread(query)?;
         *running = match load.filter(|_| !has_samples) {
             Some(load) => (load.cores_used * elapsed as f64) as i64,
             None => unsampled.iter().map(|it| it.1).fold(*running, i64::saturating_add),

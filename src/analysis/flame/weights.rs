@@ -237,15 +237,18 @@ fn weigh<W: Copy + Default + Send + Sync + 'static>(
     add: impl Fn(&mut W, W) + Sync,
 ) -> Result<(Vec<W>, W)> {
     // Summing within each block first keeps the writes close together.
-    let parts =
-        source.fold_in_parts(query, tree.paths.serial, |found: &mut BlockSums<W>, block| {
+    let parts = source.fold_in_parts(
+        query,
+        (tree.paths.serial, false),
+        |found: &mut BlockSums<W>, block| {
             let paths = &tree.blocks[block.part][block.rows.index];
             let mut sums = vec![W::default(); paths.paths.len()];
             for (&local, weight) in izip!(&paths.local, block.weights) {
                 add(&mut sums[usize::from(local)], of_event(weight));
             }
             found.0.push((block.part, block.rows.index, sums.into()));
-        })?;
+        },
+    )?;
     let (mut by_path, mut dropped) = (vec![W::default(); tree.leaves.len()], W::default());
     for (part, block, sums) in parts.into_iter().flat_map(|it| it.0) {
         for (&path, &sum) in izip!(&tree.blocks[part][block].paths, &*sums) {

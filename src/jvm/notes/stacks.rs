@@ -50,7 +50,7 @@ pub fn tally(query: Query, source: &Source, with_stacks: bool) -> Result<Tally> 
     let types = parts.map(|part| query.recording.event_type(&part.input.event_type));
     let depths: Vec<_> =
         types.filter(|_| with_stacks).map(|ty| cut_depths(query, &ty)).try_collect()?;
-    let parts = source.fold_in_parts(query, with_stacks, |tally: &mut Tally, block| {
+    let parts = source.fold_in_parts(query, (with_stacks, false), |tally: &mut Tally, block| {
         let involved = block.involved();
         if *source == Source::Allocation {
             let heaviest = block.weights.iter().copied().max();

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use itertools::{Itertools, izip};
+use rayon::prelude::*;
 
 use super::harmless::{withheld_options, withhold_command, withhold_value};
 use super::marks::WITHHELD;
@@ -153,17 +155,18 @@ pub(crate) fn masked(
                 mask_field(field, if ty.has("key", FieldKind::Text) { name } else { "" }, value);
             if query.is_for_others { withhold_field(field, name, &masked) } else { masked }
         };
-        // Every chunk repeats the same few texts.
-        let mut known = foldhash::HashMap::default();
-        let mut mask = |(name, value)| {
-            *known.entry((name, value)).or_insert_with(|| {
-                let shown = text(value).map(|value| shown(text(name).unwrap_or_default(), value));
-                shown.map_or(NULL, |shown| symbols.intern_text(&shown).into())
-            })
-        };
-        let blocks = izip!(&names.0, &values.0).map(|(names, values)| {
-            Vector::new(izip!(names.values(), values.values()).map(&mut mask).collect())
-        });
+        let blocks =
+            names.0.par_iter().zip(&values.0).map_init(HashMap::default, |known, block| {
+                // Every chunk repeats the same few texts.
+                let mask = |(name, cell)| {
+                    *known.entry((name, cell)).or_insert_with(|| {
+                        let Some(value) = text(cell) else { return NULL };
+                        let shown = shown(text(name).unwrap_or_default(), value);
+                        if shown == value { cell } else { symbols.intern_text(&shown).into() }
+                    })
+                };
+                Vector::new(izip!(block.0.values(), block.1.values()).map(mask).collect())
+            });
         Ok(Masked(Arc::new(Vectors(blocks.collect()))))
     };
     let key = (ty.name.clone(), field.to_owned(), query.is_for_others);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
-use regex::{Regex, regex};
+use regex::{bytes, regex};
 
 use super::marks::MASK;
 
@@ -21,7 +21,7 @@ const SHAPES: [&str; 11] = [
     // Where a user has no password, the user is a key. Only logins are known to be names.
     r"(?i)(?:\b(?:ssh|git|sftp)://|://([^\s/:@]+)@)",
     r"jdbc:oracle:\w+:[^\s/@]+/([^\s/]+)@",
-    r#"(?:^|[\s="',])[\w.-]+:([^\s/]*[^\s/:])@[\w\[(]"#,
+    r#"(?:^|[\s="',])[\w.\x80-\xff-]+:([^\s/]*[^\s/:])@[\w\[(]"#,
     r"\b(?:Bearer|Basic) +([\w.~+/-]+[A-Z\d=][\w.~+/=-]*)",
     r"(?:^|\s)(?:-u|--user)[ =]?[^\s:]+:(\S*[^\s\d]\S*)",
     r"\b(?:(?:mysql|mariadb)\w*\s(?:.*\s)?-p|sshpass\s+-p\s*|redis-cli\s(?:.*\s)?-a\s+)(\S+)",
@@ -56,17 +56,25 @@ pub(super) fn find(name: &str, text: &str) -> SecretSpans {
 
 /// In a sentence, `token: x` is seldom a secret, a random word is an id, and a value ends soon.
 pub(super) fn find_in_prose(text: &str) -> SecretSpans {
-    let pairs = regex!(r#"([\w.-]+)(?:=|"\s*:\s*")([^\s&;,"]+)"#).captures_iter(text);
+    let pair = || regex!(r#"([\w.-]+)(?:=|"\s*:\s*")([^\s&;,"]+)"#);
+    let pairs = text.contains(['=', '"']).then(|| pair().captures_iter(text)).into_iter().flatten();
     let secrets = pairs.filter(|it| is_secret(&it[1], &it[2])).filter_map(|it| it.get(2));
     with_shaped(text, secrets.map(|it| it.range()))
 }
 
 /// Adds the secrets that their shape gives away.
 fn with_shaped(text: &str, spans: impl Iterator<Item = Range<usize>>) -> SecretSpans {
-    static PATTERNS: LazyLock<[Regex; SHAPES.len()]> =
-        LazyLock::new(|| SHAPES.map(|it| Regex::new(it).expect("the pattern is valid")));
-    let shaped = PATTERNS.iter().flat_map(|it| it.captures_iter(text)).filter_map(|it| it.get(1));
-    let shaped = shaped.filter(|it| !is_blank(it.as_str())).map(|it| it.range());
+    // Unicode's classes take many times longer to compile. A secret ends at an ASCII mark anyway.
+    static PATTERNS: LazyLock<[bytes::Regex; SHAPES.len()]> = LazyLock::new(|| {
+        let compile = |it| bytes::RegexBuilder::new(it).unicode(false).build();
+        SHAPES.map(|it| compile(it).expect("the pattern is valid"))
+    });
+    let matching = PATTERNS.iter().filter(|it| it.is_match(text.as_bytes()));
+    let shaped =
+        matching.flat_map(|it| it.captures_iter(text.as_bytes())).filter_map(|it| it.get(1));
+    let shaped =
+        shaped.map(|it| text.floor_char_boundary(it.start())..text.ceil_char_boundary(it.end()));
+    let shaped = shaped.filter(|span| !is_blank(&text[span.clone()]));
     let spans = shaped.chain(spans).sorted_by_key(|span| span.start);
     let join = |a: Range<usize>, b: Range<usize>| match b.start <= a.end {
         true => Ok(a.start..a.end.max(b.end)),
@@ -191,6 +199,7 @@ mod tests {
             r#"-Dsasl.jaas.config=«Plain required password="a -b";» -Da=b"#,
             r#"[{"name":"DB_PASSWORD","value":"«a»"},{"name":"PORT","value":"80"}]"#,
             "user:me password:«abc»",
+            "-Da=josé:«été»@db -Db=x://é:«ü»@db",
             "postgres://app:«a@b/c»@db/shop",
             "-Durl=db?password%3D«abc»",
             "-Durl=db;UID=a;PWD=«b» -Da=b",

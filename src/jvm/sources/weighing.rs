@@ -117,10 +117,10 @@ impl Source {
     pub(crate) fn fold_in_parts<T: Default + Footprint + Clone + Send + Sync + 'static>(
         &self,
         query: Query,
-        what: impl Hash + Eq + Clone + Send + Sync + 'static,
+        (what, with_threads): (impl Hash + Eq + Clone + Send + Sync + 'static, bool),
         visit: impl Fn(&mut T, WeightedRows) + Sync,
     ) -> Result<Vec<T>> {
-        self.each_part(query, (&[], false), |scan, (index, part), weigh| {
+        self.each_part(query, (&[], with_threads), |scan, (index, part), weigh| {
             let visit = |state: &mut T, rows: Rows| visit(state, weigh(rows));
             // The weights of wall-clock samples go by the range in ways that a scan does not know.
             match part.sampler {
