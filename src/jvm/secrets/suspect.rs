@@ -69,7 +69,11 @@ fn with_shaped(text: &str, spans: impl Iterator<Item = Range<usize>>) -> SecretS
         let compile = |it| bytes::RegexBuilder::new(it).unicode(false).build();
         SHAPES.map(|it| compile(it).expect("the pattern is valid"))
     });
-    let matching = PATTERNS.iter().filter(|it| it.is_match(text.as_bytes()));
+    // Most texts have none, which one pass can tell.
+    static ANY: LazyLock<bytes::RegexSet> = LazyLock::new(|| {
+        bytes::RegexSetBuilder::new(SHAPES).unicode(false).build().expect("the patterns are valid")
+    });
+    let matching = ANY.is_match(text.as_bytes()).then(|| PATTERNS.iter()).into_iter().flatten();
     let shaped =
         matching.flat_map(|it| it.captures_iter(text.as_bytes())).filter_map(|it| it.get(1));
     let shaped =
