@@ -14,15 +14,11 @@ use crate::store::{DURATION, EventType, FieldKind, STACK, START, ThreadId, is_re
 /// Flight Recorder has instrumented its classes by this time after a recording's start.
 const INSTRUMENTED_NS: i64 = 2_000_000_000;
 
-pub(crate) fn owns_thread(name: &str) -> bool {
-    name.starts_with("JFR ") || name.starts_with("VM JFR ")
-}
-
 fn by_thread(query: Query, ty: &EventType, field: &str) -> Result<Mask> {
     let threads = query.column(ty, if ty.has(field, FieldKind::Thread) { field } else { "" })?;
     Ok(Mask::by_distinct_value(&threads, |cell| {
         ThreadId::from_cell(cell)
-            .is_some_and(|id| owns_thread(&query.recording.symbols.thread(id).name))
+            .is_some_and(|id| query.recording.symbols.thread(id).is_recorders())
     }))
 }
 

@@ -6,8 +6,8 @@
 use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 
+use super::event;
 use super::thread_starts::ThreadStarts;
-use super::{event, recorder};
 use crate::Result;
 use crate::model::{TimeRange, Unit};
 use crate::query::{Input, Mask, Query, Subset};
@@ -81,7 +81,7 @@ pub(super) fn with_earlier(query: Query<'_>) -> Result<Vec<ThreadLoad<'_>>> {
                 is_of_earlier_time,
             })
         }));
-        if together.len() > 1 || last[&first.key] > end || recorder::owns_thread(&first.name) {
+        if together.len() > 1 || last[&first.key] > end || first.is_recorders() {
             rounds.insert(run, end);
         }
     }

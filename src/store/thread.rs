@@ -35,6 +35,11 @@ impl Thread {
         Self { key: ThreadKey { jvm, id }, name, is_virtual: recorded.is_virtual }
     }
 
+    /// Whether it is one of Flight Recorder's own.
+    pub fn is_recorders(&self) -> bool {
+        self.name.starts_with("JFR ") || self.name.starts_with("VM JFR ")
+    }
+
     /// The name with its counter replaced, as in `http-worker-*`.
     pub fn pool(&self) -> String {
         pool_of(&self.name)
