@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use super::starts::Lifetimes;
 use super::tracks::{Stops, Track, Tracks};
 use super::{latencies, tracks};
 use crate::analysis::table::{EventSet, Link, Sheet};
@@ -13,7 +14,7 @@ use crate::jvm::notes::Absence;
 use crate::jvm::settings::Settings;
 use crate::jvm::sources::cpu_time;
 use crate::jvm::sources::cpu_time::{CpuInterval, LEAST_SAMPLES, MeasuredCpu};
-use crate::jvm::{Activity, Source, event, notes};
+use crate::jvm::{Activity, Source, notes};
 use crate::model::{IntervalSet, TimeRange, Unit, units};
 use crate::query::{
     Column, CoveredTimes, During, Filter, Input, Query, Rows, Selection, Sum, Table, spans_by,
@@ -367,21 +368,15 @@ fn lives(query: Query, tracks: &Tracks) -> Result<Vec<(ThreadKey, TimeRange)>> {
     let (filters, symbols) = (&query.selection.filters, &query.recording.symbols);
     let (matches, is_filtered) =
         (thread_matcher(filters)?, filters.iter().any(|it| matches!(it, Filter::Thread(_))));
-    let times_of = |name| super::starts::times(query, name).map(HashMap::from_iter);
-    let (starts, ends, recorded) =
-        (times_of(event::THREAD_START)?, times_of(event::THREAD_END)?, query.recorded_times());
+    let (lifetimes, recorded) = (Lifetimes::of(query)?, query.recorded_times());
     let measured = MeasuredCpu::of(query)?;
     let spans =
         symbols.threads().filter(|thread| !is_filtered || matches(thread)).filter_map(|thread| {
             let observed = Some(tracks.of_thread(thread.key).extent()).filter(|it| !it.is_empty());
             let observed = observed.or_else(|| measured.first_span(thread))?;
-            let start =
-                starts.get(&thread.key).map_or(i64::MIN, |&start| start.min(observed.start));
-            let life = if thread.is_virtual {
-                observed
-            } else {
-                TimeRange { start, end: ends.get(&thread.key).copied().unwrap_or(i64::MAX) }
-            };
+            let stated = lifetimes.of_thread(thread.key);
+            let stated = TimeRange { start: stated.start.min(observed.start), ..stated };
+            let life = if thread.is_virtual { observed } else { stated };
             let parts = recorded[thread.key.jvm.0 as usize]
                 .overlapping(life)
                 .iter()

@@ -1,5 +1,7 @@
 //! The threads that started, and how long they lived.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use itertools::izip;
 
@@ -7,12 +9,40 @@ use crate::Result;
 use crate::analysis::table::Sheet;
 use crate::analysis::table::log::{linked_log, log, text, time};
 use crate::jvm::event;
-use crate::model::Unit;
+use crate::model::{TimeRange, Unit};
 use crate::query::{By, Cell, Column, Input, Query};
-use crate::store::{FieldKind, START, ThreadId, ThreadKey};
+use crate::store::{FieldKind, Footprint, START, ThreadId, ThreadKey};
+
+/// From each thread's start to its end. What was not recorded is open.
+pub(super) struct Lifetimes(HashMap<ThreadKey, TimeRange>);
+
+impl Footprint for Lifetimes {
+    fn bytes(&self) -> usize {
+        40 * self.0.len()
+    }
+}
+
+impl Lifetimes {
+    pub fn of(query: Query) -> Result<Arc<Self>> {
+        query.recording.cache.get_or_compute((), || {
+            let mut lifetimes = HashMap::<_, TimeRange>::default();
+            for (thread, start) in times(query, event::THREAD_START)? {
+                lifetimes.entry(thread).or_default().start = start;
+            }
+            for (thread, end) in times(query, event::THREAD_END)? {
+                lifetimes.entry(thread).or_default().end = end;
+            }
+            Ok(Self(lifetimes))
+        })
+    }
+
+    pub fn of_thread(&self, thread: ThreadKey) -> TimeRange {
+        self.0.get(&thread).copied().unwrap_or(TimeRange::ALL)
+    }
+}
 
 /// When each thread started or ended, by the type of event.
-pub(crate) fn times(query: Query, event_type: &str) -> Result<Vec<(ThreadKey, i64)>> {
+fn times(query: Query, event_type: &str) -> Result<Vec<(ThreadKey, i64)>> {
     let ty = query.recording.event_type(event_type);
     let field = if ty.has("thread", FieldKind::Thread) { "thread" } else { "" };
     let scan = query.unfiltered().scan(&Input::new(event_type), &[START, field])?;

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::{Itertools, izip};
 
-use super::starts;
+use super::starts::Lifetimes;
 use crate::Result;
+use crate::jvm::Source;
 use crate::jvm::sources::cpu_time::MeasuredCpu;
 use crate::jvm::sources::weighing::WeightedRows;
-use crate::jvm::{Source, event};
-use crate::model::TimeRange;
 use crate::query::Query;
 use crate::store::{Footprint, ThreadId, ThreadKey};
 
@@ -36,16 +35,9 @@ fn find(query: Query) -> Result<Vec<(ThreadKey, i64)>> {
         return Ok(Vec::new());
     }
     let accounted = accounted(query)?;
-    let times_of = |name: &'static str| {
-        query.recording.cache.get_or_compute(("thread times", name), || {
-            Ok(ThreadTimes(starts::times(query, name)?.into_iter().collect()))
-        })
-    };
-    let (starts, ends) = (times_of(event::THREAD_START)?, times_of(event::THREAD_END)?);
-    let recorded = query.recorded_times();
+    let (lifetimes, recorded) = (Lifetimes::of(query)?, query.recorded_times());
     let capped = unsampled.into_iter().map(|(thread, time)| {
-        let start = starts.0.get(&thread.key).copied().unwrap_or(i64::MIN);
-        let life = TimeRange { start, end: ends.0.get(&thread.key).copied().unwrap_or(i64::MAX) };
+        let life = lifetimes.of_thread(thread.key);
         let lived =
             recorded[thread.key.jvm.0 as usize].covered(life.intersection(query.selection.range));
         let left = lived.saturating_sub(accounted.get(&thread.key).copied().unwrap_or(0));
