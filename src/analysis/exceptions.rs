@@ -2,15 +2,15 @@
 
 use std::sync::LazyLock;
 
+use super::table::TableDef;
 use super::table::definition::{form, table};
 use super::table::recipe::Recipe;
-use super::table::{Sheet, TableDef};
 use crate::Result;
+use crate::jvm::event;
 use crate::jvm::sources::throwables;
-use crate::jvm::{Source, event};
-use crate::model::units;
+use crate::model::{Source, units};
 use crate::query::Aggregate::Growth;
-use crate::query::{By, Cell, Dimension, Query};
+use crate::query::{By, Cell, Dimension, Query, Table};
 
 fn by_class() -> Recipe<'static> {
     Recipe::of_source(Source::Exceptions).by("class", "Class", By::Dimension(Dimension::Class))
@@ -57,14 +57,14 @@ pub static EXCEPTION_COUNT: LazyLock<TableDef> = LazyLock::new(|| {
 });
 
 /// Adds the JVM's own count, which no throttle limits.
-fn note_total(query: Query, sheet: &mut Sheet) -> Result<()> {
+fn note_total(query: Query, sheet: &mut Table) -> Result<()> {
     let total = throwables::counted(query)?;
     if throwables::overstates_errors(query)?
-        && let Some(share) = sheet.table.column("share")
+        && let Some(share) = sheet.column("share")
     {
-        sheet.table.rows.iter_mut().for_each(|row| row[share] = Cell::Null);
+        sheet.rows.iter_mut().for_each(|row| row[share] = Cell::Null);
     }
-    sheet.table.notes.extend(total.filter(|&total| total > 0).map(|total| {
+    sheet.notes.extend(total.filter(|&total| total > 0).map(|total| {
         format!(
             "The JVM's unthrottled counter rose by {} between its readings, on all threads. \
              It counts an Error twice, and misses what came before the first reading and after \

@@ -3,8 +3,8 @@
 use itertools::{Itertools, izip};
 
 use crate::Result;
-use crate::jvm::{Source, event};
-use crate::model::units;
+use crate::jvm::event;
+use crate::model::{Source, units};
 use crate::query::{Condition, Dimension, FieldRef, Filter, Measure, Operator, Query};
 use crate::store::DURATION;
 

@@ -19,5 +19,3 @@ pub mod runtime;
 pub mod table;
 pub mod threads;
 pub mod timeline;
-
-pub use self::table::sheet::{EventSet, Sheet};

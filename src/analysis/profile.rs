@@ -6,13 +6,13 @@ use itertools::Itertools;
 
 use super::compare::Comparison;
 use super::histogram::Histogram;
+use super::table::Baseline;
 use super::table::stacks::{Lines, heaviest_first, lines};
-use super::table::{Baseline, EventSet};
 use super::threads::pools;
 use super::threads::pools::NamedThreads;
 use crate::Result;
 use crate::jvm::sources::weighing::stack_weights;
-use crate::query::Query;
+use crate::query::{EventSet, Query};
 use crate::store::{Method, StackId, Symbols};
 
 const STACKS_KEPT: usize = 5;

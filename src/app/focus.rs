@@ -1,7 +1,7 @@
 //! What a pane shows, for the timeline to follow.
 
-use crate::analysis::EventSet;
-use crate::jvm::Source;
+use crate::model::Source;
+use crate::query::EventSet;
 
 /// What a pane is about just now, for the timeline to show.
 pub struct Focus {

@@ -36,7 +36,7 @@ pub fn of<'a>(
                 per: it.per.clone(),
                 is_side_by_side: it.is_side_by_side,
             }),
-            pane: view.pane.title().to_owned(),
+            pane: view.pane.stored_name().to_owned(),
             table: view.table().to_owned(),
             selection: view.selection.clone(),
             source: Some(view.source.clone()),
@@ -80,8 +80,9 @@ pub fn documents(
             let (range, per, is_side_by_side) = (it.range, it.per.clone(), it.is_side_by_side);
             Some(BaselineState { runs: find(&it.runs)?, range, per, is_side_by_side })
         });
-        let pane =
-            Pane::ALL.into_iter().find(|pane| pane.title() == place.pane && view.offers(*pane));
+        let pane = Pane::ALL
+            .into_iter()
+            .find(|pane| pane.stored_name() == place.pane && view.offers(*pane));
         let pane = pane.unwrap_or(view.pane);
         view.show_table(pane, catalog::find(&place.table).map_or(pane.first_table(), |it| it.name));
         Some(view)

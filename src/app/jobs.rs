@@ -117,11 +117,7 @@ impl Jobs {
         let (ctx, own_task) = (self.ctx.clone(), task.clone());
         running.fetch_add(1, SeqCst);
         std::thread::spawn(move || {
-            let failed = |_| {
-                Err(Error::Invalid(
-                    "This could not be computed, because of a bug in Debrief.".to_owned(),
-                ))
-            };
+            let failed = |_| Err(Error::Bug);
             if sender
                 .send(catch_unwind(AssertUnwindSafe(|| work(&own_task))).unwrap_or_else(failed))
                 .is_ok()

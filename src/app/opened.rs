@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::analysis::runtime::summary;
-use crate::jvm::Source;
+use crate::model::Source;
 use crate::query::{Query, Selection, WAIT_TYPES};
 use crate::session::investigation;
 use crate::store::{Access, Recording};

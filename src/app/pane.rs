@@ -37,7 +37,6 @@ impl Pane {
         Self::Jvm,
     ];
 
-    /// Investigations name a pane by its title.
     fn definition(self) -> (&'static str, Key, Option<TableGroup>) {
         match self {
             Self::Changes => ("Changes", Key::Num0, None),
@@ -61,6 +60,24 @@ impl Pane {
 
     pub fn title(self) -> &'static str {
         self.definition().0
+    }
+
+    /// What investigations call it, which must stay the same whatever becomes of its title.
+    pub fn stored_name(self) -> &'static str {
+        match self {
+            Self::Changes => "Changes",
+            Self::Overview => "Overview",
+            Self::Flame => "Flame graph",
+            Self::Methods => "Methods",
+            Self::Gc => "GC",
+            Self::Locks => "Locks",
+            Self::Latencies => "Latencies",
+            Self::Memory => "Memory",
+            Self::Io => "I/O",
+            Self::Exceptions => "Exceptions",
+            Self::Events => "Events",
+            Self::Jvm => "JVM",
+        }
     }
 
     pub fn key(self) -> Key {

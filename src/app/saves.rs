@@ -61,7 +61,7 @@ impl Saves {
                 Ok(Remarks { notes, losses }) => {
                     let saved = format!("Saved {} {}", path.display(), notes.join(" "));
                     commands.push(Command::Tell(saved));
-                    let report = |loss| Command::Report("Saved in part", Error::Invalid(loss));
+                    let report = |loss| Command::Report("Saved in part", Error::External(loss));
                     commands.extend(losses.into_iter().map(report));
                 }
                 Err(Error::Cancelled) => {
@@ -158,7 +158,7 @@ fn write(
     });
     outcome.or_else(|error| {
         task.check()?;
-        Err(Error::Invalid(format!("Cannot write {}: {error}.", path.display())))
+        Err(Error::unwritable(path, error))
     })
 }
 

@@ -19,7 +19,7 @@ use crate::analysis::events::EventTable;
 use crate::analysis::flame::Shape;
 use crate::catalog::tree_table::TreeTable;
 use crate::export::{stacks, table};
-use crate::jvm::Source;
+use crate::model::Source;
 use crate::model::error::file_name;
 use crate::query::{Clock, Query, Selection, Table};
 use crate::session::investigation;
@@ -49,13 +49,13 @@ impl Saving {
 
     pub fn csv(name: &'static str, tree_table: Arc<TreeTable>, clock: Clock) -> Self {
         Self::new("Export as CSV", (name, "csv"), move |out| {
-            table::write_csv(out, &tree_table.table(), &clock)
+            table::write_csv(out, &tree_table.flattened(), &clock)
         })
     }
 
     pub fn json(name: &'static str, tree_table: Arc<TreeTable>, clock: Clock) -> Self {
         Self::new("Export as JSON", (name, "json"), move |out| {
-            table::write_json(out, name, &tree_table.table(), &clock)
+            table::write_json(out, name, &tree_table.flattened(), &clock)
         })
     }
 

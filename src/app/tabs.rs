@@ -106,7 +106,7 @@ impl Tabs {
                     Ok(Loaded { choices, .. }) if !choices.is_empty() => {
                         let many =
                             "That folder holds several separate recordings. Choose one of them.";
-                        outcomes.push(Err(crate::Error::Invalid(many.to_owned())));
+                        outcomes.push(Err(crate::Error::Usage(many.to_owned())));
                     }
                     Ok(loaded) => {
                         outcomes.extend(loaded.runs().map(|run| Ok(run.path.clone())));

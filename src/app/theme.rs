@@ -8,7 +8,7 @@ use egui::{
 };
 
 use crate::export::colours::{PALETTE, Tone};
-use crate::jvm::Activity;
+use crate::model::Activity;
 
 pub const RADIUS: u8 = 5;
 /// Between the window's edge and its content.

@@ -7,9 +7,8 @@ use super::pane::{LIST, Pane};
 use crate::analysis::flame::{Label, Shape, Step};
 use crate::analysis::table::{Baseline, EventGrouping, Normalization};
 use crate::catalog;
-use crate::jvm::Source;
 use crate::jvm::advice::Jdk;
-use crate::model::TimeRange;
+use crate::model::{Source, TimeRange};
 use crate::query::{Filter, Query, Selection};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -89,7 +89,7 @@ impl Welcome {
 
 fn open_example() -> Command {
     example_file().map_or_else(
-        |error| Command::Report("Could not write the example", Error::Invalid(error.to_string())),
+        |error| Command::Report("Could not write the example", Error::External(error.to_string())),
         Command::open,
     )
 }

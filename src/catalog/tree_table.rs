@@ -9,7 +9,6 @@ use itertools::{Either, Itertools};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::analysis::Sheet;
 use crate::analysis::events::EventTable;
 use crate::analysis::table::definition::SearchScope;
 use crate::analysis::table::tree_row::{RowId, TreeRow};
@@ -34,7 +33,7 @@ pub struct Arrangement {
 
 pub struct TreeTable {
     /// The top level, with the columns and notes.
-    pub sheet: Arc<Sheet>,
+    pub sheet: Arc<Table>,
     pub rows: Vec<TreeRow>,
     /// The largest figure in each column, which a full bar stands for.
     pub peaks: Vec<f64>,
@@ -54,9 +53,9 @@ impl TreeTable {
         let (mut cells, first) = (events.rows(query, 0..SAMPLED_ROWS)?, wanted.start);
         let samples = cells.len();
         cells.extend(events.rows(query, wanted)?);
-        let table =
-            Table { notes: events.notes.clone(), ..Table::new(events.columns().to_vec(), cells) };
-        let sheet = Arc::new(Sheet { absence: events.absence.clone(), ..table.into() });
+        let (notes, absence) = (events.notes.clone(), events.absence.clone());
+        let sheet =
+            Arc::new(Table { notes, absence, ..Table::new(events.columns().to_vec(), cells) });
         let row = |index| TreeRow {
             id: (first + index - samples) as RowId,
             depth: 0,
@@ -65,7 +64,7 @@ impl TreeTable {
             index,
         };
         Ok(Self {
-            rows: (samples..sheet.links.len()).map(row).collect(),
+            rows: (samples..sheet.rows.len()).map(row).collect(),
             peaks: vec![0.0; events.columns().len()],
             page: Some(Page { first, total: events.len() }),
             sheet,
@@ -101,7 +100,7 @@ impl TreeTable {
     /// The first rows, which tell what its columns hold.
     pub fn samples(&self) -> impl Iterator<Item = &[Cell]> {
         let all = match self.page {
-            Some(_) => Either::Left(self.sheet.table.rows.iter().map(Vec::as_slice)),
+            Some(_) => Either::Left(self.sheet.rows.iter().map(Vec::as_slice)),
             None => Either::Right(self.rows.iter().map(TreeRow::cells)),
         };
         all.take(SAMPLED_ROWS)
@@ -149,7 +148,7 @@ impl TreeTable {
     }
 
     /// Its rows as a flat table, with their depth if any is nested.
-    pub fn table(&self) -> Table {
+    pub fn flattened(&self) -> Table {
         let is_nested = self.rows.iter().any(|row| row.link().is_expandable);
         let depth = is_nested.then(|| Column::figure("depth", "Depth", Unit::Plain));
         let cells = |row: &TreeRow| {
@@ -159,10 +158,10 @@ impl TreeTable {
                 .chain(is_nested.then(|| (row.depth as i64).into()))
                 .collect()
         };
+        let columns = self.sheet.columns.iter().cloned().chain(depth).collect();
         Table {
-            columns: self.sheet.table.columns.iter().cloned().chain(depth).collect(),
-            rows: self.rows.iter().map(cells).collect(),
-            notes: self.sheet.table.notes.clone(),
+            notes: self.sheet.notes.clone(),
+            ..Table::new(columns, self.rows.iter().map(cells).collect())
         }
     }
 
@@ -200,18 +199,12 @@ impl TreeTable {
         }
         let peak = |column| {
             sheet
-                .table
                 .rows
                 .iter()
                 .filter_map(|row: &Vec<Cell>| Cell::as_number(&row[column]))
                 .fold(0.0, f64::max)
         };
-        Ok(Self {
-            peaks: (0..sheet.table.columns.len()).map(peak).collect(),
-            sheet,
-            rows,
-            page: None,
-        })
+        Ok(Self { peaks: (0..sheet.columns.len()).map(peak).collect(), sheet, rows, page: None })
     }
 }
 
@@ -224,11 +217,11 @@ pub fn unfolded(
     limit: usize,
 ) -> Result<(Table, usize)> {
     let sheet = view.sheet(query, options)?;
-    let Table { columns, rows, notes } = &sheet.table;
+    let Table { columns, rows, notes, .. } = &*sheet;
     if !sheet.links.iter().any(|link| link.is_expandable) {
         let first = rows.iter().take(limit).cloned().collect();
         return Ok((
-            Table { columns: columns.clone(), rows: first, notes: notes.clone() },
+            Table { notes: notes.clone(), ..Table::new(columns.clone(), first) },
             rows.len(),
         ));
     }
@@ -245,7 +238,8 @@ pub fn unfolded(
     let (arrangement, most_rows) = (Arrangement::default(), limit.saturating_add(1));
     let mut is_expanded = |row: &TreeRow, _| weight(row.cells()) >= least;
     let mut table =
-        TreeTable::build(query, view, options, &arrangement, most_rows, &mut is_expanded)?.table();
+        TreeTable::build(query, view, options, &arrangement, most_rows, &mut is_expanded)?
+            .flattened();
     if table.rows.len() > limit {
         table.rows.truncate(limit);
         table.notes.push(format!("The first {limit} rows of the tree; --limit shows more."));
@@ -256,11 +250,11 @@ pub fn unfolded(
 
 /// How many rows there are, and the rows in reverse order.
 fn arrange(
-    sheet: &Arc<Sheet>,
+    sheet: &Arc<Table>,
     arrangement: &Arrangement,
     parent: Option<&TreeRow>,
 ) -> (usize, Vec<TreeRow>) {
-    let (table, search) = (&sheet.table, arrangement.search.trim().to_lowercase());
+    let (table, search) = (&sheet, arrangement.search.trim().to_lowercase());
     let is_found = |&index: &usize| {
         let has_it = |cell: &Cell| {
             matches!(cell, Cell::Text(_) | Cell::Method(_) | Cell::List(_) | Cell::Change(_))

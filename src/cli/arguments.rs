@@ -8,8 +8,7 @@ use crate::Result;
 use crate::analysis::table;
 use crate::analysis::table::{Granularity, Operations};
 use crate::export::stacks::StackFormat;
-use crate::jvm::Source;
-use crate::model::TimeRange;
+use crate::model::{Source, TimeRange};
 use crate::query::{
     Clock, Condition, During, Filter, FramePattern, Selection, ThreadPattern, TimeMode,
 };

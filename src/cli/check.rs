@@ -23,9 +23,7 @@ pub fn run(
 ) -> Outcome<ExitCode> {
     inputs.answer(|query, options| {
         let none = || {
-            Error::Invalid(
-                "Give something to check against, as in --baseline before.jfr.".to_owned(),
-            )
+            Error::Usage("Give something to check against, as in --baseline before.jfr.".to_owned())
         };
         let baseline = options.baseline.ok_or_else(none)?;
         let comparison = Comparison::new(query, &baseline)?;
@@ -38,7 +36,7 @@ pub fn run(
         if !sections.iter().any(|it| it.is_compared && !(is_filtered && it.area == Area::Gc)) {
             let why = sections.iter().flat_map(|section| &section.obstacles).unique().join(" ");
             let why = if why.is_empty() { "The selection has no samples or waits." } else { &why };
-            return Err(Error::Invalid(format!("Nothing can be compared. {why}")).into());
+            return Err(Error::NoEvidence(format!("Nothing can be compared. {why}")).into());
         }
         let (current, against) = inputs.names()?;
         let report = Report {

@@ -97,7 +97,7 @@ impl Inputs<'_> {
         if runs.runs.is_empty() && !has_range {
             let is_asked = per.is_some() || operations.is_some() || !runs.more_runs.is_empty();
             let needs_one = "--run, --per and --operations need a baseline: give --baseline PATH.";
-            return if is_asked { Err(Error::Invalid(needs_one.to_owned())) } else { Ok(None) };
+            return if is_asked { Err(Error::Usage(needs_one.to_owned())) } else { Ok(None) };
         }
         let first = runs.runs.first().map_or(query.recording, |run| run);
         let range = has_range

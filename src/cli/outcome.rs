@@ -12,8 +12,6 @@ pub(super) enum Failure {
     Request(#[from] crate::Error),
     #[error("Cannot write the output: {0}.")]
     Output(#[from] io::Error),
-    #[error("Cannot write {}: {}.", .0.display(), .1)]
-    File(PathBuf, io::Error),
 }
 
 pub(super) type Outcome<T = ()> = Result<T, Failure>;

@@ -155,7 +155,7 @@ fn print_events(
 /// Stands in for the window.
 fn summarise(launch: &Launch, why: &str, out: &mut dyn Write) -> Outcome {
     let Some(first) = launch.paths.get(..1) else {
-        return Err(crate::Error::Invalid(format!(
+        return Err(crate::Error::Usage(format!(
             "{why} The commands in 'debrief --help' need none."
         ))
         .into());

@@ -21,7 +21,7 @@ impl Saved {
     pub fn among(paths: &[PathBuf]) -> Result<Option<Self>> {
         let Some(file) = paths.iter().find(|path| is_investigation(path)) else { return Ok(None) };
         if paths.len() > 1 {
-            return Err(Error::Invalid(
+            return Err(Error::Usage(
                 "An investigation cannot be joined with other files.".to_owned(),
             ));
         }

@@ -15,7 +15,7 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
     let ExportOptions { format, paths, output, selection, compare, .. } = options;
     let output = output.as_ref().filter(|path| path.as_os_str() != "-");
     if format.is_binary() && output.is_none() && io::stdout().is_terminal() {
-        return Err(Error::Invalid(format!(
+        return Err(Error::Usage(format!(
             "A {} is binary, so it is not written to a terminal. Add -o profile.{}, or pipe it.",
             format.title(),
             format.extension()
@@ -54,7 +54,7 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
         write_atomically(path, &inputs, |out| export.write(out)).map_err(|error| {
             match error.kind() {
                 io::ErrorKind::BrokenPipe => Failure::Output(error),
-                _ => Failure::File(path.clone(), error),
+                _ => Error::unwritable(path, error).into(),
             }
         })
     })

@@ -36,7 +36,7 @@ pub fn run(
     let is_grouped = !events.group_by.is_empty() || events.measure.is_some();
     if view.is_some() && is_grouped {
         let why = format!("--group-by and --measure are for an event type, and {name} is a view.");
-        return Err(Error::Invalid(why).into());
+        return Err(Error::Usage(why).into());
     }
     let expected = view.map_or(vec![name, &in_jdk], TableDef::expected_types);
     Inputs { expected: &expected, ..inputs }.answer(|query, given| {

@@ -3,8 +3,8 @@
 use std::hash::BuildHasher;
 
 use crate::analysis::flame::Label;
-use crate::jvm::Activity;
 use crate::jvm::origin::CodeOrigin;
+use crate::model::Activity;
 use crate::query::Change;
 
 /// Each one's name in style sheets, and its light and dark values.

@@ -17,6 +17,3 @@ pub(crate) mod sources;
 mod thread_loads;
 mod thread_starts;
 pub(crate) mod waits;
-
-pub use self::sources::source::Source;
-pub use self::waits::activity::Activity;

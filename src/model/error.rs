@@ -9,16 +9,40 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("Cannot read {}: {cause}.", path.display())]
     Unreadable { path: PathBuf, cause: String },
-    /// The request makes no sense, or names something that does not exist.
+    #[error("Cannot write {}: {cause}.", path.display())]
+    Unwritable { path: PathBuf, cause: String },
+    /// The user has named something that does not exist, such as a view or an event type.
+    #[error("There is no {what} '{name}'.{}", hint(nearest))]
+    Unknown { what: String, name: String, nearest: Option<String> },
+    /// The request is malformed, or makes no sense for this recording.
     #[error("{0}")]
-    Invalid(String),
+    Usage(String),
+    /// The input is past one of the documented limits.
+    #[error("{0}")]
+    TooLarge(String),
+    /// The recording or the selection lacks the events that the answer needs.
+    #[error("{0}")]
+    NoEvidence(String),
+    /// The operating system or another program, such as `jcmd` or an editor, has failed.
+    #[error("{0}")]
+    External(String),
+    #[error("This could not be computed, because of a bug in Debrief.")]
+    Bug,
     #[error("Cancelled.")]
     Cancelled,
+}
+
+fn hint(nearest: &Option<String>) -> String {
+    nearest.as_ref().map(|name| format!(" The nearest is '{name}'.")).unwrap_or_default()
 }
 
 impl Error {
     pub fn unreadable(path: &Path, cause: impl ToString) -> Self {
         Self::Unreadable { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub fn unwritable(path: &Path, cause: impl ToString) -> Self {
+        Self::Unwritable { path: path.to_owned(), cause: cause.to_string() }
     }
 
     pub fn from_io(path: &Path, error: io::Error) -> Self {
@@ -41,10 +65,8 @@ impl Error {
         };
         let scored = known.into_iter().map(|candidate| (likeness(candidate), candidate));
         let nearest = scored.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)));
-        let hint = nearest
-            .filter(|&(score, _)| score >= 0.4)
-            .map(|(_, nearest)| format!(" The nearest is '{nearest}'."));
-        Self::Invalid(format!("There is no {what} '{name}'.{}", hint.unwrap_or_default()))
+        let nearest = nearest.filter(|&(score, _)| score >= 0.4).map(|(_, name)| name.to_owned());
+        Self::Unknown { what: what.to_owned(), name: name.to_owned(), nearest }
     }
 }
 

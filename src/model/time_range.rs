@@ -1,21 +1,12 @@
 //! A stretch of a recording's time.
 
-use serde::{Deserialize, Serialize};
-
 use super::error::{Error, Result};
 
 /// Nanoseconds since the recording's start. It holds `start` but not `end`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TimeRange {
-    #[serde(rename = "from_ns", skip_serializing_if = "is_unbounded")]
     pub start: i64,
-    #[serde(rename = "to_ns", skip_serializing_if = "is_unbounded")]
     pub end: i64,
-}
-
-fn is_unbounded(time: &i64) -> bool {
-    matches!(*time, i64::MIN | i64::MAX)
 }
 
 impl Default for TimeRange {
@@ -35,7 +26,7 @@ impl TimeRange {
 
     pub fn checked(self) -> Result<Self> {
         if self.is_empty() {
-            return Err(Error::Invalid("The range must end after it starts.".to_owned()));
+            return Err(Error::Usage("The range must end after it starts.".to_owned()));
         }
         Ok(self)
     }
@@ -62,7 +53,9 @@ impl TimeRange {
 
     /// The same stretch, counted from an origin that is `later` by some time.
     pub fn rebased(self, later: i64) -> Self {
-        let shift = |time| if is_unbounded(&time) { time } else { time.saturating_sub(later) };
+        let shift = |time| {
+            if matches!(time, i64::MIN | i64::MAX) { time } else { time.saturating_sub(later) }
+        };
         Self { start: shift(self.start), end: shift(self.end) }
     }
 

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use jiff::SignedDuration;
-use serde::{Deserialize, Serialize};
 
 pub fn integer(value: i64, unit: Unit) -> String {
     match unit {
@@ -103,7 +102,7 @@ pub(crate) fn example(unit: Unit) -> &'static str {
 }
 
 /// What a number measures.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Unit {
     #[default]
     Plain,

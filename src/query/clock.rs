@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime, civil};
-use serde::{Deserialize, Serialize};
 
 use crate::model::{TimeRange, units};
 use crate::store::Recording;
@@ -12,7 +11,7 @@ use crate::{Error, Result};
 
 const SECOND: i64 = 1_000_000_000;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum TimeMode {
     #[default]
     Elapsed,
@@ -141,7 +140,7 @@ impl Clock {
     /// Reads a time since the start (`1.5s`), a time of day (`03:00:15`), or a date and time.
     pub fn parse(&self, text: &str) -> Result<i64> {
         self.try_parse(text.trim()).ok_or_else(|| {
-            Error::Invalid(format!(
+            Error::Usage(format!(
                 "'{text}' is not a time. Give the time since the start (1.5s, 2m), \
                  a time of day (03:00:15) or a timestamp (2026-01-31T03:00:15Z)."
             ))
@@ -166,7 +165,7 @@ impl Clock {
             Some(TimeRange { start, end })
         };
         let example = "Give two times, as in 1.5 – 4.6 s or 03:00:15 – 03:00:20.";
-        splits.filter_map(read).next().ok_or(Error::Invalid(example.to_owned()))?.checked()
+        splits.filter_map(read).next().ok_or(Error::Usage(example.to_owned()))?.checked()
     }
 
     fn try_parse(&self, text: &str) -> Option<i64> {

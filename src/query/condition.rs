@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::clock::{Clock, TimeMode};
 use super::frames::compile_regex;
@@ -29,8 +28,7 @@ pub const WAIT_TYPES: [&str; 10] = [
     "jdk.VirtualThreadPinned",
 ];
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "StoredCondition")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Condition {
     pub subject: FieldRef,
     pub operator: Operator,
@@ -38,36 +36,14 @@ pub struct Condition {
     pub value: String,
 }
 
-#[derive(Deserialize)]
-struct StoredCondition {
-    subject: FieldRef,
-    operator: Operator,
-    value: String,
-}
-
-/// A release may know more kinds of generated classes than the one that stored the condition.
-impl From<StoredCondition> for Condition {
-    fn from(StoredCondition { subject, operator, value }: StoredCondition) -> Self {
-        let is_class = match &subject {
-            FieldRef::Field { event_type, field } => {
-                event_type.starts_with("jdk.") && field.ends_with("Class")
-            }
-            FieldRef::Dimension(it) => matches!(it, Dimension::Class | Dimension::Lock),
-        };
-        let is_name = is_class && operator != Operator::Matches;
-        let value = if is_name { crate::store::stable_class_name(&value) } else { value };
-        Self { subject, operator, value }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum FieldRef {
     Field { event_type: String, field: String },
     Dimension(Dimension),
 }
 
 /// One idea that several event types record, each in a field of its own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Dimension {
     Lock,
     Class,
@@ -78,7 +54,7 @@ pub enum Dimension {
     Wait,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Operator {
     NotEqual,
     AtMost,
@@ -161,7 +137,7 @@ impl FieldRef {
                 field: text[at + 1..].to_owned(),
             })
         });
-        let no_dot = || Err(Error::Invalid(format!("'{text}' is not of the form TYPE.FIELD.")));
+        let no_dot = || Err(Error::Usage(format!("'{text}' is not of the form TYPE.FIELD.")));
         splits.find_or_first(Result::is_ok).unwrap_or_else(no_dot)
     }
 }
@@ -232,7 +208,7 @@ impl Condition {
         let Some(operator) = Operator::ALL.into_iter().find(|op| rest.starts_with(op.symbol()))
         else {
             let form = "TYPE.FIELD=VALUE, or the same with !=, <, <=, >, >= or ~";
-            return Err(Error::Invalid(format!("'{text}' is not of the form {form}.")));
+            return Err(Error::Usage(format!("'{text}' is not of the form {form}.")));
         };
         let value = &rest[operator.symbol().len()..];
         let value = if subject.ends_with(' ') { value.trim() } else { value };
@@ -300,7 +276,7 @@ impl Condition {
     fn test(&self, kind: FieldKind, recording: &Recording) -> Result<Comparand> {
         let value = self.value.trim();
         let invalid =
-            |expected: &str| Error::Invalid(format!("In '{self}', '{value}' is not {expected}."));
+            |expected: &str| Error::Usage(format!("In '{self}', '{value}' is not {expected}."));
         Ok(match kind {
             FieldKind::Stack => {
                 return Err(invalid("something that a stack can equal; filter by frame"));

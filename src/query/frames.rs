@@ -4,21 +4,20 @@ use std::fmt;
 use std::sync::Arc;
 
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
-use crate::store::{CallPath, Frame, Method, Stack, Symbols, simple_name, site_of, stored_names};
+use crate::store::{CallPath, Frame, Method, Stack, Symbols, simple_name, site_of};
 use crate::{Error, Result};
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum FramePattern {
     /// `package.Class.name`, with all its overloads.
-    Method(#[serde(deserialize_with = "stored_names::method")] String),
+    Method(String),
     /// Searched for anywhere in that name.
     Regex(String),
     Overload(Arc<Method>),
     Line(Arc<Method>, Option<u32>),
-    Class(#[serde(deserialize_with = "stored_names::class")] String),
-    Package(#[serde(deserialize_with = "stored_names::class")] String),
+    Class(String),
+    Package(String),
     /// The method is the stack's [site](site_of).
     Site(Arc<Method>),
     /// The method is the stack's top frame.
@@ -126,6 +125,6 @@ pub(super) fn compile_regex(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).map_err(|error| {
         let error = error.to_string();
         let cause = error.rsplit("error: ").next().unwrap_or_default();
-        Error::Invalid(format!("'{pattern}' is not a valid regular expression: {cause}."))
+        Error::Usage(format!("'{pattern}' is not a valid regular expression: {cause}."))
     })
 }

@@ -289,7 +289,7 @@ impl<'a> Grouping<'a> {
         if groups <= self.most_groups {
             return Ok(());
         }
-        Err(Error::Invalid(format!(
+        Err(Error::TooLarge(format!(
             "That makes more than {} groups. Group by another field, or select fewer events.",
             units::count(self.most_groups as i64)
         )))

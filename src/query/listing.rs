@@ -168,7 +168,7 @@ impl Listing {
         let mut first_event = 0u32;
         for &(input, rows) in &blocks {
             self.stretches.push(ListingRun { first_event, input, block: rows.index });
-            let too_many = || Error::Invalid("A table holds at most 4 billion events.".to_owned());
+            let too_many = || Error::TooLarge("A table holds at most 4 billion events.".to_owned());
             first_event =
                 first_event.checked_add(rows.block.rows.len() as u32).ok_or_else(too_many)?;
         }

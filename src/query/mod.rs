@@ -18,6 +18,7 @@ mod mask;
 mod narrow;
 mod overlap;
 mod owners;
+mod provenance;
 mod readings;
 mod rows;
 mod runs;
@@ -41,6 +42,7 @@ pub use self::listing::{Listing, SortOrder};
 pub use self::mask::Mask;
 pub use self::overlap::CoveredTimes;
 pub use self::owners::{events_by, spans_by};
+pub use self::provenance::{Absence, EventSet, Link, Remedy};
 pub use self::rows::{Measure, Rows, Scan};
 pub use self::selection::{
     During, Filter, Selection, ThreadPattern, WaitClass, belongs_to_threads, thread_matcher,

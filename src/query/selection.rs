@@ -4,7 +4,6 @@ use std::fmt;
 
 use globset::{GlobBuilder, GlobSetBuilder};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::condition::Condition;
 use super::frames::{FramePattern, compile_regex};
@@ -15,15 +14,14 @@ use crate::{Error, Result};
 const MAY_BE_IDLE: [&str; 4] =
     ["jdk.JavaMonitorWait", "jdk.ThreadPark", "jdk.ThreadSleep", "jdk.SocketRead"];
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Selection {
     pub range: TimeRange,
     /// JVMs combine with OR, as do threads and the values of one field. The rest combine with AND.
     pub filters: Vec<Filter>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Filter {
     /// The start time tells apart JVMs with one process id, as those in containers have.
     Jvm {
@@ -40,13 +38,12 @@ pub enum Filter {
     Waits(WaitClass),
     /// Overrules what is decided about the waits at a site, which is `package.Class.name`.
     Idle {
-        #[serde(deserialize_with = "crate::store::stored_names::method")]
         site: String,
         is_idle: bool,
     },
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum ThreadPattern {
     Name(String),
     /// As [`Thread::pool`] names it.
@@ -55,7 +52,7 @@ pub enum ThreadPattern {
 }
 
 /// The times that some events cover.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct During {
     pub event_types: Vec<String>,
     /// These pick the events, together with the selection's own conditions on fields.
@@ -115,7 +112,7 @@ impl Selection {
                 if recording.find_event_type(name)?.has_duration() {
                     return Ok(());
                 }
-                Err(Error::Invalid(format!("{name} has no duration, so nothing is during it.")))
+                Err(Error::Usage(format!("{name} has no duration, so nothing is during it.")))
             }),
             _ => Ok(()),
         })
@@ -215,7 +212,7 @@ pub fn thread_matcher(filters: &[Filter]) -> Result<impl Fn(&Thread) -> bool> {
 }
 
 pub fn thread_name_matcher(filters: &[Filter]) -> Result<impl Fn(&str) -> bool> {
-    let invalid = |error| Error::Invalid(format!("A thread pattern is not valid: {error}."));
+    let invalid = |error| Error::Usage(format!("A thread pattern is not valid: {error}."));
     let (mut names, mut pools) = (foldhash::HashSet::default(), foldhash::HashSet::default());
     let mut globs = GlobSetBuilder::new();
     for filter in filters {
@@ -245,7 +242,7 @@ pub fn thread_name_matcher(filters: &[Filter]) -> Result<impl Fn(&str) -> bool> 
     })
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum WaitClass {
     /// For a lock or permit, rather than on a condition, queue, latch or future.
     Locking,

@@ -9,9 +9,12 @@ use rayon::prelude::*;
 
 use super::change::Change;
 use super::clock::Clock;
+use super::provenance::{Absence, Link};
 use crate::model::units::parse_duration;
-use crate::model::{NULL, Unit, units};
-use crate::store::{FieldInfo, FieldKind, Method, RecordedMethodId, Symbols, TextId, ThreadId};
+use crate::model::{NULL, Source, Unit, units};
+use crate::store::{
+    FieldInfo, FieldKind, Footprint, Method, RecordedMethodId, Symbols, TextId, ThreadId,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Cell {
@@ -216,11 +219,35 @@ pub struct Table {
     pub rows: Vec<Vec<Cell>>,
     /// What the figures measure, and what the recording could not see.
     pub notes: Vec<String>,
+    /// There is one for each row, or none at all if the rows lead nowhere.
+    pub links: Vec<Link>,
+    pub absence: Option<Absence>,
+    /// The events that it divides among its rows, if they are those of a source.
+    pub source: Option<Source>,
+}
+
+impl Footprint for Table {
+    fn bytes(&self) -> usize {
+        self.rows.len() * (self.columns.len() * size_of::<Cell>() + 200)
+    }
 }
 
 impl Table {
     pub fn new(columns: Vec<Column>, rows: Vec<Vec<Cell>>) -> Self {
-        Self { columns, rows, notes: Vec::new() }
+        Self { columns, rows, ..Self::default() }
+    }
+
+    /// Links each row to its events. The rows must not be reordered after this.
+    pub fn linked<L: Into<Link>>(self, link: impl Fn(&[Cell]) -> L) -> Self {
+        Self { links: self.rows.iter().map(|row| link(row).into()).collect(), ..self }
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = &Link> {
+        (0..self.rows.len()).map(|row| self.link(row))
+    }
+
+    pub fn link(&self, row: usize) -> &Link {
+        self.links.get(row).unwrap_or(&Link { event_set: None, is_expandable: false })
     }
 
     /// The position of the column with this [id](Column::id).

@@ -1,3 +1,4 @@
 //! What a user has open, and saves.
 
 pub mod investigation;
+mod schema;

@@ -5,19 +5,16 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use foldhash::quality::FixedState;
-use serde::{Deserialize, Serialize};
 
 use super::method::Method;
 
 /// `None` stands for the lost end of a truncated stack.
 type Call = Option<Arc<Method>>;
 
-/// It is stored as a list that starts with the outermost call.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(from = "Vec<Call>", into = "Vec<Call>")]
-pub struct CallPath(Option<Arc<StoredCall>>);
+#[derive(Clone, Default)]
+pub struct CallPath(Option<Arc<PathNode>>);
 
-struct StoredCall {
+struct PathNode {
     callers: CallPath,
     call: Call,
     depth: usize,
@@ -28,7 +25,7 @@ struct StoredCall {
 impl CallPath {
     pub fn then(&self, call: Call) -> Self {
         let hash = FixedState::default().hash_one((self, &call));
-        Self(Some(Arc::new(StoredCall {
+        Self(Some(Arc::new(PathNode {
             callers: self.clone(),
             call,
             depth: self.depth() + 1,
@@ -79,6 +76,7 @@ impl fmt::Debug for CallPath {
     }
 }
 
+/// The list starts with the outermost call.
 impl From<Vec<Call>> for CallPath {
     fn from(calls: Vec<Call>) -> Self {
         calls.into_iter().fold(Self::default(), |path, call| path.then(call))

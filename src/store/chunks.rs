@@ -26,7 +26,9 @@ pub(super) fn index(
     places.sort_by_key(|it| (it.header.identity(), Reverse((it.is_whole(), it.bytes()))));
     let copies = places.chunk_by(|a, b| a.header.identity() == b.header.identity()).collect_vec();
     if copies.len() > MAX_CHUNKS {
-        return Err(Error::Invalid("The files have more than the limit of 100,000 chunks.".into()));
+        return Err(Error::TooLarge(
+            "The files have more than the limit of 100,000 chunks.".into(),
+        ));
     }
     task.add_work(copies.iter().map(|copies| copies[0].bytes()).sum());
 
@@ -55,7 +57,7 @@ pub(super) fn index(
     let losses =
         origins.iter().flat_map(InputPath::losses).chain(lost).chain(partial).collect_vec();
     if chunks.is_empty() {
-        let no_paths = || Error::Invalid("No recording was given.".to_owned());
+        let no_paths = || Error::Usage("No recording was given.".to_owned());
         return Err(losses.into_iter().next().unwrap_or_else(no_paths));
     }
     let warning = |loss: &Error| match loss {

@@ -41,7 +41,7 @@ pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
             let paths = all.iter().take(MOST_NAMED).map(|(_, path)| path.display()).join("\n  ");
             let more = if all.len() > MOST_NAMED { "\n  ..." } else { "" };
             let (folder, count) = (path.display(), all.len());
-            Err(Error::Invalid(format!(
+            Err(Error::Usage(format!(
                 "{folder} holds {count} separate recordings. Choose one:\n  {paths}{more}"
             )))
         }

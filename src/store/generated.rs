@@ -17,7 +17,7 @@ pub fn stable_class_name(recorded: &str) -> String {
 }
 
 /// The same for every class in a text, such as a descriptor.
-pub(super) fn stable_classes(text: &str) -> Cow<'_, str> {
+pub fn stable_classes(text: &str) -> Cow<'_, str> {
     static RUN_SPECIFIC: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?x)
               (\$\$Lambda) \$[0-9]+
@@ -57,7 +57,7 @@ pub fn stable_method_name(name: &str) -> Cow<'_, str> {
 }
 
 /// The same for `package.Class.name`.
-pub(super) fn stable_method_path(path: &str) -> String {
+pub fn stable_method_path(path: &str) -> String {
     match path.rsplit_once('.') {
         Some((class, name)) => format!("{}.{}", stable_classes(class), stable_method_name(name)),
         None => path.to_owned(),

@@ -79,7 +79,7 @@ pub(super) fn identify(chunks: &[Arc<Chunk>]) -> Result<(Vec<Jvm>, Vec<JvmId>)> 
             jvms.iter().enumerate().filter_map(|(at, jvm)| Some((likeness(jvm)?, at))).max();
         let index = found.map_or(jvms.len(), |(_, index)| index);
         if index == MAX_JVMS {
-            return Err(Error::Invalid(
+            return Err(Error::TooLarge(
                 "The files are from more than the limit of 4,096 JVMs.".into(),
             ));
         }

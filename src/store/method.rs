@@ -1,15 +1,13 @@
 //! Methods and classes under names that stay the same from one run to the next.
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::class_names::{is_jdk_class, next_type, simple_name};
 use super::generated::{stable_class_name, stable_classes, stable_method_name, stable_method_path};
 use crate::input::jfr::RecordedMethod;
 
 /// A method by its name and parameters. Return types are left out, so a bridge method is its target.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(from = "StoredMethod")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Method {
     /// `package.Class.name`, or the bare symbol of C, C++ or kernel code.
     pub name: String,
@@ -18,27 +16,6 @@ pub struct Method {
     parameters: Option<String>,
     class_length: usize,
     pub is_jdk: bool,
-}
-
-#[derive(Deserialize)]
-struct StoredMethod {
-    name: String,
-    parameters: Option<String>,
-    class_length: usize,
-    is_jdk: bool,
-}
-
-/// A release may know more kinds of generated names than the one that stored the method.
-impl From<StoredMethod> for Method {
-    fn from(StoredMethod { name, parameters, class_length, is_jdk }: StoredMethod) -> Self {
-        let Some(parameters) = parameters else {
-            return Self { name, parameters, class_length, is_jdk };
-        };
-        let name = stable_method_path(&name);
-        let class_length = name.rfind('.').unwrap_or(0);
-        let parameters = Some(stable_classes(&parameters).into_owned());
-        Self { name, parameters, class_length, is_jdk }
-    }
 }
 
 impl Method {
@@ -60,6 +37,18 @@ impl Method {
             class_length: class.len(),
             is_jdk: is_jdk_class(&class),
         }
+    }
+
+    /// A method that an earlier release has named, which may have known fewer kinds of generated code.
+    pub fn renamed(name: &str, parameters: Option<&str>) -> Self {
+        let name = if parameters.is_some() { stable_method_path(name) } else { name.to_owned() };
+        let class_length = parameters.and(name.rfind('.')).unwrap_or(0);
+        let parameters = parameters.map(|types| stable_classes(types).into_owned());
+        Self { is_jdk: is_jdk_class(&name[..class_length]), name, parameters, class_length }
+    }
+
+    pub fn parameters(&self) -> Option<&str> {
+        self.parameters.as_deref()
     }
 
     pub fn is_java(&self) -> bool {

@@ -15,7 +15,7 @@ mod method;
 mod origin;
 mod recording;
 mod sites;
-pub(crate) mod stored_names;
+
 mod successions;
 mod symbols;
 mod thread;
@@ -26,7 +26,9 @@ pub use self::class_names::{is_jdk_class, is_recorder_class, java_class_name, si
 pub use self::column::{Vector, Vectors};
 pub use self::event_type::{Block, DURATION, EventType, STACK, START};
 pub use self::folder::{is_recording, recordings_in};
-pub use self::generated::{stable_class_name, stable_method_name};
+pub use self::generated::{
+    stable_class_name, stable_classes, stable_method_name, stable_method_path,
+};
 pub use self::jvm::{Jvm, JvmId};
 pub use self::method::Method;
 pub use self::recording::Recording;

@@ -187,7 +187,7 @@ impl Recording {
         self.files().try_for_each(|file| {
             file.make_private_copy(task, give_way)?.map_err(|error| {
                 let name = crate::model::error::file_name(file.path());
-                Error::Invalid(format!(
+                Error::External(format!(
                     "If {name} is overwritten, it will have to be opened again, as no temporary copy could be made: {error}."
                 ))
             })

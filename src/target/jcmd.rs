@@ -30,12 +30,12 @@ impl Jcmd {
             let program = || {
                 which::which(chosen).ok().filter(|it| it.file_stem().is_some_and(|it| it == "jcmd"))
             };
-            let missing = || Error::Invalid(format!("There is no jcmd at {}.", chosen.display()));
+            let missing = || Error::External(format!("There is no jcmd at {}.", chosen.display()));
             return in_jdk(chosen).or_else(program).map(Self).ok_or_else(missing);
         }
         let found = std::env::var_os("JAVA_HOME").and_then(|home| in_jdk(home.as_ref()));
         found.or_else(|| which::which("jcmd").ok()).map(Self).ok_or_else(|| {
-            Error::Invalid(
+            Error::External(
                 "Recording needs jcmd, which comes with a JDK but not with a JRE. It is neither under \
                  JAVA_HOME nor on the PATH. Name a JDK's folder below."
                     .to_owned(),
@@ -109,9 +109,9 @@ impl Jcmd {
             child.controlled_with_output().time_limit(patience).terminate_for_timeout().wait()
         });
         let output = output.map_err(|error| {
-            Error::Invalid(format!("Cannot start {}: {error}.", self.0.display()))
+            Error::External(format!("Cannot start {}: {error}.", self.0.display()))
         })?;
-        let silent = || Error::Invalid("The JVM does not answer. It may be suspended.".to_owned());
+        let silent = || Error::External("The JVM does not answer. It may be suspended.".to_owned());
         let output = output.ok_or_else(silent)?;
         let [text, complaint] =
             [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
@@ -127,5 +127,5 @@ impl Jcmd {
 pub(super) fn refusal(answer: &str) -> Error {
     let words =
         answer.lines().filter(|line| !line.starts_with(char::is_whitespace) && !line.is_empty());
-    Error::Invalid(format!("The JVM answered: {}", words.take(3).join(" ")))
+    Error::External(format!("The JVM answered: {}", words.take(3).join(" ")))
 }

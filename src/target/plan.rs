@@ -168,7 +168,7 @@ impl RecordingPlan {
     /// Those of `JFR.start`. `jfc` is where the settings are, if they [need a file](Self::needs_file).
     pub(crate) fn parameters(&self, jdk: &Jdk, jfc: &str) -> Result<Vec<String>> {
         if let Some(obstacle) = self.preset.obstacle(jdk) {
-            return Err(Error::Invalid(obstacle));
+            return Err(Error::Usage(obstacle));
         }
         Ok(match self.preset {
             Preset::Same(_) => Jdk::parameters_of_file(&self.need(jdk), jfc),

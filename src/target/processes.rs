@@ -55,7 +55,7 @@ pub(super) fn launched() -> Result<Vec<Process>> {
 /// A program that has loaded a JVM by itself. Only Linux shows which have.
 pub(super) fn embedding(pid: u32) -> Result<Process> {
     let system = look_at(ProcessesToUpdate::All)?;
-    let refuse = |why| Error::Invalid(format!("Process {pid} {why}."));
+    let refuse = |why| Error::External(format!("Process {pid} {why}."));
     let process = system.process(Pid::from_u32(pid)).ok_or_else(|| refuse("does not exist"))?;
     if !may_attach(&system, process) {
         return Err(refuse("is another user's, or has attaching turned off"));
@@ -73,7 +73,7 @@ pub(crate) fn is_alive(pid: u32) -> Result<bool> {
 }
 
 fn look_at(which: ProcessesToUpdate) -> Result<System> {
-    let cannot = |error| Error::Invalid(format!("Cannot list the processes: {error}."));
+    let cannot = |error| Error::External(format!("Cannot list the processes: {error}."));
     let (mut system, always) = (System::new().map_err(cannot)?, UpdateKind::Always);
     let details = ProcessRefreshKind::nothing().without_tasks();
     let details = details.with_exe(always).with_cmd(always).with_user(always);

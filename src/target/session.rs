@@ -26,7 +26,7 @@ impl StartedRecording {
     pub fn start(jcmd: Jcmd, process: Process, plan: RecordingPlan, folder: &Path) -> Result<Self> {
         let (jdk, file) = (jcmd.jdk(process.pid)?, new_file(folder, &process)?);
         let cannot_write =
-            |error| Error::Invalid(format!("Cannot write in {}: {error}.", folder.display()));
+            |error| Error::External(format!("Cannot write in {}: {error}.", folder.display()));
         let jfc =
             tempfile::Builder::new().suffix(".jfc").tempfile_in(folder).map_err(cannot_write)?;
         std::fs::write(&jfc, plan.jfc(&jdk)).map_err(cannot_write)?;
@@ -89,7 +89,7 @@ impl StartedRecording {
                 (false, true) => return Ok(self.file.clone()),
                 (false, false) => {
                     let program = self.process.program();
-                    return Err(Error::Invalid(format!(
+                    return Err(Error::External(format!(
                         "{program} ended without writing its recording."
                     )));
                 }
@@ -124,7 +124,7 @@ pub fn dump(
 /// A name that no file in the folder has yet.
 fn new_file(folder: &Path, process: &Process) -> Result<PathBuf> {
     let cannot =
-        |error| Error::Invalid(format!("Cannot make the folder {}: {error}.", folder.display()));
+        |error| Error::External(format!("Cannot make the folder {}: {error}.", folder.display()));
     let folder = std::fs::create_dir_all(folder)
         .and_then(|()| std::path::absolute(folder))
         .map_err(cannot)?;
@@ -146,7 +146,7 @@ fn new_file(folder: &Path, process: &Process) -> Result<PathBuf> {
 fn quoted(path: &Path) -> Result<String> {
     let text = path.to_str().filter(|text| !text.contains(['"', '\'', '%', '\n', ',']));
     let awkward = || {
-        Error::Invalid(format!(
+        Error::External(format!(
             "jcmd cannot spell {}. Choose a folder with no quotes, commas or %.",
             path.display()
         ))

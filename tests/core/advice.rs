@@ -10,8 +10,10 @@ use debrief::analysis::diagnosis::findings;
 use debrief::analysis::runtime::setup;
 use debrief::analysis::table::TableOptions;
 use debrief::catalog::TABLES;
-use debrief::jvm::advice::{JFC_NAME, Jdk, Remedy};
-use debrief::jvm::{Source, event, notes};
+use debrief::jvm::advice::{JFC_NAME, Jdk};
+use debrief::jvm::{event, notes};
+use debrief::model::source::Source;
+use debrief::query::provenance::Remedy;
 use debrief::store::{Recording, simple_name};
 use itertools::Itertools;
 use regex::regex;
@@ -45,7 +47,7 @@ pub fn setting(file: &Path, event_type: &str, name: &str) -> String {
 fn all_that_is_said(recording: &Recording) -> Vec<String> {
     let query = everything(recording);
     let of_views = TABLES.iter().flat_map(|view| {
-        view.sheet(query, &TableOptions::default()).map_or(Vec::new(), |it| it.table.notes.clone())
+        view.sheet(query, &TableOptions::default()).map_or(Vec::new(), |it| it.notes.clone())
     });
     let of_sources = Source::NAMED.into_iter().map(|it| notes::of_source(query, &it).unwrap());
     let advice = findings(query).unwrap().found.into_iter().map(|it| it.advice);

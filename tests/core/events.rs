@@ -79,7 +79,7 @@ fn each_group_links_to_just_its_events() {
             .unwrap()
             .sheet(everything(&recording), &options)
             .unwrap();
-        for (row, link) in sheet.table.rows.iter().zip(&sheet.links) {
+        for (row, link) in sheet.rows.iter().zip(&sheet.links) {
             let selection =
                 Selection::default().narrowed(&link.event_set.as_ref().unwrap().filters);
             let events = table(query(&recording, &selection), &[REQUEST], SortOrder::default());

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use debrief::analysis::cpu::methods;
 use debrief::analysis::events::listing;
-use debrief::jvm::Source;
+use debrief::model::source::Source;
 use debrief::query::{Aggregate, By, Cell, Grouping, Input, Table};
 use debrief::store::Stack;
 

@@ -16,8 +16,8 @@ use debrief::analysis::timeline::{gc_chart, lanes, series};
 use debrief::catalog::TABLES;
 use debrief::export::stacks::{ExportRequest, StackFormat};
 use debrief::export::{events, stacks, table};
-use debrief::jvm::Source;
 use debrief::model::TimeRange;
+use debrief::model::source::Source;
 use debrief::query::{Clock, During, Filter, Input, Query, Selection, SortOrder, TimeMode};
 use debrief::store::Recording;
 use debrief::{Error, Result, Task, catalog};
@@ -130,7 +130,7 @@ fn ask_views(all: Query, is_asked: &dyn Fn(usize) -> bool) -> Vec<Result<()>> {
     let views = asked(TABLES.iter(), is_asked).map(|view| {
         let query = if view.name == "slowest-events" { all.with(&sleeps) } else { all };
         view.sheet(query, &TableOptions::default()).and_then(|sheet| {
-            let table = &sheet.table;
+            let table = &sheet;
             assert_eq!(sheet.links.len(), table.rows.len(), "{}", view.name);
             assert!(table.rows.iter().all(|row| row.len() == table.columns.len()));
             let is_mute = table.rows.is_empty() && table.notes.is_empty();

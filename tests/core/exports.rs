@@ -8,7 +8,7 @@ use std::process::Command;
 use assert_cmd::prelude::*;
 use debrief::analysis::flame::{Graph, Shape, Step, StepKind};
 use debrief::export::stacks::{StackFormat, prepare};
-use debrief::jvm::Source;
+use debrief::model::source::Source;
 use itertools::Itertools;
 use prost::Message;
 use serde_json::Value;

@@ -4,7 +4,7 @@ use std::fs;
 
 use debrief::Task;
 use debrief::analysis::flame::Shape;
-use debrief::jvm::Source;
+use debrief::model::source::Source;
 use debrief::store::{FileChange, Recording, recordings_in};
 
 use crate::builder::Folder;

@@ -3,8 +3,8 @@
 use debrief::analysis::bins::Bins;
 use debrief::analysis::timeline::lanes;
 use debrief::analysis::timeline::lanes::{Lane, LaneQuery};
-use debrief::jvm::{Activity, Source};
 use debrief::model::TimeRange;
+use debrief::model::source::{Activity, Source};
 use debrief::store::Recording;
 
 use crate::model::CHUNKS;

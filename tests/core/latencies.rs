@@ -1,7 +1,7 @@
 //! Idle waits are set apart, and a time budget accounts for all of its interval.
 
 use debrief::analysis::histogram::Histogram;
-use debrief::jvm::Source;
+use debrief::model::source::Source;
 use debrief::query::Selection;
 use itertools::Itertools;
 
@@ -215,8 +215,8 @@ fn a_draft_of_a_large_budget_is_close_and_says_that_it_is_one() {
             .unwrap()
             .sheet(query, &Default::default())
             .unwrap();
-        let total: f64 = sheet.table.rows.iter().filter_map(|row| row[1].as_number()).sum();
-        (total, sheet.table.notes[0].starts_with("Estimated"))
+        let total: f64 = sheet.rows.iter().filter_map(|row| row[1].as_number()).sum();
+        (total, sheet.notes[0].starts_with("Estimated"))
     });
     assert!(!exact.1 && draft.1 && (draft.0 / exact.0 - 1.0).abs() < 0.05, "{exact:?} {draft:?}");
 }

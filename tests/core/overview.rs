@@ -6,7 +6,7 @@ use debrief::analysis::diagnosis::{
 use debrief::analysis::table::TableOptions;
 use debrief::catalog;
 use debrief::export::overview::overview_markdown;
-use debrief::jvm::Activity;
+use debrief::model::source::Activity;
 use debrief::model::{TimeRange, units};
 use debrief::query::{Filter, Query, Selection, ThreadPattern};
 use debrief::store::Recording;
@@ -31,7 +31,7 @@ pub fn assert_leads_somewhere(query: Query, drilldown: &Drilldown) -> String {
     let sheet = catalog::find(name).unwrap().sheet(query.with(&selection), &options).unwrap();
     let Some(event_set) = &drilldown.row else { return String::new() };
     let row = sheet.links.iter().position(|link| link.event_set.as_ref() == Some(event_set));
-    let row = &sheet.table.rows[row.unwrap_or_else(|| panic!("{name} lacks {event_set:?}"))];
+    let row = &sheet.rows[row.unwrap_or_else(|| panic!("{name} lacks {event_set:?}"))];
     row.iter().cloned().filter_map(|cell| cell.into_text()).join(" ")
 }
 

@@ -4,8 +4,9 @@ use debrief::analysis::bins::Bins;
 use debrief::analysis::flame::Shape;
 use debrief::analysis::table::TableOptions;
 use debrief::analysis::{diagnosis, timeline};
-use debrief::jvm::{Source, notes};
+use debrief::jvm::notes;
 use debrief::model::TimeRange;
+use debrief::model::source::Source;
 use debrief::query::{
     Aggregate, By, Cell, Condition, During, Filter, FramePattern, Grouping, Input, Query,
     Selection, ThreadPattern,
@@ -190,7 +191,7 @@ fn drafts_that_reuse_earlier_parts_have_the_exact_counts_and_times() {
                 let query = Query::new(&recording, &selection, &task);
                 let sheet =
                     catalog::find(name).unwrap().sheet(query, &TableOptions::default()).unwrap();
-                let mut table = sheet.table.clone();
+                let mut table = sheet.clone();
                 table.retain_columns(|it| !it.key.starts_with("p5") && !it.key.starts_with("p9"));
                 table.rows
             });

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use debrief::analysis::EventSet;
 use debrief::analysis::profile::RowProfile;
 use debrief::analysis::table::stacks::own_frame;
-use debrief::jvm::Source;
+use debrief::model::source::Source;
+use debrief::query::provenance::EventSet;
 use itertools::Itertools;
 
 use crate::model::{CHUNKS, Event, IO, Model, TIMING, collapse};

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use assert_cmd::prelude::*;
 use debrief::analysis::flame::{Graph, Label, Shape};
 use debrief::analysis::table::TableOptions;
-use debrief::jvm::Source;
+use debrief::model::source::Source;
 use debrief::query::{Cell, Query, Selection};
 use debrief::store::{Access, Recording};
 use debrief::{Task, catalog};
@@ -109,8 +109,8 @@ impl Rows for [Row] {
 /// The rows of a view, through the library.
 pub fn sheet(query: Query, name: &str) -> Vec<Row> {
     let sheet = catalog::find(name).unwrap().sheet(query, &TableOptions::default()).unwrap();
-    let keys = || sheet.table.columns.iter().map(|column| column.key.to_string());
-    sheet.table.rows.iter().map(|row| Row(keys().zip(row.iter().cloned()).collect())).collect()
+    let keys = || sheet.columns.iter().map(|column| column.key.to_string());
+    sheet.rows.iter().map(|row| Row(keys().zip(row.iter().cloned()).collect())).collect()
 }
 
 /// The weight of each path of a flame graph, as `root;caller;leaf`.

@@ -54,11 +54,11 @@ fn a_counted_row_links_to_as_many_events() {
     ];
     for view in names.map(|name| debrief::catalog::find(name).unwrap()) {
         let sheet = view.sheet(everything(&recording), &TableOptions::default()).unwrap();
-        let linked = sheet.table.rows.iter().zip(&sheet.links);
+        let linked = sheet.rows.iter().zip(&sheet.links);
         let linked =
             linked.filter_map(|(row, link)| Some((row, link.event_set.as_ref()?))).collect_vec();
         assert!(!linked.is_empty(), "{}", view.name);
-        let count = sheet.table.column("count").unwrap();
+        let count = sheet.column("count").unwrap();
         for (row, event_set) in linked {
             let selection = Selection::default().narrowed(&event_set.filters);
             let events = Grouping::of(event_set.source.parts().into_iter().map(|part| part.input));

@@ -4,8 +4,7 @@ use itertools::Itertools;
 
 use super::sides::{side_name, sides};
 use crate::analysis::table::{Baseline, Normalization};
-use crate::jvm::Source;
-use crate::model::{IntervalSet, units};
+use crate::model::{IntervalSet, Source, units};
 use crate::query::{Filter, Query, Selection, Sum};
 use crate::store::Recording;
 use crate::{Error, Result, Task};
@@ -147,7 +146,7 @@ fn fitted(query: Query, recording: &Recording) -> Selection {
 fn recorded_seconds(query: Query, side: usize) -> Result<f64> {
     let spans = query.recorded_times().iter().flat_map(IntervalSet::ranges).copied().collect();
     match IntervalSet::new(spans).covered(query.selection.range) {
-        0 => Err(Error::Invalid(format!(
+        0 => Err(Error::NoEvidence(format!(
             "The range lies outside {}, which lasts {}.",
             side_name(side),
             units::duration(query.recording.duration_ns)

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::comparison::Comparison;
 use super::judge::Judge;
 use crate::Result;
-use crate::jvm::Source;
 use crate::jvm::sources::weighing::stack_weights;
+use crate::model::Source;
 use crate::query::{Change, Query, Sum};
 use crate::store::{Footprint, FrameId, Method, StackId};
 

@@ -17,7 +17,7 @@ use crate::analysis::flame::tree::PrefixTree;
 use crate::analysis::flame::weights::{Sums, Weights};
 use crate::analysis::flame::{FlameBox, FlameLayout, Graph, Label, Shape};
 use crate::analysis::table::{Baseline, Normalization};
-use crate::jvm::Source;
+use crate::model::Source;
 use crate::query::{Change, Query, Sum};
 use crate::store::Footprint;
 

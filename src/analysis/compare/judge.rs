@@ -10,7 +10,7 @@ use super::ratio::{Confidence, Count, NoiseModel, Ratio, direction};
 use super::sides::mean;
 use crate::Result;
 use crate::analysis::table::Normalization;
-use crate::jvm::Source;
+use crate::model::Source;
 use crate::query::{Change, Sum, Verdict};
 
 /// A change must reach this factor, and this part of the whole that it is in.

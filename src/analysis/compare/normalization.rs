@@ -90,7 +90,7 @@ impl Normalization {
                 let count =
                     counting.run(query.with(&work))?.rows.pop().and_then(|row| row[0].as_number());
                 count.filter(|&count| count > 0.0).ok_or_else(|| {
-                    Error::Invalid(format!(
+                    Error::NoEvidence(format!(
                         "There is no {name} to divide by in {}.",
                         side_name(side)
                     ))

@@ -5,8 +5,7 @@ use itertools::Itertools;
 use super::comparison::Comparison;
 use super::{obstacles, ratio};
 use crate::Result;
-use crate::jvm::Source;
-use crate::model::units;
+use crate::model::{Source, units};
 
 impl Comparison<'_> {
     /// What the changes mean, and how far to trust them.

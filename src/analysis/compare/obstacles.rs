@@ -5,9 +5,10 @@ use itertools::Itertools;
 use super::comparison::Comparison;
 use super::sides::side_name;
 use crate::Result;
+use crate::jvm::event;
 use crate::jvm::settings::{Settings, spelled};
 use crate::jvm::sources::weighing::stack_weights;
-use crate::jvm::{Source, event};
+use crate::model::Source;
 use crate::query::Query;
 use crate::store::StackId;
 

@@ -6,7 +6,8 @@ use crate::Result;
 use crate::analysis::cpu::load::Load;
 use crate::analysis::table::Normalization;
 use crate::analysis::threads::pools;
-use crate::jvm::{Source, event, processors};
+use crate::jvm::{event, processors};
+use crate::model::Source;
 use crate::query::{Filter, Query};
 
 /// Runs of a fixed time differ in length by less than this, start-up included.

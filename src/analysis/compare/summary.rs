@@ -8,18 +8,20 @@ use super::comparison::{Comparison, Pace};
 use super::culprits::{ComparedStacks, Culprit};
 use super::judge::Judge;
 use super::sides::mean;
-use super::{obstacles, sheet};
+use super::{join, obstacles};
 use crate::Result;
 use crate::analysis::cpu::timing;
 use crate::analysis::gc;
 use crate::analysis::locks::contention;
-use crate::analysis::table::{EventSet, Normalization, Sheet};
+use crate::analysis::table::Normalization;
 use crate::analysis::threads::latencies;
 use crate::analysis::threads::latencies::WaitKey;
+use crate::jvm::event;
 use crate::jvm::settings::texts;
-use crate::jvm::{Activity, Source, event};
-use crate::model::{Unit, units};
-use crate::query::{Cell, Change, ColumnKind, Filter, FramePattern, Query, Sum, Verdict};
+use crate::model::{Activity, Source, Unit, units};
+use crate::query::{
+    Cell, Change, ColumnKind, EventSet, Filter, FramePattern, Link, Query, Sum, Table, Verdict,
+};
 use crate::store::simple_name;
 
 /// The part of its area's whole that a change must reach to be listed, unless the user says.
@@ -177,7 +179,7 @@ struct Survey<'a> {
     section: Section,
 }
 
-type Divide<'a> = &'a (dyn Fn(Query) -> Result<Sheet> + Sync);
+type Divide<'a> = &'a (dyn Fn(Query) -> Result<Table> + Sync);
 
 /// A source whose weights can be compared.
 struct CostRows {
@@ -367,7 +369,7 @@ impl Survey<'_> {
     }
 
     /// A threshold bends an average of events, but not one of counters.
-    fn means(&mut self, view: fn(Query) -> Result<Sheet>, is_of_events: bool) -> Result<()> {
+    fn means(&mut self, view: fn(Query) -> Result<Table>, is_of_events: bool) -> Result<()> {
         for row in self.compared(&view)? {
             let event_set = row.event_set.as_ref().filter(|_| is_of_events);
             if let Some(obstacle) = event_set
@@ -427,11 +429,12 @@ impl Survey<'_> {
 
     fn compared(&self, view: Divide) -> Result<Vec<CostRow>> {
         let sheets = self.comparison.each(|query| view(query).map(Arc::new))?;
-        let Sheet { table, links, .. } = sheet::among(self.comparison, &sheets, Area::ALL.len())?;
+        let mut table = join::among(self.comparison, &sheets, Area::ALL.len())?;
+        let links = std::mem::take(&mut table.links);
         let is_main = |column: &crate::query::Column| {
             column.kind == ColumnKind::Change && column.key.is_empty()
         };
-        let row = |(cells, link): (&Vec<Cell>, crate::analysis::table::Link)| {
+        let row = |(cells, link): (&Vec<Cell>, Link)| {
             let Cell::Change(change) = &cells[table.columns.iter().position(is_main)?] else {
                 return None;
             };

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::comparison::Comparison;
-use super::sheet::sheet;
+use super::join;
 use crate::Result;
-use crate::analysis::table::{Sheet, TableDef, TableOptions};
-use crate::jvm::Source;
-use crate::query::Query;
+use crate::analysis::table::{TableDef, TableOptions};
+use crate::model::Source;
+use crate::query::{Query, Table};
 
 impl TableOptions {
     /// Unless one is chosen, it is the first kind of sample that every run has.
@@ -21,7 +21,7 @@ impl TableOptions {
 
 impl TableDef {
     /// With a baseline, each row also has the baseline's figures and a verdict.
-    pub fn sheet(&self, query: Query, options: &TableOptions) -> Result<Arc<Sheet>> {
+    pub fn sheet(&self, query: Query, options: &TableOptions) -> Result<Arc<Table>> {
         let Some(baseline) = &options.baseline else { return self.own_sheet(query, options) };
         self.cached(query, options, false, || {
             let comparison = Comparison::new(query, baseline)?;
@@ -31,7 +31,7 @@ impl TableDef {
                 let run = Query { is_for_others: query.is_for_others, ..run };
                 self.cached(run, options, true, || self.run(run, options))
             };
-            sheet(&comparison, &comparison.each(of_run)?)
+            join::joined(&comparison, &comparison.each(of_run)?)
         })
     }
 }

@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use super::timing;
 use crate::Result;
 use crate::analysis::flame::{Callee, Graph, Label, Shape};
-use crate::analysis::table::{EventSet, Granularity, Link, Sheet, TableOptions};
+use crate::analysis::table::{Granularity, TableOptions};
+use crate::jvm::event;
 use crate::jvm::sources::weighing::stack_weights;
-use crate::jvm::{Source, event};
-use crate::model::{Unit, units};
-use crate::query::{Cell, Column, Filter, FramePattern, Query, Sum, Table};
+use crate::model::{Source, Unit, units};
+use crate::query::{Cell, Column, EventSet, Filter, FramePattern, Link, Query, Sum, Table};
 use crate::store::{CallPath, StackId, Symbols};
 
 #[derive(Clone, Copy, Default)]
@@ -24,7 +24,7 @@ struct Cost {
 
 /// Self and total weight, with the measured timing of those methods that have any.
 /// Unless hidden frames are kept, their weight goes to their callers.
-pub fn hot_methods(query: Query, options: &TableOptions) -> Result<Sheet> {
+pub fn hot_methods(query: Query, options: &TableOptions) -> Result<Table> {
     let (source, symbols) = (options.own_source(query)?, &query.recording.symbols);
     let (weights, whole) = stack_weights(query, &source)?;
     let is_by_method = options.granularity == Granularity::Line && query.is_matched;
@@ -84,15 +84,15 @@ pub fn hot_methods(query: Query, options: &TableOptions) -> Result<Sheet> {
     columns.extend(["self", "total"].map(Column::squares));
     let (rows, links) =
         rows.into_iter().map(|(cells, pattern)| (cells, link(&source, pattern, false))).unzip();
-    let mut sheet = Sheet::new(Table::new(columns, rows), links).noting(query, &source)?;
+    let mut sheet = Table { links, ..Table::new(columns, rows) }.noting(query, &source)?;
     let moved = "Lines move between versions, so a comparison goes by method.";
-    sheet.table.notes.extend(is_by_method.then(|| moved.to_owned()));
-    sheet.table.notes.extend(timed.take().into_iter().flat_map(|timed| timed.notes));
+    sheet.notes.extend(is_by_method.then(|| moved.to_owned()));
+    sheet.notes.extend(timed.take().into_iter().flat_map(|timed| timed.notes));
     Ok(sheet)
 }
 
 /// The callees of the frame that `options` names as the parent, or else the outermost frames.
-pub(super) fn call_tree(query: Query, options: &TableOptions) -> Result<Sheet> {
+pub(super) fn call_tree(query: Query, options: &TableOptions) -> Result<Table> {
     let (source, path) =
         (options.own_source(query)?, options.parent.as_ref().and_then(EventSet::pattern));
     let path = if let Some(FramePattern::Path(path)) = path { path } else { &CallPath::default() };
@@ -111,7 +111,7 @@ pub(super) fn call_tree(query: Query, options: &TableOptions) -> Result<Sheet> {
     let (rows, links) = rows.unzip();
     let mut columns = Granularity::Method.columns();
     columns.extend(cost_columns(["total", "self"], &source).chain([Column::squares("total")]));
-    let sheet = Sheet::new(Table::new(columns, rows), links);
+    let sheet = Table { links, ..Table::new(columns, rows) };
     if path.depth() == 0 { sheet.noting(query, &source) } else { Ok(sheet.of_source(&source)) }
 }
 

@@ -42,10 +42,7 @@ pub fn find(method: &Method, folders: &[PathBuf], task: &Task) -> Result<PathBuf
     }
     let absolute = best.and_then(|path| std::path::absolute(path).ok());
     absolute.ok_or_else(|| {
-        Error::Invalid(format!(
-            "No source file for {} is under your source folders.",
-            method.class()
-        ))
+        Error::Usage(format!("No source file for {} is under your source folders.", method.class()))
     })
 }
 
@@ -54,9 +51,8 @@ pub fn editor_command(template: &str, file: &Path, line: u32) -> Result<Vec<Stri
     let words = shell_words::split(template)
         .ok()
         .filter(|words| words.len() > 1 && template.contains("{file}"));
-    let words = words.ok_or_else(|| {
-        Error::Invalid("The editor command needs a program and {file}.".to_owned())
-    })?;
+    let words = words
+        .ok_or_else(|| Error::Usage("The editor command needs a program and {file}.".to_owned()))?;
     Ok(words
         .iter()
         .map(|word| {

@@ -6,13 +6,14 @@ use super::{methods, timing};
 use crate::Result;
 use crate::analysis::table::definition::{SearchScope, code, form};
 use crate::analysis::table::recipe::Recipe;
-use crate::analysis::table::{Sheet, TableDef, TableOptions};
+use crate::analysis::table::{TableDef, TableOptions};
 use crate::analysis::threads::latencies;
-use crate::jvm::{Source, event};
+use crate::jvm::event;
+use crate::model::Source;
 use crate::query::Aggregate::{Present, Sum};
-use crate::query::Query;
+use crate::query::{Query, Table};
 
-fn hot_methods_of(source: Source, query: Query, options: &TableOptions) -> Result<Sheet> {
+fn hot_methods_of(source: Source, query: Query, options: &TableOptions) -> Result<Table> {
     methods::hot_methods(query, &TableOptions { source: Some(source), ..options.clone() })
 }
 

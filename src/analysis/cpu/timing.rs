@@ -7,16 +7,14 @@ use itertools::Itertools;
 use regex::regex;
 
 use crate::Result;
-use crate::analysis::table::{EventSet, Link, Sheet};
 use crate::analysis::threads::latencies;
-use crate::jvm::advice::{Jdk, RecordingNeed, Remedy};
+use crate::jvm::advice::{Jdk, RecordingNeed};
 use crate::jvm::event::METHOD_TIMING;
-use crate::jvm::notes::Absence;
-use crate::jvm::{Source, event, notes};
-use crate::model::{NULL, TimeRange, Unit};
+use crate::jvm::{event, notes};
+use crate::model::{NULL, Source, TimeRange, Unit};
 use crate::query::{
-    Aggregate, By, Cell, Clock, Column, ColumnKind, Filter, FramePattern, Grouping, Input, Query,
-    Table, TimeMode,
+    Absence, Aggregate, By, Cell, Clock, Column, ColumnKind, EventSet, Filter, FramePattern,
+    Grouping, Input, Link, Query, Remedy, Table, TimeMode,
 };
 use crate::store::{DURATION, FieldKind, Method, START, Stack, Symbols};
 
@@ -156,7 +154,7 @@ fn link(source: Source, cell: &Cell, pattern: fn(Arc<Method>) -> FramePattern) -
     .into()
 }
 
-pub(crate) fn timed(query: Query) -> Result<Sheet> {
+pub(crate) fn timed(query: Query) -> Result<Table> {
     let Timed { methods, notes } = measure(query)?;
     let rows = methods.into_iter().map(|(method, timing)| {
         let cells = cells(Some(&timing));
@@ -173,17 +171,16 @@ pub(crate) fn timed(query: Query) -> Result<Sheet> {
     let mut columns = [Column::key("method", "Method")].into_iter().chain(columns()).collect_vec();
     columns[5].has_bar = true;
     columns.extend(["avg_ns", "invocations"].map(Column::squares));
-    let mut table = Table { columns, rows: rows.collect(), notes };
+    let mut table = Table { notes, ..Table::new(columns, rows.collect()) };
     table.sort_heaviest_first(5);
     let source = Source::default_for(query)?;
-    let mut sheet =
-        Sheet::linked(table, |row| link(source.clone(), &row[0], FramePattern::Overload));
-    if sheet.links.is_empty() {
+    let mut sheet = table.linked(|row| link(source.clone(), &row[0], FramePattern::Overload));
+    if sheet.rows.is_empty() {
         let not_recorded =
             Absence::NotRecorded { remedy: Jdk::of(query)?.remedy_for(&[event::METHOD_TIMING]) };
         let filtered = notes::filtered_out(query, |it| matches!(it, Filter::Jvm { .. }))
             .filter(|_| query.recording.count(event::METHOD_TIMING) > 0);
-        sheet.table.notes =
+        sheet.notes =
             vec![sheet.absence.insert(filtered.unwrap_or(not_recorded)).explain("Method timing")];
     }
     Ok(sheet)
@@ -201,16 +198,17 @@ fn by_traced_method(grouping: Grouping) -> Grouping {
     grouping.by("method", "Method", By::Stack(Arc::new(top)))
 }
 
-pub(crate) fn traced(query: Query) -> Result<Sheet> {
+pub(crate) fn traced(query: Query) -> Result<Table> {
     let source = Source::Timed(event::METHOD_TRACE.to_owned());
     let table =
         latencies::run(query, &source, by_traced_method(latencies::grouping(query, &source)))?;
-    Sheet::linked(table, |row| link(source.clone(), &row[0], FramePattern::Innermost))
+    table
+        .linked(|row| link(source.clone(), &row[0], FramePattern::Innermost))
         .noting(query, &source)
 }
 
 /// The average duration of each traced method's calls, and of each type of the program's own events.
-pub(crate) fn averages(query: Query) -> Result<Sheet> {
+pub(crate) fn averages(query: Query) -> Result<Table> {
     let own = query.recording.event_types().filter(|ty| ty.is_custom() && ty.has_duration());
     let by_type = By::Type(|ty| Cell::Text(ty.name.clone()));
     let groupings = [
@@ -239,7 +237,7 @@ pub(crate) fn averages(query: Query) -> Result<Sheet> {
         Column::amount("count", "Count", Unit::Plain),
         Column::squares("avg_ns"),
     ];
-    Ok(Sheet::linked(Table::new(columns, rows), |row| match &row[0] {
+    Ok(Table::new(columns, rows).linked(|row| match &row[0] {
         Cell::Text(name) => {
             EventSet { source: Source::Timed(name.to_string()), filters: Vec::new() }.into()
         }

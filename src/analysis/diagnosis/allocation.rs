@@ -6,12 +6,14 @@ use super::drilldown::Drilldown;
 use super::evidence::{Evidence, EvidenceRow};
 use crate::Result;
 use crate::analysis::memory;
-use crate::analysis::table::sheet::filter_for;
-use crate::analysis::table::{EventSet, Link, Sheet, TableDef};
+use crate::analysis::table::TableDef;
+use crate::analysis::table::explain::filter_for;
+use crate::jvm::event;
 use crate::jvm::sources::{allocation, subsets};
-use crate::jvm::{Source, event};
+use crate::model::Source;
 use crate::query::{
-    Aggregate, By, Cell, Condition, Dimension, FieldRef, Filter, Grouping, Input, Measure, Query,
+    Aggregate, By, Cell, Condition, Dimension, EventSet, FieldRef, Filter, Grouping, Input, Link,
+    Measure, Query,
 };
 
 /// Decoding the stacks of more TLAB events takes seconds, and enough samples say the same.
@@ -61,11 +63,10 @@ fn split(
         return Evidence::of(query, view);
     }
     let event_set = |filter| EventSet { source: Source::Allocation, filters: vec![filter] };
-    let link =
-        |row: &[Cell]| Link { event_set: filter(&row[0]).map(event_set), is_expandable: false };
+    let link = |row: &[Cell]| Link::from(filter(&row[0]).map(event_set));
     Ok(Evidence {
         drilldown: Drilldown::to(view),
-        sheet: Arc::new(Sheet::linked(table, link)),
+        sheet: Arc::new(table.linked(link)),
         is_form: false,
     })
 }

@@ -16,8 +16,8 @@ use crate::jvm::readings::only_figure;
 use crate::jvm::settings::Settings;
 use crate::jvm::sources::part::SourcePart;
 use crate::jvm::sources::weighing::WeightedRows;
-use crate::jvm::{Activity, Source, notes, recorder};
-use crate::model::units;
+use crate::jvm::{notes, recorder};
+use crate::model::{Activity, Source, units};
 use crate::query::{Aggregate, Filter, FramePattern, Grouping, Query};
 use crate::store::{Method, STACK, StackId, site_of};
 

@@ -1,9 +1,8 @@
 //! Where a statement's evidence can be seen.
 
-use crate::analysis::table::{EventSet, TableDef};
-use crate::jvm::Source;
-use crate::model::TimeRange;
-use crate::query::Filter;
+use crate::analysis::table::TableDef;
+use crate::model::{Source, TimeRange};
+use crate::query::{EventSet, Filter};
 
 /// Where the evidence is.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -14,7 +13,7 @@ pub struct Drilldown {
     /// Added to the selection.
     pub filters: Vec<Filter>,
     pub range: Option<TimeRange>,
-    /// The row of the view to highlight: the one whose [event set](crate::analysis::table::Link) equals it.
+    /// The row of the view to highlight: the one whose [event set](Link) equals it.
     pub row: Option<EventSet>,
 }
 

@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use super::drilldown::Drilldown;
 use crate::analysis::cpu;
-use crate::analysis::table::{Sheet, TableDef, TableOptions};
+use crate::analysis::table::{TableDef, TableOptions};
 use crate::analysis::threads::latencies;
 use crate::jvm::readings::only_figure;
-use crate::jvm::{Source, secrets};
-use crate::model::{TimeRange, Unit, units};
-use crate::query::{Aggregate, Cell, Query};
+use crate::jvm::secrets;
+use crate::model::{Source, TimeRange, Unit, units};
+use crate::query::{Aggregate, Cell, Query, Table};
 use crate::store::is_recorder_class;
 use crate::{Error, Result};
 
 pub struct Evidence {
     /// To the view as a whole.
     pub drilldown: Drilldown,
-    pub sheet: Arc<Sheet>,
+    pub sheet: Arc<Table>,
     /// People see a form turned, with other rows.
     pub is_form: bool,
 }
@@ -47,7 +47,7 @@ impl Evidence {
     }
 
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = EvidenceRow<'_>> + Clone {
-        (0..self.sheet.table.rows.len()).map(|index| EvidenceRow { evidence: self, index })
+        (0..self.sheet.rows.len()).map(|index| EvidenceRow { evidence: self, index })
     }
 
     pub fn total(&self, key: &str) -> i64 {
@@ -79,7 +79,7 @@ pub fn most<'a>(
 
 impl<'a> EvidenceRow<'a> {
     pub fn cell(self, key: &str) -> &'a Cell {
-        let table = &self.evidence.sheet.table;
+        let table = &self.evidence.sheet;
         debug_assert!(
             table.column(key).is_some(),
             "{:?} has no {key}",
@@ -125,7 +125,7 @@ impl<'a> EvidenceRow<'a> {
     pub fn drilldown(self) -> Drilldown {
         let Evidence { drilldown, sheet, is_form } = self.evidence;
         Drilldown {
-            row: sheet.links[self.index].event_set.clone().filter(|_| !is_form),
+            row: sheet.link(self.index).event_set.clone().filter(|_| !is_form),
             ..drilldown.clone()
         }
     }
@@ -168,5 +168,7 @@ pub fn per_second(amount: i64, query: Query) -> f64 {
 }
 
 pub fn too_few_readings() -> Error {
-    Error::Invalid("The selection has too few readings. Select or record a longer time.".to_owned())
+    Error::NoEvidence(
+        "The selection has too few readings. Select or record a longer time.".to_owned(),
+    )
 }

@@ -8,13 +8,13 @@ use super::bottleneck::diagnosis;
 use super::drilldown::Drilldown;
 use super::finding::Finding;
 use super::rules::{Needs, Rule, code, cpu, failures, gc, heap, native, recording, setup, threads};
+use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::code;
-use crate::analysis::table::{Link, Sheet, TableDef};
-use crate::jvm::advice::{Jdk, Remedy};
+use crate::jvm::advice::Jdk;
 use crate::jvm::notes;
 use crate::jvm::settings::Settings;
 use crate::model::Unit;
-use crate::query::{Column, Filter, Query, Table, WAIT_TYPES};
+use crate::query::{Column, Filter, Link, Query, Remedy, Table, WAIT_TYPES};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -52,10 +52,10 @@ pub fn findings(query: Query) -> Result<Findings> {
                     let more = more.into_iter().sorted_by_key(|it| it.severity);
                     found.extend(more.unique_by(|it| it.title.clone()));
                 }
-                Err(Error::Invalid(reason) | Error::Unreadable { cause: reason, .. }) => {
-                    reasons.push(of_jvm(jvm.as_ref(), &reason));
-                }
-                Err(cancelled) => return Err(cancelled),
+                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                // A report must not give away the path of a file.
+                Err(Error::Unreadable { cause, .. }) => reasons.push(of_jvm(jvm.as_ref(), &cause)),
+                Err(error) => reasons.push(of_jvm(jvm.as_ref(), &error.to_string())),
             }
         }
         findings.passed.extend((found.is_empty() && reasons.is_empty()).then_some(rule.title));
@@ -102,7 +102,7 @@ fn has_events(query: Query, rule: &Rule) -> Result<()> {
             continue;
         }
         let jdk = Jdk::of(query)?;
-        return Err(Error::Invalid(match jdk.remedy_for_any(types) {
+        return Err(Error::NoEvidence(match jdk.remedy_for_any(types) {
             _ if settings.was_removed(types[0]) => {
                 format!("{} was on, but its events are missing, as after jfr scrub.", types[0])
             }
@@ -122,7 +122,7 @@ pub static FINDINGS: LazyLock<TableDef> = LazyLock::new(|| {
 });
 
 /// Its notes have the diagnosis, and what was not checked.
-pub fn table(query: Query) -> Result<Sheet> {
+pub fn table(query: Query) -> Result<Table> {
     let (diagnosis, findings) = (diagnosis(query)?, findings(query)?);
     let text = |key, title| Column::figure(key, title, Unit::Plain);
     let columns = vec![
@@ -138,7 +138,7 @@ pub fn table(query: Query) -> Result<Sheet> {
         let severity = it.severity.title().to_lowercase().into();
         let texts = [it.title.into(), view.into(), it.explanation.into(), it.advice.into()];
         let cells = [severity, it.rule.into()].into_iter().chain(texts).collect_vec();
-        (cells, Link { event_set: row, is_expandable: false })
+        (cells, Link::from(row))
     });
     let (rows, links) = rows.unzip();
     let mut notes = vec![format!("{} {}", diagnosis.sentence, diagnosis.explanation)];
@@ -146,7 +146,7 @@ pub fn table(query: Query) -> Result<Sheet> {
     notes.push(format!("Checks that found nothing: {}.", findings.passed.len()));
     let unchecked = findings.unchecked.iter();
     notes.extend(unchecked.map(|it| format!("Not checked: {}. {}", it.title, it.reason)));
-    Ok(Sheet::new(Table { columns, rows, notes }, links))
+    Ok(Table { notes, links, ..Table::new(columns, rows) })
 }
 
 /// In the order in which findings of one severity are ranked.

@@ -9,10 +9,9 @@ use super::drilldown::Drilldown;
 use super::evidence::{Evidence, EvidenceRow, total};
 use crate::Result;
 use crate::analysis::{gc, io, locks, memory, threads};
-use crate::jvm::notes::Absence;
 use crate::jvm::{event, recorder};
 use crate::model::{Unit, units};
-use crate::query::{Aggregate, By, Cell, Dimension, Grouping, Input, Query, WaitClass};
+use crate::query::{Absence, Aggregate, By, Cell, Dimension, Grouping, Input, Query, WaitClass};
 use crate::store::simple_name;
 
 const MOST_ITEMS: usize = 5;

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::types::{fields, key_among};
+use crate::analysis::table::EventGrouping;
 use crate::analysis::table::recipe::{Recipe, key_suffix};
-use crate::analysis::table::{EventGrouping, Sheet};
 use crate::analysis::timeline::series::{number_field, unknown_field};
 use crate::query::{Aggregate, By, Cell, Query, Table, unit_of};
 use crate::store::{DURATION, FieldKind};
@@ -13,14 +13,14 @@ use crate::{Error, Result};
 const MOST_FIELDS: usize = 4;
 const MOST_GROUPS: usize = 200_000;
 
-pub fn groups(query: Query, breakdown: &EventGrouping) -> Result<Sheet> {
+pub fn groups(query: Query, breakdown: &EventGrouping) -> Result<Table> {
     let types = breakdown.types.iter().map(|name| query.recording.event_type(name)).collect_vec();
     let Some(first) = types.first() else {
         let notes = vec!["Choose an event type, as in: view TYPE --group-by FIELD".to_owned()];
-        return Ok(Table { notes, ..Table::default() }.into());
+        return Ok(Table { notes, ..Table::default() });
     };
     if breakdown.by.len() > MOST_FIELDS {
-        return Err(Error::Invalid(format!("Group by at most {MOST_FIELDS} fields.")));
+        return Err(Error::TooLarge(format!("Group by at most {MOST_FIELDS} fields.")));
     }
     // A baseline may lack a type, and then its side is just empty.
     let is_checked = !query.is_matched || types.iter().any(|ty| ty.count > 0);
@@ -74,9 +74,9 @@ pub fn groups(query: Query, breakdown: &EventGrouping) -> Result<Sheet> {
         recipe = recipe.with(key, title, *aggregate);
     }
     let mut sheet = recipe.run(query)?;
-    clear_empty_totals(&mut sheet.table, &figures);
+    clear_empty_totals(&mut sheet, &figures);
     let of_what = measure.filter(|_| sheet.absence.is_none());
-    sheet.table.notes.splice(..0, of_what.map(|it| format!("The figures are of '{}'.", it.label)));
+    sheet.notes.splice(..0, of_what.map(|it| format!("The figures are of '{}'.", it.label)));
     Ok(sheet)
 }
 

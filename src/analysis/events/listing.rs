@@ -6,10 +6,9 @@ use globset::GlobBuilder;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use crate::analysis::table::{EventSet, Link, Sheet};
-use crate::jvm::{Source, secrets};
-use crate::model::{Unit, units};
-use crate::query::{Aggregate, By, Cell, Column, Grouping, Input, Query};
+use crate::jvm::secrets;
+use crate::model::{Source, Unit, units};
+use crate::query::{Aggregate, By, Cell, Column, EventSet, Grouping, Input, Link, Query, Table};
 use crate::store::{EventType, Record, Recording, START, simple_name};
 use crate::{Error, Result};
 
@@ -17,7 +16,7 @@ fn recorded(recording: &Recording) -> impl Iterator<Item = &Arc<EventType>> {
     recording.event_types().filter(|ty| ty.count > 0)
 }
 
-pub fn by_count(query: Query) -> Result<Sheet> {
+pub fn by_count(query: Query) -> Result<Table> {
     let mut table = Grouping::of(recorded(query.recording).map(|ty| Input::new(&ty.name)))
         .by("type", "Event type", By::TYPE_NAME)
         .with("count", "Count", Aggregate::Count)
@@ -29,12 +28,12 @@ pub fn by_count(query: Query) -> Result<Sheet> {
                 .push(format!("'{filter}' leaves alone the event types that it cannot apply to."));
         }
     }
-    Ok(Sheet::linked(table, link))
+    Ok(table.linked(link))
 }
 
 /// With each type's label and category.
-pub(super) fn by_name(query: Query) -> Result<Sheet> {
-    let mut table = by_count(query)?.table;
+pub(super) fn by_name(query: Query) -> Result<Table> {
+    let mut table = by_count(query)?;
     table.rows.sort();
     let ty = |row: &[Cell]| query.recording.event_type(&name_in(row));
     let text = |key, title| Column::figure(key, title, Unit::Plain);
@@ -42,10 +41,10 @@ pub(super) fn by_name(query: Query) -> Result<Sheet> {
     table.insert_column(3, text("category", "Category"), |row| {
         ty(row).categories.join(" / ").into()
     });
-    Ok(Sheet::linked(table, link))
+    Ok(table.linked(link))
 }
 
-pub(crate) fn by_size(query: Query) -> Result<Sheet> {
+pub(crate) fn by_size(query: Query) -> Result<Table> {
     let scans = recorded(query.recording).map(|ty| query.scan(&Input::new(&ty.name), &[]));
     let scans: Vec<_> = scans.try_collect()?;
     let blocks = scans.iter().flat_map(|scan| scan.blocks()).sorted_by_key(|rows| rows.block.chunk);
@@ -58,7 +57,7 @@ pub(crate) fn by_size(query: Query) -> Result<Sheet> {
     let sizes = by_chunk.collect::<Result<Vec<_>>>()?.concat();
     let names = blocks.iter().map(|rows| &*rows.event_type().name);
     let bytes = izip!(names, sizes.iter().map(|&size| size as i64)).into_grouping_map().sum();
-    let (mut table, whole) = (by_count(query)?.table, bytes.values().sum());
+    let (mut table, whole) = (by_count(query)?, bytes.values().sum());
     let bytes_of = |row: &[Cell]| bytes.get(&*name_in(row)).copied().unwrap_or(0);
     table.columns[1].has_bar = false;
     let size = Column::amount("bytes", "Size", Unit::Bytes).with_bar();
@@ -71,7 +70,7 @@ pub(crate) fn by_size(query: Query) -> Result<Sheet> {
         "These events take {}. The rest of a file is mostly the stacks and names that they share.",
         units::integer(whole, Unit::Bytes)
     ));
-    Ok(Sheet::linked(table, link))
+    Ok(table.linked(link))
 }
 
 fn name_in(row: &[Cell]) -> Arc<str> {
@@ -101,8 +100,7 @@ pub fn matching_types(recording: &Recording, globs: &[String]) -> Result<Vec<Arc
     let mut types = Vec::new();
     for glob in globs {
         let matcher = GlobBuilder::new(glob).backslash_escape(true).build();
-        let matcher =
-            matcher.map_err(|error| Error::Invalid(format!("{error}.")))?.compile_matcher();
+        let matcher = matcher.map_err(|error| Error::Usage(format!("{error}.")))?.compile_matcher();
         let matches = |ty: &&Arc<EventType>| {
             [&ty.name, simple_name(&ty.name)].iter().any(|name| matcher.is_match(name))
         };

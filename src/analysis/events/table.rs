@@ -8,13 +8,13 @@ use itertools::Itertools;
 use super::listing;
 use super::types::key_among;
 use crate::Result;
+use crate::analysis::table::explain::filter_for;
 use crate::analysis::table::recipe::{link_to_event, source_of};
 use crate::analysis::table::stacks::{Lines, lines};
-use crate::analysis::table::{EventSet, Sheet, sheet};
-use crate::jvm::notes::Absence;
 use crate::jvm::secrets;
 use crate::query::{
-    By, Cell, Column, Condition, FieldRef, Filter, Input, Listing, Query, SortOrder, unit_of,
+    Absence, By, Cell, Column, Condition, EventSet, FieldRef, Filter, Input, Listing, Query,
+    SortOrder, Table, unit_of,
 };
 use crate::store::{DURATION, EventType, FieldKind, Record, STACK, START, StackId};
 
@@ -68,10 +68,10 @@ impl EventTable {
             _ => {
                 let names = request.types.iter().map(String::as_str).collect_vec();
                 let empty = match &types[..] {
-                    [ty] if ty.is_custom() => Sheet::default().noting(query, &source_of(ty))?,
-                    _ => Sheet::default().explained(query, &names)?,
+                    [ty] if ty.is_custom() => Table::default().noting(query, &source_of(ty))?,
+                    _ => Table::default().explained(query, &names)?,
                 };
-                (absence, notes) = (empty.absence, empty.table.notes);
+                (absence, notes) = (empty.absence, empty.notes);
             }
         }
         let columns = columns.into_iter().map(|(_, by)| by).collect();
@@ -141,7 +141,7 @@ impl EventTable {
         let field =
             by.field_in(ty).filter(|_| !(self.reveals_secrets && secrets::may_be_in(ty)))?;
         if field.kind == FieldKind::Stack || ty.thread_field() == Some(&field.name) {
-            return sheet::filter_for(query, cell);
+            return filter_for(query, cell);
         }
         let subject = FieldRef::field(&ty.name, &field.name);
         Condition::holding(subject, cell, unit_of(field).unwrap_or_default()).map(Filter::Field)

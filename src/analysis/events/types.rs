@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::listing;
 use crate::Result;
 use crate::analysis::timeline::series::is_quantity;
-use crate::jvm::Source;
+use crate::model::Source;
 use crate::query::Query;
 use crate::store::{EventType, FieldInfo, Recording};
 
@@ -26,7 +26,7 @@ pub struct CategoryNode {
 
 /// The recorded types by category. One whose events are all filtered out stays, with no count.
 pub fn categories(query: Query) -> Result<Vec<CategoryNode>> {
-    let counts = listing::by_count(query)?.table.rows;
+    let counts = listing::by_count(query)?.rows;
     let counts = counts
         .into_iter()
         .filter_map(|row| Some((row[0].clone().into_text()?, row[1].as_integer()?)));

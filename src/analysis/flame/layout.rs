@@ -8,14 +8,13 @@ use itertools::{Either, Itertools};
 use ordered_float::OrderedFloat;
 use rayon::prelude::*;
 use regex::RegexBuilder;
-use serde::{Deserialize, Serialize};
 
 use super::paths::Node;
 use super::shape::Label;
 use super::tree::PrefixTree;
 use super::weights::Graph;
 use crate::Result;
-use crate::jvm::{Activity, Source};
+use crate::model::{Activity, Source};
 use crate::query::{FramePattern, Query};
 use crate::store::{Footprint, FrameKind};
 
@@ -24,7 +23,7 @@ const CONTEXT_DETAIL: f64 = 500.0;
 /// Fewer are placed sooner than another core wakes.
 const PARENTS_PER_TASK: usize = 256;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum SiblingOrder {
     /// Keeps the picture steady while the selection changes.
     #[default]

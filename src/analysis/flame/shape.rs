@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
-use crate::jvm::Activity;
+use crate::model::Activity;
 use crate::query::Query;
 use crate::store::{Frame, Method, StackId, Symbols, TextId, Thread, ThreadId, simple_name};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
     /// From the innermost frames towards their callers.
     pub is_inverted: bool,
@@ -27,13 +25,13 @@ pub struct Shape {
     pub steps: Vec<Step>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Step {
     pub kind: StepKind,
     pub method: Arc<Method>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum StepKind {
     /// Starts every stack at the method's outermost call, and drops stacks without it.
     Focus,
@@ -48,7 +46,7 @@ pub enum StepKind {
 }
 
 /// What a box stands for. The order is that of siblings.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Label {
     /// The root.
     All,
@@ -57,7 +55,7 @@ pub enum Label {
         line: Option<u32>,
     },
     Thread(Arc<str>),
-    Class(#[serde(deserialize_with = "crate::store::stored_names::class")] Arc<str>),
+    Class(Arc<str>),
     /// Stands where the outer frames of a truncated stack would.
     Truncated,
     NoStack,

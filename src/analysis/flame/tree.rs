@@ -12,7 +12,7 @@ use super::paths::{Node, Paths};
 use super::shape::{Label, Leaf, Shape, Shaper};
 use super::sorted::SortedPaths;
 use crate::Result;
-use crate::jvm::{Activity, Source};
+use crate::model::{Activity, Source};
 use crate::query::{Dimension, Query};
 use crate::store::{
     CallPath, EventType, Footprint, STACK, START, StackId, TextId, ThreadId, Vectors,

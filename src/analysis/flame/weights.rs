@@ -10,7 +10,7 @@ use super::paths::{Node, Paths, next_serial};
 use super::shape::{Label, Shape};
 use super::tree::{DROPPED, PrefixTree, class_field};
 use crate::Result;
-use crate::jvm::Source;
+use crate::model::Source;
 use crate::query::{Query, Sum};
 use crate::store::{CallPath, Footprint, Recording};
 

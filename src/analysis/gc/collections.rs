@@ -3,12 +3,13 @@
 use itertools::Itertools;
 
 use crate::Result;
-use crate::analysis::table::{EventSet, Sheet};
 use crate::jvm::advice::Jdk;
+use crate::jvm::event;
 use crate::jvm::settings::text;
-use crate::jvm::{Source, event};
-use crate::model::{TimeRange, Unit};
-use crate::query::{Cell, Column, Condition, Dimension, FieldRef, Filter, Input, Query, Table};
+use crate::model::{Source, TimeRange, Unit};
+use crate::query::{
+    Cell, Column, Condition, Dimension, EventSet, FieldRef, Filter, Input, Query, Table,
+};
 use crate::store::{DURATION, JvmId, START};
 
 /// The heap in use before or after a collection.
@@ -43,7 +44,7 @@ pub fn pause_source(recording: &crate::store::Recording) -> Source {
 }
 
 /// A row for each, in order of time.
-pub(super) fn collections(query: Query) -> Result<Sheet> {
+pub(super) fn collections(query: Query) -> Result<Table> {
     let heap = heap_readings(query.unfiltered())?;
     let heap = heap.iter().into_group_map_by(|it| (it.collection, it.is_after));
     let scan = query.scan(
@@ -106,10 +107,10 @@ pub(super) fn collections(query: Query) -> Result<Sheet> {
             notes.push(format!("Without {event_type} events, {what}. {remedy}"));
         }
     }
-    explained(query, Sheet::new(Table { columns, rows, notes }, links), event::GARBAGE_COLLECTION)
+    explained(query, Table { notes, links, ..Table::new(columns, rows) }, event::GARBAGE_COLLECTION)
 }
 
 /// Says why a sheet of events of this type is empty, if it is.
-pub(super) fn explained(query: Query, sheet: Sheet, event_type: &str) -> Result<Sheet> {
+pub(super) fn explained(query: Query, sheet: Table, event_type: &str) -> Result<Table> {
     Ok(sheet.explained(query, &[event_type])?.of_source(&Source::Timed(event_type.to_owned())))
 }

@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use super::collections::explained;
 use crate::Result;
-use crate::analysis::table::Sheet;
 use crate::jvm::event;
 use crate::model::Unit;
 use crate::query::{Aggregate, By, Cell, Clock, Column, Grouping, Input, Query, Table, TimeMode};
@@ -30,7 +29,7 @@ const SETTINGS: [&str; 5] = [
     event::GCTLAB_CONFIGURATION,
 ];
 
-pub fn phases(query: Query, event_types: &[&str]) -> Result<Sheet> {
+pub fn phases(query: Query, event_types: &[&str]) -> Result<Table> {
     let level = By::Type(|ty| {
         ty.name.chars().last().and_then(|last| last.to_digit(10)).map_or(0, i64::from).into()
     });
@@ -48,7 +47,7 @@ pub fn phases(query: Query, event_types: &[&str]) -> Result<Sheet> {
     explained(query, table.into(), event_types[0])
 }
 
-pub fn references(query: Query) -> Result<Sheet> {
+pub fn references(query: Query) -> Result<Table> {
     const TYPE: &str = event::GC_REFERENCE_STATISTICS;
     let grouping =
         Grouping::of([Input::new(TYPE)]).by("type", "Type", By::Field("type".to_owned()));
@@ -59,7 +58,7 @@ pub fn references(query: Query) -> Result<Sheet> {
     )
 }
 
-pub fn tenuring(query: Query) -> Result<Sheet> {
+pub fn tenuring(query: Query) -> Result<Table> {
     const TYPE: &str = event::TENURING_DISTRIBUTION;
     let mut table = Grouping::of([Input::new(TYPE)])
         .by("age", "Age", By::Field("age".to_owned()))
@@ -71,7 +70,7 @@ pub fn tenuring(query: Query) -> Result<Sheet> {
     explained(query, table.into(), TYPE)
 }
 
-pub fn configuration(query: Query) -> Result<Sheet> {
+pub fn configuration(query: Query) -> Result<Table> {
     let jvms = query.selection.jvms_only();
     let (query, clock, mut rows) =
         (query.with(&jvms), Clock::new(query.recording, TimeMode::Elapsed), Vec::new());

@@ -5,7 +5,6 @@ use itertools::Itertools;
 
 use super::collections::explained;
 use crate::Result;
-use crate::analysis::table::Sheet;
 use crate::jvm::event;
 use crate::jvm::event::GC_PHASE_PAUSE;
 use crate::model::{IntervalSet, TimeRange, Unit, units};
@@ -63,7 +62,7 @@ pub fn pauses(query: Query) -> Result<Vec<Pause>> {
 }
 
 /// One row.
-pub fn pause_summary(query: Query) -> Result<Sheet> {
+pub fn pause_summary(query: Query) -> Result<Table> {
     let (pauses, range) = (pauses(query)?, query.selection.range);
     let lengths = pauses
         .iter()
@@ -133,7 +132,7 @@ pub fn pause_summary(query: Query) -> Result<Sheet> {
     }));
     explained(
         query,
-        Table { columns, rows: Vec::from_iter((!pauses.is_empty()).then_some(row)), notes }.into(),
+        Table { notes, ..Table::new(columns, Vec::from_iter((!pauses.is_empty()).then_some(row))) },
         if query.recording.count(event::GC_PHASE_PAUSE) > 0 {
             event::GC_PHASE_PAUSE
         } else {

@@ -5,14 +5,15 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use crate::Result;
-use crate::analysis::table::sheet::filter_for;
-use crate::analysis::table::{EventSet, Link, Sheet, TableOptions};
+use crate::analysis::table::TableOptions;
+use crate::analysis::table::explain::filter_for;
 use crate::analysis::threads::latencies;
 use crate::analysis::threads::latencies::WaitKey;
-use crate::jvm::{Source, event};
-use crate::model::{Unit, units};
+use crate::jvm::event;
+use crate::model::{Source, Unit, units};
 use crate::query::{
-    Aggregate, By, Cell, Column, Condition, Dimension, FieldRef, Filter, Grouping, Query, Table,
+    Aggregate, By, Cell, Column, Condition, Dimension, EventSet, FieldRef, Filter, Grouping, Link,
+    Query, Table,
 };
 use crate::store::EventType;
 
@@ -39,18 +40,17 @@ fn class_filter(class: &Cell) -> Option<Filter> {
     )))
 }
 
-pub(crate) fn by_class(query: Query) -> Result<Sheet> {
+pub(crate) fn by_class(query: Query) -> Result<Table> {
     let table =
         latencies::run(query, &Source::Lock, by_lock(latencies::grouping(query, &Source::Lock)))?;
     let event_set = |row: &[Cell]| {
         Some(EventSet { source: Source::Lock, filters: vec![class_filter(&row[0])?] })
     };
-    Sheet::linked(table, |row| Link { event_set: event_set(row), is_expandable: false })
-        .noting(query, &Source::Lock)
+    table.linked(event_set).noting(query, &Source::Lock)
 }
 
 /// What names a lock in any run.
-pub(crate) fn by_class_and_site(query: Query) -> Result<Sheet> {
+pub(crate) fn by_class_and_site(query: Query) -> Result<Table> {
     let grouping = latencies::grouping(query, &Source::Lock).by(
         "class",
         "Lock",
@@ -61,13 +61,13 @@ pub(crate) fn by_class_and_site(query: Query) -> Result<Sheet> {
     let filters = |row: &[Cell]| {
         class_filter(&row[0]).into_iter().chain(filter_for(query, &row[1])).collect()
     };
-    let link = |row: &[Cell]| EventSet { source: Source::Lock, filters: filters(row) }.into();
-    Ok(Sheet::linked(table, link).of_source(&Source::Lock))
+    let link = |row: &[Cell]| EventSet { source: Source::Lock, filters: filters(row) };
+    Ok(table.linked(link).of_source(&Source::Lock))
 }
 
 /// A monitor's class has its instances under it. A lock that parks threads moves with the heap, so
 /// its site stands for the instance. Under each instance are its waiters.
-pub(super) fn outline(query: Query, options: &TableOptions) -> Result<Sheet> {
+pub(super) fn outline(query: Query, options: &TableOptions) -> Result<Table> {
     let parent = options.parent.as_ref();
     let inherited = parent.map_or(&[][..], |parent| &parent.filters);
     let selection = query.selection.narrowed(inherited);
@@ -161,7 +161,7 @@ pub(super) fn outline(query: Query, options: &TableOptions) -> Result<Sheet> {
         ..column
     };
     let columns = names.into_iter().chain(figures.into_iter().map(timed)).collect();
-    let sheet = Sheet::new(Table::new(columns, rows), links);
+    let sheet = Table { links, ..Table::new(columns, rows) };
     if parent.is_some() {
         Ok(sheet.of_source(&Source::Lock))
     } else {

@@ -11,12 +11,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::Result;
+use crate::analysis::table::stacks;
 use crate::analysis::table::stacks::Lines;
-use crate::analysis::table::{Sheet, stacks};
 use crate::analysis::threads::tracks;
 use crate::analysis::threads::tracks::{ENTRY_FIELDS, MonitorEntries, MonitorEntry, Tracks};
-use crate::jvm::{Activity, Source, corrections, event};
-use crate::model::{TimeRange, Unit, units};
+use crate::jvm::{corrections, event};
+use crate::model::{Activity, Source, TimeRange, Unit, units};
 use crate::query::{Aggregate, By, Cell, Column, Dimension, Grouping, Query, Sum, Table};
 use crate::store::{FieldKind, Footprint, MethodId, STACK, StackId, Symbols, ThreadId};
 
@@ -165,7 +165,7 @@ pub fn infer(query: Query) -> Result<Holders> {
     Ok(Holders { holdings: holdings.map(|(_, holding)| holding).collect(), notes })
 }
 
-pub(crate) fn table(query: Query) -> Result<Sheet> {
+pub(crate) fn table(query: Query) -> Result<Table> {
     let Holders { holdings, notes } = infer(query)?;
     let total = holdings.iter().map(|holding| holding.blocked.total).sum();
     let row = |holding: Holding| {
@@ -194,7 +194,7 @@ pub(crate) fn table(query: Query) -> Result<Sheet> {
         Column::figure("share", "Share", Unit::Fraction),
         Column::squares("blocked_ns"),
     ];
-    Sheet::from(Table { columns, rows: holdings.into_iter().map(row).collect(), notes })
+    Table { notes, ..Table::new(columns, holdings.into_iter().map(row).collect()) }
         .noting(query, &Source::Lock)
 }
 

@@ -8,7 +8,8 @@ use crate::analysis::table::definition::{code, table};
 use crate::analysis::table::recipe::Recipe;
 use crate::analysis::threads::latencies::WaitKey;
 use crate::analysis::threads::{dumps, latencies};
-use crate::jvm::{Source, event};
+use crate::jvm::event;
+use crate::model::Source;
 use crate::query::Aggregate::Threads;
 use crate::query::{By, Dimension, WAIT_TYPES};
 

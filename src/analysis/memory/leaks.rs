@@ -7,14 +7,14 @@ use itertools::{Itertools, izip};
 
 use crate::Result;
 use crate::analysis::events::listing;
-use crate::analysis::table::sheet::filter_for;
+use crate::analysis::table::explain::filter_for;
 use crate::analysis::table::stacks::heaviest_first;
-use crate::analysis::table::{EventSet, Link, Sheet};
 use crate::jvm::advice::Jdk;
-use crate::jvm::notes::Absence;
-use crate::jvm::{Source, event};
-use crate::model::{NULL, Unit, units};
-use crate::query::{Cell, Column, Input, Query, Selection, Table, nearest_rank};
+use crate::jvm::event;
+use crate::model::{NULL, Source, Unit, units};
+use crate::query::{
+    Absence, Cell, Column, EventSet, Input, Link, Query, Selection, Table, nearest_rank,
+};
 use crate::store::{Footprint, Record, STACK, START, StackId, Value, site_of, stable_class_name};
 
 const UNKNOWN_ROOT: &str = "Unknown root";
@@ -144,7 +144,7 @@ fn event_set(query: Query, group: &[&Candidate]) -> EventSet {
     EventSet { source: Source::Events(event::OLD_OBJECT_SAMPLE.to_owned()), filters }
 }
 
-pub(crate) fn table(query: Query, split: LeakKey) -> Result<Sheet> {
+pub(crate) fn table(query: Query, split: LeakKey) -> Result<Table> {
     let (candidates, by_site) = (candidates(query)?, split == LeakKey::Site);
     let groups =
         candidates.0.iter().into_group_map_by(|it| (by_site.then_some(&it.site), &it.class));
@@ -163,7 +163,7 @@ pub(crate) fn table(query: Query, split: LeakKey) -> Result<Sheet> {
 }
 
 /// The steps that follow `parents` on the way from the roots to the candidates.
-pub(super) fn paths(query: Query, parents: &[Cell]) -> Result<Sheet> {
+pub(super) fn paths(query: Query, parents: &[Cell]) -> Result<Table> {
     let (candidates, depth) = (candidates(query)?, parents.len());
     let below = candidates.0.iter().filter(|it| it.path.starts_with(parents));
     let groups = below.filter_map(|it| Some((it.path.get(depth)?, it))).into_group_map();
@@ -180,22 +180,21 @@ fn sheet(
     candidates: &[Candidate],
     columns: Vec<Column>,
     mut rows: Vec<(Vec<Cell>, Link)>,
-) -> Result<Sheet> {
+) -> Result<Table> {
     let count = columns.iter().take_while(|column| column.is_key).count();
     rows.sort_by(|(a, _), (b, _)| (Reverse(&a[count]), a).cmp(&(Reverse(&b[count]), b)));
     let (rows, links) = rows.into_iter().unzip();
-    let mut sheet = Sheet::new(Table::new(columns, rows), links);
+    let mut sheet = Table { links, ..Table::new(columns, rows) };
     if candidates.is_empty() {
         let mut sheet = sheet.explained(query, &[event::OLD_OBJECT_SAMPLE])?;
         let when =
             "Leak candidates are noted when a recording is written, so mostly at its very end.";
         sheet
-            .table
             .notes
             .extend((query.recording.count(event::OLD_OBJECT_SAMPLE) > 0).then(|| when.to_owned()));
         return Ok(sheet);
     }
-    sheet.table.notes.push(format!(
+    sheet.notes.push(format!(
         "{} still alive at the last dump. They are a sample, and not all are leaks: \
          suspect a site with many objects of all ages.",
         units::counted(candidates.len() as i64, "object")
@@ -210,7 +209,7 @@ fn sheet(
     };
     let absence =
         Absence::NotRecorded { remedy: Jdk::of(query)?.remedy_for(&[event::OLD_OBJECT_SAMPLE]) };
-    sheet.table.notes.push(absence.explain(missing));
-    sheet.absence = sheet.table.rows.is_empty().then_some(absence);
+    sheet.notes.push(absence.explain(missing));
+    sheet.absence = sheet.rows.is_empty().then_some(absence);
     Ok(sheet)
 }

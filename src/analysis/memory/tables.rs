@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 use super::leaks;
 use super::leaks::LeakKey;
 use crate::Result;
+use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, form, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::analysis::table::{Sheet, TableDef};
-use crate::jvm::{Source, corrections, event};
+use crate::jvm::{corrections, event};
+use crate::model::Source;
 use crate::query::Aggregate::{Count, First, Growth, Last, Max, Mean, Min, Weight, WeightOf};
-use crate::query::{By, Dimension, Query};
+use crate::query::{By, Dimension, Query, Table};
 
 fn allocated(key: &str, title: &str, by: By) -> Recipe<'static> {
     Recipe::of_source(Source::Allocation)
@@ -32,9 +33,9 @@ fn kept_by_site(source: Source) -> Recipe<'static> {
 }
 
 /// Allocation samples do not say where an object was put.
-fn drop_unknown_split(query: Query, sheet: &mut Sheet) -> Result<()> {
+fn drop_unknown_split(query: Query, sheet: &mut Table) -> Result<()> {
     if query.recording.count(event::OBJECT_ALLOCATION_IN_NEW_TLAB) == 0 {
-        sheet.table.retain_columns(|column| !column.key.ends_with("_tlab_bytes"));
+        sheet.retain_columns(|column| !column.key.ends_with("_tlab_bytes"));
     }
     Ok(())
 }
@@ -206,14 +207,14 @@ fn gauge(recipe: Recipe<'static>, field: &'static str) -> Recipe<'static> {
         .with("max_bytes", "Most", Max(field))
 }
 
-fn note_lower_bound(query: Query, sheet: &mut Sheet) -> Result<()> {
-    let mut jvms = query.jvms().filter(|_| !sheet.table.rows.is_empty());
+fn note_lower_bound(query: Query, sheet: &mut Table) -> Result<()> {
+    let mut jvms = query.jvms().filter(|_| !sheet.rows.is_empty());
     let thrice = jvms.try_fold(false, |any, jvm| {
         Ok::<_, crate::Error>(any || corrections::maps_heap_thrice(query, jvm)?)
     })?;
     let note = "These are lower bounds. This ZGC maps its heap three times and the system counts \
         each mapping, so twice the heap is taken off.";
-    sheet.table.notes.extend(thrice.then(|| note.to_owned()));
+    sheet.notes.extend(thrice.then(|| note.to_owned()));
     Ok(())
 }
 

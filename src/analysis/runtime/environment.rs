@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use super::joins;
 use super::jvm::pairs;
 use crate::Result;
+use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, form, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::analysis::table::{Sheet, TableDef};
 use crate::jvm::event;
 use crate::model::Unit;
 use crate::query::Aggregate::{Growth, Max, Mean, Min};
-use crate::query::{By, Cell, Column, Query};
+use crate::query::{By, Cell, Column, Query, Table};
 use crate::store::START;
 
 /// Each load's key, title and field.
@@ -171,8 +171,7 @@ pub static CONTAINER_IO_USAGE: LazyLock<TableDef> = LazyLock::new(|| {
     )
 });
 
-fn add_throttled_share(_: Query, sheet: &mut Sheet) -> Result<()> {
-    let table = &mut sheet.table;
+fn add_throttled_share(_: Query, table: &mut Table) -> Result<()> {
     if let [Some(part), Some(whole)] = ["throttled_periods", "periods"].map(|it| table.column(it)) {
         let column = Column::figure("share", "Share of periods throttled", Unit::Fraction);
         let share = |row: &[Cell]| Some(row[part].as_number()? / row[whole].as_number()?);
@@ -220,9 +219,9 @@ pub static SECURITY_PROPERTIES: LazyLock<TableDef> = LazyLock::new(|| {
 });
 
 /// Context has no links, so its rows can be moved alone.
-fn soonest_to_expire_first(_: Query, sheet: &mut Sheet) -> Result<()> {
-    let expiry = sheet.table.column("valid_until");
-    sheet.table.rows.sort_by_key(|row| expiry.map(|column| row[column].clone()));
+fn soonest_to_expire_first(_: Query, sheet: &mut Table) -> Result<()> {
+    let expiry = sheet.column("valid_until");
+    sheet.rows.sort_by_key(|row| expiry.map(|column| row[column].clone()));
     Ok(())
 }
 

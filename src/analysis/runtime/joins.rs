@@ -5,7 +5,6 @@ use itertools::{Itertools, izip};
 
 use crate::Result;
 use crate::analysis::events::listing;
-use crate::analysis::table::Sheet;
 use crate::analysis::table::log::{linked_log, log, text, time};
 use crate::jvm::event;
 use crate::jvm::settings::{Settings, texts};
@@ -18,7 +17,7 @@ fn end_of(rows: &Rows, row: usize) -> i64 {
 }
 
 /// A safepoint lasts until its end event or, where those are off, the end of its operation.
-pub(crate) fn safepoints(query: Query) -> Result<Sheet> {
+pub(crate) fn safepoints(query: Query) -> Result<Table> {
     const ID: &str = "safepointId";
     let mut ends = HashMap::<_, (i64, Cell)>::default();
     for event_type in [event::EXECUTE_VM_OPERATION, event::SAFEPOINT_END] {
@@ -54,7 +53,7 @@ pub(crate) fn safepoints(query: Query) -> Result<Sheet> {
 }
 
 /// Those of each JVM's last selected chunk. Most loaders have no name, so they go by class too.
-pub(super) fn class_loaders(query: Query) -> Result<Sheet> {
+pub(super) fn class_loaders(query: Query) -> Result<Table> {
     let scan = query.scan(&Input::new(event::CLASS_LOADER_STATISTICS), &[START])?;
     let events = scan.collect(|rows, row| (rows.block.clone(), row, rows.column(START).get(row)));
     let mut sums = HashMap::<[Cell; 2], [i64; 4]>::default();
@@ -96,10 +95,10 @@ pub(super) fn class_loaders(query: Query) -> Result<Sheet> {
     let rows = sums.into_iter().map(|(names, sums)| [&names[..], &sums.map(Cell::from)].concat());
     let mut table = Table::new(columns, rows.collect());
     table.sort_heaviest_first(2);
-    Sheet::from(table).explained(query, &[event::CLASS_LOADER_STATISTICS])
+    table.explained(query, &[event::CLASS_LOADER_STATISTICS])
 }
 
-pub(crate) fn settings(query: Query) -> Result<Sheet> {
+pub(crate) fn settings(query: Query) -> Result<Table> {
     let settings = Settings::of(query)?;
     let rows = settings.iter().map(|((event_type, name), values)| {
         vec![(**event_type).into(), (**name).into(), values.iter().join(", ").into()]
@@ -113,11 +112,11 @@ pub(crate) fn settings(query: Query) -> Result<Sheet> {
     table
         .notes
         .push("A setting that changed, or differs between JVMs, has all its values.".to_owned());
-    Sheet::from(table).explained(query.unfiltered(), &[event::ACTIVE_SETTING])
+    table.explained(query.unfiltered(), &[event::ACTIVE_SETTING])
 }
 
 /// One row.
-pub(super) fn recording(query: Query) -> Result<Sheet> {
+pub(super) fn recording(query: Query) -> Result<Table> {
     let range = query.selection.range;
     let times = query.recorded_times();
     let spans = times.iter().flat_map(|times| times.overlapping(range));
@@ -126,7 +125,7 @@ pub(super) fn recording(query: Query) -> Result<Sheet> {
     let end = spans.iter().map(|span| span.end).max();
     let chunks = query.jvms().flat_map(|jvm| query.recording.recorded_spans(jvm));
     let chunks = chunks.filter(|&(start, end)| start < range.end && end >= range.start).count();
-    let counts = listing::by_count(query)?.table;
+    let counts = listing::by_count(query)?;
     let total = |table: &Table, column: usize| {
         let values = table.rows.iter().filter_map(|row| row[column].as_integer());
         Cell::from(values.fold(0, i64::saturating_add))
@@ -149,5 +148,5 @@ pub(super) fn recording(query: Query) -> Result<Sheet> {
     ]
     .into_iter()
     .unzip();
-    Ok(Table { columns, rows: vec![row], notes: counts.notes }.into())
+    Ok(Table { notes: counts.notes, ..Table::new(columns, vec![row]) })
 }

@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use super::joins;
 use crate::Result;
+use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, form, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::analysis::table::{Sheet, TableDef};
 use crate::jvm::event;
 use crate::query::Aggregate::{Growth, Max, Min, Sum};
-use crate::query::{By, Cell, Query};
+use crate::query::{By, Cell, Query, Table};
 use crate::store::DURATION;
 
 /// The types of the flags' values, and of changes to them.
@@ -20,8 +20,7 @@ fn flag_types(suffixes: &[&str]) -> Recipe<'static> {
 }
 
 /// Flags have values of many kinds, and are compared exactly, so all are text.
-fn spell_flags(_: Query, sheet: &mut Sheet) -> Result<()> {
-    let table = &mut sheet.table;
+fn spell_flags(_: Query, table: &mut Table) -> Result<()> {
     let [Some(value), Some(changed)] = ["value", "changed"].map(|key| table.column(key)) else {
         return Ok(());
     };

@@ -4,7 +4,6 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use ordered_float::OrderedFloat;
-use serde::{Deserialize, Serialize};
 
 use crate::model::{TimeRange, units};
 use crate::store::Recording;
@@ -32,7 +31,7 @@ impl Baseline {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub enum Normalization {
     Total,
     #[default]
@@ -45,8 +44,7 @@ pub enum Normalization {
 }
 
 /// How much work one run did in its range: a count, or a benchmark's score.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Operations {
     pub(crate) text: String,
     pub(crate) amount: OrderedFloat<f64>,
@@ -78,17 +76,9 @@ impl FromStr for Operations {
                 amount: amount.into(),
                 is_per_second: unit.contains('/'),
             }),
-            None => Err(Error::Invalid(format!(
+            None => Err(Error::Usage(format!(
                 "'{text}' is neither a count, such as 20000, nor a score, such as 530 ops/s or 1.9 ms/op."
             ))),
         }
-    }
-}
-
-impl TryFrom<String> for Operations {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
     }
 }

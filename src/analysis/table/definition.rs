@@ -5,10 +5,9 @@ use std::sync::Arc;
 use super::baseline::Baseline;
 use super::options::TableOptions;
 use super::recipe::Recipe;
-use super::sheet::Sheet;
 use crate::Result;
 use crate::jvm::secrets;
-use crate::query::{ColumnKind, Query};
+use crate::query::{ColumnKind, Query, Table};
 
 /// The pane that a view belongs in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,7 +56,7 @@ pub struct TableDef {
 
 #[derive(Clone)]
 pub(crate) enum TableBody {
-    Code(fn(Query, &TableOptions) -> Result<Sheet>),
+    Code(fn(Query, &TableOptions) -> Result<Table>),
     Recipe(Box<Recipe<'static>>),
 }
 
@@ -100,15 +99,15 @@ impl TableDef {
     }
 
     /// Its rows for one recording.
-    pub(crate) fn own_sheet(&self, query: Query, options: &TableOptions) -> Result<Arc<Sheet>> {
+    pub(crate) fn own_sheet(&self, query: Query, options: &TableOptions) -> Result<Arc<Table>> {
         self.cached(query, options, false, || {
             let mut sheet = self.run(query, options)?;
-            sheet.table.retain_columns(|column| column.kind != ColumnKind::Squares);
+            sheet.retain_columns(|column| column.kind != ColumnKind::Squares);
             Ok(sheet)
         })
     }
 
-    pub(crate) fn run(&self, query: Query, options: &TableOptions) -> Result<Sheet> {
+    pub(crate) fn run(&self, query: Query, options: &TableOptions) -> Result<Table> {
         let query = Query { reveals_secrets: options.reveals_secrets, ..query };
         let mut sheet = match &self.run {
             TableBody::Code(run) => run(query, options)?,
@@ -119,10 +118,10 @@ impl TableDef {
             sheet.links.iter_mut().for_each(|link| link.event_set = None);
         }
         if let Some(note) = self.note.filter(|_| options.parent.is_none()) {
-            sheet.table.notes.extend(note(query)?);
+            sheet.notes.extend(note(query)?);
         }
         // Notes are read as one paragraph, and an option has no full stop to end it.
-        if let [_, others @ ..] = &mut sheet.table.notes[..] {
+        if let [_, others @ ..] = &mut sheet.notes[..] {
             others.sort_by_key(|note| !note.ends_with(['.', ')']));
         }
         Ok(if self.is_form && !options.keeps_forms_raw {
@@ -137,8 +136,8 @@ impl TableDef {
         query: Query,
         options: &TableOptions,
         has_squares: bool,
-        compute: impl FnOnce() -> Result<Sheet>,
-    ) -> Result<Arc<Sheet>> {
+        compute: impl FnOnce() -> Result<Table>,
+    ) -> Result<Arc<Table>> {
         let key = (
             (self.name, has_squares, query.is_for_others && self.may_hold_secrets(options)),
             (query.task.is_draft(), query.is_matched, query.selection.clone()),
@@ -149,7 +148,7 @@ impl TableDef {
     }
 }
 
-pub(crate) fn code(names: TableNames, run: fn(Query, &TableOptions) -> Result<Sheet>) -> TableDef {
+pub(crate) fn code(names: TableNames, run: fn(Query, &TableOptions) -> Result<Table>) -> TableDef {
     TableDef::new(names, TableBody::Code(run))
 }
 

@@ -2,13 +2,12 @@
 
 use itertools::{Itertools, izip};
 
-use super::sheet::Sheet;
 use crate::model::Unit;
 use crate::query::{Cell, Clock, Column, ColumnKind, Query, Table, TimeMode};
 
 /// With several JVMs, each has its own rows.
-pub(super) fn turned(query: Query, sheet: Sheet) -> Sheet {
-    let Table { columns, rows, notes } = sheet.table;
+pub(super) fn turned(query: Query, sheet: Table) -> Table {
+    let Table { columns, rows, notes, absence, .. } = sheet;
     let clock = Clock::new(query.recording, TimeMode::Local);
     let text = |cell: &Cell, column: &Column| match (cell, column.unit) {
         (Cell::Null, _) => Cell::Null,
@@ -31,6 +30,5 @@ pub(super) fn turned(query: Query, sheet: Sheet) -> Sheet {
     });
     let own = [Column::key("name", "Name"), Column::figure("value", "Value", Unit::Plain)];
     let own_columns = jvm.map(|at| columns[at].clone()).into_iter().chain(own).collect();
-    let table = Table { columns: own_columns, rows: lines.collect(), notes };
-    Sheet { absence: sheet.absence, ..table.into() }
+    Table { notes, absence, ..Table::new(own_columns, lines.collect()) }
 }

@@ -1,6 +1,5 @@
 //! Tables with one row for each event, in order of time.
 
-use super::Sheet;
 use super::recipe::link_to_event;
 use crate::Result;
 use crate::model::Unit;
@@ -28,7 +27,7 @@ pub(crate) fn log(
     Ok((Table::new(listing.columns.clone(), listing.rows(query, 0..usize::MAX)?), jvms))
 }
 
-pub(crate) fn linked_log(query: Query, event_type: &str, table: Table) -> Result<Sheet> {
+pub(crate) fn linked_log(query: Query, event_type: &str, table: Table) -> Result<Table> {
     let ty = query.recording.event_type(event_type);
-    Sheet::linked(table, |row| link_to_event(&ty, &row[0])).explained(query, &[event_type])
+    table.linked(|row| link_to_event(&ty, &row[0])).explained(query, &[event_type])
 }

@@ -1,12 +1,9 @@
 //! What a table can be asked for besides a selection.
 
-use serde::{Deserialize, Serialize};
-
 use super::baseline::Baseline;
-use super::sheet::EventSet;
 use crate::Result;
-use crate::jvm::Source;
-use crate::query::{Cell, Column, FramePattern, Query};
+use crate::model::Source;
+use crate::query::{Cell, Column, EventSet, FramePattern, Query};
 use crate::store::Frame;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -37,9 +34,7 @@ impl TableOptions {
 }
 
 /// What a row of `hot-methods` stands for.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Granularity {
     #[default]
     Method,
@@ -69,8 +64,7 @@ impl Granularity {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct EventGrouping {
     /// Full names. With several, the type is a key too.
     pub types: Vec<String>,

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::sheet::{Link, Sheet};
-use crate::query::Cell;
+use crate::query::{Cell, Link, Table};
 
 /// Stays the same for a row while the selection changes.
 pub type RowId = u64;
@@ -13,20 +12,20 @@ pub struct TreeRow {
     pub id: RowId,
     pub depth: usize,
     pub is_expanded: bool,
-    pub(crate) sheet: Arc<Sheet>,
+    pub(crate) sheet: Arc<Table>,
     pub(crate) index: usize,
 }
 
 impl TreeRow {
     pub fn cells(&self) -> &[Cell] {
-        &self.sheet.table.rows[self.index]
+        &self.sheet.rows[self.index]
     }
 
     pub fn cell(&self, key: &str) -> Option<&Cell> {
-        self.cells().get(self.sheet.table.column(key)?)
+        self.cells().get(self.sheet.column(key)?)
     }
 
     pub fn link(&self) -> &Link {
-        &self.sheet.links[self.index]
+        self.sheet.link(self.index)
     }
 }

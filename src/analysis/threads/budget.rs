@@ -9,16 +9,14 @@ use rayon::prelude::*;
 use super::starts::Lifetimes;
 use super::tracks::{Stops, Track, Tracks};
 use super::{latencies, tracks};
-use crate::analysis::table::{EventSet, Link, Sheet};
-use crate::jvm::notes::Absence;
+use crate::jvm::notes;
 use crate::jvm::settings::Settings;
 use crate::jvm::sources::cpu_time;
 use crate::jvm::sources::cpu_time::{CpuInterval, LEAST_SAMPLES, MeasuredCpu};
-use crate::jvm::{Activity, Source, notes};
-use crate::model::{IntervalSet, TimeRange, Unit, units};
+use crate::model::{Activity, IntervalSet, Source, TimeRange, Unit, units};
 use crate::query::{
-    Column, CoveredTimes, During, Filter, Input, Query, Rows, Selection, Sum, Table, spans_by,
-    thread_matcher,
+    Absence, Column, CoveredTimes, During, EventSet, Filter, Input, Link, Query, Rows, Selection,
+    Sum, Table, spans_by, thread_matcher,
 };
 use crate::store::{DURATION, START, ThreadId, ThreadKey};
 use crate::{Error, Result};
@@ -148,9 +146,9 @@ fn subjects(selection: &Selection, during: &During) -> Selection {
     subjects
 }
 
-pub(crate) fn slowest(query: Query) -> Result<Sheet> {
+pub(crate) fn slowest(query: Query) -> Result<Table> {
     let no_subject = || {
-        Error::Invalid(
+        Error::NoEvidence(
             "Choose the events to look at: Explain in the window, or --during TYPE.".to_owned(),
         )
     };
@@ -163,7 +161,7 @@ pub(crate) fn slowest(query: Query) -> Result<Sheet> {
     latencies::slowest(query.with(&subjects(query.selection, during)), name)
 }
 
-pub(crate) fn table(query: Query) -> Result<Sheet> {
+pub(crate) fn table(query: Query) -> Result<Table> {
     let (tracks, stops, measured) =
         (Tracks::of(query)?, tracks::stops(query)?, MeasuredCpu::of(query)?);
     let has_threads =
@@ -277,7 +275,7 @@ pub(crate) fn table(query: Query) -> Result<Sheet> {
     let absence = (total == 0)
         .then(|| notes::filtered_out(query, |_| true).unwrap_or(Absence::NeverHappened));
     let notes = absence.as_ref().map_or(notes, |absence| vec![absence.explain("Time budget")]);
-    Ok(Sheet { absence, ..Sheet::new(Table { columns, rows, notes }, links) })
+    Ok(Table { columns, rows, notes, links, absence, source: None })
 }
 
 fn link(query: Query, activity: Activity) -> Link {

@@ -6,13 +6,12 @@ use std::collections::BinaryHeap;
 use itertools::{Itertools, izip};
 
 use crate::Result;
-use crate::analysis::table::sheet::filter_for;
-use crate::analysis::table::{EventSet, Link, Sheet};
-use crate::jvm::{Activity, Source, event, notes};
-use crate::model::{TimeRange, Unit};
+use crate::analysis::table::explain::filter_for;
+use crate::jvm::{event, notes};
+use crate::model::{Activity, Source, TimeRange, Unit};
 use crate::query::{
-    Aggregate, By, Cell, Column, Condition, FieldRef, Filter, FramePattern, Grouping, Input, Query,
-    Table,
+    Aggregate, By, Cell, Column, Condition, EventSet, FieldRef, Filter, FramePattern, Grouping,
+    Input, Link, Query, Table,
 };
 use crate::store::{DURATION, FieldKind, STACK, START, StackId};
 
@@ -73,7 +72,7 @@ pub(crate) fn run(query: Query, source: &Source, grouping: Grouping) -> Result<T
     Ok(table)
 }
 
-pub(crate) fn split(query: Query, source: &Source, split: WaitKey) -> Result<Sheet> {
+pub(crate) fn split(query: Query, source: &Source, split: WaitKey) -> Result<Table> {
     let table = run(query, source, split.add_to(grouping(query, source)))?;
     let event_set = |row: &[Cell]| {
         let no_stack = Filter::Frame { pattern: FramePattern::NoStack, is_excluded: false };
@@ -81,19 +80,18 @@ pub(crate) fn split(query: Query, source: &Source, split: WaitKey) -> Result<She
             filter_for(query, &row[0]).or(matches!(split, WaitKey::Site).then_some(no_stack))?;
         Some(EventSet { source: source.clone(), filters: vec![filter] })
     };
-    Sheet::linked(table, |row| Link { event_set: event_set(row), is_expandable: false })
-        .noting(query, source)
+    table.linked(event_set).noting(query, source)
 }
 
-pub(crate) fn by_type(query: Query) -> Result<Sheet> {
+pub(crate) fn by_type(query: Query) -> Result<Table> {
     let grouping = grouping(query, &Source::Latency).by("type", "Event type", By::TYPE_NAME);
     let source =
         |row: &[Cell]| Source::Timed(row[0].clone().into_text().unwrap_or_default().to_string());
-    let link = |row: &[Cell]| EventSet { source: source(row), filters: Vec::new() }.into();
-    Sheet::linked(run(query, &Source::Latency, grouping)?, link).noting(query, &Source::Latency)
+    let link = |row: &[Cell]| EventSet { source: source(row), filters: Vec::new() };
+    run(query, &Source::Latency, grouping)?.linked(link).noting(query, &Source::Latency)
 }
 
-pub(crate) fn by_kind(query: Query) -> Result<Sheet> {
+pub(crate) fn by_kind(query: Query) -> Result<Table> {
     let (mut columns, mut rows) = (Vec::new(), Vec::new());
     for activity in Activity::WAITS {
         let source = Source::Waits { activity: Some(activity), is_idle: false };
@@ -111,15 +109,15 @@ pub(crate) fn by_kind(query: Query) -> Result<Sheet> {
         }
     }
     let (rows, links) = rows.into_iter().sorted_by_key(|(row, _)| Reverse(row[1].clone())).unzip();
-    let mut sheet = Sheet::new(Table::new(columns, rows), links).noting(query, &BUSY)?;
+    let mut sheet = Table { links, ..Table::new(columns, rows) }.noting(query, &BUSY)?;
     if query.recording.count(event::VIRTUAL_THREAD_PINNED) > 0 {
-        sheet.table.notes.push("Pinned time overlaps the wait that it is spent in.".to_owned());
+        sheet.notes.push("Pinned time overlaps the wait that it is spent in.".to_owned());
     }
     Ok(sheet)
 }
 
 /// The selected events of a type that last longest.
-pub(crate) fn slowest(query: Query, event_type: &str) -> Result<Sheet> {
+pub(crate) fn slowest(query: Query, event_type: &str) -> Result<Table> {
     let (ty, symbols) = (query.recording.event_type(event_type), &query.recording.symbols);
     let thread = ty.thread_column();
     let scan = query.scan(&Input::new(event_type), &[START, DURATION, thread])?;
@@ -202,11 +200,10 @@ pub(crate) fn slowest(query: Query, event_type: &str) -> Result<Sheet> {
                 .chain(filter_for(Query { is_matched: false, ..query }, &row[2]))
                 .collect(),
         }
-        .into()
     };
-    let mut sheet = Sheet::linked(Table::new(columns, rows.collect()), link);
-    if sheet.links.len() == SLOWEST_SHOWN {
-        sheet.table.notes.push("These are the slowest 1,000.".to_owned());
+    let mut sheet = Table::new(columns, rows.collect()).linked(link);
+    if sheet.rows.len() == SLOWEST_SHOWN {
+        sheet.notes.push("These are the slowest 1,000.".to_owned());
     }
     sheet.noting(query, &source)
 }

@@ -6,11 +6,10 @@ use foldhash::HashMap;
 use itertools::izip;
 
 use crate::Result;
-use crate::analysis::table::Sheet;
 use crate::analysis::table::log::{linked_log, log, text, time};
 use crate::jvm::event;
 use crate::model::{TimeRange, Unit};
-use crate::query::{By, Cell, Column, Input, Query};
+use crate::query::{By, Cell, Column, Input, Query, Table};
 use crate::store::{FieldKind, Footprint, START, ThreadId, ThreadKey};
 
 /// From each thread's start to its end. What was not recorded is open.
@@ -53,7 +52,7 @@ fn times(query: Query, event_type: &str) -> Result<Vec<(ThreadKey, i64)>> {
     Ok(times.into_iter().flatten().collect())
 }
 
-pub(crate) fn thread_starts(query: Query) -> Result<Sheet> {
+pub(crate) fn thread_starts(query: Query) -> Result<Table> {
     let ends: HashMap<_, _> = times(query, event::THREAD_END)?.into_iter().collect();
     let lifetimes = times(query, event::THREAD_START)?.into_iter().filter_map(|(thread, start)| {
         Some(((thread.jvm, start), ends.get(&thread)?.saturating_sub(start)))

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::analysis::gc;
+use crate::jvm::event;
 use crate::jvm::sources::waits;
 use crate::jvm::sources::weighing::WeightedRows;
 use crate::jvm::waits::activity::Doing;
-use crate::jvm::{Activity, Source, event};
-use crate::model::{IntervalSet, TimeRange};
+use crate::model::{Activity, IntervalSet, Source, TimeRange};
 use crate::query::{ESTIMATE, Input, Query, Rows, events_by};
 use crate::store::{
     DURATION, EventType, FieldKind, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey,

@@ -7,8 +7,8 @@ use itertools::izip;
 use crate::Result;
 use crate::analysis::bins::{Bins, Spread};
 use crate::analysis::flame::Highlight;
-use crate::jvm::Source;
 use crate::jvm::sources::weighing::WeightedRows;
+use crate::model::Source;
 use crate::query::{Measure, Query, Selection};
 use crate::store::START;
 

@@ -8,9 +8,9 @@ use super::{density, vitals};
 use crate::Result;
 use crate::analysis::bins::{Bins, Point, Spread, thin};
 use crate::analysis::gc::heap_readings;
+use crate::jvm::event;
 use crate::jvm::readings::readings;
-use crate::jvm::{Source, event};
-use crate::model::{IntervalSet, TimeRange};
+use crate::model::{IntervalSet, Source, TimeRange};
 use crate::query::{Filter, Input, Query, Selection};
 use crate::store::{DURATION, Footprint, JvmId, START};
 

@@ -15,8 +15,7 @@ use crate::analysis::threads::tracks;
 use crate::jvm::sampling::Samplings;
 use crate::jvm::sources::weighing::WeightedRows;
 use crate::jvm::waits::activity::Doing;
-use crate::jvm::{Activity, Source};
-use crate::model::{IntervalSet, TimeRange};
+use crate::model::{Activity, IntervalSet, Source, TimeRange};
 use crate::query::{Filter, FramePattern, Query, Selection, ThreadPattern};
 use crate::store::{DURATION, Footprint, Method, STACK, START, StackId, ThreadId, pool_of};
 

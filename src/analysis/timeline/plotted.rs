@@ -6,10 +6,8 @@ use super::series::{Gauge, Series, SeriesLine};
 use super::{density, series};
 use crate::Result;
 use crate::analysis::bins::Bins;
-use crate::analysis::table::EventSet;
-use crate::jvm::Source;
-use crate::model::Unit;
-use crate::query::Query;
+use crate::model::{Source, Unit};
+use crate::query::{EventSet, Query};
 
 /// A rate is taken over this many bins. In fewer, sampling noise is all that one sees.
 const BINS_IN_A_STEP: usize = 8;

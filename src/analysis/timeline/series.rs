@@ -121,7 +121,7 @@ impl Gauge {
 /// The field of this name, if it holds quantities.
 pub(crate) fn number_field<'t>(ty: &'t EventType, name: &str) -> Result<&'t FieldInfo> {
     let field = ty.field(name).ok_or_else(|| unknown_field(ty, name))?;
-    let invalid = || Error::Invalid(format!("{}.{name} is not a quantity.", ty.name));
+    let invalid = || Error::Usage(format!("{}.{name} is not a quantity.", ty.name));
     is_quantity(field).then_some(field).ok_or_else(invalid)
 }
 

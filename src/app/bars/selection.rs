@@ -15,8 +15,7 @@ use crate::app::view::ViewState;
 use crate::app::widgets::{Chip, Icon};
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::jvm::Source;
-use crate::model::{TimeRange, units};
+use crate::model::{Source, TimeRange, units};
 use crate::query::Filter;
 
 /// Beyond this, the chosen threads share one chip.

@@ -11,8 +11,7 @@ use crate::app::jobs::Job;
 use crate::app::scene::Scene;
 use crate::app::widgets::Icon;
 use crate::app::{theme, widgets};
-use crate::jvm::Source;
-use crate::model::units;
+use crate::model::{Source, units};
 use crate::query::{Filter, ThreadPattern};
 
 const ROW_HEIGHT: f32 = 24.0;

@@ -58,7 +58,7 @@ impl Editor {
                 .stdin(Stdio::null())
                 .spawn();
             let mut editor = editor
-                .map_err(|error| Error::Invalid(format!("Cannot start {}: {error}.", words[0])))?;
+                .map_err(|error| Error::External(format!("Cannot start {}: {error}.", words[0])))?;
             std::thread::spawn(move || editor.wait());
             Ok(file)
         }));

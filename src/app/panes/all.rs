@@ -23,7 +23,7 @@ pub struct Panes {
     overview: overview::OverviewPane,
     flame: flame::FlamePane,
     /// One for each pane; those without a table leave theirs unused.
-    sheets: [sheet::SheetView; Pane::ALL.len()],
+    sheets: [sheet::TableView; Pane::ALL.len()],
     methods: methods::MethodsPane,
     gc: gc::GcPane,
     locks: locks::LocksPane,

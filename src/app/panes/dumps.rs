@@ -6,7 +6,7 @@ use egui::{
 };
 use itertools::Itertools;
 
-use super::sheet::SheetView;
+use super::sheet::TableView;
 use crate::analysis::table::tree_row::RowId;
 use crate::analysis::threads::dumps;
 use crate::analysis::threads::dumps::{Deadlock, DumpFrame, Lock, ThreadInDump};
@@ -28,7 +28,7 @@ pub struct DumpsView {
 }
 
 impl DumpsView {
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, sheet: &mut SheetView) {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, sheet: &mut TableView) {
         let colour = theme::palette(ui).blue;
         if let Some(row) = sheet.row().filter(|_| sheet.is_fresh()).cloned() {
             let inputs = (scene.selection(), (scene.view.table(), row.id));

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use egui::{Align2, Panel, Rect, RichText, Sense, Ui, pos2, vec2};
 
-use super::sheet::SheetView;
+use super::sheet::TableView;
 use super::time_chart::{ChartKind, ChartSides, TimeChart};
-use crate::analysis::Sheet;
 use crate::analysis::bins::Point;
 use crate::analysis::table::{Baseline, TableOptions};
 use crate::analysis::timeline::gc_chart;
@@ -39,12 +38,12 @@ const HEAP: ChartKind<(), Chart> = ChartKind {
 
 #[derive(Default)]
 pub struct GcPane {
-    summary: Job<Option<Baseline>, Arc<Sheet>>,
+    summary: Job<Option<Baseline>, Arc<Table>>,
     chart: TimeChart<(), Chart>,
-    parts: Job<(), Vec<Arc<Sheet>>>,
+    parts: Job<(), Vec<Arc<Table>>>,
 }
 
-fn sheet_of(query: Query, name: &str) -> crate::Result<Arc<Sheet>> {
+fn sheet_of(query: Query, name: &str) -> crate::Result<Arc<Table>> {
     catalog::find(name)?.sheet(query, &Default::default())
 }
 
@@ -53,7 +52,7 @@ impl GcPane {
         &mut self,
         ui: &mut Ui,
         scene: &mut Scene,
-        sheet: &mut SheetView,
+        sheet: &mut TableView,
         gestures: &mut Gestures,
     ) {
         let colour = theme::palette(ui).pause;
@@ -79,7 +78,7 @@ impl GcPane {
         let is_whole = sheet.row().is_none();
         sheet.show_sides(ui, scene, colour, None, |ui, scene| {
             if let Some(summary) = self.summary.value().filter(|_| is_whole) {
-                show_summary(ui, scene, &summary.table);
+                show_summary(ui, scene, &summary);
             }
             for (sheet, &(view, column)) in
                 self.parts.value().into_iter().flatten().zip(&PARTS).take(if is_whole {
@@ -88,13 +87,7 @@ impl GcPane {
                     PARTS.len()
                 })
             {
-                show_part(
-                    ui,
-                    scene,
-                    catalog::find(view).map_or("", |it| it.title),
-                    &sheet.table,
-                    column,
-                );
+                show_part(ui, scene, catalog::find(view).map_or("", |it| it.title), &sheet, column);
             }
         });
         super::chart_panel(ui, Panel::top("heap"), 0.52, |ui| self.show_chart(ui, scene, gestures));

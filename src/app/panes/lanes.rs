@@ -18,8 +18,7 @@ use crate::app::timeline::{Axis, Gestures, Wheel, plot};
 use crate::app::widgets::Icon;
 use crate::app::{theme, timeline, widgets};
 use crate::export::text::printable;
-use crate::jvm::{Activity, Source};
-use crate::model::{TimeRange, units};
+use crate::model::{Activity, Source, TimeRange, units};
 use crate::query::Selection;
 use crate::store::ThreadId;
 

@@ -7,15 +7,15 @@ use itertools::Itertools;
 
 use super::dumps::DumpsView;
 use super::lanes::LanesView;
-use super::sheet::SheetView;
+use super::sheet::TableView;
 use crate::analysis::threads::{budget, latencies};
 use crate::app::pane::Pane;
 use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::jvm::{Source, event};
-use crate::model::units;
+use crate::jvm::event;
+use crate::model::{Source, units};
 use crate::query::{During, Filter, belongs_to_threads};
 use crate::store::simple_name;
 
@@ -43,7 +43,7 @@ impl LatenciesPane {
         &mut self,
         ui: &mut Ui,
         scene: &mut Scene,
-        sheet: &mut SheetView,
+        sheet: &mut TableView,
         gestures: &mut Gestures,
     ) {
         if source(scene).is_none() {

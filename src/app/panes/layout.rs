@@ -11,10 +11,9 @@ use crate::app::jobs::Job;
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::jvm::Source;
-use crate::jvm::advice::{JFC_NAME, Remedy};
-use crate::jvm::notes::Absence;
-use crate::query::{Filter, ThreadPattern};
+use crate::jvm::advice::JFC_NAME;
+use crate::model::Source;
+use crate::query::{Absence, Filter, Remedy, ThreadPattern};
 
 pub fn details_panel(
     ui: &mut Ui,

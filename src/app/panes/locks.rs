@@ -3,7 +3,7 @@
 use egui::{Panel, RichText, Sense, Ui};
 
 use super::lanes::LanesView;
-use super::sheet::SheetView;
+use super::sheet::TableView;
 use crate::analysis::locks::holders;
 use crate::analysis::locks::holders::Holders;
 use crate::analysis::table::stacks;
@@ -13,8 +13,7 @@ use crate::app::jobs::Job;
 use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
 use crate::app::{theme, widgets};
-use crate::jvm::{Activity, Source};
-use crate::model::units;
+use crate::model::{Activity, Source, units};
 
 const HOLDINGS_SHOWN: usize = 4;
 
@@ -34,7 +33,7 @@ impl LocksPane {
         &mut self,
         ui: &mut Ui,
         scene: &mut Scene,
-        sheet: &mut SheetView,
+        sheet: &mut TableView,
         gestures: &mut Gestures,
     ) {
         let (colour, source) = (theme::palette(ui).red, source(scene));

@@ -2,11 +2,12 @@
 
 use egui::Ui;
 
-use super::sheet::SheetView;
+use super::sheet::TableView;
 use crate::analysis::table::{Granularity, TableOptions};
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
-use crate::jvm::{Source, event};
+use crate::jvm::event;
+use crate::model::Source;
 
 const GRAINS: [(Granularity, &str); 4] = [
     (Granularity::Method, "By method"),
@@ -38,7 +39,7 @@ impl MethodsPane {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, sheet: &mut SheetView) {
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, sheet: &mut TableView) {
         let colour = theme::palette(ui).orange;
         sheet.show_sides(ui, scene, colour, None, |_, _| {});
         sheet.show_table(ui, scene, colour, |ui, scene| {

@@ -2,8 +2,7 @@
 
 use egui::{Color32, Sense, Ui};
 
-use super::sheet::SheetView;
-use crate::analysis::EventSet;
+use super::sheet::TableView;
 use crate::analysis::profile::RowProfile;
 use crate::analysis::table::stacks;
 use crate::app::action::Action;
@@ -11,11 +10,11 @@ use crate::app::pane::Pane;
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::jvm::Source;
-use crate::query::{Cell, Clock, Column, ColumnKind, Filter, FramePattern};
+use crate::model::Source;
+use crate::query::{Cell, Clock, Column, ColumnKind, EventSet, Filter, FramePattern};
 use crate::store::simple_name;
 
-impl SheetView {
+impl TableView {
     pub(super) fn show_row_details(
         &self,
         ui: &mut Ui,
@@ -30,7 +29,7 @@ impl SheetView {
 fn show(
     ui: &mut Ui,
     scene: &mut Scene,
-    sheet: &SheetView,
+    sheet: &TableView,
     colour: Color32,
     extra: impl FnOnce(&mut Ui, &mut Scene),
 ) {
@@ -41,11 +40,10 @@ fn show(
     };
     match sheet.row() {
         Some(row) => {
-            let (title, subtitle) =
-                titles(row.cells(), &tree_table.sheet.table.columns, scene.clock);
+            let (title, subtitle) = titles(row.cells(), &tree_table.sheet.columns, scene.clock);
             widgets::titles(ui, &title, &subtitle);
             // The columns of timed calls come last, and most of the baseline's are hidden.
-            let (table, is_comparing) = (&tree_table.sheet.table, scene.is_comparing());
+            let (table, is_comparing) = (&tree_table.sheet, scene.is_comparing());
             let timed =
                 &table.columns[table.column("invocations").unwrap_or(table.columns.len())..];
             widgets::figures(ui, &table.columns, row.cells(), scene.clock, |column, cell| {
@@ -86,7 +84,7 @@ fn titles(cells: &[Cell], columns: &[Column], clock: &Clock) -> (String, String)
     (names.first().cloned().unwrap_or_default(), names.get(1..).unwrap_or_default().join(" · "))
 }
 
-fn show_buttons(ui: &mut Ui, scene: &mut Scene, sheet: &SheetView) {
+fn show_buttons(ui: &mut Ui, scene: &mut Scene, sheet: &TableView) {
     ui.horizontal_wrapped(|ui| {
         sheet.subject().inspect(|subject| subject.show_buttons(ui, scene));
         for (action, label) in

@@ -7,7 +7,6 @@ use egui::{Color32, Ui};
 use itertools::Itertools;
 
 use super::subject::RowActions;
-use crate::analysis::EventSet;
 use crate::analysis::profile::RowProfile;
 use crate::analysis::table::tree_row::TreeRow;
 use crate::analysis::table::{Baseline, TableOptions};
@@ -23,22 +22,21 @@ use crate::app::widgets::table::TableState;
 use crate::catalog;
 use crate::catalog::tree_table::{Arrangement, TreeTable};
 use crate::export::text::{csv_text, printable};
-use crate::jvm::Source;
-use crate::model::TimeRange;
-use crate::query::{Cell, Clock, Column, Filter, FramePattern};
+use crate::model::{Source, TimeRange};
+use crate::query::{Cell, Clock, Column, EventSet, Filter, FramePattern};
 use crate::store::Method;
 
 pub const NOT_READY: &str = "The table is not ready yet.";
 
 /// A view's name, its options, and how its rows are arranged.
-type SheetInputs = (&'static str, TableOptions, Arrangement);
+type TableInputs = (&'static str, TableOptions, Arrangement);
 
 #[derive(Default)]
-pub struct SheetView {
+pub struct TableView {
     /// With the name of its view.
-    tree_table: Job<SheetInputs, (&'static str, Arc<TreeTable>)>,
+    tree_table: Job<TableInputs, (&'static str, Arc<TreeTable>)>,
     /// What is exported in its place, if it may hold secrets.
-    withheld: Option<Job<SheetInputs, Arc<TreeTable>>>,
+    withheld: Option<Job<TableInputs, Arc<TreeTable>>>,
     /// Of the highlighted row, or else of the whole source.
     profile: Job<(EventSet, Option<Baseline>), (EventSet, RowProfile)>,
     tables: HashMap<&'static str, TableState>,
@@ -48,7 +46,7 @@ pub struct SheetView {
     pub wanted_row: Option<EventSet>,
 }
 
-impl SheetView {
+impl TableView {
     pub fn is_fresh(&self) -> bool {
         self.tree_table.is_fresh() && self.withheld.as_ref().is_none_or(Job::is_fresh)
     }
@@ -159,10 +157,8 @@ impl SheetView {
         extra: impl FnOnce(&mut Ui, &mut Scene),
     ) {
         scene.actions.iter().for_each(|&action| self.perform(action, scene));
-        let notes = self
-            .tree_table
-            .value()
-            .map_or(&[][..], |(_, tree_table)| &tree_table.sheet.table.notes);
+        let notes =
+            self.tree_table.value().map_or(&[][..], |(_, tree_table)| &tree_table.sheet.notes);
         self.notes.show(ui, notes, self.tree_table.is_noticeably_stale());
         if self.row().is_none() && (self.whole.is_none() || scene.view.pane.has_side_list()) {
             return;
@@ -206,16 +202,10 @@ impl SheetView {
                                 || current == "hot-methods"
                         });
                         let title = of_source.map_or(title, |whole| whole.source.title());
-                        super::explain_absence(
-                            ui,
-                            scene,
-                            title,
-                            absence,
-                            &tree_table.sheet.table.notes,
-                        );
+                        super::explain_absence(ui, scene, title, absence, &tree_table.sheet.notes);
                     }
-                    None if tree_table.sheet.links.is_empty() => super::centred(ui, |ui| {
-                        drop(ui.weak(printable(&tree_table.sheet.table.notes.join(" "))))
+                    None if tree_table.sheet.rows.is_empty() => super::centred(ui, |ui| {
+                        drop(ui.weak(printable(&tree_table.sheet.notes.join(" "))))
                     }),
                     None if tree_table.rows.is_empty() => {
                         super::centred(ui, |ui| drop(ui.weak("No row matches.")))
@@ -359,7 +349,7 @@ pub fn copied<'a>(
     rows: impl Iterator<Item = &'a TreeRow>,
     clock: &Clock,
 ) -> String {
-    let columns = &tree_table.sheet.table.columns;
+    let columns = &tree_table.sheet.columns;
     let text = |(cell, column): (&Cell, &Column)| {
         let text = printable(&column.display(cell, clock)).into_owned();
         if cell.as_number().is_some() { text } else { csv_text(&text).into_owned() }

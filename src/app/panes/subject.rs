@@ -2,12 +2,12 @@
 
 use egui::Ui;
 
-use crate::analysis::EventSet;
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::pane::Pane;
 use crate::app::scene::Scene;
 use crate::model::TimeRange;
+use crate::query::EventSet;
 
 pub struct RowActions {
     pub event_set: EventSet,

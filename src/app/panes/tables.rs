@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::SideRow;
 use super::chart::ChartView;
-use super::sheet::SheetView;
+use super::sheet::TableView;
 use crate::analysis::table;
 use crate::analysis::timeline::plotted::Plotted;
 use crate::analysis::timeline::series::Gauge;
@@ -15,7 +15,8 @@ use crate::app::scene::Scene;
 use crate::app::theme;
 use crate::app::timeline::Gestures;
 use crate::catalog;
-use crate::jvm::{Source, secrets};
+use crate::jvm::secrets;
+use crate::model::Source;
 
 pub fn source(scene: &Scene) -> Option<Source> {
     match (scene.view.pane, scene.view.table()) {
@@ -32,7 +33,7 @@ pub fn source(scene: &Scene) -> Option<Source> {
 pub fn show(
     ui: &mut Ui,
     scene: &mut Scene,
-    sheet: &mut SheetView,
+    sheet: &mut TableView,
     (chart, gestures): (&mut ChartView, &mut Gestures),
 ) {
     let (palette, pane) = (theme::palette(ui), scene.view.pane);

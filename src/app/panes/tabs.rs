@@ -2,15 +2,15 @@
 
 use egui::{Align2, Frame, Margin, Panel, Role, Sense, Ui, WidgetInfo, vec2};
 
-use crate::analysis::EventSet;
 use crate::analysis::flame::{Step, StepKind};
 use crate::app::action::Action;
 use crate::app::pane::Pane;
 use crate::app::scene::Scene;
 use crate::app::view::ViewState;
 use crate::app::{theme, widgets};
-use crate::jvm::{Source, event};
-use crate::query::{Filter, FramePattern};
+use crate::jvm::event;
+use crate::model::Source;
+use crate::query::{EventSet, Filter, FramePattern};
 
 /// Turns to the pane that shows a event set best.
 pub fn reveal(view: &mut ViewState, event_set: &EventSet) {

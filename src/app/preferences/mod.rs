@@ -14,6 +14,15 @@ use crate::query::TimeMode;
 
 const MAX_RECENT: usize = 10;
 
+/// The stored names must not follow those of egui.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ThemePreference")]
+enum StoredTheme {
+    Dark,
+    Light,
+    System,
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Colouring {
     #[default]
@@ -24,6 +33,7 @@ pub enum Colouring {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Preferences {
+    #[serde(with = "StoredTheme")]
     pub theme: ThemePreference,
     pub time_mode: TimeMode,
     /// Newest first.

@@ -20,8 +20,7 @@ use crate::app::jobs::Job;
 use crate::app::scene::Scene;
 use crate::app::view::Side;
 use crate::app::{theme, widgets};
-use crate::jvm::Source;
-use crate::model::TimeRange;
+use crate::model::{Source, TimeRange};
 use crate::query::{Clock, TimeMode};
 
 const GUTTER_WIDTH: f32 = 104.0;

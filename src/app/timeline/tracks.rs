@@ -9,8 +9,7 @@ use crate::analysis::bins::Point;
 use crate::analysis::timeline::{Density, Vitals};
 use crate::app::scene::Scene;
 use crate::app::{theme, widgets};
-use crate::jvm::Source;
-use crate::model::{TimeRange, Unit, units};
+use crate::model::{Source, TimeRange, Unit, units};
 
 const TRACK_HEIGHT: f32 = 32.0;
 const TRACK_GAP: f32 = 4.0;

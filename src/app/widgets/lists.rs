@@ -9,8 +9,7 @@ use crate::analysis::table::stacks::Lines;
 use crate::app::command::Command;
 use crate::app::theme;
 use crate::export::text::printable;
-use crate::jvm::Source;
-use crate::model::units;
+use crate::model::{Source, units};
 
 const MAX_ROWS: usize = 8;
 const MAX_FRAMES: usize = 8;

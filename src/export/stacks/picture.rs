@@ -11,9 +11,8 @@ use crate::analysis::flame::packages::guess_packages;
 use crate::analysis::flame::{FlameBox, FlameLayout, Graph, Label, LayoutOptions};
 use crate::export::colours;
 use crate::export::colours::{Tone, veil_percent};
-use crate::jvm::Activity;
 use crate::jvm::origin::CodeOrigin;
-use crate::model::units;
+use crate::model::{Activity, units};
 use crate::query::Query;
 
 /// Boxes of this part of the whole are kept however many there are.

@@ -2,7 +2,7 @@
 
 use crate::analysis::flame::Shape;
 use crate::analysis::table::Baseline;
-use crate::jvm::Source;
+use crate::model::Source;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum StackFormat {

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::hash_map::Entry::{Occupied, Vacant};
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
 use super::chunk::LoadedChunk;
 use super::constants::{ConstantPool, PoolEntry};
@@ -15,7 +14,7 @@ use super::schema::{Encoding, Field, Schema, Slot};
 /// A class names a symbol, which holds a string, which may stand in the string pool.
 const MAX_TEXT_LINKS: usize = 8;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum FrameKind {
     Interpreted,
     Compiled,

@@ -11,4 +11,4 @@ mod remedy;
 
 pub use self::jdk::Jdk;
 pub use self::need::{EventSettings, RecordingNeed, enabling, jfc};
-pub use self::remedy::{JFC_NAME, Remedy, quote};
+pub use self::remedy::{JFC_NAME, quote};

@@ -8,6 +8,7 @@ use regex::regex;
 use super::jdk::{Build, Jdk};
 use super::need::{EventSettings, RecordingNeed, jfc};
 use crate::jvm::event;
+use crate::query::Remedy;
 
 /// From this version on, event settings can be given as options, and need no file.
 const INLINE_SETTINGS: u32 = 17;
@@ -15,18 +16,6 @@ const WITH_GC_ROOTS: &str = "path-to-gc-roots=true";
 pub const JFC_NAME: &str = "debrief.jfc";
 /// The manual's name for a recording would overwrite the one that is being read.
 const NEXT_RECORDING: &str = "next.jfr";
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Remedy {
-    Record {
-        /// JVM options, or a profiler's command, quoted for a POSIX shell.
-        option: String,
-        /// What the file [`JFC_NAME`] must hold, if the option names it.
-        jfc: Option<String>,
-    },
-    /// With the reason, as a sentence.
-    Impossible(String),
-}
 
 impl Remedy {
     /// A sentence that starts with `purpose` and ends with what to paste, if there is anything.

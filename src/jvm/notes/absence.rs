@@ -4,28 +4,13 @@ use itertools::Itertools;
 
 use super::stacks::tally;
 use crate::Result;
-use crate::jvm::advice::{Jdk, RecordingNeed, Remedy};
+use crate::jvm::advice::{Jdk, RecordingNeed};
 use crate::jvm::event;
 use crate::jvm::sampling::Samplings;
 use crate::jvm::secrets::withhold_filter;
 use crate::jvm::settings::{Settings, spelled};
-use crate::jvm::sources::source::Source;
-use crate::model::TimeRange;
-use crate::query::{Filter, Query, WAIT_TYPES};
-
-/// Why a source shows nothing.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Absence {
-    NotRecorded {
-        remedy: Remedy,
-    },
-    NeverHappened,
-    /// With the filters that apply to it, and whether a range is set.
-    FilteredOut {
-        filters: Vec<Filter>,
-        by_range: bool,
-    },
-}
+use crate::model::{Source, TimeRange};
+use crate::query::{Absence, Filter, Query, WAIT_TYPES};
 
 impl Absence {
     /// `title` names what is absent.

@@ -6,8 +6,7 @@ use super::measures::lock_interval;
 use crate::Result;
 use crate::jvm::event;
 use crate::jvm::settings::Settings;
-use crate::jvm::sources::source::Source;
-use crate::model::units;
+use crate::model::{Source, units};
 use crate::query::{Mask, Query};
 use crate::store::{ThreadId, simple_name};
 

@@ -7,9 +7,8 @@ use crate::Result;
 use crate::jvm::event;
 use crate::jvm::sampling::{Counter, Samplings};
 use crate::jvm::settings::Settings;
-use crate::jvm::sources::source::Source;
 use crate::jvm::sources::weighing::WeightedRows;
-use crate::model::units;
+use crate::model::{Source, units};
 use crate::query::Query;
 
 pub fn measures(

@@ -6,7 +6,7 @@ mod measures;
 mod source;
 mod stacks;
 
-pub use self::absence::{Absence, beyond_profiler, filtered_out, was_recording};
+pub use self::absence::{beyond_profiler, filtered_out, was_recording};
 pub(crate) use self::limits::{count_title, limits, limits_of_types, virtual_threads};
 pub use self::source::{Notes, left_alone, of_source};
 pub(crate) use self::source::{lacks_debug_info, of_table};

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::absence::{Absence, absence, beyond_profiler};
+use super::absence::{absence, beyond_profiler};
 use super::limits::{limits, virtual_threads};
 use super::measures::{caveats, measures};
 use super::stacks::{Tally, stack_notes, tally, unjudged};
@@ -10,10 +10,9 @@ use crate::Result;
 use crate::jvm::advice::Jdk;
 use crate::jvm::flags::Flags;
 use crate::jvm::settings::Settings;
-use crate::jvm::sources::source::Source;
 use crate::jvm::{event, secrets};
-use crate::model::units;
-use crate::query::{Filter, Input, Measure, Query};
+use crate::model::{Source, units};
+use crate::query::{Absence, Filter, Input, Measure, Query};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Notes {

@@ -7,9 +7,8 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::jvm::advice::Jdk;
-use crate::jvm::sources::source::Source;
 use crate::jvm::sources::weighing::WeightedRows;
-use crate::model::{NULL, units};
+use crate::model::{NULL, Source, units};
 use crate::query::{Filter, Query};
 use crate::store::{EventType, Footprint, STACK, StackId, Vector, Vectors};
 

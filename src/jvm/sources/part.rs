@@ -1,7 +1,8 @@
 //! Events of one type that belong to a source.
 
 use crate::jvm::sampling::Sampler;
-use crate::jvm::waits::activity::{Activity, Doing};
+use crate::jvm::waits::activity::Doing;
+use crate::model::Activity;
 use crate::query::{Correction, Input, Measure, Subset, Weighing};
 
 /// Events of one type that belong to a source.

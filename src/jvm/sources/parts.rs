@@ -1,11 +1,10 @@
 //! Which events each source is made of, and what one of them weighs.
 
 use super::part::SourcePart;
-use super::source::Source;
 use super::{allocation, cpu_time, retained, subsets, throwables, waits, wall};
 use crate::jvm::sampling::Sampler;
-use crate::jvm::waits::activity::Activity;
 use crate::jvm::{corrections, event};
+use crate::model::{Activity, Source};
 use crate::query::{Input, Measure, WAIT_TYPES};
 use crate::store::Recording;
 

@@ -7,44 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::part::SourcePart;
 use crate::jvm::event;
-use crate::jvm::waits::activity::Activity;
-use crate::model::{Unit, units};
+use crate::model::{Source, Unit, units};
 use crate::query::{Filter, Input, Query, Selection};
 use crate::store::{JvmId, Recording};
 use crate::{Error, Result};
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Source {
-    CpuTime,
-    Cpu,
-    Wall,
-    /// Wall time, estimated from samples and from the waits that are not idle.
-    Elapsed,
-    Native,
-    Allocation,
-    /// Sampled objects that were still on the heap at the end.
-    Live,
-    /// Native memory that was never freed.
-    NativeMemory,
-    NativeAllocation,
-    NativeLock,
-    Trace,
-    Lock,
-    Latency,
-    Io,
-    Exceptions,
-    /// Any event type with stacks, each event counting one.
-    Events(String),
-    /// Any event type, by its duration.
-    Timed(String),
-    /// The waits that are idle, or those that are not; of one kind, or of all.
-    Waits {
-        activity: Option<Activity>,
-        is_idle: bool,
-    },
-    /// Samples and every wait. Wall-clock samples stand in for the waits that were not recorded.
-    Activity,
-}
 
 impl Source {
     /// In order of preference.
@@ -119,7 +85,7 @@ impl Source {
         match recording.find_event_type(name) {
             Ok(ty) if ty.has_stack() => Ok(Self::Events(ty.name.to_string())),
             Ok(ty) => {
-                Err(Error::Invalid(format!("{} has no stacks, so it is not a source.", ty.name)))
+                Err(Error::Usage(format!("{} has no stacks, so it is not a source.", ty.name)))
             }
             Err(_) => {
                 let named = Self::NAMED;

@@ -6,13 +6,13 @@ use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 
 use super::part::SourcePart;
-use super::source::Source;
 use crate::Result;
 use crate::jvm::event;
 use crate::jvm::sampling::{Sampler, Samplings};
 use crate::jvm::settings::text;
-use crate::jvm::waits::activity::{Activity, Doing};
+use crate::jvm::waits::activity::Doing;
 use crate::jvm::waits::idle::is_idle_wait;
+use crate::model::{Activity, Source};
 use crate::query::{Correction, Input, Mask, Measure, Query, Rows, Subset};
 use crate::store::{
     Block, DURATION, EventType, Footprint, JvmId, Method, Recording, STACK, StackId, Symbols,

@@ -5,12 +5,11 @@ use std::hash::Hash;
 use itertools::{Itertools, izip};
 
 use super::part::SourcePart;
-use super::source::Source;
 use super::wall;
 use crate::Result;
 use crate::jvm::sampling::{Sampler, Samplings};
 use crate::jvm::waits::activity::Doing;
-use crate::model::{TimeRange, Unit};
+use crate::model::{Source, TimeRange, Unit};
 use crate::query::{ESTIMATE, Measure, Query, Rows, Scan, Sum};
 use crate::store::{Footprint, STACK, START};
 

@@ -2,25 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Activity {
-    Running,
-    /// A lock that others want, as far as that can be inferred.
-    Holding,
-    Lock,
-    Wait,
-    Park,
-    Sleep,
-    Socket,
-    File,
-    Pinned,
-    /// A thread waits for ZGC to free memory, while others may run.
-    Stall,
-    Gc,
-    Safepoint,
-    Idle,
-    Unaccounted,
-}
+use crate::model::Activity;
 
 impl Activity {
     pub const WAITS: [Self; 8] = [

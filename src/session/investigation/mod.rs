@@ -1,6 +1,7 @@
 //! A `.debrief` file: some recordings, and what the user was looking at in them.
 //!
-//! Users keep these, so every type that is stored here may gain fields but must not rename any.
+//! Users keep these, so the types here may gain fields but must not rename any. The types that
+//! they hold are stored as `schema` says.
 
 mod copies;
 
@@ -13,8 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::flame::{Label, Shape};
 use crate::analysis::table::{EventGrouping, Normalization};
-use crate::jvm::Source;
-use crate::model::TimeRange;
+use crate::model::{Source, TimeRange};
 use crate::query::Selection;
 use crate::store::{Recording, is_standard_input};
 use crate::{Error, Result};

@@ -10,7 +10,8 @@ use crate::analysis::diagnosis::evidence::{
 use crate::analysis::diagnosis::finding::Finding;
 use crate::analysis::diagnosis::warm_up;
 use crate::analysis::runtime;
-use crate::jvm::{Source, event};
+use crate::jvm::event;
+use crate::model::Source;
 use crate::model::units::{count, counted, duration, percent, share};
 use crate::query::{Cell, Query};
 use crate::{Error, Result};
@@ -142,7 +143,7 @@ fn profile(query: Query) -> Result<Option<(Evidence, i64)>> {
     }
     match sample_count(query)? {
         ..LEAST_SAMPLES => {
-            Err(Error::Invalid(format!("It takes {LEAST_SAMPLES} samples to tell.")))
+            Err(Error::NoEvidence(format!("It takes {LEAST_SAMPLES} samples to tell.")))
         }
         samples => Ok(Some((Evidence::of_methods(query)?, samples))),
     }

@@ -113,7 +113,7 @@ fn errors(query: Query) -> RuleResult {
     });
     let unseen = "The JVM records no OutOfMemoryError or StackOverflowError that it raises itself, \
         so look in the program's log. No other Error was common.";
-    Ok(vec![found.ok_or_else(|| Error::Invalid(unseen.to_owned()))?])
+    Ok(vec![found.ok_or_else(|| Error::NoEvidence(unseen.to_owned()))?])
 }
 
 fn exceptions(query: Query) -> RuleResult {

@@ -84,7 +84,7 @@ fn lows<'a>(query: Query, evidence: &'a Evidence) -> Result<(Vec<EvidenceRow<'a>
         evidence.rows().filter(|row| *row.cell("heap_after_bytes") != Cell::Null).collect_vec();
     let size = limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?;
     let Some(size) = size.filter(|_| rows.len() >= 2 * STRETCHES) else {
-        return Err(Error::Invalid(format!("It takes {} collections to tell.", 2 * STRETCHES)));
+        return Err(Error::NoEvidence(format!("It takes {} collections to tell.", 2 * STRETCHES)));
     };
     let edges = (0..=STRETCHES).map(|stretch| stretch * rows.len() / STRETCHES);
     let low = |(from, to)| rows[from..to].iter().copied().min_by_key(|&row| left(row));
@@ -134,7 +134,7 @@ fn leak(query: Query) -> RuleResult {
         let reason =
             "The selection has no surviving objects. They are noted at the recording's end.";
         let obstacle = Jdk::of(query)?.obstacle(event::OLD_OBJECT_SAMPLE);
-        return Err(Error::Invalid(obstacle.unwrap_or(reason.to_owned())));
+        return Err(Error::NoEvidence(obstacle.unwrap_or(reason.to_owned())));
     }
     let least_gap = (span(query).length() / 10).max(SECOND / 2);
     let has_every_age = |row: &EvidenceRow| {

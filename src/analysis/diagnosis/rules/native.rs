@@ -100,7 +100,7 @@ fn near_limit(query: Query) -> RuleResult {
 fn halves(query: Query) -> Result<[Selection; 2]> {
     let span = span(query);
     if span.length() < 60 * SECOND {
-        return Err(Error::Invalid("It takes a minute to tell a trend.".to_owned()));
+        return Err(Error::NoEvidence("It takes a minute to tell a trend.".to_owned()));
     }
     let middle = span.start + span.length() / 2;
     let halves = [TimeRange { end: middle, ..span }, TimeRange { start: middle, ..span }];

@@ -16,7 +16,8 @@ use crate::analysis::threads::latencies;
 use crate::analysis::{cpu, gc, runtime, threads};
 use crate::jvm::advice::{Jdk, RecordingNeed};
 use crate::jvm::readings::only_figure;
-use crate::jvm::{Source, event, notes, recorder};
+use crate::jvm::{event, notes, recorder};
+use crate::model::Source;
 use crate::model::units::{count, counted, duration, percent, share};
 use crate::query::{Aggregate, By, Cell, Query, WAIT_TYPES};
 use crate::{Error, Result};
@@ -131,7 +132,7 @@ fn few_samples(query: Query) -> RuleResult {
 fn unsampled(query: Query) -> RuleResult {
     let busy = BusyTime::of(query)?;
     let Some(load) = busy.load else {
-        return Err(Error::Invalid("It takes the CPU load of the whole process.".to_owned()));
+        return Err(Error::NoEvidence("It takes the CPU load of the whole process.".to_owned()));
     };
     let source = Source::default_for(query)?;
     let weight = only_figure(query, latencies::weighing(&source), Aggregate::Weight)?;

@@ -146,7 +146,7 @@ fn collector(query: Query) -> RuleResult {
     let names = texts(query, event::GC_CONFIGURATION, "oldCollector")?;
     let is_using = |start| names.iter().any(|name| name.starts_with(start));
     let Some(cores) = processors::available(query)? else {
-        return Err(Error::Invalid("The number of cores is not known.".to_owned()));
+        return Err(Error::NoEvidence("The number of cores is not known.".to_owned()));
     };
     let heap = limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?.unwrap_or(0);
     let workers = limit(query, event::GC_CONFIGURATION, "parallelGCThreads")?.unwrap_or(0);
@@ -227,7 +227,7 @@ fn held_secrets(query: Query) -> RuleResult {
     let types = secrets::event_types().filter(|name| query.recording.count(name) > 0).join(",");
     if types.is_empty() {
         let reason = "The recording has no arguments, properties or environment to look in.";
-        return Err(Error::Invalid(reason.to_owned()));
+        return Err(Error::NoEvidence(reason.to_owned()));
     }
     let mut held = Vec::new();
     for place in &secrets::PLACES {

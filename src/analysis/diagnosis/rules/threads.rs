@@ -18,9 +18,9 @@ use crate::analysis::threads::dumps;
 use crate::analysis::threads::dumps::StuckKind;
 use crate::analysis::{io, locks, threads};
 use crate::jvm::advice::Jdk;
-use crate::jvm::{Activity, event};
-use crate::model::units;
+use crate::jvm::event;
 use crate::model::units::{counted, duration, percent};
+use crate::model::{Activity, units};
 use crate::query::{Cell, Query, WAIT_TYPES};
 use crate::{Error, Result};
 
@@ -101,7 +101,7 @@ fn deadlock(query: Query) -> RuleResult {
 fn stuck(query: Query) -> RuleResult {
     if dumps::dumps(query)?.len() < 2 {
         let remedy = Jdk::of(query)?.remedy_for(DUMPS);
-        return Err(Error::Invalid(format!("It takes two thread dumps. {remedy}")));
+        return Err(Error::NoEvidence(format!("It takes two thread dumps. {remedy}")));
     }
     let evidence = Evidence::of(query, &threads::STUCK_THREADS)?;
     // A thread that stays in a read or on a condition is mostly a listener with nothing to hear.

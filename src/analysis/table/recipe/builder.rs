@@ -1,10 +1,8 @@
 //! Describes a table by its events, columns and shape.
 
 use crate::Result;
-use crate::analysis::table::sheet::Sheet;
-use crate::jvm::Source;
-use crate::model::Unit;
-use crate::query::{Aggregate, By, Column, Query};
+use crate::model::{Source, Unit};
+use crate::query::{Aggregate, By, Column, Query, Table};
 use crate::store::{DURATION, START};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,7 +18,7 @@ pub(super) enum RowShape {
 
 /// Changes a recipe's finished sheet. Unless it is context, it must neither drop nor reorder rows,
 /// since only the first may have been sorted.
-type Finish = fn(Query, &mut Sheet) -> Result<()>;
+type Finish = fn(Query, &mut Table) -> Result<()>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Recipe<'a> {

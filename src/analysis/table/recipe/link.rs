@@ -5,11 +5,11 @@ use std::sync::Arc;
 use itertools::{Itertools, izip};
 
 use super::builder::Recipe;
-use crate::analysis::table::sheet::{EventSet, Link, filter_for};
-use crate::jvm::Source;
-use crate::model::Unit;
+use crate::analysis::table::explain::filter_for;
+use crate::model::{Source, Unit};
 use crate::query::{
-    By, Cell, Column, Condition, FieldRef, Filter, FramePattern, Query, jvm_name, unit_of,
+    By, Cell, Column, Condition, EventSet, FieldRef, Filter, FramePattern, Link, Query, jvm_name,
+    unit_of,
 };
 use crate::store::{EventType, START};
 
@@ -23,7 +23,7 @@ pub(crate) fn source_of(ty: &EventType) -> Source {
 pub(crate) fn link_to_event(ty: &EventType, start: &Cell) -> Link {
     let start = Condition::holding(FieldRef::field(&ty.name, START), start, Unit::Instant);
     let event_set = |start| EventSet { source: source_of(ty), filters: vec![Filter::Field(start)] };
-    Link { event_set: start.map(event_set), is_expandable: false }
+    Link::from(start.map(event_set))
 }
 
 /// A row has none if no filter can pick its events, as when a key is missing.
@@ -57,7 +57,7 @@ pub(super) fn of_group(
         }
         Some(EventSet { source, filters })
     };
-    Link { event_set: event_set(), is_expandable: false }
+    Link::from(event_set())
 }
 
 fn filters_for(

@@ -9,27 +9,25 @@ use rayon::prelude::*;
 use super::builder::{Recipe, RowShape, key_suffix};
 use super::link;
 use crate::Result;
-use crate::analysis::table::sheet::{Link, Sheet};
 use crate::jvm::advice::{Jdk, RecordingNeed};
-use crate::jvm::notes::Absence;
 use crate::jvm::settings::Settings;
-use crate::jvm::{Source, corrections, notes};
-use crate::model::{Unit, units};
+use crate::jvm::{corrections, notes};
+use crate::model::{Source, Unit, units};
 use crate::query::{
-    Aggregate, By, Cell, Column, Condition, FieldRef, Filter, Grouping, Input, Listing, Measure,
-    Query, Selection, SortOrder, Table, Weighing, unit_of,
+    Absence, Aggregate, By, Cell, Column, Condition, FieldRef, Filter, Grouping, Input, Link,
+    Listing, Measure, Query, Selection, SortOrder, Table, Weighing, unit_of,
 };
 use crate::store::{DURATION, EventType, STACK, START};
 
 const LONGEST_SHOWN: usize = 1000;
 
 impl Recipe<'_> {
-    pub fn run(&self, query: Query) -> Result<Sheet> {
+    pub fn run(&self, query: Query) -> Result<Table> {
         self.sheet(query, None)
     }
 
     /// See [`printed_rows`](crate::analysis::table::TableOptions::printed_rows).
-    pub fn sheet(&self, query: Query, printed_rows: Option<usize>) -> Result<Sheet> {
+    pub fn sheet(&self, query: Query, printed_rows: Option<usize>) -> Result<Table> {
         let types = self.types.iter().map(|name| query.recording.event_type(name)).collect_vec();
         let scope = match self.is_context {
             true => (query.selection)
@@ -48,13 +46,13 @@ impl Recipe<'_> {
         {
             let whole =
                 "This describes the whole recording, whatever times and threads are selected.";
-            sheet.table.notes.push(whole.to_owned());
+            sheet.notes.push(whole.to_owned());
         }
         let fitted = |note: &str| match note.contains("-XX:") {
             true => Jdk::of(query).map(|jdk| jdk.fitting(note)),
             false => Ok(note.to_owned()),
         };
-        sheet.table.notes.splice(..0, self.note.map(fitted).transpose()?);
+        sheet.notes.splice(..0, self.note.map(fitted).transpose()?);
         let mut sheet = self.annotated(query.with(&scope), sheet, &types)?;
         self.finish.map_or(Ok(()), |finish| finish(query, &mut sheet))?;
         Ok(sheet)
@@ -92,7 +90,7 @@ impl Recipe<'_> {
         query: Query,
         types: &[Arc<EventType>],
         printed_rows: Option<usize>,
-    ) -> Result<Sheet> {
+    ) -> Result<Table> {
         let own_fields = types.iter().filter(|_| self.has_all_fields).flat_map(|ty| &ty.fields);
         let own_fields =
             own_fields.filter(|it| ![START, DURATION, STACK, "eventThread"].contains(&&*it.name));
@@ -145,13 +143,13 @@ impl Recipe<'_> {
             Some(_) => Link::default(),
         });
         let links = links.collect();
-        let mut sheet = Sheet::new(table, links);
+        let mut sheet = Table { links, ..table };
         // A process id names nothing in another run.
-        sheet.table.retain_columns(|heading| !(query.is_matched && heading.key == "jvm"));
+        sheet.retain_columns(|heading| !(query.is_matched && heading.key == "jvm"));
         Ok(sheet)
     }
 
-    fn listed(&self, query: Query) -> Result<Sheet> {
+    fn listed(&self, query: Query) -> Result<Table> {
         let is_longest = self.shape == RowShape::Longest;
         let sort = if is_longest { ("duration_ns", true) } else { ("start", false) };
         let order = SortOrder {
@@ -171,11 +169,11 @@ impl Recipe<'_> {
         }
         let events = (0..).map_while(|row| listing.event(row)).zip(&table.rows);
         let links = events.map(|((ty, _), row)| link::link_to_event(ty, &row[0])).collect();
-        Ok(Sheet::new(table, links))
+        Ok(Table { links, ..table })
     }
 
     /// Adds what the recording could not see.
-    fn annotated(&self, query: Query, sheet: Sheet, types: &[Arc<EventType>]) -> Result<Sheet> {
+    fn annotated(&self, query: Query, sheet: Table, types: &[Arc<EventType>]) -> Result<Table> {
         let settings = Settings::of(query)?;
         let mut sheet = match (&self.source, types) {
             (Some(source), _) => {
@@ -184,26 +182,22 @@ impl Recipe<'_> {
                 sheet.with_notes(notes::of_table(query, source, shows_stacks)?, source)
             }
             // The option for a program's own type is spelled differently.
-            (None, [ty]) if ty.is_custom() && sheet.table.rows.is_empty() => {
+            (None, [ty]) if ty.is_custom() && sheet.rows.is_empty() => {
                 sheet.noting(query, &link::source_of(ty))?
             }
             (None, _) => {
                 let names = self.types.iter().map(String::as_str).collect_vec();
                 let mut sheet = sheet.explained(query, &names)?;
-                sheet.table.notes.extend(notes::limits_of_types(
-                    self.types.clone(),
-                    false,
-                    &settings,
-                ));
+                sheet.notes.extend(notes::limits_of_types(self.types.clone(), false, &settings));
                 let main = types.iter().find(|ty| ty.count > 0).or(types.first());
-                Sheet { source: main.map(|ty| link::source_of(ty)), ..sheet }
+                Table { source: main.map(|ty| link::source_of(ty)), ..sheet }
             }
         };
         // Allocation samples are weighted to make up for their throttle.
         if !matches!(sheet.absence, Some(Absence::NotRecorded { .. }))
             && self.source != Some(Source::Allocation)
         {
-            sheet.table.notes.extend(how_to_record_all(query, &self.types, &settings)?);
+            sheet.notes.extend(how_to_record_all(query, &self.types, &settings)?);
         }
         Ok(sheet)
     }

@@ -7,7 +7,6 @@ use super::read::{ThreadInDump, dumps, of_whole_dumps, sightings, thread_test};
 use super::stuck::{StuckKind, deadlocks, stuck};
 use super::thread::{DumpFrame, DumpedThread};
 use crate::Result;
-use crate::analysis::table::Sheet;
 use crate::analysis::table::stacks::heaviest_first;
 use crate::analysis::table::tree_row::TreeRow;
 use crate::jvm::advice::Jdk;
@@ -70,7 +69,7 @@ pub fn behind(query: Query, row: &TreeRow, is_compared: bool) -> Result<Vec<Thre
     Ok(found.unique_by(|it| (it.dump.jvm, it.thread().id)).collect())
 }
 
-pub fn by_stack(query: Query) -> Result<Sheet> {
+pub fn by_stack(query: Query) -> Result<Table> {
     let (dumps, is_selected) = (dumps(query)?, thread_test(query)?);
     let threads = dumps.iter().flat_map(|dump| dump.threads.iter().map(|it| (dump.jvm, it)));
     let groups = (threads.filter(|(_, thread)| is_selected(thread)))
@@ -114,7 +113,7 @@ pub fn by_stack(query: Query) -> Result<Sheet> {
     explained(query, table, "No selected thread is in the dumps.")
 }
 
-pub fn stuck_table(query: Query) -> Result<Sheet> {
+pub fn stuck_table(query: Query) -> Result<Table> {
     let rows = stuck(query)?.into_iter().map(|stuck| {
         let thread = stuck.last.thread();
         vec![
@@ -153,7 +152,7 @@ pub fn stuck_table(query: Query) -> Result<Sheet> {
     explained(query, table, "No thread is stuck.")
 }
 
-pub fn deadlock_table(query: Query) -> Result<Sheet> {
+pub fn deadlock_table(query: Query) -> Result<Table> {
     let deadlocks = deadlocks(query)?;
     let rows = (1..).zip(&deadlocks).flat_map(|(number, deadlock)| {
         deadlock.cycle.iter().map(move |dumped| {
@@ -193,12 +192,12 @@ pub fn deadlock_table(query: Query) -> Result<Sheet> {
 }
 
 /// Says what the dumps could see. `nothing` is for a table that they leave empty.
-fn explained(query: Query, mut table: Table, nothing: &str) -> Result<Sheet> {
+fn explained(query: Query, mut table: Table, nothing: &str) -> Result<Table> {
     let dumps = dumps(query)?;
     let count = dumps.len() as i64;
     if count == 0 {
         let times = of_whole_dumps(query);
-        return Sheet::from(table).explained(query.with(&times), &[event::THREAD_DUMP]);
+        return table.explained(query.with(&times), &[event::THREAD_DUMP]);
     }
     table.notes.splice(..0, table.rows.is_empty().then(|| nothing.to_owned()));
     let has_mounted = dumps.iter().flat_map(|dump| &dump.threads).any(|it| it.carrier.is_some());

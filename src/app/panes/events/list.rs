@@ -137,10 +137,10 @@ impl EventList {
                         scene,
                         &printable(simple_name(name)),
                         absence,
-                        &page.sheet.table.notes,
+                        &page.sheet.notes,
                     ),
                     None if page.row_count() == 0 => layout::centred(ui, |ui| {
-                        drop(ui.weak(printable(&page.sheet.table.notes.join(" "))))
+                        drop(ui.weak(printable(&page.sheet.notes.join(" "))))
                     }),
                     None => {
                         self.table.show(ui, scene, (name, page), colour).context_menu(|ui| {

@@ -9,7 +9,7 @@ use egui::{ScrollArea, Ui};
 use self::list::EventList;
 use self::tree::TypeTree;
 use super::chart::ChartView;
-use super::sheet::SheetView;
+use super::sheet::TableView;
 use super::tables;
 use crate::analysis::events;
 use crate::analysis::events::tables::EVENTS_BY_FIELD;
@@ -21,7 +21,7 @@ use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::jvm::Source;
+use crate::model::Source;
 use crate::store::{DURATION, FieldInfo, START};
 
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl EventsPane {
         &mut self,
         ui: &mut Ui,
         scene: &mut Scene,
-        sheet: &mut SheetView,
+        sheet: &mut TableView,
         (chart, gestures): (&mut ChartView, &mut Gestures),
     ) {
         let (colour, chosen, is_list) =

@@ -7,7 +7,7 @@ use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::scene::Scene;
 use crate::app::view::ViewState;
-use crate::jvm::Source;
+use crate::model::Source;
 use crate::query::{Condition, Dimension, FieldRef, Filter, FramePattern, Operator, ThreadPattern};
 
 pub fn perform(action: Action, scene: &mut Scene) {

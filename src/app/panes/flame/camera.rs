@@ -7,7 +7,7 @@ use ordered_float::OrderedFloat;
 
 use crate::analysis::flame::{FlameBox, FlameLayout, Label, Shape};
 use crate::app::view::ViewState;
-use crate::jvm::Source;
+use crate::model::Source;
 
 pub const ROW_HEIGHT: f32 = 20.0;
 const GLIDE_SECONDS: f64 = 0.16;

@@ -8,7 +8,7 @@ use crate::app::scene::Scene;
 use crate::app::theme::Palette;
 use crate::export::colours::{Tone, opacity_percent, veil_percent};
 use crate::jvm::origin::CodeOrigin;
-use crate::jvm::{Activity, Source};
+use crate::model::{Activity, Source};
 use crate::query::Change;
 use crate::store::FrameKind;
 

@@ -10,8 +10,9 @@ use crate::analysis::flame::{
 };
 use crate::analysis::table::Baseline;
 use crate::app::view::ViewState;
+use crate::jvm::notes;
 use crate::jvm::notes::Notes;
-use crate::jvm::{Source, notes};
+use crate::model::Source;
 use crate::query::{Change, Query};
 
 /// Which graph is wanted.

@@ -13,9 +13,8 @@ use crate::app::scene::Scene;
 use crate::app::widgets::Chip;
 use crate::app::{theme, widgets};
 use crate::export::text::printable;
-use crate::jvm::Source;
 use crate::jvm::origin::DEFAULT_PACKAGE;
-use crate::model::units;
+use crate::model::{Source, units};
 
 #[derive(Default)]
 pub struct Toolbar {

@@ -62,8 +62,7 @@ pub fn paint(
 ) {
     let (palette, mut left, mut spoken) = (theme::palette(ui), rect.left(), Vec::new());
     for column in layout {
-        let (heading, cell) =
-            (&tree_table.sheet.table.columns[column.index], &row.cells()[column.index]);
+        let (heading, cell) = (&tree_table.sheet.columns[column.index], &row.cells()[column.index]);
         let start = left + PADDING + if column.index == 0 { indent } else { 0.0 };
         left += column.width;
         let (end, (mut main, quiet)) = (left - PADDING, texts(cell, heading, clock));

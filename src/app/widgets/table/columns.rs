@@ -27,7 +27,7 @@ impl ColumnWidths {
         clock: &Clock,
         room: f32,
     ) -> Vec<PlacedColumn> {
-        let columns = &tree_table.sheet.table.columns;
+        let columns = &tree_table.sheet.columns;
         let shown =
             (0..columns.len()).filter(|&index| index == 0 || self.is_shown(&columns[index]));
         let mut parts: Vec<_> =
@@ -42,7 +42,7 @@ impl ColumnWidths {
     }
 
     fn fitted(&self, ui: &Ui, tree_table: &TreeTable, clock: &Clock, index: usize) -> PlacedColumn {
-        let column = &tree_table.sheet.table.columns[index];
+        let column = &tree_table.sheet.columns[index];
         let cells = || tree_table.samples().map(|cells| &cells[index]);
         let is_figure = column.unit != Default::default()
             || cells()
@@ -74,7 +74,7 @@ impl ColumnWidths {
         arrangement: &mut Arrangement,
     ) {
         let (palette, columns, mut left) =
-            (theme::palette(ui), &tree_table.sheet.table.columns, header.left());
+            (theme::palette(ui), &tree_table.sheet.columns, header.left());
         ui.painter().hline(header.x_range(), header.bottom() - 2.0, (1.0, palette.line));
         let mut edges = Vec::new();
         for column in layout {

@@ -12,10 +12,8 @@ use super::judge::Judge;
 use super::obstacles;
 use super::sides::mean;
 use crate::Result;
-use crate::analysis::table::{Link, Sheet};
-use crate::jvm::Source;
-use crate::model::Unit;
-use crate::query::{Cell, Change, Column, ColumnKind, Sum, Table, Verdict};
+use crate::model::{Source, Unit};
+use crate::query::{Cell, Change, Column, ColumnKind, Link, Sum, Table, Verdict};
 
 /// A row's cells in each run that has it, under the joined columns.
 struct RunRows<'a> {
@@ -36,16 +34,16 @@ struct Joined<'a> {
 }
 
 /// `sheets` has one for each run.
-pub fn sheet(comparison: &Comparison, sheets: &[Arc<Sheet>]) -> Result<Sheet> {
+pub fn joined(comparison: &Comparison, sheets: &[Arc<Table>]) -> Result<Table> {
     among(comparison, sheets, 1)
 }
 
 /// The same, for one of `families` sheets whose verdicts are read together.
 pub(super) fn among(
     comparison: &Comparison,
-    sheets: &[Arc<Sheet>],
+    sheets: &[Arc<Table>],
     families: usize,
-) -> Result<Sheet> {
+) -> Result<Table> {
     let [baseline, current] = comparison.sides(sheets).map(|side| &side[0]);
     let joined = Joined::new(comparison, sheets);
     let judged = joined.judged_columns();
@@ -87,16 +85,18 @@ pub(super) fn among(
         );
     }
     match links.is_empty() {
-        true => notes.clone_from(&current.table.notes),
+        true => notes.clone_from(&current.notes),
         false => notes.extend(comparison.notes_with(
             joined.source.filter(|_| !refusals.contains(&true)),
-            &baseline.table.notes,
-            &current.table.notes,
+            &baseline.notes,
+            &current.notes,
         )?),
     }
-    Ok(Sheet {
+    Ok(Table {
         absence: current.absence.clone().filter(|_| links.is_empty()),
-        table: Table { columns: places.into_iter().map(|place| place.0).collect(), rows, notes },
+        columns: places.into_iter().map(|place| place.0).collect(),
+        rows,
+        notes,
         links,
         source: joined.source.cloned(),
     })
@@ -111,20 +111,19 @@ enum JoinedColumn {
 }
 
 impl<'a> Joined<'a> {
-    fn new(comparison: &'a Comparison<'a>, sheets: &'a [Arc<Sheet>]) -> Self {
-        let widest =
-            sheets.iter().max_by_key(|it| (!it.table.rows.is_empty(), it.table.columns.len()));
-        let columns = widest.map(|sheet| sheet.table.columns.clone()).unwrap_or_default();
+    fn new(comparison: &'a Comparison<'a>, sheets: &'a [Arc<Table>]) -> Self {
+        let widest = sheets.iter().max_by_key(|it| (!it.rows.is_empty(), it.columns.len()));
+        let columns = widest.map(|sheet| sheet.columns.clone()).unwrap_or_default();
         let is_log = columns.iter().any(|column| column.is_key && column.unit == Unit::Instant);
         let (mut rows, mut known) = (Vec::<RunRows>::new(), HashMap::default());
         let first_current = comparison.baseline_runs;
         for run in (first_current..sheets.len()).chain(0..first_current) {
-            let Sheet { table, links, .. } = &*sheets[run];
+            let table = &*sheets[run];
             let own_column = |wanted: &Column| {
                 table.columns.iter().position(|it| (&it.key, it.kind) == (&wanted.key, wanted.kind))
             };
             let parts = columns.iter().map(own_column).collect_vec();
-            for (index, (cells, link)) in table.rows.iter().zip(links).enumerate() {
+            for (index, (cells, link)) in table.rows.iter().zip(table.links()).enumerate() {
                 let cells =
                     parts.iter().map(|at| at.map(|at| cells[at].clone()).into()).collect_vec();
                 let key = match is_log {

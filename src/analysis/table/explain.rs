@@ -1,40 +1,18 @@
-//! A table whose rows know which events they stand for.
+//! Explains a table by its events: what a row stands for, and what the recording could not see.
 
 use itertools::Itertools;
 
 use crate::Result;
 use crate::jvm::advice::Jdk;
-use crate::jvm::notes::{Absence, Notes};
+use crate::jvm::notes::Notes;
 use crate::jvm::settings::Settings;
-use crate::jvm::{Activity, Source, event, notes};
+use crate::jvm::{event, notes};
+use crate::model::{Activity, Source};
 use crate::query::{
-    Cell, During, Filter, FramePattern, Query, Table, ThreadPattern, WAIT_TYPES, WaitClass,
+    Absence, Cell, During, EventSet, Filter, FramePattern, Query, Table, ThreadPattern, WAIT_TYPES,
+    WaitClass,
 };
 use crate::store::Footprint;
-
-/// The events behind a row: those of a source that pass some more filters.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct EventSet {
-    pub source: Source,
-    pub filters: Vec<Filter>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Link {
-    pub event_set: Option<EventSet>,
-    /// The view gives its children when it is named as a parent.
-    pub is_expandable: bool,
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Sheet {
-    pub table: Table,
-    /// One for each row.
-    pub links: Vec<Link>,
-    pub absence: Option<Absence>,
-    /// The events that it divides among its rows, where they are a source's.
-    pub source: Option<Source>,
-}
 
 impl EventSet {
     pub fn pattern(&self) -> Option<&FramePattern> {
@@ -71,16 +49,7 @@ impl EventSet {
     }
 }
 
-impl Sheet {
-    pub fn new(table: Table, links: Vec<Link>) -> Self {
-        Self { table, links, absence: None, source: None }
-    }
-
-    pub fn linked(table: Table, link: impl Fn(&[Cell]) -> Link) -> Self {
-        let links = table.rows.iter().map(|row| link(row)).collect();
-        Self::new(table, links)
-    }
-
+impl Table {
     pub(crate) fn of_source(self, source: &Source) -> Self {
         Self { source: Some(source.clone()), ..self }
     }
@@ -89,7 +58,7 @@ impl Sheet {
     pub(crate) fn explained(mut self, query: Query, type_names: &[&str]) -> Result<Self> {
         let types = type_names.iter().map(|name| query.recording.event_type(name)).collect_vec();
         let applies = |filter: &Filter| types.iter().any(|ty| filter.applies_to(ty));
-        if self.table.rows.is_empty() {
+        if self.rows.is_empty() {
             let (settings, has_any) = (Settings::of(query)?, types.iter().any(|ty| ty.count > 0));
             let jdk = Jdk::of(query)?;
             let is_on = type_names.iter().any(|name| notes::was_recording(&jdk, &settings, name));
@@ -98,15 +67,15 @@ impl Sheet {
                 _ if is_on || has_any => Absence::NeverHappened,
                 _ => Absence::NotRecorded { remedy: jdk.remedy_for(type_names) },
             };
-            self.table.notes = vec![absence.explain(type_names[0])];
+            self.notes = vec![absence.explain(type_names[0])];
             if matches!(absence, Absence::NotRecorded { .. }) {
-                self.table.notes.extend(notes::beyond_profiler(&jdk, type_names));
+                self.notes.extend(notes::beyond_profiler(&jdk, type_names));
             }
             self.absence = Some(absence);
         }
         let ignored = query.selection.without(|it| applies(it) && !matches!(it, Filter::During(_)));
         let source = Source::Timed(type_names[0].to_owned());
-        self.table.notes.extend(notes::left_alone(query.with(&ignored), &source));
+        self.notes.extend(notes::left_alone(query.with(&ignored), &source));
         Ok(self)
     }
 
@@ -116,29 +85,8 @@ impl Sheet {
     }
 
     pub(crate) fn with_notes(mut self, notes: Notes, source: &Source) -> Self {
-        self.table.notes.splice(..0, notes.sentences);
-        Self {
-            absence: notes.absence.filter(|_| self.table.rows.is_empty()),
-            ..self.of_source(source)
-        }
-    }
-}
-
-impl From<Table> for Sheet {
-    fn from(table: Table) -> Self {
-        Self::linked(table, |_| Link::default())
-    }
-}
-
-impl From<EventSet> for Link {
-    fn from(event_set: EventSet) -> Self {
-        Self { event_set: Some(event_set), is_expandable: false }
-    }
-}
-
-impl Footprint for Sheet {
-    fn bytes(&self) -> usize {
-        self.table.rows.len() * (self.table.columns.len() * size_of::<Cell>() + 200)
+        self.notes.splice(..0, notes.sentences);
+        Self { absence: notes.absence.filter(|_| self.rows.is_empty()), ..self.of_source(source) }
     }
 }
 
