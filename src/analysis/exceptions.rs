@@ -2,13 +2,12 @@
 
 use std::sync::LazyLock;
 
-use super::table::TableDef;
-use super::table::definition::{form, table};
-use super::table::recipe::Recipe;
 use crate::Result;
-use crate::jvm::event;
+use crate::analysis::table::TableDef;
+use crate::analysis::table::definition::{form, table};
+use crate::analysis::table::recipe::Recipe;
 use crate::jvm::sources::throwables;
-use crate::model::{Source, units};
+use crate::model::{Source, event, field, units};
 use crate::query::Aggregate::Growth;
 use crate::query::{By, Cell, Dimension, Query, Table};
 
@@ -27,7 +26,7 @@ pub static EXCEPTION_BY_TYPE: LazyLock<TableDef> = LazyLock::new(|| {
 pub static EXCEPTION_BY_MESSAGE: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["exception-by-message", "By message", "Exceptions and errors, by class and message"],
-        counted(by_class().by("message", "Message", "message")),
+        counted(by_class().by("message", "Message", field::message)),
     )
 });
 
@@ -50,8 +49,8 @@ pub static EXCEPTION_COUNT: LazyLock<TableDef> = LazyLock::new(|| {
             "How many throwables the JVM counted, whatever was recorded",
         ],
         Recipe::of(&[event::EXCEPTION_STATISTICS])
-            .with("count", "Created between readings", Growth("throwables"))
-            .with_last("since_start", "Since the JVM started", "throwables")
+            .with("count", "Created between readings", Growth(field::throwables))
+            .with_last("since_start", "Since the JVM started", field::throwables)
             .noting("This counter has no throttle, but counts an Error twice."),
     )
 });

@@ -3,8 +3,7 @@
 use itertools::{Itertools, izip};
 
 use crate::Result;
-use crate::jvm::event;
-use crate::model::{Source, units};
+use crate::model::{Source, event, field, units};
 use crate::query::{Condition, Dimension, FieldRef, Filter, Measure, Operator, Query};
 use crate::store::DURATION;
 
@@ -24,7 +23,7 @@ fn edges() -> Vec<i64> {
 
 fn field_of(source: &Source) -> Option<&'static str> {
     match source {
-        Source::Timed(name) if name == event::GARBAGE_COLLECTION => Some("longestPause"),
+        Source::Timed(name) if name == event::GARBAGE_COLLECTION => Some(field::longestPause),
         _ => source.parts().iter().all(|part| part.measure == Measure::Time).then_some(DURATION),
     }
 }

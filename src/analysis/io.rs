@@ -4,17 +4,17 @@ use std::sync::LazyLock;
 
 use heck::ToTitleCase;
 
-use super::table::TableDef;
-use super::table::definition::table;
-use super::table::recipe::Recipe;
-use crate::jvm::event;
+use crate::analysis::table::TableDef;
+use crate::analysis::table::definition::table;
+use crate::analysis::table::recipe::Recipe;
+use crate::model::{event, field};
 use crate::query::Aggregate::{Max, Mean, Weight};
 use crate::query::{By, Cell};
 use crate::store::EventType;
 
 const FILE_TYPES: [&str; 3] = [event::FILE_READ, event::FILE_WRITE, event::FILE_FORCE];
 const SOCKET_TYPES: [&str; 2] = [event::SOCKET_READ, event::SOCKET_WRITE];
-const BYTES: &[&str] = &["bytesRead", "bytesWritten"];
+const BYTES: &[&str] = &[field::bytesRead, field::bytesWritten];
 const WAITS_FOR_PEERS: &str = "A read's time includes waiting for the peer to send.";
 
 fn operation(ty: &EventType) -> Cell {
@@ -36,11 +36,11 @@ fn by_bytes(recipe: Recipe<'static>) -> Recipe<'static> {
 }
 
 fn files(types: &[&str]) -> Recipe<'static> {
-    Recipe::of(types).by("path", "Path", "path")
+    Recipe::of(types).by("path", "Path", field::path)
 }
 
 fn sockets(types: &[&str]) -> Recipe<'static> {
-    Recipe::of(types).by("host", "Host", "host").by("address", "Address", "address")
+    Recipe::of(types).by("host", "Host", field::host).by("address", "Address", field::address)
 }
 
 pub static SOCKETS: LazyLock<TableDef> = LazyLock::new(|| {
@@ -94,11 +94,11 @@ pub static NETWORK_UTILIZATION: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["network-utilization", "Network interfaces", "The traffic of each network interface"],
         Recipe::of(&[event::NETWORK_UTILIZATION])
-            .by("interface", "Interface", "networkInterface")
-            .with("mean_read_bits_per_second", "Mean in", Mean("readRate"))
-            .with("max_read_bits_per_second", "Peak in", Max("readRate"))
-            .with("mean_write_bits_per_second", "Mean out", Mean("writeRate"))
-            .with("max_write_bits_per_second", "Peak out", Max("writeRate"))
+            .by("interface", "Interface", field::networkInterface)
+            .with("mean_read_bits_per_second", "Mean in", Mean(field::readRate))
+            .with("max_read_bits_per_second", "Peak in", Max(field::readRate))
+            .with("mean_write_bits_per_second", "Mean out", Mean(field::writeRate))
+            .with("max_write_bits_per_second", "Peak out", Max(field::writeRate))
             .noting("This is the traffic of all processes, in the periods that had any."),
     )
 });

@@ -19,3 +19,5 @@ pub mod runtime;
 pub mod table;
 pub mod threads;
 pub mod timeline;
+pub(crate) use self::bins::Bins;
+pub(crate) use self::bins::Point;

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::compare::Comparison;
 use super::histogram::Histogram;
-use super::table::Baseline;
-use super::table::stacks::{Lines, heaviest_first, lines};
 use super::threads::pools;
-use super::threads::pools::NamedThreads;
 use crate::Result;
+use crate::analysis::compare::Comparison;
+use crate::analysis::table::Lines;
+use crate::analysis::table::stacks::{heaviest_first, lines};
+use crate::analysis::threads::NamedThreads;
 use crate::jvm::sources::weighing::stack_weights;
 use crate::query::{EventSet, Query};
 use crate::store::{Method, StackId, Symbols};
@@ -36,14 +36,14 @@ pub struct RowProfile {
 
 impl RowProfile {
     /// With a baseline, the histogram has both sides.
-    pub fn of(query: Query, event_set: &EventSet, baseline: Option<&Baseline>) -> Result<Self> {
+    pub fn of(query: Query, event_set: &EventSet) -> Result<Self> {
         let counts = |query: Query| {
             Histogram::count(
                 query.with(&query.selection.narrowed(&event_set.filters)),
                 &event_set.source,
             )
         };
-        let Some(comparison) = baseline.map(|it| Comparison::new(query, it)).transpose()? else {
+        let Some(comparison) = Comparison::of(query)? else {
             let histogram = Histogram::new(&event_set.source, &counts(query)?, &[]);
             return Ok(Self { histogram, ..Self::of_run(query, event_set)? });
         };

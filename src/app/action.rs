@@ -2,8 +2,8 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers, Ui};
 
-use super::pane::Pane;
 use crate::analysis::flame::StepKind;
+use crate::app::Pane;
 use crate::export::stacks::StackFormat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,8 +4,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use egui::{ColorImage, Rect, Ui};
 
-use super::action::Action;
-use super::command::{Command, Saving};
+use crate::app::{Action, Command, Saving};
 
 /// The menu that asked for the picture has faded by then.
 const DELAY: f64 = 0.3;

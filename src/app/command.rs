@@ -10,12 +10,8 @@ use egui::{
     Button, Context, Event, Id, Key, KeyboardShortcut, Modifiers, PointerButton, Response, Ui,
 };
 
-use super::action::Action;
-use super::loading::LoadRequest;
-use super::opened::OpenRecording;
-use super::preferences::Preferences;
-use super::view::{Side, ViewState};
 use crate::analysis::flame::Label;
+use crate::app::{Action, LoadRequest, OpenRecording, Preferences, Side, ViewChange};
 use crate::model::TimeRange;
 use crate::store::Method;
 use crate::target::StartedRecording;
@@ -35,9 +31,8 @@ pub enum Command {
     Copy(String),
     /// Shows a message for a moment.
     Tell(String),
-    /// Makes an entry in the history.
-    Show(Box<ViewState>),
-    /// Shows a range while it is being dragged, without such an entry.
+    Change(ViewChange),
+    /// Shows a range while it is being dragged, without an entry in the history.
     Preview(Option<(Side, TimeRange)>),
     /// By the labels that lead to a frame.
     Highlight(Vec<Label>),

@@ -5,22 +5,18 @@ use std::sync::Arc;
 use egui::Ui;
 use itertools::Itertools;
 
-use super::action::Action;
-use super::bars::selection::SelectionBar;
 use super::capture::Capture;
-use super::command::{Command, Saving};
 use super::history::History;
-use super::jobs::{Jobs, Pending};
 use super::palette::CommandPalette;
-use super::pane::Pane;
-use super::panes::Panes;
-use super::preferences::Preferences;
-use super::scene::Scene;
-use super::timeline::Timelines;
-use super::view::{Side, ViewState};
 use super::watch::{Reload, Watch};
 use super::{jobs, panes};
 use crate::analysis::flame::Label;
+use crate::app::bars::selection::SelectionBar;
+use crate::app::panes::Panes;
+use crate::app::timeline::Timelines;
+use crate::app::{
+    Action, Command, Jobs, Pane, Pending, Preferences, Saving, Scene, Side, ViewChange, ViewState,
+};
 use crate::model::TimeRange;
 use crate::query::Clock;
 use crate::store::Method;
@@ -83,9 +79,9 @@ impl Document {
     pub fn obey(&mut self, command: Command) {
         let before = self.view().clone();
         match command {
-            Command::Show(view) => {
+            Command::Change(change) => {
                 self.dragged_range = None;
-                self.history.push(*view);
+                self.change(|view| view.apply(change));
             }
             Command::Preview(range) => self.dragged_range = range,
             Command::Highlight(path) => self.highlight = path,
@@ -155,6 +151,7 @@ impl Document {
                 .iter_mut()
                 .chain(bookmarks)
                 .for_each(|it| it.follow(&old, &new));
+            self.timelines.gestures.rebase(new.recording.start_ns - old.recording.start_ns);
             self.detaching.retain(|&(serial, _)| serial != old.recording.serial);
             return jobs::discard(old);
         }
@@ -164,7 +161,7 @@ impl Document {
             view.stop_comparing();
             view.add_run(Side::Baseline, old);
         }
-        self.obey(Command::Show(view.into()));
+        self.obey(Command::Change(ViewChange::Restore(view.into())));
     }
 
     pub fn show(
@@ -195,7 +192,7 @@ impl Document {
         };
         if let Some(text) = self.pasted.take() {
             match clock.parse_range(&text) {
-                Ok(range) => scene.change(|view| view.selection.range = range),
+                Ok(range) => scene.select(range),
                 Err(error) => {
                     scene.commands.push(Command::Tell(format!("That is not a time range. {error}")))
                 }
@@ -204,7 +201,7 @@ impl Document {
         // The pane is what the user waits for, so its job starts first.
         let focus = self.panes.start_jobs(ui, scene);
         self.watch.show(ui, scene, self.panes.has_caught_up(&view));
-        let warnings = view.all_runs().flat_map(|run| run.recording.warnings()).unique();
+        let warnings = view.session().warnings().into_iter();
         super::widgets::notes::show_warnings(
             ui,
             &warnings.chain(self.warnings.clone()).collect_vec(),

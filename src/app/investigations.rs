@@ -5,12 +5,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::document::Document;
-use super::opened::OpenRecording;
-use super::pane::Pane;
-use super::view::{BaselineState, ViewState};
+use super::view::BaselineState;
+use crate::app::{OpenRecording, Pane, ViewState};
 use crate::catalog;
-use crate::session::investigation;
-use crate::session::investigation::{Bookmark, Investigation, SavedRecording, SavedTab, SavedView};
+use crate::session::investigation::{Bookmark, SavedRecording, SavedTab, SavedView};
+use crate::session::{Investigation, investigation};
 
 /// With each of its recordings.
 pub fn of<'a>(

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::opened::{OpenRecording, version_of};
-use super::view::{Side, ViewState};
+use super::opened::version_of;
+use crate::app::{OpenRecording, Side, ViewState};
 use crate::export::text::printable;
-use crate::session::investigation::{Investigation, SavedRecording};
-use crate::store::{is_standard_input, recordings_in};
+use crate::input::jfr::is_standard_input;
+use crate::session::Investigation;
+use crate::session::investigation::SavedRecording;
+use crate::store::recordings_in;
 use crate::{Result, Task};
 
 /// A file's name, with its folder if one of the `others` has the same, or if JMH named it.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::analysis::runtime::summary;
-use crate::model::Source;
-use crate::query::{Query, Selection, WAIT_TYPES};
-use crate::session::investigation;
-use crate::store::{Access, Recording};
+use crate::input::jfr::Access;
+use crate::model::{Source, event};
+use crate::query::Selection;
+use crate::session::{Request, Session, investigation};
+use crate::store::Recording;
 use crate::{Result, Task};
 
 /// Of the chunks that a followed JVM has deleted, the newest are kept up to this size.
@@ -47,7 +48,7 @@ impl OpenRecording {
     pub(super) fn read(path: &Path, task: &Task) -> Result<Self> {
         let version = version_of(path);
         Self::new(
-            Recording::open_expecting(&[path], Access::Lasting, &WAIT_TYPES, task)?,
+            Recording::open_expecting(&[path], Access::Lasting, &event::WAITS, task)?,
             (path, version),
             task,
         )
@@ -64,10 +65,17 @@ impl OpenRecording {
         (path, version): (&Path, FileVersion),
         task: &Task,
     ) -> Result<Self> {
-        let everything = Selection::default();
-        let query = Query::new(&recording, &everything, task);
-        let (headline, sources) = (summary::headline(query)?, Source::recorded(query)?);
-        let (first_source, recording) = (Source::first_to_show(query)?, Arc::new(recording));
-        Ok(Self { recording, path: path.to_owned(), version, headline, sources, first_source })
+        let (session, request) =
+            (Session::of(recording.into()), Request::new(Selection::default(), ()));
+        session.answer(&request, task, |query, ()| {
+            Ok(Self {
+                recording: session.recording.clone(),
+                path: path.to_owned(),
+                version,
+                headline: summary::headline(query)?,
+                sources: Source::recorded(query)?,
+                first_source: Source::first_to_show(query)?,
+            })
+        })
     }
 }

@@ -8,14 +8,9 @@ use itertools::Itertools;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 
-use super::action::Action;
-use super::command::Command;
-use super::jobs::Job;
-use super::pane::Pane;
-use super::scene::Scene;
-use super::{theme, view, widgets};
-use crate::analysis::flame::{Step, StepKind};
+use super::{theme, widgets};
 use crate::analysis::table;
+use crate::app::{Action, Command, Job, Pane, Scene, ViewChange};
 use crate::catalog;
 use crate::query::{Filter, Query, Selection, ThreadPattern};
 use crate::store::{Method, Recording};
@@ -49,7 +44,7 @@ impl PaletteEntry {
             Self::Action(action @ Action::Show(_)) => plain(action.label(), "Pane"),
             Self::Action(action) => plain(action.label(), "Action"),
             Self::Table(table) => {
-                let title = format!("{}: {}", table.section, table.title);
+                let title = format!("{}: {}", table.section(), table.title);
                 [format!("{} {title}", table.name), title, table.name.to_owned()]
             }
             Self::EventType(name) => plain(name, "Event type"),
@@ -65,17 +60,11 @@ impl PaletteEntry {
     fn follow(&self, scene: &mut Scene) {
         match self {
             Self::Action(action) => scene.commands.push(Command::Act(*action)),
-            Self::Table(table) => scene.change(|view| view.show_view(table.name)),
-            Self::EventType(name) => {
-                scene.change(|view| view::show_types(view, vec![name.to_string()]))
-            }
-            Self::Method(method) => {
-                let focus = Step { kind: StepKind::Focus, method: method.clone() };
-                scene.change(|view| view.show_flame_graph(view.source.clone(), vec![focus]));
-            }
+            Self::Table(table) => scene.change(ViewChange::ShowTable(table)),
+            Self::EventType(name) => scene.change(ViewChange::ShowEvents(vec![name.to_string()])),
+            Self::Method(method) => scene.change(ViewChange::FocusOn(method.clone())),
             Self::Thread(name) => {
-                let filter = Filter::Thread(ThreadPattern::Name(name.to_string()));
-                scene.change(|view| view.selection = view.selection.narrowed(&[filter]));
+                scene.narrow(Filter::Thread(ThreadPattern::Name(name.to_string())))
             }
         }
     }
@@ -85,7 +74,7 @@ fn entries(recording: &Recording) -> impl Iterator<Item = PaletteEntry> {
     let panes = Pane::ALL.map(Action::Show).into_iter();
     let actions =
         panes.chain(Action::all().filter(|it| !matches!(it, Action::Show(_) | Action::Palette)));
-    let tables = catalog::TABLES.iter().filter(|table| Pane::of(table).is_some());
+    let tables = catalog::TABLES.iter().copied().filter(|table| Pane::of(table).is_some());
     let types = recording.event_types().filter(|ty| ty.count > 0).map(|ty| ty.name.clone());
     let threads = recording.symbols.threads().map(|thread| thread.name.clone()).unique();
     (actions.map(PaletteEntry::Action).chain(tables.map(PaletteEntry::Table)))
@@ -161,8 +150,8 @@ impl CommandPalette {
             self.cursor = 0;
         }
         self.found.want(
-            scene.runner(),
-            (Selection::default(), self.text.clone()),
+            scene,
+            scene.request(self.text.clone()).within(Selection::default()),
             |query, text| find(query, text),
         );
     }

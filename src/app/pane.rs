@@ -3,7 +3,7 @@
 use egui::Key;
 
 use crate::analysis::table;
-use crate::analysis::table::TableGroup;
+use crate::catalog::TableGroup;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pane {
@@ -55,7 +55,7 @@ impl Pane {
     }
 
     pub fn of(table: &table::TableDef) -> Option<Self> {
-        Self::ALL.into_iter().find(|pane| pane.definition().2 == Some(table.group))
+        Self::ALL.into_iter().find(|pane| pane.definition().2 == Some(table.group()))
     }
 
     pub fn title(self) -> &'static str {

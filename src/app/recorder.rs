@@ -5,12 +5,9 @@ use std::sync::Arc;
 
 use egui::{Panel, ProgressBar, Ui};
 
-use super::command::{Command, RecordingJob};
-use super::jobs::{Jobs, Pending};
-use super::loading::LoadRequest;
-use super::opened::OpenRecording;
+use super::command::RecordingJob;
 use super::theme;
-use super::view::Side;
+use crate::app::{Command, Jobs, LoadRequest, OpenRecording, Pending, Side};
 use crate::export::text::printable;
 use crate::target::StartedRecording;
 

@@ -9,10 +9,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use egui::{Context, Panel, ProgressBar, Ui, ViewportCommand};
 
-use super::command::{Command, Remarks, Saving};
+use super::command::Remarks;
 use super::dialogs::modal;
-use super::jobs::{Jobs, Pending};
 use super::theme;
+use crate::app::{Command, Jobs, Pending, Saving};
 use crate::export::text::printable;
 use crate::model::error::file_name;
 use crate::model::{Unit, units};

@@ -8,22 +8,18 @@ use std::sync::Arc;
 use egui::ColorImage;
 use itertools::Itertools;
 
-use super::command::{Remarks, Saving};
+use super::command::Remarks;
 use super::loading;
-use super::opened::OpenRecording;
-use super::pane::Pane;
-use super::scene::Scene;
-use super::view::Side;
 use crate::Task;
 use crate::analysis::events::EventTable;
 use crate::analysis::flame::Shape;
-use crate::catalog::tree_table::TreeTable;
+use crate::app::{OpenRecording, Pane, Saving, Scene, Side};
+use crate::catalog::TreeTable;
 use crate::export::{stacks, table};
 use crate::model::Source;
 use crate::model::error::file_name;
-use crate::query::{Clock, Query, Selection, Table};
-use crate::session::investigation;
-use crate::session::investigation::Investigation;
+use crate::query::{Clock, Selection, Table};
+use crate::session::{Investigation, Request, investigation};
 
 impl Saving {
     fn new(
@@ -60,20 +56,20 @@ impl Saving {
     }
 
     pub fn events(is_json: bool, events: Arc<EventTable>, scene: &Scene) -> Self {
-        let (recording, clock) = (scene.opened().recording.clone(), scene.clock.clone());
+        let (session, clock) = (scene.view.session(), scene.clock.clone());
         let write = move |_: &Path, task: &Task, out: &mut dyn Write| {
-            let (all, table) =
-                (Selection::default(), Table::new(events.columns().to_vec(), Vec::new()));
+            let table = Table::new(events.columns().to_vec(), Vec::new());
             task.add_work(events.len());
-            let written = events
-                .all_rows(Query::new(&recording, &all, task).for_others())
-                .process_results(|rows| {
+            let request = Request::new(Selection::default(), events).for_others();
+            let written = session.answer(&request, task, |query, events| {
+                events.all_rows(query).process_results(|rows| {
                     let rows = rows.inspect(|_| task.advance(1));
                     match is_json {
                         true => table::write_json_rows(out, "events", &table, rows, &clock),
                         false => table::write_csv_rows(out, &table.columns, rows, &clock),
                     }
-                });
+                })
+            });
             written.map_err(io::Error::other)?.map(|()| Remarks::default())
         };
         let (title, extension) =
@@ -129,29 +125,17 @@ impl Saving {
 
     /// Of the selection, and as the flame graph is shaped if that is on show.
     pub fn stacks(format: stacks::StackFormat, scene: &Scene, source: Source) -> Self {
-        let (view, packages) = (scene.view.clone(), scene.preferences.your_packages.clone());
+        let (view, your_packages) = (scene.view, scene.preferences.your_packages.clone());
         let names = [Side::Current, Side::Baseline]
             .map(|side| view.runs_of(side).first().map(|run| scene.name_of(run)));
         let title = names.into_iter().flatten().collect::<Vec<_>>().join(" against ");
+        let shape = if view.pane == Pane::Flame { view.shape.clone() } else { Shape::default() };
+        let export =
+            stacks::StackExport { format, source, shape, title, your_packages, most_boxes: None };
+        let (session, request) = (view.session(), scene.comparison(export));
         let write = move |_: &Path, task: &Task, out: &mut dyn Write| {
-            let (shape, baseline) = (
-                if view.pane == Pane::Flame { view.shape.clone() } else { Shape::default() },
-                view.baseline(),
-            );
-            let request = stacks::ExportRequest {
-                format,
-                source: &source,
-                shape: &shape,
-                baseline: baseline.as_ref(),
-                title: &title,
-                your_packages: packages.as_deref(),
-                most_boxes: None,
-            };
-            let export = stacks::prepare(
-                Query::new(&view.runs[0].recording, &view.selection, task),
-                request,
-            );
-            let export = export.map_err(io::Error::other)?;
+            let export =
+                session.answer(&request, task, stacks::prepare).map_err(io::Error::other)?;
             export.write(out).map(|()| Remarks { notes: export.warnings, losses: Vec::new() })
         };
         Self {

@@ -1,14 +1,11 @@
 //! What a part of the window may read, and where it sends its commands.
 
-use super::action::Action;
-use super::command::Command;
-use super::jobs::{Jobs, Runner};
 use super::loading;
-use super::opened::OpenRecording;
-use super::preferences::Preferences;
-use super::view::{Side, ViewState};
 use crate::analysis::flame::Label;
-use crate::query::{Clock, Selection};
+use crate::app::{Action, Command, Jobs, OpenRecording, Preferences, Side, ViewChange, ViewState};
+use crate::model::TimeRange;
+use crate::query::{Clock, Filter, Selection};
+use crate::session::{Request, Sides};
 use crate::store::Recording;
 
 pub struct Scene<'a> {
@@ -44,12 +41,14 @@ impl<'a> Scene<'a> {
         self.view.baseline.is_some()
     }
 
-    pub fn runner(&self) -> Runner<'a> {
-        Runner {
-            jobs: self.jobs,
-            recording: &self.opened().recording,
-            is_matched: self.is_comparing(),
-        }
+    /// A request about the selection, in the current recording.
+    pub fn request<P>(&self, parameters: P) -> Request<P> {
+        Request::new(self.selection(), parameters).on(Sides::Matched)
+    }
+
+    /// The same, but against the baseline if there is one.
+    pub fn comparison<P>(&self, parameters: P) -> Request<P> {
+        self.request(parameters).on(Sides::Both)
     }
 
     pub fn selection(&self) -> Selection {
@@ -60,10 +59,16 @@ impl<'a> Scene<'a> {
         self.actions.contains(&action)
     }
 
-    pub fn change(&mut self, change: impl FnOnce(&mut ViewState)) {
-        let mut view = self.view.clone();
-        change(&mut view);
-        self.commands.push(Command::Show(Box::new(view)));
+    pub fn change(&mut self, change: ViewChange) {
+        self.commands.push(Command::Change(change));
+    }
+
+    pub fn select(&mut self, range: TimeRange) {
+        self.change(ViewChange::SelectRange(self.side, range));
+    }
+
+    pub fn narrow(&mut self, filter: Filter) {
+        self.change(ViewChange::Narrow(vec![filter]));
     }
 
     pub fn prefer(&mut self, change: impl FnOnce(&mut Preferences)) {
@@ -81,21 +86,13 @@ impl<'a> Scene<'a> {
     }
 
     /// Shows a part that knows nothing of comparing with the baseline as its recording, if there is
-    /// one. Of its changes to the view, that of the range is kept.
+    /// one.
     pub fn as_baseline<R>(&mut self, show: impl FnOnce(&mut Scene) -> R) -> Option<R> {
         self.view.baseline.as_ref()?;
-        let (mut view, mut commands) = (self.view.clone(), Vec::new());
+        let mut view = self.view.clone();
         view.swap();
         let clock = Clock::new(&view.runs[0].recording, self.clock.mode);
         let (view, clock, side) = (&view, &clock, Side::Baseline);
-        let shown =
-            show(&mut Scene { view, clock, side, actions: &[], commands: &mut commands, ..*self });
-        for command in commands {
-            match command {
-                Command::Show(its) => self.change(|view| view.set_range(side, its.selection.range)),
-                other => self.commands.push(other),
-            }
-        }
-        Some(shown)
+        Some(show(&mut Scene { view, clock, side, actions: &[], commands: self.commands, ..*self }))
     }
 }

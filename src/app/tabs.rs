@@ -5,15 +5,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::command::Command;
 use super::document::Document;
-use super::jobs::{Jobs, Pending};
-use super::loading::{LoadRequest, Loaded};
-use super::opened::{FileVersion, OpenRecording};
-use super::view::Side;
+use super::loading::Loaded;
+use super::opened::FileVersion;
 use super::{investigations, loading, opened};
-use crate::Result;
-use crate::session::investigation::Investigation;
+use crate::app::{Command, Jobs, LoadRequest, OpenRecording, Pending, Side, ViewChange};
+use crate::session::Investigation;
+use crate::{Result, Task};
 
 pub struct Tab {
     /// The file that it was opened for.
@@ -73,7 +71,7 @@ impl Tabs {
 
     fn load(&self, request: LoadRequest, jobs: &Jobs) -> Pending<Loaded> {
         let open = self.recordings().cloned().collect();
-        jobs.spawn_answer(move |task| request.read(open, task))
+        jobs.spawn_answer(Task::default(), move |task| request.read(open, task))
     }
 
     /// The paths of the files that have finished loading, and the errors.
@@ -114,7 +112,7 @@ impl Tabs {
                             loaded.into_view(tab.document.as_ref().map(|it| it.view().clone()));
                         match (&mut tab.document, view) {
                             (Some(document), Some(view)) => {
-                                document.obey(Command::Show(view.into()))
+                                document.obey(Command::Change(ViewChange::Restore(view.into())))
                             }
                             (document, view) => *document = view.map(Document::new),
                         }

@@ -3,13 +3,10 @@
 use egui::scroll_area::ScrollBarVisibility;
 use egui::{Align, Label, Layout, MenuBar, Panel, RichText, ScrollArea, ThemePreference, Ui};
 
-use super::action::Action;
-use super::command::Command;
-use super::preferences::Preferences;
 use super::tabs::Tabs;
-use super::view::{Side, ViewState};
-use super::widgets::Chip;
 use super::{loading, theme, timeline, widgets};
+use crate::app::widgets::Chip;
+use crate::app::{Action, Command, Preferences, Side, ViewChange, ViewState};
 use crate::export::stacks::StackFormat;
 use crate::export::text::printable;
 
@@ -66,9 +63,7 @@ fn compare_menu(ui: &mut Ui, tabs: &Tabs, view: &ViewState, commands: &mut Vec<C
     for other in tabs.recordings().filter(|&run| *run != view.runs[0]) {
         let name = loading::name_among(&other.path, tabs.recordings().map(|run| &*run.path));
         if ui.button(format!("With {name} as the baseline")).clicked() {
-            let mut view = view.clone();
-            view.add_run(Side::Baseline, other.clone());
-            commands.push(Command::Show(view.into()));
+            commands.push(Command::Change(ViewChange::AddRun(Side::Baseline, other.clone())));
         }
     }
     Action::Compare.menu_item(ui, true, commands);

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::opened::OpenRecording;
-use super::pane::{LIST, Pane};
-use crate::analysis::flame::{Label, Shape, Step};
-use crate::analysis::table::{Baseline, EventGrouping, Normalization};
-use crate::catalog;
+use crate::Task;
+use crate::analysis::flame::{Label, Shape};
+use crate::analysis::table::{EventGrouping, TableDef};
+use crate::app::{OpenRecording, Pane};
 use crate::jvm::advice::Jdk;
 use crate::model::{Source, TimeRange};
-use crate::query::{Filter, Query, Selection};
+use crate::query::{Baseline, Filter, Normalization, Selection};
+use crate::session::{Request, Session};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -78,6 +78,10 @@ impl ViewState {
         self.tables[self.pane as usize]
     }
 
+    pub fn shows(&self, tables: &[&TableDef]) -> bool {
+        tables.iter().any(|table| table.name == self.table())
+    }
+
     pub fn offers(&self, pane: Pane) -> bool {
         pane != Pane::Changes || self.baseline.is_some()
     }
@@ -86,15 +90,9 @@ impl ViewState {
         (self.pane, self.tables[pane as usize]) = (pane, table);
     }
 
-    pub fn show_flame_graph(&mut self, source: Source, steps: Vec<Step>) {
-        self.shape = Shape { steps, ..Shape::default() };
-        (self.pane, self.source, self.zoom) = (Pane::Flame, source, Vec::new());
-    }
-
-    pub fn show_view(&mut self, name: &str) {
-        if let Ok(table) = catalog::find(name)
-            && let Some(pane) = Pane::of(table)
-        {
+    /// Turns to a table, in the pane that it belongs to.
+    pub fn turn_to(&mut self, table: &TableDef) {
+        if let Some(pane) = Pane::of(table) {
             self.show_table(pane, table.name);
         }
     }
@@ -112,18 +110,20 @@ impl ViewState {
 
     /// That of the recording on show.
     pub fn jdk(&self) -> crate::Result<Arc<Jdk>> {
-        Jdk::of(Query::new(&self.runs[0].recording, &self.selection, &crate::Task::default()))
+        let request = Request::new(self.selection.clone(), ());
+        self.session().answer(&request, &Task::default(), |query, ()| Jdk::of(query))
     }
 
-    pub fn baseline(&self) -> Option<Baseline> {
+    pub fn session(&self) -> Session {
         let recordings =
             |runs: &[Arc<OpenRecording>]| runs.iter().map(|run| run.recording.clone()).collect();
-        self.baseline.as_ref().map(|baseline| Baseline {
+        let baseline = self.baseline.as_ref().map(|baseline| Baseline {
             runs: recordings(&baseline.runs),
             more_runs: recordings(&self.runs[1..]),
             range: baseline.range,
             per: baseline.per.clone(),
-        })
+        });
+        Session { recording: self.runs[0].recording.clone(), baseline }
     }
 
     /// A linked range moves on both sides.
@@ -174,7 +174,7 @@ impl ViewState {
     pub fn follow(&mut self, old: &Arc<OpenRecording>, new: &Arc<OpenRecording>) {
         let later = new.recording.start_ns - old.recording.start_ns;
         if self.runs[0] == *old {
-            self.selection.range = self.selection.range.rebased(later);
+            self.selection.rebase(later);
         }
         if let Some(baseline) = self.baseline.as_mut().filter(|it| it.runs[0] == *old) {
             baseline.range = baseline.range.map(|range| range.rebased(later));
@@ -231,9 +231,4 @@ impl ViewState {
             self.selection.filters.retain(|filter| !matches!(filter, Filter::Jvm { .. }));
         }
     }
-}
-
-pub fn show_types(view: &mut ViewState, types: Vec<String>) {
-    view.events = EventGrouping { types, ..EventGrouping::default() };
-    view.show_table(Pane::Events, LIST);
 }

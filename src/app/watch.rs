@@ -5,14 +5,11 @@ use std::time::{Duration, Instant};
 
 use egui::{Panel, RichText, Ui};
 
-use super::action::Action;
-use super::command::Command;
-use super::jobs::Pending;
-use super::opened::{OpenRecording, RETAINED_BYTES};
-use super::scene::Scene;
+use super::opened::RETAINED_BYTES;
 use super::theme;
+use crate::app::{Action, Command, OpenRecording, Pending, Scene};
+use crate::input::jfr::FileChange;
 use crate::model::{Unit, units};
-use crate::store::FileChange;
 
 const PERIOD: Duration = Duration::from_secs(1);
 const MOST_FAILURES: usize = 20;

@@ -5,13 +5,10 @@ use std::{fs, io};
 
 use egui::{Align, Button, Label, Layout, ProgressBar, RichText, ScrollArea, Ui};
 
-use super::action::Action;
-use super::command::Command;
-use super::loading::LoadRequest;
-use super::preferences::Preferences;
-use super::widgets::PathField;
 use super::{theme, widgets};
 use crate::Error;
+use crate::app::widgets::PathField;
+use crate::app::{Action, Command, LoadRequest, Preferences};
 use crate::export::text::printable;
 
 const WIDTH: f32 = 620.0;

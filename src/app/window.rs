@@ -4,21 +4,17 @@ use std::sync::Arc;
 
 use egui::{CentralPanel, Context, Ui};
 
-use super::action::Action;
-use super::command::{Command, Saving};
-use super::dialogs::{Dialogs, Missing, Purpose, RecordForm};
-use super::jobs::Jobs;
-use super::loading::LoadRequest;
-use super::preferences::Preferences;
 use super::recorder::Recorder;
 use super::saves::Saves;
 use super::tabs::{Tab, Tabs};
-use super::view::Side;
 use super::welcome::Welcome;
-use super::widgets::Toast;
 use super::{command, document, inbox, preferences, theme, top_bar, welcome};
+use crate::app::dialogs::{Dialogs, Missing, Purpose, RecordForm};
+use crate::app::widgets::Toast;
+use crate::app::{Action, Command, Jobs, LoadRequest, Preferences, Saving, Side};
 use crate::cli::Launch;
-use crate::session::investigation::{Investigation, is_investigation};
+use crate::session::Investigation;
+use crate::session::investigation::is_investigation;
 use crate::store::Method;
 
 pub struct App {

@@ -2,23 +2,58 @@
 
 use std::sync::LazyLock;
 
-use itertools::Itertools;
-
 use crate::analysis::diagnosis::findings;
-use crate::analysis::table::{TableDef, TableGroup};
+use crate::analysis::table::TableDef;
 use crate::analysis::{cpu, events, exceptions, gc, io, locks, memory, runtime, threads};
 use crate::{Error, Result};
+
+/// The pane that a view belongs in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TableGroup {
+    Overview,
+    Methods,
+    Gc,
+    Locks,
+    Latencies,
+    Memory,
+    Io,
+    Exceptions,
+    Events,
+    Jvm,
+}
 
 impl TableGroup {
     /// Those of a section stand together, and the first is the one to show first.
     pub fn views(self) -> impl Iterator<Item = &'static TableDef> {
-        TABLES.iter().filter(move |view| view.group == self)
+        TABLES.iter().copied().filter(move |table| table.group() == self)
     }
 }
 
+impl TableDef {
+    pub fn group(&self) -> TableGroup {
+        self.place().0
+    }
+
+    /// A heading for it and its neighbours, such as `Compiler`.
+    pub fn section(&self) -> &'static str {
+        self.place().1
+    }
+
+    fn place(&self) -> &'static Section {
+        let has_it = |section: &&Section| section.2.iter().any(|table| table.name == self.name);
+        SECTIONS.iter().find(has_it).expect("every table is in a section")
+    }
+}
+
+pub static TABLES: LazyLock<Vec<&TableDef>> = LazyLock::new(|| {
+    SECTIONS.iter().flat_map(|section| &section.2).map(|table| &***table).collect()
+});
+
+type Section = (TableGroup, &'static str, Vec<&'static LazyLock<TableDef>>);
+
 /// To add a table, declare it beside the code of its question, and name it here.
-pub static TABLES: LazyLock<Vec<TableDef>> = LazyLock::new(|| {
-    let sections = [
+static SECTIONS: LazyLock<Vec<Section>> = LazyLock::new(|| {
+    vec![
         (TableGroup::Overview, "Overview", vec![&findings::FINDINGS]),
         (
             TableGroup::Methods,
@@ -242,19 +277,10 @@ pub static TABLES: LazyLock<Vec<TableDef>> = LazyLock::new(|| {
                 &runtime::DATA_LOSS,
             ],
         ),
-    ];
-    let place =
-        |(group, section, tables): (TableGroup, &'static str, Vec<&'static LazyLock<TableDef>>)| {
-            tables.into_iter().map(move |table| TableDef {
-                group,
-                section,
-                ..TableDef::clone(table)
-            })
-        };
-    sections.into_iter().flat_map(place).collect_vec()
+    ]
 });
 
 pub fn find(name: &str) -> Result<&'static TableDef> {
     let unknown = || Error::unknown("view", name, TABLES.iter().map(|view| view.name));
-    TABLES.iter().find(|view| view.name == name).ok_or_else(unknown)
+    TABLES.iter().copied().find(|view| view.name == name).ok_or_else(unknown)
 }

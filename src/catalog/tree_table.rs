@@ -11,8 +11,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::analysis::events::EventTable;
 use crate::analysis::table::definition::SearchScope;
-use crate::analysis::table::tree_row::{RowId, TreeRow};
-use crate::analysis::table::{TableDef, TableOptions};
+use crate::analysis::table::{RowId, TableDef, TableOptions, TreeRow, key};
 use crate::model::Unit;
 use crate::query::{Cell, Column, ColumnKind, Filter, FramePattern, Query, Table};
 
@@ -131,7 +130,8 @@ impl TreeTable {
                 found_at.filter(|&depth| depth < row.depth).or(is_found.then_some(row.depth));
             let leads_on = event_set.is_some()
                 && found_at.is_none()
-                && row.cell("total_share").and_then(Cell::as_number) >= Some(LEAST_UNFOLDED_SHARE);
+                && row.cell(key::total_share).and_then(Cell::as_number)
+                    >= Some(LEAST_UNFOLDED_SHARE);
             let is_likeliest_path = view.descends_by_name && row.index == 0;
             arrangement.expanded.contains(&row.id)
                 || ((siblings == 1 || leads_on || is_likeliest_path)

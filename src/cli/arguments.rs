@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::Result;
-use crate::analysis::table;
-use crate::analysis::table::{Granularity, Operations};
+use crate::analysis::table::{Granularity, TableOptions};
 use crate::export::stacks::StackFormat;
 use crate::model::{Source, TimeRange};
 use crate::query::{
-    Clock, Condition, During, Filter, FramePattern, Selection, ThreadPattern, TimeMode,
+    Clock, Condition, Filter, FramePattern, Operations, Selection, ThreadPattern, TimeMode,
 };
+use crate::session::investigation::SavedView;
 use crate::store::Recording;
 
 /// A viewer for Java Flight Recorder files. With no command, it opens a window.
@@ -190,17 +190,13 @@ pub struct StackOptions {
 }
 
 impl StackOptions {
-    pub fn resolve(
-        &self,
-        recording: &Recording,
-        given: table::TableOptions,
-    ) -> Result<table::TableOptions> {
+    pub fn resolve(&self, recording: &Recording, saved: &SavedView) -> Result<TableOptions> {
         let source = self.source.as_ref().map(|name| Source::parse(name, recording)).transpose()?;
-        Ok(table::TableOptions {
-            source: source.or(given.source),
+        Ok(TableOptions {
+            source: source.or(saved.source.clone()),
             keeps_hidden_frames: self.hidden_frames,
             granularity: self.by,
-            ..given
+            ..Default::default()
         })
     }
 }
@@ -271,12 +267,8 @@ impl SelectionOptions {
         }
         for (names, on_all_threads) in [(&self.during, false), (&self.during_all, true)] {
             for name in names {
-                let event_types = vec![recording.find_event_type(name)?.name.to_string()];
-                filters.push(Filter::During(During {
-                    event_types,
-                    filters: Vec::new(),
-                    on_all_threads,
-                }));
+                let name = recording.find_event_type(name)?.name.to_string();
+                filters.push(Filter::during(name, on_all_threads));
             }
         }
         let selection = Selection { range: range(recording, &self.from, &self.to)?, filters };

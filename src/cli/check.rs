@@ -6,27 +6,23 @@ use std::process::ExitCode;
 use itertools::Itertools;
 
 use super::arguments::ReportFormat;
-use super::inputs;
-use super::inputs::Inputs;
+use super::invocation::Invocation;
 use super::outcome::Outcome;
 use crate::Error;
 use crate::analysis::compare;
 use crate::analysis::compare::summary::Area;
 use crate::analysis::compare::{Comparison, summary};
 use crate::export::report::Report;
+use crate::session::Sides;
 
 pub fn run(
-    inputs: &Inputs,
+    invocation: &Invocation,
     threshold: f64,
     format: ReportFormat,
     out: &mut dyn Write,
 ) -> Outcome<ExitCode> {
-    inputs.answer(|query, options| {
-        let none = || {
-            Error::Usage("Give something to check against, as in --baseline before.jfr.".to_owned())
-        };
-        let baseline = options.baseline.ok_or_else(none)?;
-        let comparison = Comparison::new(query, &baseline)?;
+    invocation.answer(Sides::Both, |query| {
+        let comparison = Comparison::required(query)?;
         let sections: Vec<_> = Area::ALL
             .iter()
             .map(|&area| summary::section(&comparison, area, threshold))
@@ -38,10 +34,10 @@ pub fn run(
             let why = if why.is_empty() { "The selection has no samples or waits." } else { &why };
             return Err(Error::NoEvidence(format!("Nothing can be compared. {why}")).into());
         }
-        let (current, against) = inputs.names()?;
+        let (current, against) = invocation.inputs.names();
         let report = Report {
             names: [against.unwrap_or_else(|| current.clone()), current],
-            per: &baseline.per,
+            per: comparison.per,
             headline: summary::headline(
                 &summary::ranked(&sections),
                 threshold,
@@ -49,7 +45,7 @@ pub fn run(
             ),
             sections: sections.iter().collect(),
             differences: &compare::differences(&comparison)?,
-            notes: [inputs::warnings(query, Some(&baseline)), comparison.notes()].concat(),
+            notes: [invocation.session.warnings(), comparison.notes()].concat(),
         };
         let written = match format {
             ReportFormat::Markdown => report.write_markdown(out),

@@ -2,11 +2,11 @@
 
 mod arguments;
 mod check;
-mod inputs;
+mod invocation;
 mod launch;
 mod outcome;
 mod run;
-mod saved;
+
 mod stacks;
 mod view;
 

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::io::Write;
-use std::path::PathBuf;
 
 use crate::export::text::printable_lines;
 

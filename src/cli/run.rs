@@ -11,7 +11,7 @@ use super::arguments::{
     Arguments, CliCommand, CompareOptions, OutputOptions, ReportFormat, SelectionOptions,
     TableFormat,
 };
-use super::inputs::Inputs;
+use super::invocation::Invocation;
 use super::launch::Launch;
 use super::outcome::{Failure, Outcome, say};
 use super::{check, stacks, view};
@@ -19,7 +19,9 @@ use crate::analysis::compare::summary::DEFAULT_THRESHOLD;
 use crate::analysis::events::listing;
 use crate::export::events;
 use crate::export::overview::{overview_markdown, overview_text};
-use crate::query::{Clock, Query, TimeMode, WAIT_TYPES};
+use crate::model::event;
+use crate::query::{Clock, Query, TimeMode};
+use crate::session::Sides;
 
 /// For the man pages and shell completions.
 pub fn grammar() -> clap::Command {
@@ -84,28 +86,29 @@ fn run(command: &CliCommand, out: &mut dyn Write) -> Outcome<ExitCode> {
             compare,
             ..
         } => {
-            let inputs = Inputs { paths, expected: &[], selection, compare };
-            view::run(name, inputs, (stacks, events, output), out)?;
+            let open = |expected: &[&str]| Invocation::open(paths, expected, selection, compare);
+            view::run(name, open, (stacks, events, output), out)?;
         }
         CliCommand::Report { paths, selection } => {
-            let inputs = Inputs {
-                paths,
-                expected: &WAIT_TYPES,
-                selection,
-                compare: &CompareOptions::default(),
-            };
+            let invocation =
+                Invocation::open(paths, &event::WAITS, selection, &Default::default())?;
             let title = paths[0].to_string_lossy();
-            inputs.answer(|query, _| Ok(write!(out, "{}", overview_markdown(query, &title)?)?))?;
+            write!(
+                out,
+                "{}",
+                invocation.answer(Sides::Current, |it| overview_markdown(it, &title))?
+            )?;
         }
         CliCommand::Print { paths, events, stack_depth, output, selection } => {
-            let inputs =
-                Inputs { paths, expected: &[], selection, compare: &CompareOptions::default() };
-            inputs.answer(|query, _| print_events(query, events, *stack_depth, output, out))?;
+            Invocation::open(paths, &[], selection, &Default::default())?
+                .answer(Sides::Current, |query| {
+                    print_events(query, events, *stack_depth, output, out)
+                })?;
         }
         CliCommand::Export(options) => stacks::run(options, out)?,
         CliCommand::Check { paths, threshold, format, selection, compare } => {
-            let inputs = Inputs { paths, expected: &WAIT_TYPES, selection, compare };
-            return check::run(&inputs, threshold.unwrap_or(DEFAULT_THRESHOLD), *format, out);
+            let invocation = Invocation::open(paths, &event::WAITS, selection, compare)?;
+            return check::run(&invocation, threshold.unwrap_or(DEFAULT_THRESHOLD), *format, out);
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -166,18 +169,16 @@ fn summarise(launch: &Launch, why: &str, out: &mut dyn Write) -> Outcome {
         run: launch.runs.clone(),
         ..Default::default()
     };
-    let inputs = Inputs {
-        paths: first,
-        expected: &[],
-        selection: &SelectionOptions::default(),
-        compare: &compare,
-    };
+    let open = |paths| Invocation::open(paths, &[], &SelectionOptions::default(), &compare);
     if !launch.baseline.is_empty() {
-        return check::run(&inputs, DEFAULT_THRESHOLD, ReportFormat::Markdown, out).map(drop);
+        return check::run(&open(first)?, DEFAULT_THRESHOLD, ReportFormat::Markdown, out).map(drop);
     }
     launch.paths.chunks(1).try_for_each(|paths| {
-        Inputs { paths, ..inputs }.answer(|query, _| {
-            Ok(writeln!(out, "{}", overview_text(query, &paths[0].to_string_lossy())?)?)
-        })
+        let title = paths[0].to_string_lossy();
+        Ok(writeln!(
+            out,
+            "{}",
+            open(paths)?.answer(Sides::Current, |it| overview_text(it, &title))?
+        )?)
     })
 }

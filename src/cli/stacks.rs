@@ -3,13 +3,16 @@
 use std::io;
 use std::io::{IsTerminal, Write};
 
+use itertools::Itertools;
+
 use super::arguments::ExportOptions;
-use super::inputs::Inputs;
+use super::invocation::Invocation;
 use super::outcome::{Failure, Outcome, say};
 use crate::Error;
 use crate::analysis::flame::Shape;
-use crate::export::stacks::{ExportRequest, prepare};
+use crate::export::stacks::{StackExport, prepare};
 use crate::export::write_atomically;
+use crate::session::Sides;
 
 pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
     let ExportOptions { format, paths, output, selection, compare, .. } = options;
@@ -22,14 +25,14 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
         ))
         .into());
     }
-    let inputs = Inputs { paths, expected: &[], selection, compare };
-    let title = match (&options.title, inputs.names()?) {
+    let invocation = Invocation::open(paths, &[], selection, compare)?;
+    let title = match (&options.title, invocation.inputs.names()) {
         (Some(title), _) => title.clone(),
         (None, (own, None)) => own,
         (None, (own, Some(baseline))) => format!("{own} against {baseline}"),
     };
-    inputs.answer(|query, given| {
-        let stacks = options.stacks.resolve(query.recording, given)?;
+    invocation.answer(Sides::Both, |query| {
+        let stacks = options.stacks.resolve(query.recording, &invocation.inputs.view)?;
         let shape = Shape {
             is_inverted: options.invert,
             by_thread: options.threads,
@@ -38,19 +41,18 @@ pub fn run(options: &ExportOptions, out: &mut dyn Write) -> Outcome {
             keeps_hidden_frames: stacks.keeps_hidden_frames,
             ..Shape::default()
         };
-        let request = ExportRequest {
+        let request = StackExport {
             format: *format,
-            source: &stacks.source(query)?,
-            shape: &shape,
-            baseline: stacks.baseline.as_ref(),
-            title: &title,
-            your_packages: (!options.package.is_empty()).then_some(&options.package),
+            source: stacks.source(query)?,
+            shape,
+            title,
+            your_packages: (!options.package.is_empty()).then(|| options.package.clone()),
             most_boxes: options.boxes,
         };
-        let export = prepare(query, request)?;
+        let export = prepare(query, &request)?;
         export.warnings.iter().for_each(|warning| say(warning));
         let Some(path) = output else { return Ok(export.write(out)?) };
-        let inputs = [&paths[..], &compare.baseline, &compare.run].concat();
+        let inputs = paths.iter().chain(invocation.inputs.files()).cloned().collect_vec();
         write_atomically(path, &inputs, |out| export.write(out)).map_err(|error| {
             match error.kind() {
                 io::ErrorKind::BrokenPipe => Failure::Output(error),

@@ -5,8 +5,7 @@ use std::io::Write;
 use itertools::Itertools;
 
 use super::arguments::{EventOptions, OutputOptions, StackOptions, TableFormat};
-use super::inputs;
-use super::inputs::Inputs;
+use super::invocation::Invocation;
 use super::outcome::{Outcome, say};
 use crate::analysis::events;
 use crate::analysis::events::{EventQuery, EventTable};
@@ -15,6 +14,7 @@ use crate::catalog::{TABLES, tree_table};
 use crate::export::table::{write_csv_rows, write_json_rows, write_text};
 use crate::model::units;
 use crate::query::{Cell, Clock, Query, SortOrder, Table, TimeMode};
+use crate::session::{Session, Sides};
 use crate::store::START;
 use crate::{Error, Result, catalog};
 
@@ -28,7 +28,7 @@ pub fn list(out: &mut dyn Write) -> Outcome {
 
 pub fn run(
     name: &str,
-    inputs: Inputs,
+    open: impl FnOnce(&[&str]) -> Result<Invocation>,
     (stacks, events, output): (&StackOptions, &EventOptions, &OutputOptions),
     out: &mut dyn Write,
 ) -> Outcome {
@@ -39,19 +39,21 @@ pub fn run(
         return Err(Error::Usage(why).into());
     }
     let expected = view.map_or(vec![name, &in_jdk], TableDef::expected_types);
-    Inputs { expected: &expected, ..inputs }.answer(|query, given| {
-        let mut options = stacks.resolve(query.recording, given)?;
+    let invocation = open(&expected)?;
+    invocation.answer(Sides::Both, |query| {
+        let mut out = Printer { query, session: &invocation.session, output, out };
+        let mut options = stacks.resolve(query.recording, &invocation.inputs.view)?;
         if let Some(view) = view {
-            return print_view(query, name, view, &options, output, out);
+            return out.table(name, view, &options);
         }
         let event_type = find_event_type(query, name)?;
         // Single events have nothing to match in a baseline, so their summary is compared.
-        if !is_grouped && options.baseline.is_none() {
-            return print_events(query, &event_type, output, out);
+        if !is_grouped && query.baseline.is_none() {
+            return out.events(&event_type);
         }
         let (by, measure) = (events.group_by.clone(), events.measure.clone());
         options.breakdown = EventGrouping { types: vec![event_type.clone()], by, measure };
-        print_view(query, &event_type, &events::EVENTS_BY_FIELD, &options, output, out)
+        out.table(&event_type, &events::EVENTS_BY_FIELD, &options)
     })
 }
 
@@ -63,64 +65,64 @@ fn find_event_type(query: Query, name: &str) -> Result<String> {
     })
 }
 
-fn print_view(
-    query: Query,
-    name: &str,
-    view: &TableDef,
-    options: &TableOptions,
-    output: &OutputOptions,
-    out: &mut dyn Write,
-) -> Outcome {
-    let options = &TableOptions {
-        reveals_secrets: output.reveal_secrets,
-        keeps_forms_raw: output.format != TableFormat::Table,
-        printed_rows: options.baseline.is_none().then(|| output.limit()),
-        ..options.clone()
-    };
-    let (mut table, all) = tree_table::unfolded(query, view, options, output.limit())?;
-    table.notes.extend(cut_short(all, output.limit()));
-    let rows = std::mem::take(&mut table.rows).into_iter();
-    write(query, (name, options), table, rows, output, out)
-}
-
-fn print_events(query: Query, name: &str, output: &OutputOptions, out: &mut dyn Write) -> Outcome {
-    let sort = Some((START.to_owned(), false));
-    let order = SortOrder { sort, limit: Some(output.limit()), ..SortOrder::default() };
-    let types = vec![name.to_owned()];
-    let request = EventQuery { types, order, reveals_secrets: output.reveal_secrets };
-    let events = EventTable::new(query, &request)?;
-    let notes = events.notes.iter().cloned().chain(cut_short(events.found(), output.limit()));
-    let table = Table { notes: notes.collect(), ..Table::new(events.columns().to_vec(), vec![]) };
-    events.all_rows(query).process_results(|rows| {
-        write(query, (name, &TableOptions::default()), table, rows, output, out)
-    })?
-}
-
 fn cut_short(rows: usize, limit: usize) -> Option<String> {
     let all = units::count(rows as i64);
     (rows > limit).then(|| format!("The first {limit} of {all} rows; --limit shows more."))
 }
 
-/// `table` has the columns and notes that go with the rows.
-fn write(
-    query: Query,
-    (name, options): (&str, &TableOptions),
-    mut table: Table,
-    rows: impl Iterator<Item = Vec<Cell>>,
-    output: &OutputOptions,
-    out: &mut dyn Write,
-) -> Outcome {
-    let clock = Clock::new(query.recording, TimeMode::Elapsed);
-    match output.format {
-        TableFormat::Table => write_text(out, &Table { rows: rows.collect(), ..table }, &clock)?,
-        TableFormat::Json => {
-            table.notes.extend(inputs::warnings(query, options.baseline.as_ref()));
-            write_json_rows(out, name, &table, rows, &clock)?;
-        }
-        TableFormat::Csv => {
-            table.notes.iter().for_each(|note| say(note));
-            write_csv_rows(out, &table.columns, rows, &clock)?;
-        }
+struct Printer<'a> {
+    query: Query<'a>,
+    session: &'a Session,
+    output: &'a OutputOptions,
+    out: &'a mut dyn Write,
+}
+
+impl Printer<'_> {
+    fn table(&mut self, name: &str, view: &TableDef, options: &TableOptions) -> Outcome {
+        let limit = self.output.limit();
+        let options = &TableOptions {
+            reveals_secrets: self.output.reveal_secrets,
+            keeps_forms_raw: self.output.format != TableFormat::Table,
+            printed_rows: self.query.baseline.is_none().then_some(limit),
+            ..options.clone()
+        };
+        let (mut table, all) = tree_table::unfolded(self.query, view, options, limit)?;
+        table.notes.extend(cut_short(all, limit));
+        let rows = std::mem::take(&mut table.rows).into_iter();
+        self.write(name, table, rows)
     }
-    Ok(())
+
+    fn events(&mut self, name: &str) -> Outcome {
+        let (sort, limit) = (Some((START.to_owned(), false)), self.output.limit());
+        let order = SortOrder { sort, limit: Some(limit), ..SortOrder::default() };
+        let (types, reveals_secrets) = (vec![name.to_owned()], self.output.reveal_secrets);
+        let events = EventTable::new(self.query, &EventQuery { types, order, reveals_secrets })?;
+        let notes = events.notes.iter().cloned().chain(cut_short(events.found(), limit)).collect();
+        let table = Table { notes, ..Table::new(events.columns().to_vec(), vec![]) };
+        events.all_rows(self.query).process_results(|rows| self.write(name, table, rows))?
+    }
+
+    /// `table` has the columns and notes that go with the rows.
+    fn write(
+        &mut self,
+        name: &str,
+        mut table: Table,
+        rows: impl Iterator<Item = Vec<Cell>>,
+    ) -> Outcome {
+        let (out, clock) = (&mut *self.out, Clock::new(self.query.recording, TimeMode::Elapsed));
+        match self.output.format {
+            TableFormat::Table => {
+                write_text(out, &Table { rows: rows.collect(), ..table }, &clock)?
+            }
+            TableFormat::Json => {
+                table.notes.extend(self.session.warnings());
+                write_json_rows(out, name, &table, rows, &clock)?;
+            }
+            TableFormat::Csv => {
+                table.notes.iter().for_each(|note| say(note));
+                write_csv_rows(out, &table.columns, rows, &clock)?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use crate::analysis::flame::Label;
-use crate::jvm::origin::CodeOrigin;
+use crate::jvm::CodeOrigin;
 use crate::model::Activity;
 use crate::query::Change;
 

@@ -8,9 +8,10 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::table::CsvWriter;
 use super::text::{json_line, printable, printable_lines};
+use crate::input::{Record, Value};
 use crate::model::{Unit, units};
 use crate::query::Clock;
-use crate::store::{Method, Record, Value, java_class_name};
+use crate::store::{Method, java_class_name};
 
 pub fn write_json(out: &mut dyn Write, event: &Record) -> io::Result<()> {
     #[derive(serde::Serialize)]

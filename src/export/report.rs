@@ -10,8 +10,8 @@ use super::table::change_fields;
 use super::text::{json_line, markdown_code, printable};
 use crate::analysis::compare::summary::{ChangeItem, Section};
 use crate::analysis::compare::{Difference, summary};
-use crate::analysis::table::Normalization;
 use crate::model::Unit;
+use crate::query::Normalization;
 
 /// A report is meant to be read at a top list.
 const MOST_ROWS: usize = 10;

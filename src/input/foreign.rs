@@ -24,7 +24,7 @@ pub(crate) fn describe(start: &[u8]) -> Option<String> {
         ("<!doctype html", "a web page"),
         ("<html", "a web page"),
         ("a fatal error has been detected", "a JVM's crash log"),
-        ("full thread dump", "a thread dump"),
+        ("full thread dump", "a thread dump, which opens only as a plain file that starts with it"),
         ("][gc", "a GC log"),
         ("[gc (", "a GC log"),
         ("[gc pause", "a GC log"),

@@ -3,14 +3,13 @@
 use foldhash::HashMap;
 use itertools::{Itertools, izip};
 
-use super::event;
 use super::flags::Flags;
 use super::readings::readings;
 use super::sampling::{Counter, Samplings};
 use super::settings::texts;
-use super::waits::classes::OUTERMOST;
 use crate::Result;
-use crate::model::NULL;
+use crate::jvm::waits::classes::OUTERMOST;
+use crate::model::{NULL, event, field};
 use crate::query::{Correction, ESTIMATE, Filter, Input, Mask, Query, Subset};
 use crate::store::{Block, DURATION, EventType, JvmId, START, Vector, Vectors};
 
@@ -36,13 +35,13 @@ static LATER_READINGS: Subset =
 fn later_readings(query: Query, ty: &EventType) -> Result<Mask> {
     let (runs, starts) = (query.recording.runs(), query.column(ty, START)?);
     let earliest =
-        |(block, starts): (&Block, &Vector)| Some((runs[block.chunk], *starts.bounds()?.start()));
+        |(block, starts): (&Block, &Vector)| Some((runs[block.segment], *starts.bounds()?.start()));
     // async-profiler takes a reading as it starts, which it does not write.
     let blocks =
-        izip!(&ty.blocks, &starts.0).filter(|it| !query.recording.is_from_profiler(it.0.chunk));
+        izip!(&ty.blocks, &starts.0).filter(|it| !query.recording.is_from_profiler(it.0.segment));
     let firsts = blocks.filter_map(earliest).into_grouping_map().min();
     Ok(Mask::by_block(ty.blocks.len(), |index| {
-        starts.0[index].map(|start| firsts.get(&runs[ty.blocks[index].chunk]) != Some(&start))
+        starts.0[index].map(|start| firsts.get(&runs[ty.blocks[index].segment]) != Some(&start))
     }))
 }
 
@@ -61,11 +60,11 @@ static SAMPLED_LOCKS: Correction = Correction {
 /// It samples allocations in the same way. Before JDK 11 it writes the size of the TLAB or object.
 pub(super) static SAMPLED_ALLOCATIONS: Correction = Correction {
     name: "sampled allocations",
-    fields: &["tlabSize", "allocationSize"],
+    fields: &[field::tlabSize, field::allocationSize],
     is_of_samples: false,
     correct: |query, ty, field| match (&*ty.name, field) {
-        (event::OBJECT_ALLOCATION_IN_NEW_TLAB, "allocationSize") => Ok(None),
-        _ => at_least_interval(query, ty, Counter::Allocations, [field, "allocationSize"]),
+        (event::OBJECT_ALLOCATION_IN_NEW_TLAB, field::allocationSize) => Ok(None),
+        _ => at_least_interval(query, ty, Counter::Allocations, [field, field::allocationSize]),
     },
 };
 
@@ -80,7 +79,7 @@ fn at_least_interval(
     }
     let (samplings, [first, second]) = (Samplings::of(query)?, query.columns(ty, fields)?);
     let columns = izip!(&ty.blocks, &first.0, &second.0).map(|(block, first, second)| {
-        let interval = samplings.0[block.chunk].interval(counter);
+        let interval = samplings.0[block.segment].interval(counter);
         let sizes = izip!(first.values(), second.values());
         Vector::new(sizes.map(|(a, b)| if a > 0 { a } else { b }.max(interval)).collect())
     });
@@ -91,7 +90,7 @@ fn at_least_interval(
 /// each mapping that has touched it. The size that remains is the least that the process can hold.
 static MAPPED_ONCE: Correction = Correction {
     name: "mapped once",
-    fields: &["size", "peak"],
+    fields: &[field::size, field::peak],
     is_of_samples: false,
     correct: mapped_once,
 };
@@ -102,7 +101,7 @@ pub(crate) fn maps_heap_thrice(query: Query, jvm: JvmId) -> Result<bool> {
     let flags = Flags::of(query, jvm)?;
     Ok(match flags.get("ZGenerational") {
         Some(generational) => flags.is_on("UseZGC") && generational.value == 0,
-        None => own("oldCollector")?.iter().any(|name| &**name == "Z"),
+        None => own(field::oldCollector)?.iter().any(|name| &**name == "Z"),
     })
 }
 
@@ -114,8 +113,8 @@ fn mapped_once(query: Query, ty: &EventType, field: &str) -> Result<Option<Vecto
                 let sizes = readings(query, &Input::new(event_type), &[field])?;
                 Ok(sizes.iter().filter(|it| it.0 == jvm).map(|it| it.2 as i64).max())
             };
-            let committed = most(event::GC_HEAP_SUMMARY, "heapSpace.committedSize")?;
-            let heap = committed.or(most(event::GC_HEAP_CONFIGURATION, "maxSize")?);
+            let committed = most(event::GC_HEAP_SUMMARY, field::heapSpace_committedSize)?;
+            let heap = committed.or(most(event::GC_HEAP_CONFIGURATION, field::maxSize)?);
             heaps.insert(jvm, heap.unwrap_or(i64::MAX).max(0));
         }
     }

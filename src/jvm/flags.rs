@@ -5,10 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::izip;
 
-use super::event;
 use crate::Result;
+use crate::input::FieldKind;
+use crate::model::{event, field};
 use crate::query::Query;
-use crate::store::{FieldKind, Footprint, JvmId, TextId};
+use crate::store::{Footprint, JvmId, TextId};
 
 const TYPES: [&str; 5] = [
     event::BOOLEAN_FLAG,
@@ -44,7 +45,7 @@ impl Flags {
                 // Every chunk repeats them.
                 let Some(block) = ty.blocks.iter().find(|block| block.jvm == jvm) else { continue };
                 let field = |name| if ty.has(name, FieldKind::Text) { name } else { "" };
-                let fields = [field("name"), "value", field("origin")];
+                let fields = [field(field::name), field::value, field(field::origin)];
                 let columns =
                     recording.columns_of_blocks(&ty, vec![block.clone()], &fields, query.task)?;
                 let [names, values, origins] = [0, 1, 2].map(|at| columns[at].0[0].values());

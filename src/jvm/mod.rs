@@ -2,7 +2,7 @@
 
 pub mod advice;
 pub(crate) mod corrections;
-pub mod event;
+
 mod flags;
 pub mod notes;
 pub(crate) mod origin;
@@ -17,3 +17,6 @@ pub(crate) mod sources;
 mod thread_loads;
 mod thread_starts;
 pub(crate) mod waits;
+pub(crate) use self::origin::CodeOrigin;
+pub(crate) use self::settings::Settings;
+pub(crate) use self::sources::weighing::WeightedRows;

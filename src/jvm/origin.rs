@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::event;
 use super::settings::texts;
 use crate::Result;
+use crate::model::{event, field};
 use crate::query::Query;
 use crate::store::{Method, is_jdk_class};
 
@@ -51,7 +51,7 @@ pub(crate) fn guess_from<'a>(
     query: Query,
     methods: impl Iterator<Item = &'a Method>,
 ) -> Result<Vec<String>> {
-    let commands = texts(query.unfiltered(), event::JVM_INFORMATION, "javaArguments")?;
+    let commands = texts(query.unfiltered(), event::JVM_INFORMATION, field::javaArguments)?;
     let main_classes =
         commands.iter().filter_map(|command| command.split(' ').next()?.rsplit('/').next());
     // Class names start with a capital, which tells them from `app.jar` and `Script.java`.

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::flags::Flags;
 use super::readings::readings;
-use super::{event, thread_loads};
+use super::thread_loads;
 use crate::Result;
-use crate::model::{IntervalSet, TimeRange};
+use crate::model::{IntervalSet, TimeRange, event, field};
 use crate::query::{Input, Query};
 use crate::store::JvmId;
 
@@ -47,8 +47,8 @@ pub(crate) fn of_jvm(query: Query, jvm: JvmId) -> Result<Option<i64>> {
 /// The container's and the machine's.
 fn stated_counts(query: Query, jvm: JvmId) -> Result<[Option<i64>; 2]> {
     Ok([
-        stated(query, jvm, event::CONTAINER_CONFIGURATION, "effectiveCpuCount")?,
-        stated(query, jvm, event::CPU_INFORMATION, "hwThreads")?,
+        stated(query, jvm, event::CONTAINER_CONFIGURATION, field::effectiveCpuCount)?,
+        stated(query, jvm, event::CPU_INFORMATION, field::hwThreads)?,
     ])
 }
 
@@ -66,7 +66,7 @@ fn by_ergonomics(query: Query, jvm: JvmId, flags: &Flags, machine: i64) -> Resul
         return Ok(None);
     }
     if automatic("UseSerialGC") == Some(1) {
-        let memory = stated(query, jvm, event::PHYSICAL_MEMORY, "totalSize")?;
+        let memory = stated(query, jvm, event::PHYSICAL_MEMORY, field::totalSize)?;
         return Ok(memory.is_some_and(|bytes| bytes >= SERVER_BYTES).then_some(1));
     }
     let is_parallel = flags.is_on("UseG1GC") || flags.is_on("UseParallelGC");
@@ -82,7 +82,7 @@ fn by_ergonomics(query: Query, jvm: JvmId, flags: &Flags, machine: i64) -> Resul
 /// A thread's load is a share of the processors allowed, and the process's a share of the
 /// machine's. Threads use no more than their process, which bounds the number allowed.
 fn by_loads(query: Query, jvm: JvmId, machine: i64) -> Result<Option<i64>> {
-    let loads = readings(query, &Input::new(event::CPU_LOAD), &["jvmUser", "jvmSystem"])?;
+    let loads = readings(query, &Input::new(event::CPU_LOAD), &[field::jvmUser, field::jvmSystem])?;
     let steps = loads.iter().filter(|it| it.0 == jvm).tuple_windows();
     let steps = steps.map(|(a, b)| (TimeRange { start: a.1, end: b.1 }, b.2)).collect_vec();
     let threads = thread_loads::all(query)?.into_iter().filter(|it| it.thread.key.jvm == jvm);

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use crate::Result;
+use crate::input::FieldKind;
 use crate::model::NULL;
 use crate::query::{Aggregate, Grouping, Input, Query};
-use crate::store::{FieldKind, JvmId, START};
+use crate::store::{JvmId, START};
 
 /// The sum of `fields` in each event that has them, in order of JVM and time.
 pub(crate) fn readings(

@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use super::event;
 use crate::Result;
-use crate::model::{IntervalSet, TimeRange};
+use crate::input::FieldKind;
+use crate::model::{IntervalSet, TimeRange, event, field};
 use crate::query::{
     Aggregate, Cell, Condition, Dimension, FieldRef, Filter, Grouping, Input, Mask, Operator,
     Query, Selection, Subset,
 };
-use crate::store::{DURATION, EventType, FieldKind, STACK, START, ThreadId, is_recorder_class};
+use crate::store::{DURATION, EventType, STACK, START, ThreadId, is_recorder_class};
 
 /// Flight Recorder has instrumented its classes by this time after a recording's start.
 const INSTRUMENTED_NS: i64 = 2_000_000_000;
@@ -26,10 +26,10 @@ fn by_thread(query: Query, ty: &EventType, field: &str) -> Result<Mask> {
 pub(crate) fn lock_waits() -> Input {
     static OWN: Subset = Subset {
         name: "the recorder's lock waits",
-        fields: &["monitorClass", "eventThread"],
+        fields: &[field::monitorClass, field::eventThread],
         mask: |query, ty| {
-            let of_its_locks = query.text_mask(ty, "monitorClass", is_recorder_class)?;
-            Ok(of_its_locks.or(by_thread(query, ty, "eventThread")?))
+            let of_its_locks = query.text_mask(ty, field::monitorClass, is_recorder_class)?;
+            Ok(of_its_locks.or(by_thread(query, ty, field::eventThread)?))
         },
     };
     super::corrections::input(event::JAVA_MONITOR_ENTER).only(&OWN)
@@ -39,14 +39,14 @@ pub(crate) fn lock_waits() -> Input {
 pub(crate) fn collections(query: Query) -> Result<Vec<i64>> {
     let jvms = query.selection.jvms_only();
     let ids = |input: &Input| -> Result<_> {
-        let scan = query.with(&jvms).scan(input, &["gcId"])?;
-        Ok(scan.collect(|rows, row| (rows.block.jvm, rows.column("gcId").get(row))))
+        let scan = query.with(&jvms).scan(input, &[field::gcId])?;
+        Ok(scan.collect(|rows, row| (rows.block.jvm, rows.column(field::gcId).get(row))))
     };
     static INSPECTIONS: Subset = Subset {
         name: "heap inspections",
-        fields: &["cause"],
+        fields: &[field::cause],
         mask: |query, ty| {
-            query.text_mask(ty, "cause", |cause| cause.starts_with("Heap Inspection"))
+            query.text_mask(ty, field::cause, |cause| cause.starts_with("Heap Inspection"))
         },
     };
     let counted: foldhash::HashSet<_> =
@@ -80,7 +80,7 @@ pub(crate) fn stops(query: Query) -> Result<Vec<Stop>> {
     let operations = Grouping::of([Input::new(event::EXECUTE_VM_OPERATION).only(&OWN)]).by(
         "",
         "",
-        "operation".into(),
+        field::operation.into(),
     );
     let rows = operations.with("", "", Aggregate::Max(DURATION)).run(query)?.rows.into_iter();
     let stop = |row: Vec<Cell>| {
@@ -102,13 +102,13 @@ fn own_operations(query: Query, ty: &EventType) -> Result<Mask> {
     });
     // Before JDK 15 nothing says who redefined a class.
     if recording.event_type(event::RETRANSFORM_CLASSES).fields.is_empty() {
-        let starts = recording.runs().into_iter().dedup().map(|run| recording.chunk_start(run));
+        let starts = recording.runs().into_iter().dedup().map(|run| recording.segment_start(run));
         times.extend(starts.map(|start| Some(TimeRange::of(start, INSTRUMENTED_NS))));
     }
     let times = IntervalSet::new(times.into_iter().flatten().collect());
     let is_meanwhile = |start| times.covered(TimeRange::of(start, 1)) > 0;
-    let redefinitions = query.text_mask(ty, "operation", |name| name == "RedefineClasses")?;
+    let redefinitions = query.text_mask(ty, field::operation, |name| name == "RedefineClasses")?;
     let instrumenting = redefinitions.and(Mask::by_value(&*query.column(ty, START)?, is_meanwhile));
-    let named = query.text_mask(ty, "operation", |name| name.starts_with("JFR"))?;
-    Ok(named.or(instrumenting).or(by_thread(query, ty, "caller")?))
+    let named = query.text_mask(ty, field::operation, |name| name.starts_with("JFR"))?;
+    Ok(named.or(instrumenting).or(by_thread(query, ty, field::caller)?))
 }

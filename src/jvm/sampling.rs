@@ -5,10 +5,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::{Itertools, izip};
 
+use super::settings;
 use super::settings::Setting;
-use super::{event, settings};
 use crate::Result;
-use crate::model::{NULL, units};
+use crate::model::{NULL, event, units};
 use crate::query::Query;
 use crate::store::{Footprint, START};
 
@@ -72,7 +72,7 @@ impl Samplings {
     pub fn of(query: Query) -> Result<Arc<Self>> {
         let recording = query.recording;
         recording.cache.get_or_compute((), || {
-            let by_chunk = settings::all(query)?.into_iter().into_group_map_by(|it| it.chunk);
+            let by_chunk = settings::all(query)?.into_iter().into_group_map_by(|it| it.segment);
             // async-profiler states its options only in its first chunk.
             let mut latest = HashMap::<_, Sampling>::default();
             let of_chunk = |(chunk, &jvm)| {
@@ -85,7 +85,7 @@ impl Samplings {
                 }
                 *sampling
             };
-            let mut all = Self(recording.chunk_jvms().iter().enumerate().map(of_chunk).collect());
+            let mut all = Self(recording.segment_jvms().iter().enumerate().map(of_chunk).collect());
             all.observe_periods(query.unfiltered()).map(|()| all)
         })
     }
@@ -95,11 +95,12 @@ impl Samplings {
         let ty = query.recording.event_type(event::EXECUTION_SAMPLE);
         let is_unstated =
             |chunk: usize| self.0[chunk].periods[..Sampler::Native as usize] == [None; 2];
-        if !ty.blocks.iter().any(|block| is_unstated(block.chunk)) {
+        if !ty.blocks.iter().any(|block| is_unstated(block.segment)) {
             return Ok(());
         }
         let [threads, starts] = query.columns(&ty, [ty.thread_column(), START])?;
-        let blocks = izip!(&ty.blocks, &threads.0, &starts.0).filter(|it| is_unstated(it.0.chunk));
+        let blocks =
+            izip!(&ty.blocks, &threads.0, &starts.0).filter(|it| is_unstated(it.0.segment));
         let gaps = blocks.flat_map(|(block, threads, starts)| {
             let samples = izip!(threads.values(), starts.values()).sorted_unstable();
             let pairs =
@@ -113,7 +114,7 @@ impl Samplings {
                 (jvm, (*gaps.select_nth_unstable(rank).1).clamp(1, ASSUMED_PERIOD_NS))
             })
             .collect();
-        for (sampling, jvm) in izip!(&mut self.0, query.recording.chunk_jvms()) {
+        for (sampling, jvm) in izip!(&mut self.0, query.recording.segment_jvms()) {
             sampling.observed_period = periods.get(jvm).copied();
         }
         Ok(())

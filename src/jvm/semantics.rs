@@ -13,8 +13,17 @@ static OF_THE_JVM: Semantics = Semantics {
 
 impl<'a> Query<'a> {
     pub fn new(recording: &'a Recording, selection: &'a Selection, task: &'a Task) -> Self {
-        let (is_matched, reveals_secrets, is_for_others) = Default::default();
+        let (baseline, is_matched, reveals_secrets, is_for_others) = Default::default();
         let semantics = &OF_THE_JVM;
-        Self { recording, selection, task, semantics, is_matched, reveals_secrets, is_for_others }
+        Self {
+            recording,
+            selection,
+            task,
+            semantics,
+            baseline,
+            is_matched,
+            reveals_secrets,
+            is_for_others,
+        }
     }
 }

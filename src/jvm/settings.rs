@@ -6,11 +6,11 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use itertools::{Itertools, izip};
 
-use super::event;
 use crate::Result;
-use crate::model::units;
+use crate::input::FieldKind;
+use crate::model::{event, field, units};
 use crate::query::{Input, Query, Rows};
-use crate::store::{FieldKind, Footprint, TextId};
+use crate::store::{Footprint, TextId};
 
 /// The values of each setting, by event type and name. A setting can change during a recording.
 #[derive(Default)]
@@ -89,8 +89,8 @@ fn removed_types(query: Query, settings: &Settings) -> Result<Vec<&'static str>>
     let has_collected = recording.event_types().any(|ty| {
         ty.count > 2
             && ty.name.contains("GC")
-            && ty.field("gcId").is_some()
-            && ty.field("when").is_some()
+            && ty.field(field::gcId).is_some()
+            && ty.field(field::when).is_some()
     }) || [event::GARBAGE_COLLECTION, event::YOUNG_GARBAGE_COLLECTION]
         .iter()
         .any(|it| recording.count(it) > 2);
@@ -100,7 +100,7 @@ fn removed_types(query: Query, settings: &Settings) -> Result<Vec<&'static str>>
     let suspects = OF_EVERY_COLLECTION.into_iter().filter(|_| has_collected || lacks_category);
     let stalls = Some(event::Z_ALLOCATION_STALL).filter(is_missing);
     let has_stalled = stalls.is_some()
-        && texts(query.unfiltered(), event::GARBAGE_COLLECTION, "cause")?
+        && texts(query.unfiltered(), event::GARBAGE_COLLECTION, field::cause)?
             .iter()
             .any(|it| &**it == "Allocation Stall");
     Ok(suspects
@@ -110,7 +110,7 @@ fn removed_types(query: Query, settings: &Settings) -> Result<Vec<&'static str>>
 }
 
 pub(crate) struct Setting<'a> {
-    pub chunk: usize,
+    pub segment: usize,
     pub event_type: &'a Arc<str>,
     pub name: &'a Arc<str>,
     pub value: &'a Arc<str>,
@@ -118,19 +118,22 @@ pub(crate) struct Setting<'a> {
 
 /// In file order.
 pub(super) fn all(query: Query<'_>) -> Result<Vec<Setting<'_>>> {
-    let scan =
-        query.unfiltered().scan(&Input::new(event::ACTIVE_SETTING), &["id", "name", "value"])?;
+    let scan = query
+        .unfiltered()
+        .scan(&Input::new(event::ACTIVE_SETTING), &[field::id, field::name, field::value])?;
     let (ty, mut settings) = (query.recording.event_type(event::ACTIVE_SETTING), Vec::new());
     let text = |cell| Some(query.recording.symbols.text(TextId::from_cell(cell)?));
     for rows in scan
         .blocks()
-        .filter(|_| ty.has("name", FieldKind::Text) && ty.has("value", FieldKind::Text))
+        .filter(|_| ty.has(field::name, FieldKind::Text) && ty.has(field::value, FieldKind::Text))
     {
-        let (chunk, [ids, names, values]) =
-            (rows.block.chunk, ["id", "name", "value"].map(|it| rows.column(it).values()));
+        let (segment, [ids, names, values]) = (
+            rows.block.segment,
+            [field::id, field::name, field::value].map(|it| rows.column(it).values()),
+        );
         settings.extend(izip!(ids, names, values).filter_map(|(id, name, value)| {
-            let event_type = query.recording.name_of_type_id(chunk, id)?;
-            Some(Setting { chunk, event_type, name: text(name)?, value: text(value)? })
+            let event_type = query.recording.name_of_type_id(segment, id)?;
+            Some(Setting { segment, event_type, name: text(name)?, value: text(value)? })
         }));
     }
     Ok(settings)

@@ -6,12 +6,12 @@
 use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 
-use super::event;
 use super::thread_starts::ThreadStarts;
 use crate::Result;
-use crate::model::{TimeRange, Unit};
+use crate::input::FieldKind;
+use crate::model::{TimeRange, Unit, event, field};
 use crate::query::{Input, Mask, Query, Subset};
-use crate::store::{EventType, FieldKind, START, Thread, ThreadId};
+use crate::store::{EventType, START, Thread, ThreadId};
 
 pub(crate) struct ThreadLoad<'a> {
     pub thread: &'a Thread,
@@ -52,16 +52,17 @@ pub(super) fn with_earlier(query: Query<'_>) -> Result<Vec<ThreadLoad<'_>>> {
         ty.has(name, FieldKind::Float(Unit::Fraction))
             || ty.has(name, FieldKind::Float(Unit::Plain))
     };
-    if ty.count == 0 || !is_share("user") || !is_share("system") {
+    if ty.count == 0 || !is_share(field::user) || !is_share(field::system) {
         return Ok(Vec::new());
     }
-    let (runs, fields) = (recording.runs(), [START, ty.thread_column(), "user", "system"]);
+    let (runs, fields) =
+        (recording.runs(), [START, ty.thread_column(), field::user, field::system]);
     let scan = query.unfiltered().scan(&Input::new(event::THREAD_CPU_LOAD), &fields)?;
     let readings = scan.collect(|rows, row| {
         let [time, thread, user, system] = fields.map(|field| rows.column(field).get(row));
         let thread = recording.symbols.thread(ThreadId::from_cell(thread)?);
         let shares = [user, system].map(|bits| f64::from_bits(bits as u64).clamp(0.0, 1.0));
-        Some((time, runs[rows.block.chunk], thread, shares))
+        Some((time, runs[rows.block.segment], thread, shares))
     });
     let readings = readings.into_iter().flatten().sorted_by_key(|it| (it.0, it.1)).collect_vec();
     let last: HashMap<_, _> = readings.iter().map(|it| (it.2.key, it.0)).collect();
@@ -71,7 +72,7 @@ pub(super) fn with_earlier(query: Query<'_>) -> Result<Vec<ThreadLoad<'_>>> {
         let (end, run, first, _) = together[0];
         loads.extend(together.iter().filter_map(|&(_, _, thread, [user, system])| {
             let start = rounds.get(&run).copied().max(starts.time(run, thread.key));
-            let span = TimeRange { start: start.unwrap_or(recording.chunk_start(run)), end };
+            let span = TimeRange { start: start.unwrap_or(recording.segment_start(run)), end };
             let (total, is_of_earlier_time) = (user + system, start.is_none());
             (!span.is_empty()).then_some(ThreadLoad {
                 thread,

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::event;
 use crate::Result;
-use crate::model::NULL;
+use crate::input::FieldKind;
+use crate::model::{NULL, event, field};
 use crate::query::{Input, Query};
-use crate::store::{FieldKind, Footprint, START, ThreadId, ThreadKey};
+use crate::store::{Footprint, START, ThreadId, ThreadKey};
 
 /// A run is an unbroken series of chunks, as [`runs`](crate::store::Recording::runs) numbers them.
 #[derive(Default)]
@@ -36,14 +36,14 @@ impl ThreadStarts {
     fn read(query: Query) -> Result<Self> {
         let (recording, runs) = (query.recording, query.recording.runs());
         let has_threads =
-            recording.event_type(event::THREAD_START).has("thread", FieldKind::Thread);
-        let scan =
-            query.scan(&Input::new(event::THREAD_START), &[START, "thread", "parentThread"])?;
+            recording.event_type(event::THREAD_START).has(field::thread, FieldKind::Thread);
+        let scan = query
+            .scan(&Input::new(event::THREAD_START), &[START, field::thread, field::parentThread])?;
         let starts = scan.collect(|rows, row| {
-            let [time, thread, parent] =
-                [START, "thread", "parentThread"].map(|field| rows.column(field).get(row));
+            let [time, thread, parent] = [START, field::thread, field::parentThread]
+                .map(|field| rows.column(field).get(row));
             let thread = ThreadId::from_cell(thread).filter(|_| has_threads)?;
-            Some((time, runs[rows.block.chunk], recording.symbols.thread(thread), parent != NULL))
+            Some((time, runs[rows.block.segment], recording.symbols.thread(thread), parent != NULL))
         });
         let (mut found, mut has_orphan) = (Self::default(), HashSet::default());
         for (time, run, thread, has_parent) in starts.into_iter().flatten().sorted_by_key(|it| it.0)

@@ -1,4 +1,5 @@
-//! The names of the event types that Debrief reads. A misspelled constant does not compile.
+//! The names of the event types that Debrief reads, whichever input they come from.
+//! A misspelled constant does not compile.
 
 // The JDK writes these.
 pub const ACTIVE_RECORDING: &str = "jdk.ActiveRecording";
@@ -134,3 +135,25 @@ pub const DATADOG_EXECUTION_SAMPLE: &str = "datadog.ExecutionSample";
 pub const DATADOG_HEAP_LIVE_OBJECT: &str = "datadog.HeapLiveObject";
 pub const DATADOG_METHOD_SAMPLE: &str = "datadog.MethodSample";
 pub const DATADOG_OBJECT_SAMPLE: &str = "datadog.ObjectSample";
+
+/// The events for which a thread waits.
+pub const WAITS: [&str; 10] = [
+    JAVA_MONITOR_ENTER,
+    JAVA_MONITOR_WAIT,
+    THREAD_PARK,
+    THREAD_SLEEP,
+    SOCKET_READ,
+    SOCKET_WRITE,
+    FILE_READ,
+    FILE_WRITE,
+    FILE_FORCE,
+    VIRTUAL_THREAD_PINNED,
+];
+
+/// The waits in which a thread may have nothing to do.
+pub const MAY_BE_IDLE: [&str; 4] = [JAVA_MONITOR_WAIT, THREAD_PARK, THREAD_SLEEP, SOCKET_READ];
+
+/// Whether an event of this type stops every Java thread while it lasts.
+pub fn is_pause(name: &str) -> bool {
+    [GC_PHASE_PAUSE, "jdk.Safepoint"].iter().any(|prefix| name.starts_with(prefix))
+}

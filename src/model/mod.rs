@@ -1,6 +1,8 @@
 //! The nouns that every layer shares.
 
 pub(crate) mod error;
+pub mod event;
+pub mod field;
 mod intervals;
 mod source;
 pub(crate) mod task;

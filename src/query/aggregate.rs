@@ -12,8 +12,9 @@ use super::rows::{Measure, Rows};
 use super::sum::FloatSum;
 use super::table::Cell;
 use super::weighing::Weighing;
+use crate::input::{FieldInfo, FieldKind};
 use crate::model::{NULL, Unit};
-use crate::store::{DURATION, EventType, FieldInfo, FieldKind, Symbols, ThreadId};
+use crate::store::{DURATION, EventType, Symbols, ThreadId};
 
 /// Those with a name read that field, and pass over events that have no value in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

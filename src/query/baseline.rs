@@ -22,7 +22,7 @@ pub struct Baseline {
 }
 
 /// Stands for a [`Baseline`] in a cache, which must not keep recordings alive.
-pub(super) type BaselineKey = ([Vec<u64>; 2], Option<TimeRange>, Normalization);
+pub type BaselineKey = ([Vec<u64>; 2], Option<TimeRange>, Normalization);
 
 impl Baseline {
     pub(crate) fn key(&self) -> BaselineKey {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::condition::Dimension;
 use super::context::Query;
 use super::table::Cell;
+use crate::input::{FieldInfo, FieldKind};
 use crate::model::Unit;
 use crate::store::{
-    EventType, FieldInfo, FieldKind, JvmId, Recording, STACK, Stack, StackId, Symbols, ThreadId,
-    site_of,
+    EventType, JvmId, Recording, STACK, Stack, StackId, Symbols, ThreadId, site_of,
 };
 
 type DescribeStack = dyn Fn(&Stack, &Symbols) -> Cell + Send + Sync;

@@ -10,23 +10,10 @@ use super::frames::compile_regex;
 use super::mask::Mask;
 use super::table;
 use super::table::Cell;
-use crate::model::{NULL, Unit, units};
-use crate::store::{EventType, FieldInfo, FieldKind, Recording, Vectors, simple_name};
+use crate::input::{FieldInfo, FieldKind};
+use crate::model::{NULL, Unit, event, field, units};
+use crate::store::{EventType, Recording, START, Vectors, simple_name};
 use crate::{Error, Result};
-
-/// The events for which a thread waits.
-pub const WAIT_TYPES: [&str; 10] = [
-    "jdk.JavaMonitorEnter",
-    "jdk.JavaMonitorWait",
-    "jdk.ThreadPark",
-    "jdk.ThreadSleep",
-    "jdk.SocketRead",
-    "jdk.SocketWrite",
-    "jdk.FileRead",
-    "jdk.FileWrite",
-    "jdk.FileForce",
-    "jdk.VirtualThreadPinned",
-];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Condition {
@@ -80,11 +67,11 @@ impl Dimension {
 
     pub fn field_in(self, ty: &EventType) -> Option<&FieldInfo> {
         let fields: &[&str] = match self {
-            Self::Lock => &["monitorClass", "parkedClass"],
-            Self::Class => &["objectClass", "thrownClass"],
-            Self::Host => &["host"],
-            Self::Collection => &["gcId"],
-            Self::Wait if WAIT_TYPES.contains(&&*ty.name) => &[crate::store::DURATION],
+            Self::Lock => &[field::monitorClass, field::parkedClass],
+            Self::Class => &[field::objectClass, field::thrownClass],
+            Self::Host => &[field::host],
+            Self::Collection => &[field::gcId],
+            Self::Wait if event::WAITS.contains(&&*ty.name) => &[crate::store::DURATION],
             Self::Wait => &[],
         };
         fields.iter().find_map(|name| ty.field(name).filter(|field| field.kind == self.kind()))
@@ -193,14 +180,20 @@ impl Condition {
     /// That the subject has a cell's value, unless that is null.
     pub fn holding(subject: FieldRef, cell: &Cell, unit: Unit) -> Option<Self> {
         let value = match (cell, unit) {
-            (&Cell::Integer(time), Unit::Instant) => {
-                let (sign, time) = (if time < 0 { "-" } else { "" }, time.unsigned_abs());
-                format!("{sign}{}.{:09}s", time / 1_000_000_000, time % 1_000_000_000)
-            }
+            (&Cell::Integer(time), Unit::Instant) => exact_seconds(time),
             (&Cell::Integer(address), Unit::Address) => units::integer(address, unit),
             _ => cell.clone().into_text()?.to_string(),
         };
         Some(Self::equals(subject, value))
+    }
+
+    /// See [`Selection::rebase`](super::Selection::rebase). A time of day needs no change.
+    pub(super) fn rebase(&mut self, later: i64) {
+        if matches!(&self.subject, FieldRef::Field { field, .. } if field == START)
+            && let Some(time) = units::parse_duration(self.value.trim())
+        {
+            self.value = exact_seconds(time.saturating_sub(later));
+        }
     }
 
     pub fn parse(text: &str, recording: &Recording) -> Result<Self> {
@@ -309,6 +302,11 @@ impl Condition {
             FieldKind::Text | FieldKind::Thread | FieldKind::Method => Comparand::Text,
         })
     }
+}
+
+fn exact_seconds(time: i64) -> String {
+    let (sign, time) = (if time < 0 { "-" } else { "" }, time.unsigned_abs());
+    format!("{sign}{}.{:09}s", time / 1_000_000_000, time % 1_000_000_000)
 }
 
 impl fmt::Display for Condition {

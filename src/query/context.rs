@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::baseline::Baseline;
 use super::mask::Mask;
 use super::selection::{Selection, WaitClass};
 use crate::model::TimeRange;
@@ -26,6 +27,8 @@ pub struct Query<'a> {
     pub selection: &'a Selection,
     pub task: &'a Task,
     pub semantics: &'static Semantics,
+    /// Analyses that can compare do so if there is one. The others ignore it.
+    pub baseline: Option<&'a Baseline>,
     /// Names are to match those of another run: threads go by pool, and lambdas lose their numbers.
     pub is_matched: bool,
     /// Otherwise columns are read with their secrets masked, so no result can give one away.
@@ -38,6 +41,10 @@ pub struct Query<'a> {
 impl<'a> Query<'a> {
     pub fn for_others(self) -> Self {
         Self { is_for_others: true, ..self }
+    }
+
+    pub fn without_baseline(self) -> Self {
+        Self { baseline: None, ..self }
     }
 
     /// What a method is called in a result.

@@ -11,9 +11,9 @@ use super::mask::{Keep, Mask};
 use super::overlap::{CoveredTimes, Overlap};
 use super::owners::spans_by;
 use super::rows::Rows;
-use super::selection::{During, Filter, Selection, is_pause, own_thread_field};
+use super::selection::{During, Filter, Selection, own_thread_field};
 use crate::Result;
-use crate::model::{IntervalSet, TimeRange};
+use crate::model::{IntervalSet, TimeRange, event};
 use crate::store::{
     DURATION, EventType, Footprint, JvmId, START, ThreadId, ThreadKey, Vector, Vectors,
 };
@@ -133,7 +133,7 @@ fn covered(query: Query, during: &During, is_per_thread: bool) -> Result<Arc<Cov
         let mut scans = Vec::new();
         for name in &during.event_types {
             let thread = own_thread_field(&recording.event_type(name));
-            let thread = thread.filter(|_| is_per_thread && !is_pause(name)).unwrap_or("");
+            let thread = thread.filter(|_| is_per_thread && !event::is_pause(name)).unwrap_or("");
             let fields = [START, DURATION, thread];
             scans.push((query.with(&subjects).scan(&Input::new(name), &fields)?, thread));
         }

@@ -13,8 +13,9 @@ use super::by::By;
 use super::context::{Input, Query};
 use super::ids::{by_slot, slot};
 use super::table::{Cell, Column};
+use crate::input::{FieldInfo, FieldKind};
 use crate::model::{NULL, Unit};
-use crate::store::{Block, EventType, FieldInfo, FieldKind, Footprint, Vector, Vectors};
+use crate::store::{Block, EventType, Footprint, Vector, Vectors};
 use crate::{Error, Result};
 
 /// For more rows than this, or from a type with few events, it is quicker to decode whole columns.
@@ -164,7 +165,7 @@ impl Listing {
         let scans: Vec<_> = inputs.iter().map(|input| query.scan(input, &[])).try_collect()?;
         let blocks = scans.iter().enumerate();
         let blocks = blocks.flat_map(|(input, scan)| scan.blocks().map(move |it| (input, it)));
-        let blocks = blocks.sorted_by_key(|(_, rows)| rows.block.chunk).collect_vec();
+        let blocks = blocks.sorted_by_key(|(_, rows)| rows.block.segment).collect_vec();
         let mut first_event = 0u32;
         for &(input, rows) in &blocks {
             self.stretches.push(ListingRun { first_event, input, block: rows.index });

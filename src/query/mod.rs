@@ -1,6 +1,7 @@
 //! Selects events, and groups them into tables.
 
 mod aggregate;
+mod baseline;
 pub(crate) mod by;
 mod change;
 mod clock;
@@ -30,10 +31,11 @@ mod unrecorded;
 mod weighing;
 
 pub use self::aggregate::Aggregate;
+pub use self::baseline::{Baseline, BaselineKey, Normalization, Operations};
 pub use self::by::{By, jvm_name, unit_of};
 pub use self::change::{Change, Verdict};
 pub use self::clock::{Clock, TimeMode};
-pub use self::condition::{Condition, Dimension, FieldRef, Operator, WAIT_TYPES, lock_name};
+pub use self::condition::{Condition, Dimension, FieldRef, Operator, lock_name};
 pub use self::context::{Correction, ESTIMATE, Input, Query, Semantics, Subset};
 pub use self::distribution::nearest_rank;
 pub use self::frames::FramePattern;

@@ -10,10 +10,9 @@ use super::frame_verdicts::FrameVerdicts;
 use super::mask::Mask;
 use super::selection::{Filter, own_thread_field, thread_matcher};
 use crate::Result;
+use crate::input::FieldKind;
 use crate::model::{IntervalSet, TimeRange};
-use crate::store::{
-    DURATION, EventType, FieldKind, JvmId, STACK, START, StackId, TextId, ThreadId, Vectors,
-};
+use crate::store::{DURATION, EventType, JvmId, STACK, START, StackId, TextId, ThreadId, Vectors};
 
 impl Query<'_> {
     /// The fields that narrowing this type will read.

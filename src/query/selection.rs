@@ -7,12 +7,9 @@ use itertools::Itertools;
 
 use super::condition::Condition;
 use super::frames::{FramePattern, compile_regex};
-use crate::model::TimeRange;
+use crate::model::{TimeRange, event};
 use crate::store::{EventType, Jvm, Recording, Thread, pool_of, simple_name};
 use crate::{Error, Result};
-
-const MAY_BE_IDLE: [&str; 4] =
-    ["jdk.JavaMonitorWait", "jdk.ThreadPark", "jdk.ThreadSleep", "jdk.SocketRead"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Selection {
@@ -100,6 +97,12 @@ impl Selection {
         Self { range: TimeRange::ALL, filters }
     }
 
+    /// Keeps its times the same instants in a snapshot that starts `later` nanoseconds later.
+    pub fn rebase(&mut self, later: i64) {
+        self.range = self.range.rebased(later);
+        self.filters.iter_mut().for_each(|filter| filter.rebase(later));
+    }
+
     /// Finds mistakes, such as an unknown field, that would otherwise just select nothing.
     pub fn check(&self, recording: &Recording) -> Result<()> {
         thread_matcher(&self.filters).map(drop)?;
@@ -120,8 +123,21 @@ impl Selection {
 }
 
 impl Filter {
+    /// What happened during the selected events of a type.
+    pub fn during(event_type: String, on_all_threads: bool) -> Self {
+        Self::During(During { event_types: vec![event_type], filters: Vec::new(), on_all_threads })
+    }
+
     pub fn jvm(jvm: &Jvm) -> Self {
         Self::Jvm { pid: jvm.pid, start_ns: jvm.start_ns }
+    }
+
+    fn rebase(&mut self, later: i64) {
+        match self {
+            Self::During(during) => during.filters.iter_mut().for_each(|it| it.rebase(later)),
+            Self::Field(condition) => condition.rebase(later),
+            _ => {}
+        }
     }
 
     fn replaces(&self, known: &Self) -> bool {
@@ -139,7 +155,7 @@ impl Filter {
             Self::Jvm { .. } | Self::During(_) | Self::Idle { .. } => true,
             Self::Thread(_) => own_thread_field(ty).is_some(),
             Self::Frame { .. } => ty.has_stack(),
-            Self::Waits(_) => MAY_BE_IDLE.contains(&&*ty.name),
+            Self::Waits(_) => event::MAY_BE_IDLE.contains(&&*ty.name),
             Self::Field(condition) => condition.subject.field_in(ty).is_some(),
         }
     }
@@ -189,17 +205,9 @@ impl fmt::Display for Filter {
     }
 }
 
-/// Whether an event of this type stops every Java thread while it lasts.
-pub(super) fn is_pause(type_name: &str) -> bool {
-    ["jdk.GCPhasePause", "jdk.Safepoint"].iter().any(|prefix| type_name.starts_with(prefix))
-}
-
 /// The thread whose work an event is. The collector's and the JVM's own events concern everyone.
 pub(super) fn own_thread_field(ty: &EventType) -> Option<&'static str> {
-    let is_collectors =
-        ty.categories.get(1).is_some_and(|category| category == "GC") && !ty.has_stack();
-    let is_shared = is_collectors || is_pause(&ty.name) || &*ty.name == "jdk.ExecuteVMOperation";
-    ty.thread_field().filter(|_| !is_shared)
+    ty.thread_field().filter(|_| !ty.concerns_all_threads())
 }
 
 pub fn belongs_to_threads(ty: &EventType) -> bool {

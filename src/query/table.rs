@@ -10,11 +10,10 @@ use rayon::prelude::*;
 use super::change::Change;
 use super::clock::Clock;
 use super::provenance::{Absence, Link};
+use crate::input::{FieldInfo, FieldKind};
 use crate::model::units::parse_duration;
 use crate::model::{NULL, Source, Unit, units};
-use crate::store::{
-    FieldInfo, FieldKind, Footprint, Method, RecordedMethodId, Symbols, TextId, ThreadId,
-};
+use crate::store::{Footprint, Method, RecordedMethodId, Symbols, TextId, ThreadId};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Cell {

@@ -33,11 +33,11 @@ impl EarlyStarts {
 
     fn find(query: Query, ty: &EventType, durations: &Vectors) -> Result<Self> {
         let (recording, runs) = (query.recording, query.recording.runs());
-        let began = |chunk: usize| recording.chunk_start(runs[chunk]);
+        let began = |chunk: usize| recording.segment_start(runs[chunk]);
         // An event ends within its chunk, so few blocks need their starts decoded.
         let reaches_back = |&index: &usize| {
-            let chunk = ty.blocks[index].chunk;
-            let since = recording.chunk_start(chunk).saturating_sub(began(chunk));
+            let chunk = ty.blocks[index].segment;
+            let since = recording.segment_start(chunk).saturating_sub(began(chunk));
             durations.0[index].bounds().is_some_and(|it| *it.end() > since)
         };
         let suspects = (0..ty.blocks.len()).filter(reaches_back).collect_vec();
@@ -47,7 +47,7 @@ impl EarlyStarts {
         let mut by_block = vec![Vec::new(); ty.blocks.len()];
         for (place, index) in izip!(0.., suspects) {
             let starts = known.as_ref().map_or_else(|| &decoded[0].0[place], |it| &it.0[index]);
-            let early = NULL + 1..began(ty.blocks[index].chunk);
+            let early = NULL + 1..began(ty.blocks[index].segment);
             if starts.bounds().is_some_and(|it| early.contains(it.start())) {
                 let starts = starts.values().into_iter().enumerate();
                 by_block[index] = starts.filter(|(_, start)| early.contains(start)).collect();

@@ -1,8 +1,8 @@
 //! What an event weighs, where that takes more than one field.
 
 use super::rows::{Measure, Rows};
+use crate::input::FieldKind;
 use crate::model::NULL;
-use crate::store::FieldKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Weighing {

@@ -1,73 +1,96 @@
-//! An investigation in place of a recording: its active tab's recordings, selection and baseline.
+//! Opens a session from the names of its files, or from the active tab of an investigation.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::outcome::say;
-use crate::analysis::table::Baseline;
-use crate::model::TimeRange;
-use crate::query::Selection;
-use crate::session::investigation::{Investigation, SavedRecording, SavedView, is_investigation};
+use itertools::Itertools;
+
+use super::investigation::{
+    Investigation, SavedBaseline, SavedRecording, SavedView, is_investigation,
+};
+use super::request::Session;
+use crate::input::jfr::Access;
+use crate::model::error::file_name;
+use crate::query::Baseline;
 use crate::store::Recording;
-use crate::{Error, Result};
+use crate::{Error, Result, Task};
 
-pub struct Saved {
-    pub place: SavedView,
-    pub runs: Vec<PathBuf>,
-    pub baseline: Vec<PathBuf>,
-    entries: Vec<SavedRecording>,
+/// The files on each side.
+pub struct Inputs {
+    /// Together they form the current recording.
+    paths: Vec<PathBuf>,
+    more_runs: Vec<PathBuf>,
+    baseline: Vec<PathBuf>,
+    /// The view of the investigation that stood for them, if one did. Otherwise it is the default.
+    pub view: SavedView,
+    saved: Vec<SavedRecording>,
 }
 
-impl Saved {
-    pub fn among(paths: &[PathBuf]) -> Result<Option<Self>> {
-        let Some(file) = paths.iter().find(|path| is_investigation(path)) else { return Ok(None) };
-        if paths.len() > 1 {
-            return Err(Error::Usage(
-                "An investigation cannot be joined with other files.".to_owned(),
-            ));
+impl Inputs {
+    /// A `baseline` takes the place of an investigation's own.
+    pub fn new(paths: &[PathBuf], more_runs: &[PathBuf], baseline: &[PathBuf]) -> Result<Self> {
+        let [paths, more_runs, baseline] = [paths, more_runs, baseline].map(<[_]>::to_vec);
+        let (view, saved) = Default::default();
+        let given = Self { paths, more_runs, baseline, view, saved };
+        match &given.paths.clone()[..] {
+            [file] if is_investigation(file) => given.restore(file),
+            paths if paths.iter().any(|path| is_investigation(path)) => {
+                Err(Error::Usage("An investigation cannot be joined with other files.".to_owned()))
+            }
+            _ => Ok(given),
         }
-        let Investigation { recordings: entries, mut tabs, active_tab } =
-            Investigation::read(file)?;
-        let place = tabs.swap_remove(active_tab).view;
-        let paths =
-            |runs: &[usize]| runs.iter().map(|&run| entries[run].path.clone()).collect::<Vec<_>>();
-        let (runs, baseline) =
-            (paths(&place.runs), paths(place.baseline.as_ref().map_or(&[], |it| &it.runs)));
-        if let Some(missing) = runs.iter().chain(&baseline).find(|path| !path.exists()) {
-            let cause = format!(
-                "its recording {} has moved; open it in the window to say where",
-                missing.display()
-            );
-            return Err(Error::unreadable(file, cause));
-        }
-        Ok(Some(Self { place, runs, baseline, entries }))
     }
 
-    /// Options on the command line narrow the saved selection, and a range replaces the saved one.
-    pub fn apply(
-        &self,
-        recording: &Recording,
-        selection: &mut Selection,
-        baseline: Option<&mut Baseline>,
-    ) {
-        let range = if selection.range == TimeRange::ALL {
-            self.place.selection.range
-        } else {
-            selection.range
-        };
-        *selection = Selection { range, ..self.place.selection.narrowed(&selection.filters) };
-        let mut found = vec![(self.place.runs[0], recording)];
-        if let Some((saved, baseline)) = self.place.baseline.as_ref().zip(baseline) {
-            (baseline.range, baseline.per) = (saved.range, saved.per.clone());
-            let others = saved
-                .runs
-                .iter()
-                .zip(&baseline.runs)
-                .chain(self.place.runs[1..].iter().zip(&baseline.more_runs));
-            found.extend(others.map(|(&entry, run)| (entry, &**run)));
+    fn restore(mut self, file: &Path) -> Result<Self> {
+        let Investigation { recordings, mut tabs, active_tab } = Investigation::read(file)?;
+        let mut view = tabs.swap_remove(active_tab).view;
+        let paths =
+            |runs: &[usize]| runs.iter().map(|&it| recordings[it].path.clone()).collect_vec();
+        let (runs, baseline) =
+            (paths(&view.runs), paths(view.baseline.as_ref().map_or(&[], |it| &it.runs)));
+        if let Some(missing) = runs.iter().chain(&baseline).find(|path| !path.exists()) {
+            let missing = missing.display();
+            let cause =
+                format!("its recording {missing} has moved; open it in the window to say where");
+            return Err(Error::unreadable(file, cause));
         }
-        found
-            .iter()
-            .filter_map(|&(entry, run)| self.entries[entry].warning(run))
-            .for_each(|it| say(&it));
+        if self.baseline.is_empty() {
+            (self.baseline, self.more_runs) = (baseline, [&runs[1..], &self.more_runs].concat());
+        } else {
+            view.baseline = None;
+        }
+        Ok(Self { paths: runs[..1].to_vec(), view, saved: recordings, ..self })
+    }
+
+    /// The names of the current side's files, and of the baseline's if it has its own. A report
+    /// may be published, so they leave out the folders.
+    pub fn names(&self) -> (String, Option<String>) {
+        let names = |paths: &[PathBuf]| paths.iter().map(|path| file_name(path)).join(", ");
+        let current = names(&[&self.paths[..], &self.more_runs].concat());
+        (current, (!self.baseline.is_empty()).then(|| names(&self.baseline)))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths.iter().chain(&self.baseline).chain(&self.more_runs)
+    }
+
+    /// Also returns a warning for each recording that has changed since it was saved. `expected`
+    /// names the plentiful event types that will be read.
+    pub fn open(&self, expected: &[&str], task: &Task) -> Result<(Session, Vec<String>)> {
+        let open = |paths: &[PathBuf]| {
+            Recording::open_expecting(paths, Access::Brief, expected, task).map(Arc::new)
+        };
+        let each = |paths: &[PathBuf]| paths.chunks(1).map(open).collect::<Result<Vec<_>>>();
+        let (recording, runs, more_runs) =
+            (open(&self.paths)?, each(&self.baseline)?, each(&self.more_runs)?);
+        let opened = self.files().zip([&recording].into_iter().chain(&runs).chain(&more_runs));
+        let warnings = opened.filter_map(|(path, run)| {
+            self.saved.iter().find(|saved| saved.path == *path)?.warning(run)
+        });
+        let warnings = warnings.collect();
+        let SavedBaseline { range, per, .. } = self.view.baseline.clone().unwrap_or_default();
+        let is_compared = !runs.is_empty() || !more_runs.is_empty();
+        let baseline = is_compared.then_some(Baseline { runs, more_runs, range, per });
+        Ok((Session { recording, baseline }, warnings))
     }
 }

@@ -9,11 +9,11 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::analysis::flame::{Label, Shape, SiblingOrder, Step, StepKind};
-use crate::analysis::table::{EventGrouping, Normalization, Operations};
+use crate::analysis::table::EventGrouping;
 use crate::model::{Activity, Source, TimeRange};
 use crate::query::{
-    Condition, Dimension, During, FieldRef, Filter, FramePattern, Operator, Selection,
-    ThreadPattern, TimeMode, WaitClass,
+    Condition, Dimension, During, FieldRef, Filter, FramePattern, Normalization, Operations,
+    Operator, Selection, ThreadPattern, TimeMode, WaitClass,
 };
 use crate::store::{CallPath, Method, stable_class_name, stable_classes, stable_method_path};
 

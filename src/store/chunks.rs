@@ -56,7 +56,7 @@ pub(super) fn index(
     let partial = chunks.iter().filter_map(|chunk| chunk.loss());
     let losses =
         origins.iter().flat_map(InputPath::losses).chain(lost).chain(partial).collect_vec();
-    if chunks.is_empty() {
+    if chunks.is_empty() && origins.iter().all(|it| it.other_segments().next().is_none()) {
         let no_paths = || Error::Usage("No recording was given.".to_owned());
         return Err(losses.into_iter().next().unwrap_or_else(no_paths));
     }

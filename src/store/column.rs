@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::cache::Footprint;
 use crate::model::NULL;
 
+#[derive(Clone)]
 pub struct Vector {
     len: usize,
     /// Of the values that are not null. Narrow codes count from one below `min`; zero is null.
@@ -13,6 +14,7 @@ pub struct Vector {
     codes: Codes,
 }
 
+#[derive(Clone)]
 enum Codes {
     Same(i64),
     Byte(Box<[u8]>),
@@ -44,6 +46,12 @@ impl Vector {
             _ => Codes::Wide(values.into()),
         };
         Self { len, min, max, codes }
+    }
+
+    /// A copy with `amount` taken off each value.
+    pub(super) fn lowered(&self, amount: i64) -> Self {
+        let lower = |value: i64| if value == NULL { NULL } else { value.saturating_sub(amount) };
+        if amount == 0 { self.clone() } else { Self::new(self.map(lower)) }
     }
 
     /// The span of the values that are not null.

@@ -13,12 +13,14 @@ use super::recording::Recording;
 use super::successions::{END, Predecessors};
 use super::symbols::{JvmSymbols, RecordedMethodId, StackId};
 use super::thread::Successions;
-use crate::input::jfr::{Access, FieldInfo, FieldKind, LoadedChunk, Record, ValueReader};
+use crate::input::jfr::Access;
+use crate::input::{FieldInfo, FieldKind, Record, SegmentReader};
+use crate::model::event;
 use crate::{Result, Task};
 
 /// Checking that a file is unchanged takes a system call.
 const EVENTS_PER_CHECK: usize = 64;
-/// These share what is known of their chunk's frames and texts, which each would otherwise read anew.
+/// These share what is known of their segment's frames and texts, which each would otherwise read anew.
 const BLOCKS_IN_TURN: usize = 8;
 
 impl Recording {
@@ -33,7 +35,7 @@ impl Recording {
         Ok(self.columns_of_types(&[(ty, fields.to_vec())], task)?.concat())
     }
 
-    /// The same for several distinct types, for which each chunk is then read just once.
+    /// The same for several distinct types, for which each segment is then read just once.
     pub fn columns_of_types(
         &self,
         wanted: &[(&EventType, Vec<&str>)],
@@ -78,7 +80,7 @@ impl Recording {
         self.cache.get(column_key(ty, field))
     }
 
-    /// The named fields of only some events, in order of their chunks. Nothing is cached.
+    /// The named fields of only some events, in order of their segments. Nothing is cached.
     pub fn columns_of_blocks(
         &self,
         ty: &EventType,
@@ -93,34 +95,33 @@ impl Recording {
         Ok(fields.iter().map(|name| decoded[name].clone()).collect())
     }
 
-    /// The bytes that the kept events of each block take in the file. The blocks are of one chunk.
+    /// The bytes that the kept events of each block take in the file. The blocks are of one segment.
     pub fn bytes_of_events(&self, blocks: &[(&str, &Block, Vec<bool>)]) -> Result<Vec<usize>> {
         let Some((_, first, _)) = blocks.first() else { return Ok(Vec::new()) };
         let types = blocks.iter().map(|&(type_name, ..)| type_name).unique().collect_vec();
-        let loaded = self.chunks[first.chunk].load(&types, false)?;
+        let loaded = self.segments[first.segment].load(&types, false)?;
         let bytes = blocks.iter().map(|(type_name, block, kept)| {
-            let sizes = loaded.sizes(type_name, block.rows.clone()).zip(kept);
+            let sizes = loaded.sizes(type_name, block.rows.clone()).into_iter().zip(kept);
             sizes.map(|(size, &is_kept)| if is_kept { size } else { 0 }).sum()
         });
         Ok(bytes.collect())
     }
 
-    /// Calls `visit` with each of the `events` of one chunk, given by type and row.
+    /// Calls `visit` with each of the `events` of one segment, given by type and row.
     pub fn read_events<E: From<crate::Error>>(
         &self,
-        chunk: usize,
+        segment: usize,
         events: &[(&str, usize)],
         stack_depth: usize,
         mut visit: impl FnMut(Record) -> Result<(), E>,
     ) -> Result<(), E> {
         let types = events.iter().map(|&(type_name, _)| type_name).unique().collect_vec();
-        let loaded = self.chunks[chunk].load(&types, true)?;
-        let mut reader = ValueReader::new(&loaded, stack_depth);
+        let loaded = self.segments[segment].load(&types, true)?;
+        let mut reader = loaded.records(stack_depth);
         events.chunks(EVENTS_PER_CHECK).try_for_each(|events| {
-            let records =
-                events.iter().filter_map(|&(type_name, row)| reader.event(type_name, row));
+            let records = events.iter().filter_map(|&(type_name, row)| reader(type_name, row));
             let records = records.collect_vec();
-            self.chunks[chunk].check_unchanged()?;
+            self.segments[segment].check_unchanged()?;
             records.into_iter().try_for_each(&mut visit)
         })
     }
@@ -128,8 +129,8 @@ impl Recording {
     /// The names of virtual threads, by JVM and Java id. Most have none.
     pub fn virtual_thread_names(&self) -> Result<HashMap<(JvmId, i64), Arc<str>>> {
         let mut names = HashMap::default();
-        for (chunk, &jvm) in self.chunks.iter().zip(self.chunk_jvms()) {
-            let loaded = chunk.load(&[], false)?;
+        for (segment, &jvm) in self.segments.iter().zip(self.segment_jvms()) {
+            let loaded = segment.load(&[], false)?;
             let threads = loaded.threads().into_iter();
             let named = threads.filter(|it| it.is_virtual && !it.java_name.is_empty());
             names.extend(named.map(|it| ((jvm, it.java_id), it.java_name.into())));
@@ -147,23 +148,36 @@ impl Recording {
         let with_stacks = fields.iter().flatten().any(|field| field.kind == FieldKind::Stack);
         let types = wanted.iter().map(|it| it.0).enumerate().filter(|it| !fields[it.0].is_empty());
         let turns = types.flat_map(|(index, ty)| {
-            let by_chunk = ty.blocks.chunk_by(|a, b| a.chunk == b.chunk);
-            by_chunk.flat_map(|it| it.chunks(BLOCKS_IN_TURN)).map(move |blocks| (index, ty, blocks))
+            let by_segment = ty.blocks.chunk_by(|a, b| a.segment == b.segment);
+            by_segment
+                .flat_map(|it| it.chunks(BLOCKS_IN_TURN))
+                .map(move |blocks| (index, ty, blocks))
         });
-        let turns = turns.sorted_by_key(|turn| turn.2[0].chunk).collect_vec();
-        let by_chunk = turns.chunk_by(|a, b| a.2[0].chunk == b.2[0].chunk).collect_vec();
-        let by_chunk = by_chunk.into_par_iter().with_max_len(1).map(|turns| {
+        let turns = turns.sorted_by_key(|turn| turn.2[0].segment).collect_vec();
+        let by_segment = turns.chunk_by(|a, b| a.2[0].segment == b.2[0].segment).collect_vec();
+        let by_segment = by_segment.into_par_iter().with_max_len(1).map(|turns| {
             task.check()?;
-            let names = turns.iter().map(|turn| &*turn.1.name).dedup().collect_vec();
-            let loaded = self.chunks[turns[0].2[0].chunk].load(&names, with_stacks)?;
-            let decode = |&(index, ty, blocks): &(usize, _, _)| {
-                Ok((index, self.decode_blocks(&loaded, ty, blocks, &fields[index], task)?))
+            let segment = &self.segments[turns[0].2[0].segment];
+            let inherited = |&(index, ty, blocks): &(usize, &EventType, _)| {
+                Some((index, self.inheritance.take(&**segment, ty, blocks, &fields[index])?))
             };
-            turns.par_iter().with_max_len(1).map(decode).collect::<Result<Vec<_>>>()
+            let inherited = turns.iter().map(inherited).collect_vec();
+            if inherited.iter().all(Option::is_some) {
+                return Ok(inherited.into_iter().flatten().collect());
+            }
+            let names = turns.iter().map(|turn| &*turn.1.name).dedup().collect_vec();
+            let loaded = segment.load(&names, with_stacks)?;
+            let decode = |(&(index, ty, blocks), inherited): (&(usize, _, _), _)| match inherited {
+                Some(inherited) => Ok(inherited),
+                None => {
+                    Ok((index, self.decode_blocks(&*loaded, ty, blocks, &fields[index], task)?))
+                }
+            };
+            turns.par_iter().zip(inherited).with_max_len(1).map(decode).collect::<Result<Vec<_>>>()
         });
         let empty = |fields: &Vec<_>| fields.iter().map(|_| Vectors(Vec::new())).collect_vec();
         let mut columns = fields.iter().map(empty).collect_vec();
-        for (index, blocks) in by_chunk.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+        for (index, blocks) in by_segment.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             for block in blocks {
                 izip!(&mut columns[index], block)
                     .for_each(|(columns, column)| columns.0.push(column));
@@ -179,7 +193,7 @@ impl Recording {
 
     fn decode_blocks(
         &self,
-        loaded: &LoadedChunk,
+        loaded: &dyn SegmentReader,
         ty: &EventType,
         blocks: &[Block],
         fields: &[&FieldInfo],
@@ -192,10 +206,10 @@ impl Recording {
         let threads =
             fields.iter().positions(|field| field.kind == FieldKind::Thread).collect_vec();
         let may_have_predecessors =
-            !threads.is_empty() && self.count(END) > 0 && self.is_from_profiler(blocks[0].chunk);
+            !threads.is_empty() && self.count(END) > 0 && self.is_from_profiler(blocks[0].segment);
         let predecessors =
             may_have_predecessors.then(|| self.predecessors(loaded, &symbols)).transpose()?;
-        let rows = blocks.iter().map(|block| block.rows.clone());
+        let rows = blocks.iter().map(|block| block.rows.clone()).collect();
         let decoded = loaded.columns(&ty.name, rows, fields, self.start_ns, &symbols);
         let narrowed = decoded.zip(blocks).map(|(columns, block)| {
             let mut columns = task.check().and(columns)?;
@@ -218,7 +232,11 @@ impl Recording {
         narrowed.collect()
     }
 
-    fn predecessors(&self, loaded: &LoadedChunk, symbols: &JvmSymbols) -> Result<Predecessors> {
+    fn predecessors(
+        &self,
+        loaded: &dyn SegmentReader,
+        symbols: &JvmSymbols,
+    ) -> Result<Predecessors> {
         let known = &self.symbols.successions;
         let successions = match known.get() {
             Some(successions) => successions,
@@ -231,7 +249,7 @@ impl Recording {
         let fields = names.iter().filter_map(|name| ty.field(name));
         let has = |kind| fields.clone().any(|it| it.kind == kind);
         let method = traced_method(ty).filter(|_| has(FieldKind::Stack));
-        let is_profiled = || ty.blocks.iter().any(|block| self.is_from_profiler(block.chunk));
+        let is_profiled = || ty.blocks.iter().any(|block| self.is_from_profiler(block.segment));
         let may_have_predecessors = has(FieldKind::Thread) && self.count(END) > 0 && is_profiled();
         let start = ty.field(START).filter(|_| may_have_predecessors);
         fields.chain(method).chain(start).unique_by(|field| &field.name).collect()
@@ -260,5 +278,5 @@ fn column_key(ty: &EventType, field: &str) -> (Arc<str>, String) {
 /// The JVM records a traced call with its caller's stack; the method belongs on top.
 fn traced_method(ty: &EventType) -> Option<&FieldInfo> {
     ty.field("method")
-        .filter(|field| &*ty.name == "jdk.MethodTrace" && field.kind == FieldKind::Method)
+        .filter(|field| &*ty.name == event::METHOD_TRACE && field.kind == FieldKind::Method)
 }

@@ -1,4 +1,4 @@
-//! An event type across all chunks, and the blocks that its events are divided into.
+//! An event type across all segments, and the blocks that its events are divided into.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,22 +9,22 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::jvm::JvmId;
-use crate::input::jfr::{Chunk, FieldInfo, FieldKind};
-use crate::model::Unit;
+use crate::input::{FieldInfo, FieldKind, Segment};
+use crate::model::{Unit, event, field};
 
-pub const START: &str = "startTime";
+pub const START: &str = field::startTime;
 pub const DURATION: &str = "duration";
-pub const STACK: &str = "stackTrace";
+pub const STACK: &str = field::stackTrace;
 
 /// Small enough that a block's columns stay in a core's cache and its rows fit a `u16`.
 const BLOCK_ROWS: usize = 1 << 14;
 
-/// Consecutive events of one type in one chunk: the unit of parallel work.
+/// Consecutive events of one type in one segment: the unit of parallel work.
 #[derive(Debug, Clone)]
 pub struct Block {
-    pub chunk: usize,
+    pub segment: usize,
     pub jvm: JvmId,
-    /// Among the chunk's events of this type, in file order.
+    /// Among the segment's events of this type, in file order.
     pub rows: Range<usize>,
 }
 
@@ -33,7 +33,7 @@ pub struct EventType {
     pub name: Arc<str>,
     pub label: String,
     pub categories: Vec<String>,
-    /// Those of all chunks. In a chunk that lacks one, its values are null.
+    /// Those of all segments. In a segment that lacks one, its values are null.
     pub fields: Vec<FieldInfo>,
     /// The names of all its own fields, of which arrays and structs are not columns.
     pub recorded_fields: Vec<String>,
@@ -60,6 +60,13 @@ impl EventType {
         self.thread_field().unwrap_or("")
     }
 
+    /// Whether its events are the collector's or the JVM's own, whichever thread wrote them.
+    pub fn concerns_all_threads(&self) -> bool {
+        let is_collectors =
+            self.categories.get(1).is_some_and(|it| it == "GC") && !self.has_stack();
+        is_collectors || event::is_pause(&self.name) || &*self.name == event::EXECUTE_VM_OPERATION
+    }
+
     /// Whether the program or a library defines it, rather than the JDK or a profiler.
     pub fn is_custom(&self) -> bool {
         !["jdk.", "profiler.", "datadog."].iter().any(|prefix| self.name.starts_with(prefix))
@@ -78,31 +85,32 @@ impl EventType {
     }
 }
 
-/// Every event type that the chunks declare, by name, whether or not it has events.
-pub(super) fn collect(chunks: &[Arc<Chunk>], jvms: &[JvmId]) -> BTreeMap<Arc<str>, Arc<EventType>> {
+/// Every event type that the segments declare, by name, whether or not it has events.
+pub(super) fn collect(
+    segments: &[Arc<dyn Segment>],
+    jvms: &[JvmId],
+) -> BTreeMap<Arc<str>, Arc<EventType>> {
     let mut types = BTreeMap::<Arc<str>, EventType>::new();
     let mut described = foldhash::HashSet::default();
-    for (index, chunk) in chunks.iter().enumerate() {
-        let is_described = !described.insert(chunk.types_id());
-        for (name, count) in chunk.event_counts().filter(|&(_, count)| count > 0 || !is_described) {
-            let event_type = types.entry(name.clone()).or_insert_with(|| {
-                let (label, categories) = chunk.label_and_categories(name);
-                let label = label.unwrap_or(name).to_owned();
-                EventType {
-                    name: name.clone(),
-                    label,
-                    categories: categories.into(),
-                    ..Default::default()
-                }
-            });
+    for (index, segment) in segments.iter().enumerate() {
+        let is_described = !described.insert(segment.types_id());
+        for (name, count) in segment.event_counts().filter(|&(_, count)| count > 0 || !is_described)
+        {
+            let blank = || EventType { name: name.clone(), ..Default::default() };
+            let event_type = types.entry(name.clone()).or_insert_with(blank);
             if !is_described {
+                let info = segment.describe(name);
+                if event_type.label.is_empty() {
+                    event_type.label = info.label.unwrap_or(name.to_string());
+                    event_type.categories = info.categories;
+                }
                 let EventType { recorded_fields: names, fields, .. } = event_type;
-                add_new(names, chunk.field_names(name).map(str::to_owned), |name| name);
-                add_new(fields, chunk.fields(name), |field| &field.name);
+                add_new(names, info.recorded_fields, |name| name);
+                add_new(fields, info.fields, |field| &field.name);
             }
             event_type.count += count;
             event_type.blocks.extend((0..count).step_by(BLOCK_ROWS).map(|first| Block {
-                chunk: index,
+                segment: index,
                 jvm: jvms[index],
                 rows: first..count.min(first + BLOCK_ROWS),
             }));

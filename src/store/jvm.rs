@@ -1,10 +1,11 @@
-//! Works out which JVM wrote each chunk. No header says so.
+//! Works out which JVM wrote each segment. No header says so.
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::input::jfr::{Chunk, Record, ValueReader};
+use crate::input::{Record, Segment};
+use crate::model::event;
 use crate::{Error, Result};
 
 /// A profiler and the JVM itself disagree a little about when it started.
@@ -25,11 +26,11 @@ pub struct Jvm {
 }
 
 impl Jvm {
-    fn of(chunk: &Chunk) -> Option<Self> {
-        const TYPE: &str = "jdk.JVMInformation";
-        chunk.event_counts().find(|&(name, count)| &**name == TYPE && count > 0)?;
-        let loaded = chunk.load(&[TYPE], false).ok()?;
-        let event: Record = ValueReader::new(&loaded, 0).event(TYPE, 0)?;
+    fn of(segment: &dyn Segment) -> Option<Self> {
+        const TYPE: &str = event::JVM_INFORMATION;
+        segment.event_counts().find(|&(name, count)| &**name == TYPE && count > 0)?;
+        let loaded = segment.load(&[TYPE], false).ok()?;
+        let event: Record = loaded.records(0)(TYPE, 0)?;
         // As in "OpenJDK 64-Bit Server VM (25.0.2+10) for linux-amd64 JRE (25.0.2+10), built on".
         let version =
             event.get("jvmVersion").as_text().map(|text| match text.split_once("JRE (") {
@@ -48,32 +49,32 @@ impl Jvm {
     }
 }
 
-/// How sure it is that a chunk which does not name its JVM belongs with `earlier`, if it may.
-fn kinship(chunk: &Chunk, earlier: &Chunk) -> Option<u8> {
-    let (header, earlier_header) = (&chunk.header, &earlier.header);
-    let overlaps = header.start_ns < earlier_header.end_ns().saturating_add(SAME_START_NS as i64);
-    if header.start_ns == earlier_header.end_ns() {
+/// How sure it is that a segment which does not name its JVM belongs with `earlier`, if it may.
+fn kinship(segment: &dyn Segment, earlier: &dyn Segment) -> Option<u8> {
+    let (start, earlier_end) = (segment.span().start, earlier.span().end);
+    let overlaps = start < earlier_end.saturating_add(SAME_START_NS as i64);
+    if start == earlier_end {
         Some(2)
-    } else if header.clock_origin_ns().abs_diff(earlier_header.clock_origin_ns()) < SAME_CLOCK_NS {
+    } else if segment.clock_origin_ns().abs_diff(earlier.clock_origin_ns()) < SAME_CLOCK_NS {
         Some(1)
     } else {
-        (overlaps && (chunk.is_from_profiler() || earlier.is_from_profiler())).then_some(0)
+        (overlaps && (segment.is_from_profiler() || earlier.is_from_profiler())).then_some(0)
     }
 }
 
-/// The JVMs, and that of each chunk. The chunks are in order of their start.
-pub(super) fn identify(chunks: &[Arc<Chunk>]) -> Result<(Vec<Jvm>, Vec<JvmId>)> {
-    let stated: Vec<_> = chunks.par_iter().map(|chunk| Jvm::of(chunk)).collect();
-    // Each with its latest chunk from the JVM itself, and from a profiler.
-    let mut jvms: Vec<(Jvm, [Option<&Chunk>; 2])> = Vec::new();
+/// The JVMs, and that of each segment. The segments are in order of their start.
+pub(super) fn identify(segments: &[Arc<dyn Segment>]) -> Result<(Vec<Jvm>, Vec<JvmId>)> {
+    let stated: Vec<_> = segments.par_iter().map(|segment| Jvm::of(&**segment)).collect();
+    // Each with its latest segment from the JVM itself, and from a profiler.
+    let mut jvms: Vec<(Jvm, [Option<&dyn Segment>; 2])> = Vec::new();
     let mut ids = Vec::new();
-    for (chunk, stated) in chunks.iter().zip(stated) {
-        let likeness = |(jvm, latest): &(Jvm, [Option<&Chunk>; 2])| match &stated {
+    for (segment, stated) in segments.iter().map(|it| &**it).zip(stated) {
+        let likeness = |(jvm, latest): &(Jvm, [Option<&dyn Segment>; 2])| match &stated {
             Some(stated) if *jvm != Jvm::default() => {
-                let has_profiler = chunk.is_from_profiler() || latest[1].is_some();
+                let has_profiler = segment.is_from_profiler() || latest[1].is_some();
                 stated.is_same(jvm, if has_profiler { SAME_START_NS } else { 0 }).then_some(u8::MAX)
             }
-            _ => latest.iter().flatten().filter_map(|earlier| kinship(chunk, earlier)).max(),
+            _ => latest.iter().flatten().filter_map(|earlier| kinship(segment, *earlier)).max(),
         };
         let found =
             jvms.iter().enumerate().filter_map(|(at, jvm)| Some((likeness(jvm)?, at))).max();
@@ -87,7 +88,7 @@ pub(super) fn identify(chunks: &[Arc<Chunk>]) -> Result<(Vec<Jvm>, Vec<JvmId>)> 
         if jvms[index].0 == Jvm::default() {
             jvms[index].0 = stated.unwrap_or_default();
         }
-        jvms[index].1[usize::from(chunk.is_from_profiler())] = Some(chunk);
+        jvms[index].1[usize::from(segment.is_from_profiler())] = Some(segment);
         ids.push(JvmId(index as u32));
     }
     Ok((jvms.into_iter().map(|(jvm, _)| jvm).collect(), ids))

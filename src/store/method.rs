@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::class_names::{is_jdk_class, next_type, simple_name};
 use super::generated::{stable_class_name, stable_classes, stable_method_name, stable_method_path};
-use crate::input::jfr::RecordedMethod;
+use crate::input::RecordedMethod;
 
 /// A method by its name and parameters. Return types are left out, so a bridge method is its target.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -9,6 +9,7 @@ mod decode;
 mod event_type;
 mod folder;
 mod generated;
+mod inheritance;
 mod interner;
 mod jvm;
 mod method;
@@ -37,6 +38,5 @@ pub use self::symbols::{
     Frame, FrameId, MethodId, RecordedMethodId, Stack, StackId, Symbols, TextId, ThreadId,
 };
 pub use self::thread::{Thread, ThreadKey, pool_of};
-pub use crate::input::jfr::{
-    Access, FieldInfo, FieldKind, FileChange, FrameKind, Record, Value, is_standard_input,
-};
+pub use crate::input::jfr::{Access, FileChange, is_standard_input};
+pub use crate::input::{FieldInfo, FieldKind, FrameKind, Record, Value};

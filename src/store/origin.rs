@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::folder;
 use crate::input::jfr::{Access, ChunkSpan, File, FileChange, FileLayout, OpenBudget};
+use crate::input::{Segment, formats};
 use crate::{Error, Result, Task};
 
 /// One of the paths that were opened.
@@ -23,6 +24,8 @@ pub(super) struct InputPath {
 struct FolderFile {
     file: Arc<File>,
     layout: FileLayout,
+    /// Its contents, if it is in another format. It then has no chunks.
+    segment: Option<Arc<dyn Segment>>,
 }
 
 /// How files are to be opened.
@@ -37,7 +40,12 @@ pub(super) struct Opener<'a> {
 impl Opener<'_> {
     fn open(&mut self, path: &Path) -> Result<FolderFile> {
         let file = Arc::new(File::open(path, self.access, &mut self.allowance, self.task)?);
-        Ok(FolderFile { layout: FileLayout::of(&file, &mut self.allowance, self.task)?, file })
+        let segment = formats::read(&file)?;
+        let layout = match segment {
+            Some(_) => FileLayout::default(),
+            None => FileLayout::of(&file, &mut self.allowance, self.task)?,
+        };
+        Ok(FolderFile { file, layout, segment })
     }
 
     /// Whether there is room for a deleted file. Once one is refused, so are all older ones.
@@ -137,7 +145,7 @@ impl InputPath {
     }
 
     pub fn is_live(&self) -> bool {
-        self.members.iter().any(|FolderFile { file, layout }| {
+        self.members.iter().any(|FolderFile { file, layout, .. }| {
             layout.is_unfinished && file.stamp().is_some_and(|stamp| stamp.is_recent())
         })
     }
@@ -146,8 +154,15 @@ impl InputPath {
         self.members.iter().flat_map(|member| &member.layout.places)
     }
 
+    /// Those that are not chunks.
+    pub fn other_segments(&self) -> impl Iterator<Item = Arc<dyn Segment>> {
+        self.members.iter().filter_map(|member| member.segment.clone())
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
-        self.members.iter().flat_map(|member| member.layout.files())
+        self.members
+            .iter()
+            .flat_map(|it| it.layout.files().chain(it.segment.as_ref().map(|_| &it.file)))
     }
 
     /// What is missing, apart from what the chunks themselves lack.

@@ -11,10 +11,12 @@ use itertools::Itertools;
 
 use super::cache::Cache;
 use super::event_type::EventType;
+use super::inheritance::Inheritance;
 use super::jvm::{Jvm, JvmId};
 use super::origin::{InputPath, Opener};
 use super::symbols::Symbols;
 use super::{chunks, event_type, jvm};
+use crate::input::Segment;
 use crate::input::jfr::{Access, Chunk, File, FileChange, OpenBudget};
 use crate::{Error, Result, Task};
 
@@ -31,15 +33,21 @@ pub struct Recording {
     expected: Vec<String>,
     pub(super) access: Access,
     /// In order of their start.
-    pub(super) chunks: Vec<Arc<Chunk>>,
-    jvm_of_chunk: Vec<JvmId>,
+    pub(super) segments: Vec<Arc<dyn Segment>>,
+    /// The same segments, as far as they are chunks, whose indexes a later snapshot can share.
+    indexed: Vec<Arc<Chunk>>,
+    jvm_of_segment: Vec<JvmId>,
     types: BTreeMap<Arc<str>, Arc<EventType>>,
     pub jvms: Vec<Jvm>,
     /// Since the Unix epoch. Events that were under way by then have negative times.
     pub start_ns: i64,
     pub duration_ns: i64,
     warnings: Vec<String>,
-    pub symbols: Symbols,
+    /// Later snapshots share them.
+    pub symbols: Arc<Symbols>,
+    /// The end of the snapshot that they were made for, since the Unix epoch.
+    symbols_end_ns: i64,
+    pub(super) inheritance: Inheritance,
     pub cache: Cache,
     /// For results that depend on the time range. A drag makes many, which must not evict the rest.
     pub recent: Cache,
@@ -79,22 +87,28 @@ impl Recording {
         Self::index(origins, access, &[], expected, task)
     }
 
-    /// A new snapshot of the same paths. Finished chunks are not indexed again. Of those that a
+    /// A new snapshot of the same paths. Finished chunks are not indexed or decoded again. Of those that a
     /// JVM has since deleted from its repository, the newest `retained_bytes` are kept.
     pub fn reopen(&self, retained_bytes: usize, task: &Task) -> Result<Self> {
         let is_replaced = self.change_on_disk() == Some(FileChange::Replaced);
-        let known = if is_replaced { &[][..] } else { &self.chunks };
+        let known = if is_replaced { &[][..] } else { &self.indexed };
         let mut opener =
             Opener { access: self.access, allowance: OpenBudget::default(), retained_bytes, task };
         let reopen = |origin: &InputPath| origin.reopen(&mut opener)?.with_chunks();
         let expected = self.expected.iter().map(String::as_str).collect_vec();
-        Self::index(
-            self.origins.iter().map(reopen).try_collect()?,
-            self.access,
-            known,
-            &expected,
-            task,
-        )
+        let origins = self.origins.iter().map(reopen).try_collect()?;
+        let mut new = Self::index(origins, self.access, known, &expected, task)?;
+        // Symbols only pile up, so they are made anew once all that they were made for has gone.
+        // They also hold the ids of JVMs, and what a profiler's threads were at the time.
+        if !is_replaced
+            && new.start_ns < self.symbols_end_ns
+            && new.jvms.starts_with(&self.jvms)
+            && !new.has_profiler_chunks()
+        {
+            (new.symbols, new.symbols_end_ns) = (self.symbols.clone(), self.symbols_end_ns);
+            new.inheritance = Inheritance::of(self, new.start_ns - self.start_ns);
+        }
+        Ok(new)
     }
 
     /// What has become of the files since this snapshot. It is cheap enough to ask every second.
@@ -114,24 +128,31 @@ impl Recording {
         expected: &[&str],
         task: &Task,
     ) -> Result<Self> {
-        let (chunks, warnings) = chunks::index(&origins, known, expected, task)?;
-        let (jvms, jvm_of_chunk) = jvm::identify(&chunks)?;
-        let start_ns = chunks[0].header.start_ns;
-        let end_ns = chunks.iter().map(|chunk| chunk.header.end_ns()).max().unwrap_or(start_ns);
+        let (indexed, warnings) = chunks::index(&origins, known, expected, task)?;
+        let others = origins.iter().flat_map(InputPath::other_segments);
+        let segments =
+            indexed.iter().map(|segment| segment.clone() as Arc<dyn Segment>).chain(others);
+        let segments = segments.sorted_by_key(|it| it.span().start).collect_vec();
+        let (jvms, jvm_of_segment) = jvm::identify(&segments)?;
+        let start_ns = segments[0].span().start;
+        let end_ns = segments.iter().map(|segment| segment.span().end).max().unwrap_or(start_ns);
         let bytes: usize =
             origins.iter().flat_map(InputPath::files).map(|file| file.length()).sum();
         Ok(Self {
-            types: event_type::collect(&chunks, &jvm_of_chunk),
+            types: event_type::collect(&segments, &jvm_of_segment),
             cache: Cache::new(bytes.max(LEAST_CACHE_BYTES)),
             recent: Cache::new(RECENT_CACHE_BYTES),
             duration_ns: end_ns - start_ns,
-            symbols: Symbols::default(),
+            symbols: Arc::default(),
+            symbols_end_ns: end_ns,
+            inheritance: Inheritance::default(),
+            indexed,
             serial: SERIALS.fetch_add(1, Ordering::Relaxed),
             expected: expected.iter().map(|&name| name.to_owned()).collect(),
             origins,
             access,
-            jvm_of_chunk,
-            chunks,
+            jvm_of_segment,
+            segments,
             jvms,
             start_ns,
             warnings,
@@ -143,22 +164,22 @@ impl Recording {
         self.warnings
             .iter()
             .cloned()
-            .chain(self.chunks.iter().find_map(|chunk| chunk.warning()))
+            .chain(self.segments.iter().find_map(|segment| segment.warning()))
             .collect()
     }
 
-    /// For each chunk, the first of the unbroken run of its JVM's chunks that it belongs to.
+    /// For each segment, the first of the unbroken run of its JVM's segments that it belongs to.
     pub fn runs(&self) -> Vec<usize> {
         let mut latest = vec![(i64::MIN, 0); self.jvms.len()];
-        let run = |(index, (chunk, jvm)): (usize, (&Arc<Chunk>, &JvmId))| {
+        let run = |(index, (segment, jvm)): (usize, (&Arc<dyn Segment>, &JvmId))| {
             let (end, first) = &mut latest[jvm.0 as usize];
-            if chunk.header.start_ns > *end {
+            if segment.span().start > *end {
                 *first = index;
             }
-            *end = chunk.header.end_ns().max(*end);
+            *end = segment.span().end.max(*end);
             *first
         };
-        self.chunks.iter().zip(&self.jvm_of_chunk).enumerate().map(run).collect()
+        self.segments.iter().zip(&self.jvm_of_segment).enumerate().map(run).collect()
     }
 
     fn files(&self) -> impl Iterator<Item = &Arc<File>> {
@@ -224,34 +245,35 @@ impl Recording {
         &self.jvms[id.0 as usize]
     }
 
-    /// The start and end of each of a JVM's chunks.
+    /// The start and end of each of a JVM's segments.
     pub fn recorded_spans(&self, jvm: JvmId) -> impl Iterator<Item = (i64, i64)> {
-        let own = self.chunks.iter().zip(&self.jvm_of_chunk).filter(move |&(_, &own)| own == jvm);
-        own.map(|(chunk, _)| {
-            (chunk.header.start_ns - self.start_ns, chunk.header.end_ns() - self.start_ns)
+        let own =
+            self.segments.iter().zip(&self.jvm_of_segment).filter(move |&(_, &own)| own == jvm);
+        own.map(|(segment, _)| {
+            (segment.span().start - self.start_ns, segment.span().end - self.start_ns)
         })
     }
 
-    pub fn chunk_start(&self, chunk: usize) -> i64 {
-        self.chunks[chunk].header.start_ns - self.start_ns
+    pub fn segment_start(&self, segment: usize) -> i64 {
+        self.segments[segment].span().start - self.start_ns
     }
 
-    /// The JVM of each chunk.
-    pub fn chunk_jvms(&self) -> &[JvmId] {
-        &self.jvm_of_chunk
+    /// The JVM of each segment.
+    pub fn segment_jvms(&self) -> &[JvmId] {
+        &self.jvm_of_segment
     }
 
     pub fn has_profiler_chunks(&self) -> bool {
-        self.chunks.iter().any(|chunk| chunk.is_from_profiler())
+        self.segments.iter().any(|segment| segment.is_from_profiler())
     }
 
-    /// Whether async-profiler wrote a chunk, rather than the JVM.
-    pub fn is_from_profiler(&self, chunk: usize) -> bool {
-        self.chunks[chunk].is_from_profiler()
+    /// Whether async-profiler wrote a segment, rather than the JVM.
+    pub fn is_from_profiler(&self, segment: usize) -> bool {
+        self.segments[segment].is_from_profiler()
     }
 
-    /// The type that a `jdk.ActiveSetting` in a chunk refers to.
-    pub fn name_of_type_id(&self, chunk: usize, id: i64) -> Option<&Arc<str>> {
-        self.chunks[chunk].name_of_type_id(id)
+    /// The type that a `jdk.ActiveSetting` in a segment refers to.
+    pub fn name_of_type_id(&self, segment: usize, id: i64) -> Option<&Arc<str>> {
+        self.segments[segment].name_of_type_id(id)
     }
 }

@@ -1,7 +1,7 @@
 //! Gives async-profiler's events back to Java threads that ended before it named them.
 //!
 //! It knows only the system's threads, and names each after the last Java thread on it. So `main`
-//! becomes `DestroyJavaVM`. Under `--jfrsync`, the JVM's own chunks say when each one ended.
+//! becomes `DestroyJavaVM`. Under `--jfrsync`, the JVM's own segments say when each one ended.
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -11,12 +11,12 @@ use super::recording::Recording;
 use super::symbols::JvmSymbols;
 use super::thread::Successions;
 use crate::Result;
-use crate::input::jfr::{Interning, LoadedChunk, RecordedThread, ValueReader};
-use crate::model::NULL;
+use crate::input::{Interning, RecordedThread, SegmentReader};
+use crate::model::{NULL, event};
 
-pub(super) const END: &str = "jdk.ThreadEnd";
+pub(super) const END: &str = event::THREAD_END;
 
-/// For each thread in a profiler's chunk, those that came before it, with the times of their ends.
+/// For each thread in a profiler's segment, those that came before it, with the times of their ends.
 #[derive(Default)]
 pub(super) struct Predecessors(HashMap<i64, Vec<(i64, i64)>>);
 
@@ -25,9 +25,9 @@ impl Successions {
     pub fn of(recording: &Recording) -> Result<Self> {
         let mut ends = HashMap::<_, Vec<_>>::default();
         for block in &recording.event_type(END).blocks {
-            let loaded = recording.chunks[block.chunk].load(&[END], false)?;
-            let mut reader = ValueReader::new(&loaded, 0);
-            for event in block.rows.clone().filter_map(|row| reader.event(END, row)) {
+            let loaded = recording.segments[block.segment].load(&[END], false)?;
+            let mut reader = loaded.records(0);
+            for event in block.rows.clone().filter_map(|row| reader(END, row)) {
                 let thread = event.get("thread");
                 let number = |name| thread.get(name).as_integer().unwrap_or(0);
                 let text = |name| thread.get(name).as_text().unwrap_or_default().to_owned().into();
@@ -48,7 +48,7 @@ impl Successions {
         Ok(Self(ends))
     }
 
-    pub fn predecessors(&self, loaded: &LoadedChunk, symbols: &JvmSymbols) -> Predecessors {
+    pub fn predecessors(&self, loaded: &dyn SegmentReader, symbols: &JvmSymbols) -> Predecessors {
         let of_thread = |named: RecordedThread| {
             let ended = self.0.get(&(symbols.1, named.os_id))?;
             let earlier = ended.iter().take_while(|(_, it)| it.java_id != named.java_id);

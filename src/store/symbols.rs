@@ -1,4 +1,4 @@
-//! The texts, threads, methods, frames and stacks of a recording, merged across chunks by content.
+//! The texts, threads, methods, frames and stacks of a recording, merged across segments by content.
 //!
 //! Ids depend on the order in which threads decode, so no output may be ordered by them.
 
@@ -10,7 +10,7 @@ use super::interner::Interner;
 use super::jvm::JvmId;
 use super::method::Method;
 use super::thread::{Successions, Thread};
-use crate::input::jfr::{FrameKind, Interning, RecordedMethod, RecordedThread};
+use crate::input::{FrameKind, Interning, RecordedMethod, RecordedThread};
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
@@ -158,7 +158,7 @@ impl Symbols {
     }
 }
 
-/// Interns what the chunks of one JVM hold.
+/// Interns what the segments of one JVM hold.
 pub(super) struct JvmSymbols<'a>(pub &'a Symbols, pub JvmId);
 
 impl Interning for JvmSymbols<'_> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::jvm::JvmId;
-use crate::input::jfr::RecordedThread;
+use crate::input::RecordedThread;
 
 /// Tells threads apart within a recording. A thread keeps its key when it is renamed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 
 use crate::builder::{Chunk, text};
 use crate::files::open_bytes;
-use crate::support::{assert_has, everything, notes, open, row, rows, sheet, testdata, view};
+use crate::support::{
+    Run, assert_has, debrief, everything, notes, open, row, rows, sheet, testdata, view,
+};
 
 fn pairs<'a>(view: &'a Value, keys: [&str; 2]) -> Vec<[&'a str; 2]> {
     rows(view).iter().map(|row| keys.map(|key| row[key].as_str().unwrap())).collect()
@@ -71,7 +73,7 @@ fn identical_stacks_are_one_row_with_their_threads_behind_it() {
     let (query, view) = (everything(&recording), catalog::find("thread-dumps").unwrap());
     let tree_table =
         TreeTable::of(query, view, &TableOptions::default(), &Arrangement::default()).unwrap();
-    assert_eq!(tree_table.rows[0].cell("threads"), Some(&3.into()));
+    assert_eq!(tree_table.rows[0].cell(debrief::analysis::table::key::threads), Some(&3.into()));
     let behind = dumps::behind(query, &tree_table.rows[0], false).unwrap();
     let names = behind.iter().map(|it| &*it.thread().name).collect_vec();
     assert_eq!(names, ["starved-0", "starved-1", "starved-2"]);
@@ -168,4 +170,21 @@ fn taking_a_dump_makes_no_thread_stuck() {
     let held_up =
         dump.replace("jdk.jfr.internal.JVM.emitEvent", "sun.nio.fs.UnixCopyFile.transfer");
     assert_eq!(kinds_in(&held_up), ["blocked", "in native code"]);
+}
+
+#[test]
+fn a_file_of_dumps_opens_as_the_recording_that_holds_them() {
+    let events = debrief("print shop-deadlock.jfr --events ThreadDump --format json").events();
+    let text = events.iter().map(|event| event["result"].as_str().unwrap()).join("\n");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("threads.txt");
+    std::fs::write(&path, format!("4242:\n{text}")).unwrap();
+    for name in ["deadlocks", "thread-dumps"] {
+        let threads = |path: &std::path::Path| {
+            sheet(everything(&open(path)), name).iter().map(|it| it.text("method")).collect_vec()
+        };
+        assert!(!threads(&path).is_empty());
+        assert_eq!(threads(&path), threads(&testdata("shop-deadlock.jfr")), "{name}");
+    }
+    crate::views::assert_all_answer(&path);
 }

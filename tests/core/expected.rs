@@ -4,7 +4,7 @@ use std::path::Path;
 
 use debrief::analysis::cpu::methods;
 use debrief::analysis::events::listing;
-use debrief::model::source::Source;
+use debrief::model::Source;
 use debrief::query::{Aggregate, By, Cell, Grouping, Input, Table};
 use debrief::store::Stack;
 
@@ -48,10 +48,10 @@ fn check(path: &Path) {
     assert_eq!(recording.warnings(), [""; 0], "{file}");
     if let Some(chunks) = json["chunks"].as_u64() {
         let blocks = recording.event_types().flat_map(|ty| &ty.blocks);
-        assert_eq!(blocks.map(|block| block.chunk as u64 + 1).max(), Some(chunks), "{file}");
+        assert_eq!(blocks.map(|block| block.segment as u64 + 1).max(), Some(chunks), "{file}");
     }
 
-    let mut counts = figures(&listing::by_count(query).unwrap().table);
+    let mut counts = figures(&listing::by_count(query).unwrap());
     if json["complete"] == false {
         counts.retain(|name, _| json["counts"].get(name).is_some());
     }
@@ -86,8 +86,7 @@ fn check(path: &Path) {
                 ..Default::default()
             },
         )
-        .unwrap()
-        .table,
+        .unwrap(),
     );
     for (method, wanted) in expected("self_samples") {
         assert_eq!(own.get(&method), Some(&wanted), "{file}: {method}");

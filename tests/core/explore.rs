@@ -14,24 +14,17 @@ use debrief::analysis::threads::pools;
 use debrief::analysis::timeline;
 use debrief::analysis::timeline::{gc_chart, lanes, series};
 use debrief::catalog::TABLES;
-use debrief::export::stacks::{ExportRequest, StackFormat};
+use debrief::export::stacks::{StackExport, StackFormat};
 use debrief::export::{events, stacks, table};
+use debrief::model::Source;
 use debrief::model::TimeRange;
-use debrief::model::source::Source;
 use debrief::query::{Clock, During, Filter, Input, Query, Selection, SortOrder, TimeMode};
 use debrief::store::Recording;
 use debrief::{Error, Result, Task, catalog};
 
-pub fn request<'a>(format: StackFormat, source: &'a Source, shape: &'a Shape) -> ExportRequest<'a> {
-    ExportRequest {
-        format,
-        source,
-        shape,
-        baseline: None,
-        title: "Test",
-        your_packages: None,
-        most_boxes: None,
-    }
+pub fn request(format: StackFormat, source: &Source, shape: &Shape) -> StackExport {
+    let (source, shape, title) = (source.clone(), shape.clone(), "Test".to_owned());
+    StackExport { format, source, shape, title, your_packages: None, most_boxes: None }
 }
 
 /// Asks every kind of question, going on after an error as the window would. Returns the errors.
@@ -45,13 +38,12 @@ pub fn explore(recording: &Recording, is_asked: &dyn Fn(usize) -> bool) -> Vec<E
         let table = methods::hot_methods(
             query,
             &TableOptions { source: Some(source.clone()), ..Default::default() },
-        )?
-        .table;
+        )?;
         table::write_text(&mut io::sink(), &table, &clock).unwrap();
         let shape = Shape { by_thread: true, by_class: true, by_line: true, ..Shape::default() };
         let graph = Graph::of(query, source, &shape)?;
         for format in StackFormat::ALL {
-            let export = stacks::prepare(query, request(format, source, &shape))?;
+            let export = stacks::prepare(query, &request(format, source, &shape))?;
             export.write(&mut io::sink()).unwrap();
         }
         let options = LayoutOptions { with_frame_kinds: true, ..LayoutOptions::default() };
@@ -131,7 +123,7 @@ fn ask_views(all: Query, is_asked: &dyn Fn(usize) -> bool) -> Vec<Result<()>> {
         let query = if view.name == "slowest-events" { all.with(&sleeps) } else { all };
         view.sheet(query, &TableOptions::default()).and_then(|sheet| {
             let table = &sheet;
-            assert_eq!(sheet.links.len(), table.rows.len(), "{}", view.name);
+            assert!([0, table.rows.len()].contains(&sheet.links.len()), "{}", view.name);
             assert!(table.rows.iter().all(|row| row.len() == table.columns.len()));
             let is_mute = table.rows.is_empty() && table.notes.is_empty();
             assert!(is_empty || !is_mute, "{} is mute", view.name);
@@ -143,7 +135,7 @@ fn ask_views(all: Query, is_asked: &dyn Fn(usize) -> bool) -> Vec<Result<()>> {
                     &TableOptions { parent: Some(event_set.clone()), ..TableOptions::default() },
                 )?;
             }
-            RowProfile::of(query, event_set, None).map(drop)
+            RowProfile::of(query, event_set).map(drop)
         })
     });
     let bins = Bins::covering(TimeRange::of(0, recording.duration_ns), 100);

@@ -8,7 +8,7 @@ use std::process::Command;
 use assert_cmd::prelude::*;
 use debrief::analysis::flame::{Graph, Shape, Step, StepKind};
 use debrief::export::stacks::{StackFormat, prepare};
-use debrief::model::source::Source;
+use debrief::model::Source;
 use itertools::Itertools;
 use prost::Message;
 use serde_json::Value;
@@ -227,7 +227,7 @@ fn steps_apply_and_are_named() {
         graph.labels().iter().filter_map(|it| it.method()).find(|it| it.name == "Shop.handle");
     let steps = vec![Step { kind: StepKind::Focus, method: method.unwrap().clone() }];
     let (shape, mut json) = (Shape { steps, ..Shape::default() }, Vec::new());
-    prepare(query, request(StackFormat::Speedscope, &Source::Cpu, &shape))
+    prepare(query, &request(StackFormat::Speedscope, &Source::Cpu, &shape))
         .unwrap()
         .write(&mut json)
         .unwrap();
@@ -245,7 +245,7 @@ fn an_export_does_not_depend_on_what_was_asked_before() {
     for format in StackFormat::ALL {
         let [first, second] = [&fresh, &used].map(|recording| {
             let (shape, mut bytes) = (Shape::default(), Vec::new());
-            let export = prepare(everything(recording), request(format, &Source::Cpu, &shape));
+            let export = prepare(everything(recording), &request(format, &Source::Cpu, &shape));
             export.unwrap().write(&mut bytes).unwrap();
             bytes
         });

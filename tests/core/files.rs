@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use debrief::analysis::flame::Shape;
-use debrief::model::source::Source;
+use debrief::model::Source;
 use debrief::store::{Access, Recording};
 use debrief::{Result, Task};
 

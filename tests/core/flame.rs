@@ -6,8 +6,8 @@ use debrief::analysis::flame::{
     StepKind,
 };
 use debrief::analysis::timeline;
+use debrief::model::Source;
 use debrief::model::TimeRange;
-use debrief::model::source::Source;
 use debrief::query::{Query, Selection};
 use itertools::Itertools;
 

@@ -4,12 +4,16 @@ use std::fs;
 
 use debrief::Task;
 use debrief::analysis::flame::Shape;
-use debrief::model::source::Source;
-use debrief::store::{FileChange, Recording, recordings_in};
+use debrief::model::{Source, TimeRange, event};
+use debrief::query::{Condition, Filter, Selection};
+use debrief::store::{FileChange, Recording, STACK, START, recordings_in};
+use itertools::Itertools;
 
 use crate::builder::Folder;
 use crate::files::{chunks, figures, open_bytes, open_lasting, while_live, whole};
-use crate::support::{Run, assert_has, bytes_of, debrief, everything, stacks, sums};
+use crate::support::{
+    Run, assert_has, bytes_of, debrief, everything, open, stacks, sums, testdata,
+};
 
 #[test]
 fn different_recordings_add_up_exactly() {
@@ -141,6 +145,54 @@ fn only_the_newest_of_the_deleted_chunks_are_kept() {
         let next = recording.reopen(room, &Task::default()).unwrap();
         assert_eq!(figures(&next), figures(&open_bytes(&kept).unwrap()), "{room}");
     }
+}
+
+#[test]
+fn a_later_snapshot_decodes_no_finished_chunk_again() {
+    let (folder, [first, second, third]) = (Folder::new(), chunks());
+    let (oldest, finished) = (folder.write("1.jfr", &first), folder.write("2.jfr", &second));
+    let live = while_live(&third, third.len() - 1000);
+    folder.write("3.jfr", &live);
+    let recording = open_lasting(&[folder.0.path()]).unwrap();
+    let samples = |recording: &Recording| {
+        let ty = recording.event_type(event::EXECUTION_SAMPLE);
+        let columns = recording.columns(&ty, &[START, STACK], &Task::default()).unwrap();
+        let second =
+            ty.blocks.iter().position(|it| it.segment == recording.segment_jvms().len() - 2);
+        columns.iter().map(|it| it.0[second.unwrap()].values()).collect_tuple::<(_, _)>().unwrap()
+    };
+    let (times, stacks) = samples(&recording);
+    fs::remove_file(oldest).unwrap();
+    let next = recording.reopen(0, &Task::default()).unwrap();
+    let later = next.start_ns - recording.start_ns;
+    assert!(later > 0 && std::sync::Arc::ptr_eq(&next.symbols, &recording.symbols));
+    assert_eq!(samples(&next), (times.iter().map(|time| time - later).collect(), stacks));
+    assert_eq!(figures(&next), figures(&open_bytes(&[second, live].concat()).unwrap()));
+
+    // Once all that the symbols were made for has gone, they go too.
+    [finished, folder.0.path().join("3.jfr")].iter().for_each(|it| fs::remove_file(it).unwrap());
+    let mut newer = first;
+    newer[32..40].copy_from_slice(&(next.start_ns + 2 * recording.duration_ns).to_be_bytes());
+    folder.write("4.jfr", newer);
+    assert!(!std::sync::Arc::ptr_eq(
+        &next.reopen(0, &Task::default()).unwrap().symbols,
+        &next.symbols
+    ));
+}
+
+#[test]
+fn a_selection_keeps_its_instants_when_old_chunks_go() {
+    let recording = open(testdata("shop.jfr"));
+    let selection = |start, time: &str| {
+        let condition = Condition::parse(&format!("SocketRead.startTime={time}"), &recording);
+        Selection {
+            range: TimeRange { start, end: i64::MAX },
+            filters: vec![Filter::Field(condition.unwrap())],
+        }
+    };
+    let mut followed = selection(3_000_000_000, "4.5s");
+    followed.rebase(2_000_000_000);
+    assert_eq!(followed, selection(1_000_000_000, "2.500000000s"));
 }
 
 #[test]

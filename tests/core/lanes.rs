@@ -4,7 +4,7 @@ use debrief::analysis::bins::Bins;
 use debrief::analysis::timeline::lanes;
 use debrief::analysis::timeline::lanes::{Lane, LaneQuery};
 use debrief::model::TimeRange;
-use debrief::model::source::{Activity, Source};
+use debrief::model::{Activity, Source};
 use debrief::store::Recording;
 
 use crate::model::CHUNKS;

@@ -2,7 +2,7 @@
 
 use debrief::Task;
 use debrief::analysis::flame::Shape;
-use debrief::model::source::Source;
+use debrief::model::Source;
 use debrief::store::{Access, Recording};
 use itertools::Itertools;
 

@@ -1,7 +1,7 @@
 //! Idle waits are set apart, and a time budget accounts for all of its interval.
 
 use debrief::analysis::histogram::Histogram;
-use debrief::model::source::Source;
+use debrief::model::Source;
 use debrief::query::Selection;
 use itertools::Itertools;
 

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use debrief::model::field;
 use itertools::Itertools;
 use regex::regex;
 
-use crate::support::files_under;
+use crate::support::{files_under, open, ours};
 
 #[test]
 fn a_layer_uses_only_those_listed_before_it() {
@@ -25,4 +26,22 @@ fn a_layer_uses_only_those_listed_before_it() {
             }
         }
     }
+}
+
+#[test]
+fn every_declared_field_is_one_that_a_jvm_records() {
+    // Those of nested constants are no columns, and the others are from JDK 11 and async-profiler.
+    let others = [
+        field::referrer,
+        field::skip,
+        field::field,
+        field::anonymousChunkSize,
+        field::anonymousClassCount,
+        field::timeSpan,
+    ];
+    let recordings = ours().into_iter().map(open).collect_vec();
+    let types = recordings.iter().flat_map(|it| it.event_types());
+    let known =
+        types.flat_map(|ty| &ty.recorded_fields).map(String::as_str).chain(others).collect_vec();
+    assert_eq!(field::ALL.iter().filter(|name| !known.contains(name)).collect_vec(), [&""; 0]);
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use debrief::Task;
 use debrief::analysis::cpu::{source_files, timing};
 use debrief::jvm::advice::Jdk;
-use debrief::jvm::event;
+use debrief::model::event;
 use debrief::store::Method;
 use itertools::Itertools;
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! Formats 0.9 and 1.0 are read under modern names. The corpus has real recordings of both.
 
-use debrief::model::source::Source;
+use debrief::model::Source;
 
 use crate::builder::{Chunk, Folder, USUAL};
 use crate::files::{open_bytes, refusal, whole};

@@ -6,7 +6,7 @@ use debrief::analysis::diagnosis::{
 use debrief::analysis::table::TableOptions;
 use debrief::catalog;
 use debrief::export::overview::overview_markdown;
-use debrief::model::source::Activity;
+use debrief::model::Activity;
 use debrief::model::{TimeRange, units};
 use debrief::query::{Filter, Query, Selection, ThreadPattern};
 use debrief::store::Recording;
@@ -24,7 +24,7 @@ use crate::support::{
 pub fn assert_leads_somewhere(query: Query, drilldown: &Drilldown) -> String {
     let mut selection = query.selection.narrowed(&drilldown.filters);
     selection.range = drilldown.range.unwrap_or(selection.range);
-    let Some(name) = drilldown.view else {
+    let Some(name) = drilldown.table.map(|it| it.name) else {
         return drilldown.source.as_ref().unwrap().title().to_owned();
     };
     let options = TableOptions { source: drilldown.source.clone(), ..TableOptions::default() };
@@ -65,7 +65,10 @@ fn the_shop_is_limited_by_locks_and_each_planted_cause_is_one_click_away() {
     let recording = open(testdata("shop.jfr"));
     let query = everything(&recording);
     let diagnosis = diagnosis(query).unwrap();
-    assert_eq!((diagnosis.limit, diagnosis.drilldown.unwrap().view), (Limit::Locks, Some("locks")));
+    assert_eq!(
+        (diagnosis.limit, diagnosis.drilldown.unwrap().table.map(|it| it.name)),
+        (Limit::Locks, Some("locks"))
+    );
     assert!(diagnosis.sentence.starts_with("Locks limit this program"));
     let firsts = TOP_LISTS.iter().map(|top_list| top_list(query).unwrap().items.remove(0));
     let rows = firsts.map(|item| assert_leads_somewhere(query, &item.drilldown)).join("\n");
@@ -146,7 +149,7 @@ fn a_deadlock_comes_first() {
         assert!(diagnosis.sentence.starts_with("Threads are deadlocked"), "{file}");
         let first = TOP_LISTS[2](everything(&recording)).unwrap().items.remove(0);
         assert_eq!(
-            [diagnosis.drilldown.unwrap().view, first.drilldown.view],
+            [diagnosis.drilldown.unwrap().table, first.drilldown.table].map(|it| Some(it?.name)),
             [Some("deadlocks"); 2]
         );
         assert_eq!(first.figure, "2 threads");
@@ -195,7 +198,7 @@ fn missing_stacks_are_noted_only_where_stacks_matter() {
     for (name, is_noted) in [("exception-by-type", false), ("exception-by-site", true)] {
         let sheet =
             catalog::find(name).unwrap().sheet(everything(&recording), &TableOptions::default());
-        assert_eq!(sheet.unwrap().table.notes.join(" ").contains("no stack"), is_noted, "{name}");
+        assert_eq!(sheet.unwrap().notes.join(" ").contains("no stack"), is_noted, "{name}");
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use debrief::analysis::events::listing;
 use debrief::analysis::flame::Shape;
-use debrief::model::source::Source;
+use debrief::model::Source;
 use debrief::store::{Access, Recording};
 use debrief::{Result, Task};
 use tempfile::TempDir;

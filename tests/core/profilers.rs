@@ -9,7 +9,7 @@ use debrief::analysis::timeline::lanes;
 use debrief::analysis::timeline::lanes::LaneQuery;
 use debrief::jvm::notes;
 use debrief::model::TimeRange;
-use debrief::model::source::{Activity, Source};
+use debrief::model::{Activity, Source};
 use debrief::query::Selection;
 use debrief::store::Recording;
 use itertools::Itertools;

@@ -5,11 +5,10 @@ use debrief::analysis::flame::Shape;
 use debrief::analysis::table::TableOptions;
 use debrief::analysis::{diagnosis, timeline};
 use debrief::jvm::notes;
-use debrief::model::TimeRange;
-use debrief::model::source::Source;
+use debrief::model::{Source, TimeRange};
 use debrief::query::{
     Aggregate, By, Cell, Condition, During, Filter, FramePattern, Grouping, Input, Query,
-    Selection, ThreadPattern,
+    Selection, Table, ThreadPattern,
 };
 use debrief::{Task, catalog};
 use itertools::Itertools;
@@ -191,7 +190,7 @@ fn drafts_that_reuse_earlier_parts_have_the_exact_counts_and_times() {
                 let query = Query::new(&recording, &selection, &task);
                 let sheet =
                     catalog::find(name).unwrap().sheet(query, &TableOptions::default()).unwrap();
-                let mut table = sheet.clone();
+                let mut table = Table::clone(&sheet);
                 table.retain_columns(|it| !it.key.starts_with("p5") && !it.key.starts_with("p9"));
                 table.rows
             });

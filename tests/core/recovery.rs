@@ -89,7 +89,7 @@ fn wrong_files_say_what_they_seem_to_be() {
         (&b"JAVA PROFILE 1.0.2\0"[..], "a heap dump"),
         (b"[0.004s][info][gc] Using G1\n", "a GC log"),
         (b"0.512: [GC (Allocation Failure) 512K->80K", "a GC log"),
-        (b"2027-01-02 10:00:00\nFull thread dump OpenJDK", "a thread dump"),
+        (b"INFO 10:00:00 Full thread dump OpenJDK", "a thread dump"),
         (b"<?xml version=\"1.0\"?>\n<configuration version=\"2.0\">", "a .jfc file"),
         (b"<!DOCTYPE html><title>404</title>", "a web page"),
         (b"main;work 12\n", "text"),

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use debrief::analysis::diagnosis::findings;
-use debrief::analysis::table::{TableGroup, TableOptions};
+use debrief::analysis::table::TableOptions;
 use debrief::catalog;
+use debrief::catalog::TableGroup;
 
 use crate::advice::{jdks, shell};
 use crate::builder::Folder;
@@ -72,7 +73,7 @@ fn a_table_for_others_has_only_harmless_values() {
 
     let options = TableOptions { reveals_secrets: true, ..TableOptions::default() };
     let revealed = catalog::find("system-properties").unwrap().sheet(query.for_others(), &options);
-    assert_has(&format!("{:?}", revealed.unwrap().table), "invented");
+    assert_has(&format!("{:?}", revealed.unwrap()), "invented");
 }
 
 #[test]

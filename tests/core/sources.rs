@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use debrief::analysis::profile::RowProfile;
 use debrief::analysis::table::stacks::own_frame;
-use debrief::model::source::Source;
-use debrief::query::provenance::EventSet;
+use debrief::model::Source;
+use debrief::query::EventSet;
 use itertools::Itertools;
 
 use crate::model::{CHUNKS, Event, IO, Model, TIMING, collapse};
@@ -102,6 +102,6 @@ fn allocation_before_jdk_16_weighs_whole_tlabs() {
 fn the_heaviest_stack_of_an_exception_is_named_after_its_site() {
     let recording = open(testdata("shop.jfr"));
     let event_set = EventSet { source: Source::Exceptions, filters: Vec::new() };
-    let profile = RowProfile::of(everything(&recording), &event_set, None).unwrap();
+    let profile = RowProfile::of(everything(&recording), &event_set).unwrap();
     assert_eq!(own_frame(&profile.stacks[0].0).unwrap().0.name, "Shop$Inventory.reserve");
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use assert_cmd::prelude::*;
 use debrief::analysis::flame::{Graph, Label, Shape};
 use debrief::analysis::table::TableOptions;
-use debrief::model::source::Source;
+use debrief::model::Source;
 use debrief::query::{Cell, Query, Selection};
 use debrief::store::{Access, Recording};
 use debrief::{Task, catalog};

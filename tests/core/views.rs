@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use debrief::analysis::table::{Baseline, TableOptions};
+use debrief::analysis::table::TableOptions;
 use debrief::catalog::TABLES;
-use debrief::query::{Aggregate, Grouping, Selection};
+use debrief::query::{Aggregate, Baseline, Grouping, Query, Selection};
 use itertools::Itertools;
 
 use crate::explore::explore;
 use crate::support::{corpus, everything, open, ours, profiled, query, testdata};
 
-fn assert_all_answer(path: &Path) {
+pub fn assert_all_answer(path: &Path) {
     println!("{}", path.display());
     assert_eq!(explore(&open(path), &|_| true), []);
 }
@@ -25,9 +25,9 @@ fn every_view_can_be_compared_and_has_distinct_keys() {
     let recording = open(testdata("troubles.jfr"));
     for other in ["troubles.jfr", "shop-jdk8.jfr", "shop-deadlock.jfr"] {
         let baseline = Baseline { runs: vec![open(testdata(other)).into()], ..Baseline::default() };
-        let options = TableOptions { baseline: Some(baseline), ..TableOptions::default() };
+        let query = Query { baseline: Some(&baseline), ..everything(&recording) };
         for view in TABLES.iter().filter(|view| view.name != "slowest-events") {
-            let table = &view.sheet(everything(&recording), &options).unwrap().table;
+            let table = view.sheet(query, &TableOptions::default()).unwrap();
             assert!(table.columns.iter().map(|it| it.id()).all_unique(), "{}", view.name);
             let changes = table.rows.iter().flatten().filter_map(|cell| cell.as_change());
             assert!(changes.clone().count() >= table.rows.len(), "{} has no verdicts", view.name);
@@ -37,7 +37,7 @@ fn every_view_can_be_compared_and_has_distinct_keys() {
         }
     }
     assert!(TABLES.iter().map(|view| view.name).all_unique());
-    assert!(TABLES.iter().map(|view| (view.section, view.title)).all_unique());
+    assert!(TABLES.iter().map(|view| (view.section(), view.title)).all_unique());
 }
 
 /// The window lights up and filters by a row's event set, so that must be the row's own events.

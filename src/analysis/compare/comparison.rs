@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use super::sides::{side_name, sides};
-use crate::analysis::table::{Baseline, Normalization};
 use crate::model::{IntervalSet, Source, units};
-use crate::query::{Filter, Query, Selection, Sum};
+use crate::query::{Baseline, Filter, Normalization, Query, Selection, Sum};
 use crate::store::Recording;
 use crate::{Error, Result, Task};
 
@@ -54,6 +53,16 @@ impl<'a> Comparison<'a> {
         let mut comparison = Self { runs, baseline_runs, per, pace: Pace::Set, task };
         comparison.pace = Pace::of(&comparison)?;
         Ok(comparison)
+    }
+
+    /// The comparison that a query asks for, if it has a baseline.
+    pub fn of(query: Query<'a>) -> Result<Option<Self>> {
+        query.baseline.map(|baseline| Self::new(query, baseline)).transpose()
+    }
+
+    pub fn required(query: Query<'a>) -> Result<Self> {
+        let none = "Give something to check against, as in --baseline before.jfr.";
+        Self::of(query)?.ok_or_else(|| Error::Usage(none.to_owned()))
     }
 
     pub fn queries(&self) -> impl Iterator<Item = Query<'_>> {

@@ -16,9 +16,8 @@ use crate::analysis::flame::paths::{Node, Paths};
 use crate::analysis::flame::tree::PrefixTree;
 use crate::analysis::flame::weights::{Sums, Weights};
 use crate::analysis::flame::{FlameBox, FlameLayout, Graph, Label, Shape};
-use crate::analysis::table::{Baseline, Normalization};
 use crate::model::Source;
-use crate::query::{Change, Query, Sum};
+use crate::query::{Baseline, Change, Normalization, Query, Sum};
 use crate::store::Footprint;
 
 /// Widths are whole numbers, so normalised weights are scaled to add up to this.

@@ -6,12 +6,12 @@ use itertools::Itertools;
 
 use super::comparison::Comparison;
 use crate::Result;
-use crate::jvm::event;
+use crate::input::FieldKind;
+use crate::jvm::Settings;
 use crate::jvm::secrets::withheld_options;
-use crate::jvm::settings::{Settings, spelled, text, texts};
-use crate::model::units;
+use crate::jvm::settings::{spelled, text, texts};
+use crate::model::{event, field, units};
 use crate::query::{Cell, Input, Query};
-use crate::store::FieldKind;
 
 const JVM: &str = "JVM";
 const FLAGS: &str = "Flags";
@@ -21,14 +21,14 @@ const GROUPS: [&str; 4] = [JVM, FLAGS, MACHINE, SETTINGS];
 
 /// A group, a name, an event type and its field.
 const FIELDS: [(&str, &str, &str, &str); 8] = [
-    (JVM, "Name", event::JVM_INFORMATION, "jvmName"),
-    (JVM, "Program and arguments", event::JVM_INFORMATION, "javaArguments"),
-    (MACHINE, "Processor", event::CPU_INFORMATION, "description"),
-    (MACHINE, "Hardware threads", event::CPU_INFORMATION, "hwThreads"),
-    (MACHINE, "Memory", event::PHYSICAL_MEMORY, "totalSize"),
-    (MACHINE, "Container's cores", event::CONTAINER_CONFIGURATION, "effectiveCpuCount"),
-    (MACHINE, "Container's memory", event::CONTAINER_CONFIGURATION, "memoryLimit"),
-    (MACHINE, "System", event::OS_INFORMATION, "osVersion"),
+    (JVM, "Name", event::JVM_INFORMATION, field::jvmName),
+    (JVM, "Program and arguments", event::JVM_INFORMATION, field::javaArguments),
+    (MACHINE, "Processor", event::CPU_INFORMATION, field::description),
+    (MACHINE, "Hardware threads", event::CPU_INFORMATION, field::hwThreads),
+    (MACHINE, "Memory", event::PHYSICAL_MEMORY, field::totalSize),
+    (MACHINE, "Container's cores", event::CONTAINER_CONFIGURATION, field::effectiveCpuCount),
+    (MACHINE, "Container's memory", event::CONTAINER_CONFIGURATION, field::memoryLimit),
+    (MACHINE, "System", event::OS_INFORMATION, field::osVersion),
 ];
 const FLAG_KINDS: [&str; 7] =
     ["Boolean", "Int", "UnsignedInt", "Long", "UnsignedLong", "Double", "String"];
@@ -73,7 +73,7 @@ pub fn differences(comparison: &Comparison) -> Result<Vec<Difference>> {
 fn options(comparison: &Comparison) -> Result<Option<Difference>> {
     let lines = comparison.each(|query| {
         let query = Query { is_for_others: false, ..query.unfiltered() };
-        texts(query, event::JVM_INFORMATION, "jvmArguments")
+        texts(query, event::JVM_INFORMATION, field::jvmArguments)
     })?;
     let sides = comparison.sides(&lines).map(|runs| {
         let options = runs.iter().flatten().flat_map(|line| withheld_options(line));
@@ -122,15 +122,17 @@ fn facts(query: Query) -> Result<Facts> {
         facts.insert((group, name.to_owned()), (values.iter().flatten().unique().join(", "), true));
     }
     for kind in FLAG_KINDS {
-        let scan =
-            query.scan(&Input::new(&format!("jdk.{kind}Flag")), &["name", "value", "origin"])?;
+        let scan = query.scan(
+            &Input::new(&format!("jdk.{kind}Flag")),
+            &[field::name, field::value, field::origin],
+        )?;
         let flags = scan.collect(|rows, row| {
             let (name, origin) =
-                (text(query, rows, "name", row)?, text(query, rows, "origin", row)?);
+                (text(query, rows, field::name, row)?, text(query, rows, field::origin, row)?);
             let is_notable = &*origin != "Default"
                 && !["Address", "CodeHeapSize"].iter().any(|it| name.ends_with(it))
                 && !name.contains("FlightRecord");
-            Some(((FLAGS, name.to_string()), (value(rows, "value", row)?, is_notable)))
+            Some(((FLAGS, name.to_string()), (value(rows, field::value, row)?, is_notable)))
         });
         facts.extend(flags.into_iter().flatten());
     }

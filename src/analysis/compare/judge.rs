@@ -9,9 +9,8 @@ use super::obstacles;
 use super::ratio::{Confidence, Count, NoiseModel, Ratio, direction};
 use super::sides::mean;
 use crate::Result;
-use crate::analysis::table::Normalization;
 use crate::model::Source;
-use crate::query::{Change, Sum, Verdict};
+use crate::query::{Change, Normalization, Sum, Verdict};
 
 /// A change must reach this factor, and this part of the whole that it is in.
 const LEAST_FACTOR: f64 = 1.05;

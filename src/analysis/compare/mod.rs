@@ -16,4 +16,5 @@ pub(crate) mod summary;
 mod tables;
 
 pub use self::comparison::Comparison;
+pub(crate) use self::diff_tree::DiffTree;
 pub use self::differences::{Difference, differences};

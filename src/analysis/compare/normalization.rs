@@ -1,10 +1,11 @@
 //! What amounts are divided by before they are compared.
 
 use super::sides::side_name;
-use crate::analysis::table::{Normalization, Operations};
 use crate::model::{Unit, units};
-use crate::query::{Aggregate, Filter, Grouping, Input, Query, Selection};
-use crate::store::simple_name;
+use crate::query::{
+    Aggregate, Filter, Grouping, Input, Normalization, Operations, Query, Selection,
+};
+use crate::store::{Recording, simple_name};
 use crate::{Error, Result};
 
 impl From<Operations> for String {
@@ -15,15 +16,15 @@ impl From<Operations> for String {
 
 impl Normalization {
     /// `name` is `total`, `second`, `share` or an event type.
-    pub fn parse(name: &str, query: Query) -> Result<Self> {
+    pub fn parse(name: &str, recording: &Recording) -> Result<Self> {
         Ok(match name {
             "total" => Self::Total,
             "second" => Self::Second,
             "share" => Self::Share,
-            _ => Self::Event(match query.recording.find_event_type(name) {
+            _ => Self::Event(match recording.find_event_type(name) {
                 Ok(ty) => ty.name.to_string(),
                 Err(_) => {
-                    let types = query.recording.event_types().map(|ty| &*ty.name);
+                    let types = recording.event_types().map(|ty| &*ty.name);
                     let known = ["total", "second", "share"].into_iter().chain(types);
                     return Err(Error::unknown("normalisation or event type", name, known));
                 }

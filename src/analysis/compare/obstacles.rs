@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::comparison::Comparison;
 use super::sides::side_name;
 use crate::Result;
-use crate::jvm::event;
-use crate::jvm::settings::{Settings, spelled};
+use crate::jvm::Settings;
+use crate::jvm::settings::spelled;
 use crate::jvm::sources::weighing::stack_weights;
-use crate::model::Source;
+use crate::model::{Source, event, field};
 use crate::query::Query;
 use crate::store::StackId;
 
@@ -38,7 +38,7 @@ pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<St
         types
             .iter()
             .flat_map(blocks)
-            .map(|block| query.recording.is_from_profiler(block.chunk))
+            .map(|block| query.recording.is_from_profiler(block.segment))
             .max()
     };
     if !queries.iter().filter_map(is_profiled).all_equal() {
@@ -52,9 +52,9 @@ pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<St
     }
 
     let names: &[&str] = match source {
-        Source::Allocation | Source::CpuTime | Source::Wall => &["stackTrace"],
+        Source::Allocation | Source::CpuTime | Source::Wall => &[field::stackTrace],
         Source::Cpu | Source::Native => &[],
-        _ => &["threshold", "throttle", "period", "stackTrace"],
+        _ => &["threshold", "throttle", "period", field::stackTrace],
     };
     let of_profiler = match source {
         Source::Cpu => Some((event::ACTIVE_RECORDING, "event")),

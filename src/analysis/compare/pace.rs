@@ -3,12 +3,11 @@
 use super::comparison::{Comparison, Pace};
 use super::sides::mean;
 use crate::Result;
-use crate::analysis::cpu::load::Load;
-use crate::analysis::table::Normalization;
+use crate::analysis::cpu::Load;
 use crate::analysis::threads::pools;
-use crate::jvm::{event, processors};
-use crate::model::Source;
-use crate::query::{Filter, Query};
+use crate::jvm::processors;
+use crate::model::{Source, event};
+use crate::query::{Filter, Normalization, Query};
 
 /// Runs of a fixed time differ in length by less than this, start-up included.
 const SAME_LENGTH: f64 = 1.03;

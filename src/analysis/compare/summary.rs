@@ -13,14 +13,12 @@ use crate::Result;
 use crate::analysis::cpu::timing;
 use crate::analysis::gc;
 use crate::analysis::locks::contention;
-use crate::analysis::table::Normalization;
-use crate::analysis::threads::latencies;
-use crate::analysis::threads::latencies::WaitKey;
-use crate::jvm::event;
+use crate::analysis::threads::{WaitKey, latencies};
 use crate::jvm::settings::texts;
-use crate::model::{Activity, Source, Unit, units};
+use crate::model::{Activity, Source, Unit, event, field, units};
 use crate::query::{
-    Cell, Change, ColumnKind, EventSet, Filter, FramePattern, Link, Query, Sum, Table, Verdict,
+    Cell, Change, ColumnKind, EventSet, Filter, FramePattern, Link, Normalization, Query, Sum,
+    Table, Verdict,
 };
 use crate::store::simple_name;
 
@@ -389,8 +387,9 @@ impl Survey<'_> {
     /// The same command, run flat out to its end, has done the same work.
     fn run_time(&mut self) -> Result<()> {
         let comparison = self.comparison;
-        let commands = comparison
-            .each(|query| texts(query.unfiltered(), event::JVM_INFORMATION, "javaArguments"))?;
+        let commands = comparison.each(|query| {
+            texts(query.unfiltered(), event::JVM_INFORMATION, field::javaArguments)
+        })?;
         if comparison.pace == Pace::Batch
             && commands.iter().all_equal()
             && *comparison.per == Normalization::Second

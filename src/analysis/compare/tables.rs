@@ -12,7 +12,7 @@ use crate::query::{Query, Table};
 impl TableOptions {
     /// Unless one is chosen, it is the first kind of sample that every run has.
     pub fn source(&self, query: Query) -> Result<Source> {
-        match (&self.source, &self.baseline) {
+        match (&self.source, query.baseline) {
             (None, Some(baseline)) => Comparison::new(query, baseline)?.default_source(),
             _ => self.own_source(query),
         }
@@ -22,11 +22,11 @@ impl TableOptions {
 impl TableDef {
     /// With a baseline, each row also has the baseline's figures and a verdict.
     pub fn sheet(&self, query: Query, options: &TableOptions) -> Result<Arc<Table>> {
-        let Some(baseline) = &options.baseline else { return self.own_sheet(query, options) };
+        let Some(baseline) = query.baseline else { return self.own_sheet(query, options) };
         self.cached(query, options, false, || {
             let comparison = Comparison::new(query, baseline)?;
             let source = Some(options.source(query)?);
-            let options = &TableOptions { source, baseline: None, ..options.clone() };
+            let options = &TableOptions { source, ..options.clone() };
             let of_run = |run: Query| {
                 let run = Query { is_for_others: query.is_for_others, ..run };
                 self.cached(run, options, true, || self.run(run, options))

@@ -2,8 +2,8 @@
 
 use crate::Result;
 use crate::jvm::readings::limit;
-use crate::jvm::{corrections, event, processors};
-use crate::model::units;
+use crate::jvm::{corrections, processors};
+use crate::model::{event, field, units};
 use crate::query::{Aggregate, Grouping, Query};
 
 #[derive(Clone, Copy)]
@@ -20,9 +20,10 @@ impl Load {
     pub fn of(query: Query) -> Result<Option<Self>> {
         let mean = |loads: Grouping<'static>, field| loads.with("", "", Aggregate::Mean(field));
         let loads = Grouping::of([corrections::input(event::CPU_LOAD)]);
-        let loads = ["jvmUser", "jvmSystem", "machineTotal"].into_iter().fold(loads, mean);
+        let loads =
+            [field::jvmUser, field::jvmSystem, field::machineTotal].into_iter().fold(loads, mean);
         let loads = loads.run(query)?.rows;
-        let present = limit(query, event::CPU_INFORMATION, "hwThreads")?;
+        let present = limit(query, event::CPU_INFORMATION, field::hwThreads)?;
         let (Some(row), Some(present)) = (loads.first(), present) else {
             return Ok(None);
         };

@@ -8,9 +8,8 @@ use super::timing;
 use crate::Result;
 use crate::analysis::flame::{Callee, Graph, Label, Shape};
 use crate::analysis::table::{Granularity, TableOptions};
-use crate::jvm::event;
 use crate::jvm::sources::weighing::stack_weights;
-use crate::model::{Source, Unit, units};
+use crate::model::{Source, Unit, event, units};
 use crate::query::{Cell, Column, EventSet, Filter, FramePattern, Link, Query, Sum, Table};
 use crate::store::{CallPath, StackId, Symbols};
 

@@ -6,4 +6,5 @@ pub mod source_files;
 pub(crate) mod tables;
 pub mod timing;
 
+pub(crate) use self::load::Load;
 pub(crate) use self::tables::*;

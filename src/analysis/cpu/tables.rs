@@ -8,8 +8,7 @@ use crate::analysis::table::definition::{SearchScope, code, form};
 use crate::analysis::table::recipe::Recipe;
 use crate::analysis::table::{TableDef, TableOptions};
 use crate::analysis::threads::latencies;
-use crate::jvm::event;
-use crate::model::Source;
+use crate::model::{Source, event, field};
 use crate::query::Aggregate::{Present, Sum};
 use crate::query::{Query, Table};
 
@@ -78,10 +77,10 @@ pub static CPU_TIME_STATISTICS: LazyLock<TableDef> = LazyLock::new(|| {
             "How many CPU-time samples failed, were biased or were lost",
         ],
         Recipe::of(&[event::CPU_TIME_SAMPLE, event::CPU_TIME_SAMPLES_LOST])
-            .with("samples", "Samples", Present("samplingPeriod"))
-            .with("total_ns", "CPU time", Sum("samplingPeriod"))
-            .with("failed", "Without a stack", Sum("failed"))
-            .with("biased", "Taken at a safepoint", Sum("biased"))
-            .with("lost", "Lost", Sum("lostSamples")),
+            .with("samples", "Samples", Present(field::samplingPeriod))
+            .with("total_ns", "CPU time", Sum(field::samplingPeriod))
+            .with("failed", "Without a stack", Sum(field::failed))
+            .with("biased", "Taken at a safepoint", Sum(field::biased))
+            .with("lost", "Lost", Sum(field::lostSamples)),
     )
 });

@@ -8,15 +8,16 @@ use regex::regex;
 
 use crate::Result;
 use crate::analysis::threads::latencies;
+use crate::input::FieldKind;
 use crate::jvm::advice::{Jdk, RecordingNeed};
-use crate::jvm::event::METHOD_TIMING;
-use crate::jvm::{event, notes};
-use crate::model::{NULL, Source, TimeRange, Unit};
+use crate::jvm::notes;
+use crate::model::event::METHOD_TIMING;
+use crate::model::{NULL, Source, TimeRange, Unit, event, field};
 use crate::query::{
     Absence, Aggregate, By, Cell, Clock, Column, ColumnKind, EventSet, Filter, FramePattern,
     Grouping, Input, Link, Query, Remedy, Table, TimeMode,
 };
-use crate::store::{DURATION, FieldKind, Method, START, Stack, Symbols};
+use crate::store::{DURATION, Method, START, Stack, Symbols};
 
 /// Timing a call costs some tens of nanoseconds, and stops it from being inlined as it was.
 const TINY_CALL_NS: i64 = 1_000;
@@ -63,7 +64,8 @@ pub(crate) fn cells(timing: Option<&Timing>) -> [Cell; 5] {
 /// The counters are cumulative, so the calls between two readings belong to the range that holds
 /// the time halfway between them. A fall in the count means that the method's timing began again.
 pub(super) fn measure(query: Query) -> Result<Timed> {
-    const FIELDS: [&str; 6] = ["method", START, "invocations", "minimum", "average", "maximum"];
+    const FIELDS: [&str; 6] =
+        [field::method, START, field::invocations, field::minimum, field::average, field::maximum];
     let (range, jvms) = (query.selection.range, query.selection.jvms_only());
     let scan = query.with(&jvms).scan(&Input::new(event::METHOD_TIMING), &FIELDS)?;
     let readings = scan.collect(|rows, row| {
@@ -72,7 +74,7 @@ pub(super) fn measure(query: Query) -> Result<Timed> {
         (
             (
                 rows.block.jvm,
-                if rows.event_type().has("method", FieldKind::Method) { method } else { NULL },
+                if rows.event_type().has(field::method, FieldKind::Method) { method } else { NULL },
             ),
             values,
         )

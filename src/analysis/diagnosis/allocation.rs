@@ -6,11 +6,10 @@ use super::drilldown::Drilldown;
 use super::evidence::{Evidence, EvidenceRow};
 use crate::Result;
 use crate::analysis::memory;
-use crate::analysis::table::TableDef;
 use crate::analysis::table::explain::filter_for;
-use crate::jvm::event;
+use crate::analysis::table::{TableDef, key};
 use crate::jvm::sources::{allocation, subsets};
-use crate::model::Source;
+use crate::model::{Source, event, field};
 use crate::query::{
     Aggregate, By, Cell, Condition, Dimension, EventSet, FieldRef, Filter, Grouping, Input, Link,
     Measure, Query,
@@ -22,8 +21,8 @@ const LEAST_SAMPLES: usize = 2_000;
 
 /// Whether a row's share rests on enough samples, as one may carry the bytes of any other site.
 pub fn is_well_sampled(row: &EvidenceRow, all_bytes: i64) -> bool {
-    let samples = row.integer("samples");
-    samples > 1 && row.integer("bytes") / samples <= all_bytes / 5
+    let samples = row.integer(key::samples);
+    samples > 1 && row.integer(key::bytes) / samples <= all_bytes / 5
 }
 
 pub fn by_site(query: Query) -> Result<Evidence> {
@@ -54,7 +53,7 @@ fn split(
     let samples = Input::new(event::OBJECT_ALLOCATION_SAMPLE)
         .only(&subsets::LATER_ALLOCATION_SAMPLES)
         .corrected(&allocation::SHARED_WEIGHTS);
-    let table = Grouping::weighing([(samples, Measure::Field("weight"))])
+    let table = Grouping::weighing([(samples, Measure::Field(field::weight))])
         .by(key, "", by)
         .with("bytes", "", Aggregate::Weight)
         .with("samples", "", Aggregate::Count)

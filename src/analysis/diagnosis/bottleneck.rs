@@ -9,14 +9,13 @@ use itertools::Itertools;
 use super::drilldown::Drilldown;
 use super::evidence::{Evidence, elapsed};
 use crate::Result;
-use crate::analysis::cpu::load::Load;
+use crate::analysis::cpu::Load;
+use crate::analysis::table::key;
 use crate::analysis::threads::{dumps, pools, unsampled};
 use crate::analysis::{gc, locks, runtime, threads};
 use crate::jvm::readings::only_figure;
-use crate::jvm::settings::Settings;
 use crate::jvm::sources::part::SourcePart;
-use crate::jvm::sources::weighing::WeightedRows;
-use crate::jvm::{notes, recorder};
+use crate::jvm::{Settings, WeightedRows, notes, recorder};
 use crate::model::{Activity, Source, units};
 use crate::query::{Aggregate, Filter, FramePattern, Grouping, Query};
 use crate::store::{Method, STACK, StackId, site_of};
@@ -128,7 +127,7 @@ impl BusyTime {
         times[Activity::Pinned as usize] = 0;
         let pauses =
             Evidence::of(query.with(&recorder::without_collections(query)?), &gc::GC_PAUSES)?;
-        times[Activity::Gc as usize] = pauses.total("total_ns");
+        times[Activity::Gc as usize] = pauses.total(key::total_ns);
         let own_locks = Grouping::of([recorder::lock_waits()]);
         let own_locks = only_figure(query, own_locks, Aggregate::Time)?.unwrap_or(0.0) as i64;
         times[Activity::Lock as usize] = (times[Activity::Lock as usize] - own_locks).max(0);

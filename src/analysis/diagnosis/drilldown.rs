@@ -7,8 +7,8 @@ use crate::query::{EventSet, Filter};
 /// Where the evidence is.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Drilldown {
-    /// The name of a view, or `None` for the flame graph of `source`.
-    pub view: Option<&'static str>,
+    /// With none, it is the flame graph of `source`.
+    pub table: Option<&'static TableDef>,
     pub source: Option<Source>,
     /// Added to the selection.
     pub filters: Vec<Filter>,
@@ -18,8 +18,8 @@ pub struct Drilldown {
 }
 
 impl Drilldown {
-    pub(crate) fn to(table: &TableDef) -> Self {
-        Self { view: Some(table.name), ..Self::default() }
+    pub(crate) fn to(table: &'static TableDef) -> Self {
+        Self { table: Some(table), ..Self::default() }
     }
 
     pub(crate) fn to_flame_graph(source: Source) -> Self {

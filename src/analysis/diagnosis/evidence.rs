@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::drilldown::Drilldown;
 use crate::analysis::cpu;
-use crate::analysis::table::{TableDef, TableOptions};
+use crate::analysis::table::{ColumnKey, TableDef, TableOptions, key};
 use crate::analysis::threads::latencies;
 use crate::jvm::readings::only_figure;
 use crate::jvm::secrets;
@@ -29,7 +29,7 @@ pub struct EvidenceRow<'a> {
 
 impl Evidence {
     /// A form comes as a row of raw values for each JVM.
-    pub fn of(query: Query, view: &TableDef) -> Result<Self> {
+    pub fn of(query: Query, view: &'static TableDef) -> Result<Self> {
         let options = TableOptions { keeps_forms_raw: view.is_form, ..TableOptions::default() };
         Ok(Self {
             drilldown: Drilldown::to(view),
@@ -50,73 +50,73 @@ impl Evidence {
         (0..self.sheet.rows.len()).map(|index| EvidenceRow { evidence: self, index })
     }
 
-    pub fn total(&self, key: &str) -> i64 {
+    pub fn total(&self, key: ColumnKey) -> i64 {
         total(self.rows(), key)
     }
 
     /// The first row with the most in a column.
-    pub fn most(&self, key: &str) -> Option<EvidenceRow<'_>> {
+    pub fn most(&self, key: ColumnKey) -> Option<EvidenceRow<'_>> {
         most(self.rows(), key)
     }
 
     /// The same, where having no such figure means that nothing can be said.
-    pub fn highest(&self, key: &str) -> Result<EvidenceRow<'_>> {
+    pub fn highest(&self, key: ColumnKey) -> Result<EvidenceRow<'_>> {
         self.most(key).ok_or_else(too_few_readings)
     }
 }
 
-pub fn total<'a>(rows: impl IntoIterator<Item = EvidenceRow<'a>>, key: &str) -> i64 {
+pub fn total<'a>(rows: impl IntoIterator<Item = EvidenceRow<'a>>, key: ColumnKey) -> i64 {
     rows.into_iter().map(|row| row.integer(key)).fold(0, i64::saturating_add)
 }
 
 pub fn most<'a>(
     rows: impl IntoIterator<Item = EvidenceRow<'a>>,
-    key: &str,
+    key: ColumnKey,
 ) -> Option<EvidenceRow<'a>> {
     let known = rows.into_iter().filter(|row| *row.cell(key) != Cell::Null);
     known.min_by_key(|row| std::cmp::Reverse(row.cell(key)))
 }
 
 impl<'a> EvidenceRow<'a> {
-    pub fn cell(self, key: &str) -> &'a Cell {
+    pub fn cell(self, key: ColumnKey) -> &'a Cell {
         let table = &self.evidence.sheet;
         debug_assert!(
-            table.column(key).is_some(),
-            "{:?} has no {key}",
-            self.evidence.drilldown.view
+            table.find(key).is_some(),
+            "{:?} has no {key:?}",
+            self.evidence.drilldown.table
         );
-        table.column(key).map_or(&Cell::Null, |column| &table.rows[self.index][column])
+        table.find(key).map_or(&Cell::Null, |column| &table.rows[self.index][column])
     }
 
-    pub fn integer(self, key: &str) -> i64 {
+    pub fn integer(self, key: ColumnKey) -> i64 {
         self.cell(key).as_integer().unwrap_or(0)
     }
 
-    pub fn number(self, key: &str) -> f64 {
+    pub fn number(self, key: ColumnKey) -> f64 {
         self.cell(key).as_number().unwrap_or(0.0)
     }
 
-    pub fn time(self, key: &str) -> String {
+    pub fn time(self, key: ColumnKey) -> String {
         units::duration(self.integer(key))
     }
 
-    pub fn text(self, key: &str) -> String {
+    pub fn text(self, key: ColumnKey) -> String {
         name(self.cell(key))
     }
 
     /// Whether a cell holds this text.
-    pub fn is(self, key: &str, text: &str) -> bool {
+    pub fn is(self, key: ColumnKey, text: &str) -> bool {
         matches!(self.cell(key), Cell::Text(own) if &**own == text)
     }
 
     /// Whether it is about a method of Flight Recorder's, which is no part of the program.
     pub fn is_in_recorder(self) -> bool {
-        matches!(self.cell("method"), Cell::Method(method) if is_recorder_class(method.class()))
+        matches!(self.cell(key::method), Cell::Method(method) if is_recorder_class(method.class()))
     }
 
     /// ` in Class.method`, or nothing for events without a stack.
     pub fn in_site(self) -> String {
-        match self.cell("method") {
+        match self.cell(key::method) {
             Cell::Null => String::new(),
             site => format!(" in {}", name(site)),
         }

@@ -7,14 +7,14 @@ use itertools::Itertools;
 use super::bottleneck::diagnosis;
 use super::drilldown::Drilldown;
 use super::finding::Finding;
-use super::rules::{Needs, Rule, code, cpu, failures, gc, heap, native, recording, setup, threads};
+use super::rules::{code, cpu, failures, gc, heap, native, recording, setup, threads};
+use crate::analysis::diagnosis::rules::{Needs, Rule};
 use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::code;
 use crate::jvm::advice::Jdk;
-use crate::jvm::notes;
-use crate::jvm::settings::Settings;
-use crate::model::Unit;
-use crate::query::{Column, Filter, Link, Query, Remedy, Table, WAIT_TYPES};
+use crate::jvm::{Settings, notes};
+use crate::model::{Unit, event};
+use crate::query::{Column, Filter, Link, Query, Remedy, Table};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -118,7 +118,7 @@ fn has_events(query: Query, rule: &Rule) -> Result<()> {
 
 pub static FINDINGS: LazyLock<TableDef> = LazyLock::new(|| {
     let names = ["findings", "Findings", "What limits the program, and what to try, worst first"];
-    code(names, |query, _| table(query)).expecting(WAIT_TYPES)
+    code(names, |query, _| table(query)).expecting(event::WAITS)
 });
 
 /// Its notes have the diagnosis, and what was not checked.
@@ -134,9 +134,14 @@ pub fn table(query: Query) -> Result<Table> {
         text("advice", "What to try"),
     ];
     let rows = findings.found.into_iter().map(|it| {
-        let Drilldown { view, row, .. } = it.drilldown.unwrap_or_default();
+        let Drilldown { table, row, .. } = it.drilldown.unwrap_or_default();
         let severity = it.severity.title().to_lowercase().into();
-        let texts = [it.title.into(), view.into(), it.explanation.into(), it.advice.into()];
+        let texts = [
+            it.title.into(),
+            table.map(|it| it.name).into(),
+            it.explanation.into(),
+            it.advice.into(),
+        ];
         let cells = [severity, it.rule.into()].into_iter().chain(texts).collect_vec();
         (cells, Link::from(row))
     });

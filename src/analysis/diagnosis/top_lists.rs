@@ -8,9 +8,10 @@ use super::allocation;
 use super::drilldown::Drilldown;
 use super::evidence::{Evidence, EvidenceRow, total};
 use crate::Result;
+use crate::analysis::table::{ColumnKey, key};
 use crate::analysis::{gc, io, locks, memory, threads};
-use crate::jvm::{event, recorder};
-use crate::model::{Unit, units};
+use crate::jvm::recorder;
+use crate::model::{Unit, event, units};
 use crate::query::{Absence, Aggregate, By, Cell, Dimension, Grouping, Input, Query, WaitClass};
 use crate::store::simple_name;
 
@@ -42,7 +43,7 @@ pub const TOP_LISTS: &[fn(Query) -> Result<TopList>] =
 fn top_list<'a>(
     title: &'static str,
     (evidence, rows): (&Evidence, impl IntoIterator<Item = EvidenceRow<'a>>),
-    key: &str,
+    key: ColumnKey,
     name: impl Fn(EvidenceRow) -> String,
     figure: impl Fn(i64) -> String,
 ) -> TopList {
@@ -67,23 +68,23 @@ fn top_list<'a>(
 
 fn methods(query: Query) -> Result<TopList> {
     let evidence = Evidence::of_methods(query)?;
-    let name = |row: EvidenceRow| match row.cell("method") {
+    let name = |row: EvidenceRow| match row.cell(key::method) {
         Cell::Method(method) => format!("{}{}", method.short_name(), method.signature()),
-        _ => row.text("method"),
+        _ => row.text(key::method),
     };
     let figure = |weight| evidence.drilldown.source.iter().map(|it| it.describe(weight)).collect();
-    Ok(top_list("Hot methods", (&evidence, evidence.rows()), "self", name, figure))
+    Ok(top_list("Hot methods", (&evidence, evidence.rows()), ColumnKey::SELF, name, figure))
 }
 
 fn allocation_sites(query: Query) -> Result<TopList> {
     let evidence = allocation::by_site(query)?;
     let figure = |size| units::integer(size, Unit::Bytes);
-    let all_bytes = evidence.total("bytes");
+    let all_bytes = evidence.total(key::bytes);
     let (ranked, unranked): (Vec<_>, _) =
         evidence.rows().partition(|row| allocation::is_well_sampled(row, all_bytes));
-    let name = |row: EvidenceRow| row.text("method");
-    let mut list = top_list("Allocation sites", (&evidence, ranked), "bytes", name, figure);
-    let unranked = total(unranked, "bytes");
+    let name = |row: EvidenceRow| row.text(key::method);
+    let mut list = top_list("Allocation sites", (&evidence, ranked), key::bytes, name, figure);
+    let unranked = total(unranked, key::bytes);
     let share = units::share(unranked, all_bytes);
     list.items.iter_mut().for_each(|item| item.share *= 1.0 - share);
     if share >= TELLING_SHARE {
@@ -105,17 +106,17 @@ pub(super) fn program_locks<'a>(
     let own = own.with("", "", Aggregate::Time).run(query)?.rows;
     let is_recorders = |row: &EvidenceRow| {
         let time =
-            own.iter().find(|it| it[0] == *row.cell("lock")).and_then(|it| it[1].as_integer());
-        time.is_some_and(|time| time > row.integer("total_ns") / 2) || row.is_in_recorder()
+            own.iter().find(|it| it[0] == *row.cell(key::lock)).and_then(|it| it[1].as_integer());
+        time.is_some_and(|time| time > row.integer(key::total_ns) / 2) || row.is_in_recorder()
     };
     Ok(evidence.rows().filter(|row| !is_recorders(row)).collect())
 }
 
 /// Of a row of the view `locks`.
 pub(super) fn lock_name(row: EvidenceRow) -> String {
-    match row.cell("lock") {
+    match row.cell(key::lock) {
         Cell::Null => format!("A lock{}", row.in_site()),
-        _ => format!("{}{}", simple_name(&row.text("lock")), row.in_site()),
+        _ => format!("{}{}", simple_name(&row.text(key::lock)), row.in_site()),
     }
 }
 
@@ -124,14 +125,14 @@ fn locks(query: Query) -> Result<TopList> {
     let mut top_list = top_list(
         "Contended locks",
         (&evidence, program_locks(query, &evidence)?),
-        "total_ns",
+        key::total_ns,
         lock_name,
         units::duration,
     );
     // A deadlock never ends, so no lock event has it.
     let deadlocks = Evidence::of(query, &threads::DEADLOCKS)?;
     let cycles =
-        deadlocks.rows().dedup_by_with_count(|a, b| a.cell("deadlock") == b.cell("deadlock"));
+        deadlocks.rows().dedup_by_with_count(|a, b| a.cell(key::deadlock) == b.cell(key::deadlock));
     let cycles = cycles.map(|(threads, first)| TopItem {
         name: format!("Deadlock{}", first.in_site()),
         share: units::share(threads as i64, deadlocks.rows().count() as i64),
@@ -150,19 +151,20 @@ pub(super) fn busy_io<'a>(query: Query, evidence: &'a Evidence) -> Result<Vec<Ev
     let idle = Grouping::of([Input::new(event::SOCKET_READ).only(WaitClass::Idle.subset())]);
     let idle = idle.by("", "", By::Site).with("", "", Aggregate::Time).run(query)?;
     let is_idle = |row: &EvidenceRow| {
-        row.is("operation", "socket read")
-            && idle.rows.iter().any(|it| it[0] == *row.cell("method"))
+        row.is(key::operation, "socket read")
+            && idle.rows.iter().any(|it| it[0] == *row.cell(key::method))
     };
     Ok(evidence.rows().filter(|row| !is_idle(row)).collect())
 }
 
 fn io(query: Query) -> Result<TopList> {
     let evidence = Evidence::of(query, &io::IO_BY_SITE)?;
-    let name = |row: EvidenceRow| format!("{} ({})", row.text("method"), row.text("operation"));
+    let name =
+        |row: EvidenceRow| format!("{} ({})", row.text(key::method), row.text(key::operation));
     Ok(top_list(
         "Slowest I/O",
         (&evidence, busy_io(query, &evidence)?),
-        "total_ns",
+        key::total_ns,
         name,
         units::duration,
     ))
@@ -170,12 +172,12 @@ fn io(query: Query) -> Result<TopList> {
 
 fn pauses(query: Query) -> Result<TopList> {
     let evidence = Evidence::of(query, &gc::GC)?;
-    let name = |row: EvidenceRow| format!("GC {}: {}", row.integer("id"), row.text("cause"));
+    let name = |row: EvidenceRow| format!("GC {}: {}", row.integer(key::id), row.text(key::cause));
     // A concurrent cycle has several pauses, whose sum is no pause that anything felt.
     Ok(top_list(
         "Longest pauses",
         (&evidence, evidence.rows()),
-        "longest_pause_ns",
+        key::longest_pause_ns,
         name,
         units::duration,
     ))
@@ -183,10 +185,11 @@ fn pauses(query: Query) -> Result<TopList> {
 
 fn leak_candidates(query: Query) -> Result<TopList> {
     let evidence = Evidence::of(query, &memory::MEMORY_LEAKS_BY_SITE)?;
-    let name = |row: EvidenceRow| format!("{}{}", simple_name(&row.text("class")), row.in_site());
+    let name =
+        |row: EvidenceRow| format!("{}{}", simple_name(&row.text(key::class)), row.in_site());
     // Every program keeps one each of many things.
-    let rows = evidence.rows().filter(|row| row.integer("count") > 1);
-    Ok(top_list("Leak candidates", (&evidence, rows), "count", name, |it| {
+    let rows = evidence.rows().filter(|row| row.integer(key::count) > 1);
+    Ok(top_list("Leak candidates", (&evidence, rows), key::count, name, |it| {
         units::counted(it, "object")
     }))
 }

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use crate::Result;
-use crate::jvm::event;
-use crate::model::{TimeRange, units};
+use crate::model::{TimeRange, event, field, units};
 use crate::query::{Input, Query};
 use crate::store::START;
 
@@ -32,9 +31,9 @@ pub(super) fn find(query: Query) -> Result<Option<WarmUp>> {
     let (recording, Some(jvm)) = (query.recording, query.jvms().next()) else { return Ok(None) };
     let scan = query
         .unfiltered()
-        .scan(&Input::new(event::COMPILER_STATISTICS), &[START, "compileCount"])?;
+        .scan(&Input::new(event::COMPILER_STATISTICS), &[START, field::compileCount])?;
     let readings = scan.collect(|rows, row| {
-        let reading = (rows.column(START).get(row), rows.column("compileCount").get(row));
+        let reading = (rows.column(START).get(row), rows.column(field::compileCount).get(row));
         (rows.block.jvm == jvm).then_some(reading)
     });
     let started = recording.jvm(jvm).start_ns.map(|it| it.saturating_sub(recording.start_ns));

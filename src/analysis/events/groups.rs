@@ -6,8 +6,9 @@ use super::types::{fields, key_among};
 use crate::analysis::table::EventGrouping;
 use crate::analysis::table::recipe::{Recipe, key_suffix};
 use crate::analysis::timeline::series::{number_field, unknown_field};
+use crate::input::FieldKind;
 use crate::query::{Aggregate, By, Cell, Query, Table, unit_of};
-use crate::store::{DURATION, FieldKind};
+use crate::store::DURATION;
 use crate::{Error, Result};
 
 const MOST_FIELDS: usize = 4;

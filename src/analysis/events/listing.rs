@@ -6,10 +6,11 @@ use globset::GlobBuilder;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use crate::input::Record;
 use crate::jvm::secrets;
 use crate::model::{Source, Unit, units};
 use crate::query::{Aggregate, By, Cell, Column, EventSet, Grouping, Input, Link, Query, Table};
-use crate::store::{EventType, Record, Recording, START, simple_name};
+use crate::store::{EventType, Recording, START, simple_name};
 use crate::{Error, Result};
 
 fn recorded(recording: &Recording) -> impl Iterator<Item = &Arc<EventType>> {
@@ -47,9 +48,10 @@ pub(super) fn by_name(query: Query) -> Result<Table> {
 pub(crate) fn by_size(query: Query) -> Result<Table> {
     let scans = recorded(query.recording).map(|ty| query.scan(&Input::new(&ty.name), &[]));
     let scans: Vec<_> = scans.try_collect()?;
-    let blocks = scans.iter().flat_map(|scan| scan.blocks()).sorted_by_key(|rows| rows.block.chunk);
+    let blocks =
+        scans.iter().flat_map(|scan| scan.blocks()).sorted_by_key(|rows| rows.block.segment);
     let blocks = blocks.collect_vec();
-    let by_chunk = blocks.par_chunk_by(|a, b| a.block.chunk == b.block.chunk).map(|blocks| {
+    let by_chunk = blocks.par_chunk_by(|a, b| a.block.segment == b.block.segment).map(|blocks| {
         query.task.check()?;
         let kept = blocks.iter().map(|it| (&*it.event_type().name, it.block, it.counted()));
         query.recording.bytes_of_events(&kept.collect_vec())
@@ -129,9 +131,10 @@ pub fn list<E: From<Error>>(
     let query = Query { reveals_secrets: listing.reveals_secrets, ..query };
     let scans: Vec<_> =
         types.iter().map(|ty| query.scan(&Input::new(&ty.name), &[START])).try_collect()?;
-    let blocks = scans.iter().flat_map(|scan| scan.blocks()).sorted_by_key(|rows| rows.block.chunk);
+    let blocks =
+        scans.iter().flat_map(|scan| scan.blocks()).sorted_by_key(|rows| rows.block.segment);
     let mut left = listing.limit;
-    for (chunk, blocks) in &blocks.chunk_by(|rows| rows.block.chunk) {
+    for (chunk, blocks) in &blocks.chunk_by(|rows| rows.block.segment) {
         let mut events = Vec::new();
         for rows in blocks {
             let (name, starts) = (&*rows.event_type().name, rows.column(START));

@@ -8,15 +8,17 @@ use itertools::Itertools;
 use super::listing;
 use super::types::key_among;
 use crate::Result;
+use crate::analysis::table::Lines;
 use crate::analysis::table::explain::filter_for;
 use crate::analysis::table::recipe::{link_to_event, source_of};
-use crate::analysis::table::stacks::{Lines, lines};
+use crate::analysis::table::stacks::lines;
+use crate::input::{FieldKind, Record};
 use crate::jvm::secrets;
 use crate::query::{
     Absence, By, Cell, Column, Condition, EventSet, FieldRef, Filter, Input, Listing, Query,
     SortOrder, Table, unit_of,
 };
-use crate::store::{DURATION, EventType, FieldKind, Record, STACK, START, StackId};
+use crate::store::{DURATION, EventType, STACK, START, StackId};
 
 const PAGE_ROWS: usize = 20_000;
 
@@ -111,7 +113,7 @@ impl EventTable {
     pub fn event(&self, query: Query, row: usize) -> Result<Option<EventDetails>> {
         let Some((ty, block)) = self.listing.event(row) else { return Ok(None) };
         let (recording, place) = (query.recording, [(&*ty.name, block.rows.start)]);
-        let Some(Some(mut record)) = listing::records(query, block.chunk, &place)?.pop() else {
+        let Some(Some(mut record)) = listing::records(query, block.segment, &place)?.pop() else {
             return Ok(None);
         };
         if !self.reveals_secrets {
@@ -172,4 +174,11 @@ fn columns(types: &[Arc<EventType>]) -> Vec<(Column, By)> {
     });
     let site = has(STACK).then(|| column(STACK, "Site", By::Site));
     common.into_iter().flatten().chain(own).chain(site).collect()
+}
+
+/// It can have millions of rows, so it equals only itself.
+impl PartialEq for EventTable {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
 }

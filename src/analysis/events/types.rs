@@ -8,9 +8,10 @@ use itertools::Itertools;
 use super::listing;
 use crate::Result;
 use crate::analysis::timeline::series::is_quantity;
+use crate::input::FieldInfo;
 use crate::model::Source;
 use crate::query::Query;
-use crate::store::{EventType, FieldInfo, Recording};
+use crate::store::{EventType, Recording};
 
 /// A category, or an event type within one.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -11,11 +11,11 @@ use super::tree::PrefixTree;
 use super::weights::Graph;
 use crate::Result;
 use crate::analysis::table::stacks::heaviest_first;
-use crate::analysis::threads::pools;
-use crate::analysis::threads::pools::NamedThreads;
-use crate::jvm::sources::weighing::WeightedRows;
+use crate::analysis::threads::{NamedThreads, pools};
+use crate::input::FrameKind;
+use crate::jvm::WeightedRows;
 use crate::query::Query;
-use crate::store::{Frame, FrameKind, Symbols, simple_name};
+use crate::store::{Frame, Symbols, simple_name};
 
 /// The events that pass through one frame of a graph.
 pub struct Highlight {

@@ -14,9 +14,10 @@ use super::shape::Label;
 use super::tree::PrefixTree;
 use super::weights::Graph;
 use crate::Result;
+use crate::input::FrameKind;
 use crate::model::{Activity, Source};
 use crate::query::{FramePattern, Query};
-use crate::store::{Footprint, FrameKind};
+use crate::store::Footprint;
 
 /// Outside the window, boxes are kept down to this part of the whole, to show while zooming out.
 const CONTEXT_DETAIL: f64 = 500.0;

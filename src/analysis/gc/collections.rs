@@ -4,9 +4,8 @@ use itertools::Itertools;
 
 use crate::Result;
 use crate::jvm::advice::Jdk;
-use crate::jvm::event;
 use crate::jvm::settings::text;
-use crate::model::{Source, TimeRange, Unit};
+use crate::model::{Source, TimeRange, Unit, event, field};
 use crate::query::{
     Cell, Column, Condition, Dimension, EventSet, FieldRef, Filter, Input, Query, Table,
 };
@@ -21,13 +20,15 @@ pub(crate) struct HeapReading {
 }
 
 pub(crate) fn heap_readings(query: Query) -> Result<Vec<HeapReading>> {
-    let scan =
-        query.scan(&Input::new(event::GC_HEAP_SUMMARY), &[START, "gcId", "when", "heapUsed"])?;
+    let scan = query.scan(
+        &Input::new(event::GC_HEAP_SUMMARY),
+        &[START, field::gcId, field::when, field::heapUsed],
+    )?;
     Ok(scan.collect(|rows, row| HeapReading {
-        collection: (rows.block.jvm, rows.column("gcId").get(row)),
-        is_after: text(query, rows, "when", row).is_some_and(|when| &*when == "After GC"),
+        collection: (rows.block.jvm, rows.column(field::gcId).get(row)),
+        is_after: text(query, rows, field::when, row).is_some_and(|when| &*when == "After GC"),
         time: rows.column(START).get(row),
-        used: rows.column("heapUsed").get(row),
+        used: rows.column(field::heapUsed).get(row),
     }))
 }
 
@@ -49,14 +50,22 @@ pub(super) fn collections(query: Query) -> Result<Table> {
     let heap = heap.iter().into_group_map_by(|it| (it.collection, it.is_after));
     let scan = query.scan(
         &Input::new(event::GARBAGE_COLLECTION),
-        &[START, DURATION, "gcId", "name", "cause", "sumOfPauses", "longestPause"],
+        &[
+            START,
+            DURATION,
+            field::gcId,
+            field::name,
+            field::cause,
+            field::sumOfPauses,
+            field::longestPause,
+        ],
     )?;
     let pauses = pause_source(query.recording);
     let rows = scan.collect(|rows, row| {
-        let (jvm, id) = (rows.block.jvm, rows.column("gcId").get(row));
+        let (jvm, id) = (rows.block.jvm, rows.column(field::gcId).get(row));
         let number = |field| Cell::from(rows.column(field).get(row));
-        let [name, cause] =
-            ["name", "cause"].map(|field| text(query, rows, field, row).map(Cell::Text).into());
+        let [name, cause] = [field::name, field::cause]
+            .map(|field| text(query, rows, field, row).map(Cell::Text).into());
         let span = TimeRange::of(rows.column(START).get(row), rows.column(DURATION).get(row));
         // Shenandoah gives an old cycle the id of the young one before it.
         let [before, after] = [(false, span.start), (true, span.end)].map(|(is_after, time)| {
@@ -68,8 +77,8 @@ pub(super) fn collections(query: Query) -> Result<Table> {
             number(START),
             name,
             cause,
-            number("sumOfPauses"),
-            number("longestPause"),
+            number(field::sumOfPauses),
+            number(field::longestPause),
             number(DURATION),
             before,
             after,

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::collections::explained;
 use crate::Result;
-use crate::jvm::event;
-use crate::model::Unit;
+use crate::input::FieldKind;
+use crate::model::{Unit, event, field};
 use crate::query::{Aggregate, By, Cell, Clock, Column, Grouping, Input, Query, Table, TimeMode};
-use crate::store::{DURATION, FieldKind, START};
+use crate::store::{DURATION, START};
 
 pub const PAUSE_PHASES: &[&str] = &[
     event::GC_PHASE_PAUSE,
@@ -34,7 +34,7 @@ pub fn phases(query: Query, event_types: &[&str]) -> Result<Table> {
         ty.name.chars().last().and_then(|last| last.to_digit(10)).map_or(0, i64::from).into()
     });
     let mut table = Grouping::of(event_types.iter().copied().map(Input::new))
-        .by("phase", "Phase", By::Field("name".to_owned()))
+        .by("phase", "Phase", By::Field(field::name.to_owned()))
         .by("level", "Level", level)
         .with("total_ns", "Total", Aggregate::Time)
         .with("count", "Count", Aggregate::Count)
@@ -50,10 +50,10 @@ pub fn phases(query: Query, event_types: &[&str]) -> Result<Table> {
 pub fn references(query: Query) -> Result<Table> {
     const TYPE: &str = event::GC_REFERENCE_STATISTICS;
     let grouping =
-        Grouping::of([Input::new(TYPE)]).by("type", "Type", By::Field("type".to_owned()));
+        Grouping::of([Input::new(TYPE)]).by("type", "Type", By::Field(field::TYPE.to_owned()));
     explained(
         query,
-        grouping.with("count", "Count", Aggregate::Sum("count")).run(query)?.into(),
+        grouping.with("count", "Count", Aggregate::Sum(field::count)).run(query)?.into(),
         TYPE,
     )
 }
@@ -61,9 +61,9 @@ pub fn references(query: Query) -> Result<Table> {
 pub fn tenuring(query: Query) -> Result<Table> {
     const TYPE: &str = event::TENURING_DISTRIBUTION;
     let mut table = Grouping::of([Input::new(TYPE)])
-        .by("age", "Age", By::Field("age".to_owned()))
-        .with("p50_bytes", "Median", Aggregate::Percentile("size", 50))
-        .with("max_bytes", "Most", Aggregate::Max("size"))
+        .by("age", "Age", By::Field(field::age.to_owned()))
+        .with("p50_bytes", "Median", Aggregate::Percentile(field::size, 50))
+        .with("max_bytes", "Most", Aggregate::Max(field::size))
         .run(query)?;
     table.rows.sort();
     table.notes.push("Bytes that had survived that many young collections.".to_owned());

@@ -5,9 +5,8 @@ use itertools::Itertools;
 
 use super::collections::explained;
 use crate::Result;
-use crate::jvm::event;
-use crate::jvm::event::GC_PHASE_PAUSE;
-use crate::model::{IntervalSet, TimeRange, Unit, units};
+use crate::model::event::GC_PHASE_PAUSE;
+use crate::model::{IntervalSet, TimeRange, Unit, event, field, units};
 use crate::query::{Aggregate, Cell, Column, Grouping, Input, Query, Sum, Table, nearest_rank};
 use crate::store::{DURATION, JvmId, START};
 
@@ -27,17 +26,18 @@ pub struct Pause {
 /// Where a collection's pauses were not recorded, their sum stands in, at its start. Its duration
 /// never does, since that includes concurrent work.
 pub fn pauses(query: Query) -> Result<Vec<Pause>> {
-    let with_phases = query.unfiltered().scan(&Input::new(event::GC_PHASE_PAUSE), &["gcId"])?;
+    let with_phases =
+        query.unfiltered().scan(&Input::new(event::GC_PHASE_PAUSE), &[field::gcId])?;
     let with_phases: HashSet<_> = with_phases
-        .collect(|rows, row| (rows.block.jvm, rows.column("gcId").get(row)))
+        .collect(|rows, row| (rows.block.jvm, rows.column(field::gcId).get(row)))
         .into_iter()
         .collect();
     let mut pauses = Vec::new();
     for (event_type, length, longest) in [
         (event::GC_PHASE_PAUSE, DURATION, DURATION),
-        (event::GARBAGE_COLLECTION, "sumOfPauses", "longestPause"),
+        (event::GARBAGE_COLLECTION, field::sumOfPauses, field::longestPause),
     ] {
-        let fields = [START, DURATION, length, longest, "gcId"];
+        let fields = [START, DURATION, length, longest, field::gcId];
         for rows in query.scan(&Input::new(event_type), &fields)?.blocks() {
             let jvm = rows.block.jvm;
             for (row, (is_counted, clipped)) in
@@ -47,7 +47,7 @@ pub fn pauses(query: Query) -> Result<Vec<Pause>> {
                 let time = clipped.min(span.intersection(query.selection.range).length());
                 let stands = event_type == event::GC_PHASE_PAUSE
                     || (!span.is_empty()
-                        && !with_phases.contains(&(jvm, rows.column("gcId").get(row))));
+                        && !with_phases.contains(&(jvm, rows.column(field::gcId).get(row))));
                 pauses.extend((stands && (is_counted || time > 0)).then_some(Pause {
                     jvm,
                     span,

@@ -6,7 +6,7 @@ use super::{collections, parts, pauses};
 use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, form, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::jvm::event;
+use crate::model::{event, field};
 use crate::query::Aggregate::{Count, Max, Sum};
 
 pub static GC: LazyLock<TableDef> = LazyLock::new(|| {
@@ -44,7 +44,7 @@ pub static GC_PARALLEL_PHASES: LazyLock<TableDef> = LazyLock::new(|| {
             "The phases that the collector's workers run side by side",
         ],
         Recipe::of(&[event::GC_PHASE_PARALLEL])
-            .by("phase", "Phase", "name")
+            .by("phase", "Phase", field::name)
             .with_durations()
             .noting("Workers run at once, so these add up to more than the pauses."),
     )
@@ -64,9 +64,9 @@ pub static GC_CPU_TIME: LazyLock<TableDef> = LazyLock::new(|| {
     form(
         ["gc-cpu-time", "CPU time", "The processor time that collections took"],
         Recipe::of(&[event::GCCPU_TIME])
-            .with("user_ns", "User time", Sum("userTime"))
-            .with("system_ns", "System time", Sum("systemTime"))
-            .with("real_ns", "Elapsed time", Sum("realTime"))
+            .with("user_ns", "User time", Sum(field::userTime))
+            .with("system_ns", "System time", Sum(field::systemTime))
+            .with("real_ns", "Elapsed time", Sum(field::realTime))
             .with("count", "Measurements", Count),
     )
 });
@@ -77,8 +77,8 @@ pub static GC_ALLOCATION_TRIGGER: LazyLock<TableDef> = LazyLock::new(|| {
         Recipe::of(&[event::ALLOCATION_REQUIRING_GC])
             .by_site()
             .with_count()
-            .with("bytes", "Requested", Sum("size"))
-            .with("max_bytes", "Largest", Max("size")),
+            .with("bytes", "Requested", Sum(field::size))
+            .with("max_bytes", "Largest", Max(field::size)),
     )
 });
 
@@ -90,7 +90,7 @@ pub static BLOCKED_BY_SYSTEM_GC: LazyLock<TableDef> = LazyLock::new(|| {
             "Each call of System.gc() that held up its thread",
         ],
         Recipe::longest_of(&[event::SYSTEM_GC])
-            .when("invokedConcurrent", "false")
+            .when(field::invokedConcurrent, "false")
             .by_thread()
             .by_site(),
     )

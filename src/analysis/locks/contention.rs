@@ -7,10 +7,8 @@ use itertools::Itertools;
 use crate::Result;
 use crate::analysis::table::TableOptions;
 use crate::analysis::table::explain::filter_for;
-use crate::analysis::threads::latencies;
-use crate::analysis::threads::latencies::WaitKey;
-use crate::jvm::event;
-use crate::model::{Source, Unit, units};
+use crate::analysis::threads::{WaitKey, latencies};
+use crate::model::{Source, Unit, event, field, units};
 use crate::query::{
     Aggregate, By, Cell, Column, Condition, Dimension, EventSet, FieldRef, Filter, Grouping, Link,
     Query, Table,
@@ -121,14 +119,14 @@ pub(super) fn outline(query: Query, options: &TableOptions) -> Result<Table> {
         }
         Some(_) if !is_instance => {
             let addresses = run(&monitors, &|grouping| {
-                grouping.by("address", "Address", By::Field("address".to_owned()))
+                grouping.by("address", "Address", By::Field(field::address.to_owned()))
             })?;
             add(addresses, 1, &|row| {
                 let address =
                     row[0].as_integer().map(|address| units::integer(address, Unit::Address));
                 let filter = address.clone().map(|it| {
                     Filter::Field(Condition::equals(
-                        FieldRef::field(event::JAVA_MONITOR_ENTER, "address"),
+                        FieldRef::field(event::JAVA_MONITOR_ENTER, field::address),
                         it,
                     ))
                 });

@@ -11,14 +11,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::analysis::table::stacks;
-use crate::analysis::table::stacks::Lines;
+use crate::analysis::table::{Lines, stacks};
 use crate::analysis::threads::tracks;
 use crate::analysis::threads::tracks::{ENTRY_FIELDS, MonitorEntries, MonitorEntry, Tracks};
-use crate::jvm::{corrections, event};
-use crate::model::{Activity, Source, TimeRange, Unit, units};
+use crate::input::FieldKind;
+use crate::jvm::corrections;
+use crate::model::{Activity, Source, TimeRange, Unit, event, field, units};
 use crate::query::{Aggregate, By, Cell, Column, Dimension, Grouping, Query, Sum, Table};
-use crate::store::{FieldKind, Footprint, MethodId, STACK, StackId, Symbols, ThreadId};
+use crate::store::{Footprint, MethodId, STACK, StackId, Symbols, ThreadId};
 
 /// With more selected waits than this, they are sampled in proportion to their length.
 const MOST_FOLLOWED: usize = 20_000;
@@ -56,7 +56,7 @@ impl Entrances {
         query.recording.cache.get_or_compute((), || {
             let ty = query.recording.event_type(event::JAVA_MONITOR_ENTER);
             let ([classes, stacks], symbols) =
-                (query.columns(&ty, ["monitorClass", STACK])?, &query.recording.symbols);
+                (query.columns(&ty, [field::monitorClass, STACK])?, &query.recording.symbols);
             let pairs = classes
                 .0
                 .iter()
@@ -140,8 +140,10 @@ pub fn infer(query: Query) -> Result<Holders> {
             part.into_iter().for_each(|(key, time)| *times.entry(key).or_default() += time);
         }
     }
-    let is_text =
-        query.recording.event_type(event::JAVA_MONITOR_ENTER).has("monitorClass", FieldKind::Text);
+    let is_text = query
+        .recording
+        .event_type(event::JAVA_MONITOR_ENTER)
+        .has(field::monitorClass, FieldKind::Text);
     let holdings = times.into_iter().map(|((class, activity, stack), blocked)| {
         let class =
             if is_text { Cell::from_column(class, FieldKind::Text, symbols) } else { Cell::Null };

@@ -6,12 +6,10 @@ use super::{contention, holders};
 use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::analysis::threads::latencies::WaitKey;
-use crate::analysis::threads::{dumps, latencies};
-use crate::jvm::event;
-use crate::model::Source;
+use crate::analysis::threads::{WaitKey, dumps, latencies};
+use crate::model::{Source, event, field};
 use crate::query::Aggregate::Threads;
-use crate::query::{By, Dimension, WAIT_TYPES};
+use crate::query::{By, Dimension};
 
 pub static LOCKS: LazyLock<TableDef> = LazyLock::new(|| {
     code(
@@ -51,7 +49,7 @@ pub static CONTENTION_BY_ADDRESS: LazyLock<TableDef> = LazyLock::new(|| {
         ["contention-by-address", "By address", "Time blocked on monitors, by class and address"],
         Recipe::of(&[event::JAVA_MONITOR_ENTER])
             .by("class", "Lock", By::Dimension(Dimension::Lock))
-            .by("address", "Address", By::Local("address"))
+            .by("address", "Address", By::Local(field::address))
             .with_time()
             .with("threads", "Threads", Threads)
             .with_percentiles()
@@ -71,7 +69,7 @@ pub static LOCK_HOLDERS: LazyLock<TableDef> = LazyLock::new(|| {
         ],
         |q, _| holders::table(q),
     )
-    .expecting(WAIT_TYPES)
+    .expecting(event::WAITS)
     .noting(dumps::unseen_by_lock_events)
 });
 
@@ -81,7 +79,7 @@ pub static MONITOR_INFLATION: LazyLock<TableDef> = LazyLock::new(|| {
         Recipe::of(&[event::JAVA_MONITOR_INFLATE])
             .by("class", "Lock", By::Dimension(Dimension::Lock))
             .by_site()
-            .by("cause", "Cause", "cause")
+            .by("cause", "Cause", field::cause)
             .with_time(),
     )
     .noting(dumps::unseen_by_lock_events)

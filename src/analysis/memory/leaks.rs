@@ -9,13 +9,13 @@ use crate::Result;
 use crate::analysis::events::listing;
 use crate::analysis::table::explain::filter_for;
 use crate::analysis::table::stacks::heaviest_first;
+use crate::input::{Record, Value};
 use crate::jvm::advice::Jdk;
-use crate::jvm::event;
-use crate::model::{NULL, Source, Unit, units};
+use crate::model::{NULL, Source, Unit, event, field, units};
 use crate::query::{
     Absence, Cell, Column, EventSet, Input, Link, Query, Selection, Table, nearest_rank,
 };
-use crate::store::{Footprint, Record, STACK, START, StackId, Value, site_of, stable_class_name};
+use crate::store::{Footprint, STACK, START, StackId, site_of, stable_class_name};
 
 const UNKNOWN_ROOT: &str = "Unknown root";
 
@@ -52,7 +52,7 @@ fn candidates(query: Query) -> Result<Arc<Candidates>> {
         let last_dumps = times.into_iter().into_grouping_map().max();
         let mut candidates = Vec::new();
         for rows in query
-            .scan(&Input::new(event::OLD_OBJECT_SAMPLE), &[START, STACK, "allocationTime"])?
+            .scan(&Input::new(event::OLD_OBJECT_SAMPLE), &[START, STACK, field::allocationTime])?
             .blocks()
         {
             let (starts, dumped) = (rows.column(START), last_dumps.get(&rows.block.jvm));
@@ -65,16 +65,18 @@ fn candidates(query: Query) -> Result<Arc<Candidates>> {
                 .iter()
                 .map(|row| (event::OLD_OBJECT_SAMPLE, rows.block.rows.start + row))
                 .collect_vec();
-            for (row, record) in izip!(kept, listing::records(query, rows.block.chunk, &places)?) {
+            for (row, record) in izip!(kept, listing::records(query, rows.block.segment, &places)?)
+            {
                 let stack = StackId::from_cell(rows.column(STACK).get(row));
                 let site = stack.and_then(|id| site_of(symbols.stack(id), symbols));
-                let born = Some(rows.column("allocationTime").get(row)).filter(|&it| it != NULL);
+                let born =
+                    Some(rows.column(field::allocationTime).get(row)).filter(|&it| it != NULL);
                 let field = |name| record.as_ref().map_or(&Value::Null, |it| it.get(name));
                 candidates.push(Candidate {
                     site: site.map(|method| Cell::Method(query.name_of(method))).into(),
-                    class: class_of(field("object")).into(),
+                    class: class_of(field(field::object)).into(),
                     age: born.map(|born| starts.get(row).saturating_sub(born)),
-                    bytes: field("objectSize").as_integer(),
+                    bytes: field(field::objectSize).as_integer(),
                     path: record.as_ref().map(path_of).unwrap_or_default(),
                 });
             }
@@ -85,36 +87,37 @@ fn candidates(query: Query) -> Result<Arc<Candidates>> {
 }
 
 fn class_of(object: &Value) -> Option<String> {
-    object.get("type").get("name").as_text().map(stable_class_name)
+    object.get(field::TYPE).get(field::name).as_text().map(stable_class_name)
 }
 
 /// Indexes and the length of a chain of like links are left out, so that like paths are equal.
 fn path_of(sample: &Record) -> Vec<Cell> {
-    let (mut object, root) = (sample.get("object"), sample.get("root"));
-    if *root == Value::Null && *object.get("referrer") == Value::Null {
+    let (mut object, root) = (sample.get(field::object), sample.get(field::root));
+    if *root == Value::Null && *object.get(field::referrer) == Value::Null {
         return Vec::new();
     }
     let mut holders = Vec::new();
-    while let reference @ Value::Record(_) = object.get("referrer") {
-        object = reference.get("object");
+    while let reference @ Value::Record(_) = object.get(field::referrer) {
+        object = reference.get(field::object);
         // A static field's holder is a `java.lang.Class`, whose description says which.
-        let description = object.get("description").as_text().unwrap_or_default();
+        let description = object.get(field::description).as_text().unwrap_or_default();
         let class = description.strip_prefix("Class Name: ").map(stable_class_name);
         let class = class.or_else(|| class_of(object)).unwrap_or_default();
-        let holder = match reference.get("field").get("name").as_text() {
+        let holder = match reference.get(field::field).get(field::name).as_text() {
             Some(field) => format!("{class}.{field}"),
             None => class,
         };
-        if reference.get("skip").as_integer() > Some(0) && holders.last() != Some(&holder) {
+        if reference.get(field::skip).as_integer() > Some(0) && holders.last() != Some(&holder) {
             holders.push("…".to_owned());
         }
         holders.push(holder);
     }
-    let parts = ["system", "type", "description"].map(|field| root.get(field).as_text());
+    let parts =
+        [field::system, field::TYPE, field::description].map(|field| root.get(field).as_text());
     let root = parts.into_iter().flatten().filter(|&part| part != "<unknown>").join(", ");
     let root = if root.is_empty() { UNKNOWN_ROOT.to_owned() } else { root };
     let steps = [root].into_iter().chain(holders.into_iter().rev().dedup());
-    steps.chain(class_of(sample.get("object"))).map(Cell::from).collect()
+    steps.chain(class_of(sample.get(field::object))).map(Cell::from).collect()
 }
 
 fn columns(keys: Vec<Column>) -> Vec<Column> {

@@ -8,8 +8,8 @@ use crate::Result;
 use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, form, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::jvm::{corrections, event};
-use crate::model::Source;
+use crate::jvm::corrections;
+use crate::model::{Source, event, field};
 use crate::query::Aggregate::{Count, First, Growth, Last, Max, Mean, Min, Weight, WeightOf};
 use crate::query::{By, Dimension, Query, Table};
 
@@ -69,7 +69,7 @@ pub static TLABS: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["tlabs", "Inside and outside TLABs", "Allocation inside and outside thread-local buffers"],
         Recipe::of(&[event::OBJECT_ALLOCATION_IN_NEW_TLAB, event::OBJECT_ALLOCATION_OUTSIDE_TLAB])
-            .weighing(&["tlabSize", "allocationSize"])
+            .weighing(&[field::tlabSize, field::allocationSize])
             .by(
                 "place",
                 "Place",
@@ -85,9 +85,9 @@ pub static TLABS: LazyLock<TableDef> = LazyLock::new(|| {
             .with("bytes", "Allocated", Weight)
             .with_share()
             .with_count()
-            .with("mean_tlab_bytes", "Mean TLAB", Mean("tlabSize"))
-            .with("mean_object_bytes", "Mean object", Mean("allocationSize"))
-            .with("max_object_bytes", "Largest object", Max("allocationSize"))
+            .with("mean_tlab_bytes", "Mean TLAB", Mean(field::tlabSize))
+            .with("mean_object_bytes", "Mean object", Mean(field::allocationSize))
+            .with("max_object_bytes", "Largest object", Max(field::allocationSize))
             .noting(
                 "Inside, an event is a new buffer and the object that needed it. Outside, \
                      it is one object.",
@@ -104,10 +104,10 @@ pub static THREAD_ALLOCATION: LazyLock<TableDef> = LazyLock::new(|| {
         ],
         Recipe::of(&[event::THREAD_ALLOCATION_STATISTICS])
             .by_thread()
-            .metered_by("thread")
-            .with_last("bytes", "Since its start", "allocated")
+            .metered_by(field::thread)
+            .with_last("bytes", "Since its start", field::allocated)
             .with_share()
-            .with("growth_bytes", "Between readings", Growth("allocated"))
+            .with("growth_bytes", "Between readings", Growth(field::allocated))
             .noting(
                 "These are read now and then, mostly as a chunk begins and ends. A thread \
                      that lives in between is missing.",
@@ -170,10 +170,10 @@ pub static OBJECT_STATISTICS: LazyLock<TableDef> = LazyLock::new(|| {
         Recipe::of(&[event::OBJECT_COUNT, event::OBJECT_COUNT_AFTER_GC])
             .by("class", "Class", By::Dimension(Dimension::Class))
             .in_last_batch()
-            .with_last("bytes", "Size", "totalSize")
-            .with_last("count", "Objects", "count")
-            .with("growth_bytes", "Growth", Growth("totalSize"))
-            .with("growth_count", "More objects", Growth("count"))
+            .with_last("bytes", "Size", field::totalSize)
+            .with_last("count", "Objects", field::count)
+            .with("growth_bytes", "Growth", Growth(field::totalSize))
+            .with("growth_count", "More objects", Growth(field::count))
             .noting(
                 "The last count of the heap, which leaves out classes under 0.5% of it. \
                      Growth is since a class was first counted.",
@@ -189,10 +189,10 @@ pub static FINALIZERS: LazyLock<TableDef> = LazyLock::new(|| {
             "Classes with finalizers: objects that wait, and finalizers run",
         ],
         Recipe::of(&[event::FINALIZER_STATISTICS])
-            .by("class", "Class", "finalizableClass")
-            .with_last("count", "Objects", "objects")
-            .with_last("finalized", "Finalized", "totalFinalizersRun")
-            .with_last("code_source", "Loaded from", "codeSource"),
+            .by("class", "Class", field::finalizableClass)
+            .with_last("count", "Objects", field::objects)
+            .with_last("finalized", "Finalized", field::totalFinalizersRun)
+            .with_last("code_source", "Loaded from", field::codeSource),
     )
 });
 
@@ -219,7 +219,7 @@ fn note_lower_bound(query: Query, sheet: &mut Table) -> Result<()> {
 }
 
 fn tracked(field: &'static str) -> Recipe<'static> {
-    gauge(Recipe::of(&[event::NATIVE_MEMORY_USAGE]).by("category", "Category", "type"), field)
+    gauge(Recipe::of(&[event::NATIVE_MEMORY_USAGE]).by("category", "Category", field::TYPE), field)
         .noting(
             "This is the JVM's own memory, the heap included. What native libraries \
                      allocate is not tracked.",
@@ -229,14 +229,14 @@ fn tracked(field: &'static str) -> Recipe<'static> {
 pub static NATIVE_MEMORY_COMMITTED: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["native-memory-committed", "Committed", "The JVM's committed memory, by category"],
-        tracked("committed"),
+        tracked(field::committed),
     )
 });
 
 pub static NATIVE_MEMORY_RESERVED: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["native-memory-reserved", "Reserved", "The JVM's reserved address space, by category"],
-        tracked("reserved"),
+        tracked(field::reserved),
     )
 });
 
@@ -254,8 +254,8 @@ pub static NATIVE_LEAKS_BY_SITE: LazyLock<TableDef> = LazyLock::new(|| {
 pub static RESIDENT_SIZE: LazyLock<TableDef> = LazyLock::new(|| {
     form(
         ["resident-size", "Resident size", "How much physical memory the process holds"],
-        gauge(Recipe::of(&[event::RESIDENT_SET_SIZE]), "size")
-            .with_last("peak_bytes", "Peak since its start", "peak")
+        gauge(Recipe::of(&[event::RESIDENT_SET_SIZE]), field::size)
+            .with_last("peak_bytes", "Peak since its start", field::peak)
             .finishing(note_lower_bound),
     )
 });
@@ -263,8 +263,8 @@ pub static RESIDENT_SIZE: LazyLock<TableDef> = LazyLock::new(|| {
 pub static DIRECT_BUFFERS: LazyLock<TableDef> = LazyLock::new(|| {
     form(
         ["direct-buffers", "Direct buffers", "The memory of direct byte buffers"],
-        gauge(Recipe::of(&[event::DIRECT_BUFFER_STATISTICS]), "memoryUsed")
-            .with_last("count", "Buffers", "count")
-            .with_last("limit_bytes", "Limit", "maxCapacity"),
+        gauge(Recipe::of(&[event::DIRECT_BUFFER_STATISTICS]), field::memoryUsed)
+            .with_last("count", "Buffers", field::count)
+            .with_last("limit_bytes", "Limit", field::maxCapacity),
     )
 });

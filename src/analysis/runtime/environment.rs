@@ -8,17 +8,16 @@ use crate::Result;
 use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, form, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::jvm::event;
-use crate::model::Unit;
+use crate::model::{Unit, event, field};
 use crate::query::Aggregate::{Growth, Max, Mean, Min};
 use crate::query::{By, Cell, Column, Query, Table};
 use crate::store::START;
 
 /// Each load's key, title and field.
 const LOADS: [[&str; 3]; 3] = [
-    ["jvm_user", "JVM user", "jvmUser"],
-    ["jvm_system", "JVM system", "jvmSystem"],
-    ["machine", "Machine", "machineTotal"],
+    ["jvm_user", "JVM user", field::jvmUser],
+    ["jvm_system", "JVM system", field::jvmSystem],
+    ["machine", "Machine", field::machineTotal],
 ];
 const ALL_CORES: &str = "100% is every core.";
 
@@ -33,14 +32,14 @@ pub static SYSTEM_INFORMATION: LazyLock<TableDef> = LazyLock::new(|| {
         ["system-information", "System", "The operating system, processors and memory"],
         Recipe::of(&system)
             .context()
-            .with_last("os", "Operating system", "osVersion")
-            .with_last("virtualization", "Virtualisation", "name")
-            .with_last("cpu", "Processor", "cpu")
-            .with_last("sockets", "Sockets", "sockets")
-            .with_last("cores", "Cores", "cores")
-            .with_last("hardware_threads", "Hardware threads", "hwThreads")
-            .with_last("memory_bytes", "Memory", "totalSize")
-            .with_last("used_memory_bytes", "Memory in use", "usedSize"),
+            .with_last("os", "Operating system", field::osVersion)
+            .with_last("virtualization", "Virtualisation", field::name)
+            .with_last("cpu", "Processor", field::cpu)
+            .with_last("sockets", "Sockets", field::sockets)
+            .with_last("cores", "Cores", field::cores)
+            .with_last("hardware_threads", "Hardware threads", field::hwThreads)
+            .with_last("memory_bytes", "Memory", field::totalSize)
+            .with_last("used_memory_bytes", "Memory in use", field::usedSize),
     )
 });
 
@@ -88,8 +87,8 @@ pub static SYSTEM_PROCESSES: LazyLock<TableDef> = LazyLock::new(|| {
         ["system-processes", "Processes", "The processes on the machine"],
         Recipe::of(&[event::SYSTEM_PROCESS])
             .context()
-            .by("command", "Command", "commandLine")
-            .by("pid", "Process id", By::Local("pid"))
+            .by("command", "Command", field::commandLine)
+            .by("pid", "Process id", By::Local(field::pid))
             .with("first_seen", "First seen", Min(START))
             .with("last_seen", "Last seen", Max(START)),
     )
@@ -99,8 +98,8 @@ pub static STARTED_PROCESSES: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["started-processes", "Processes started", "Each process that the program started"],
         Recipe::log_of(&[event::PROCESS_START])
-            .by("command", "Command", "command")
-            .showing("directory", "Directory", "directory")
+            .by("command", "Command", field::command)
+            .showing("directory", "Directory", field::directory)
             .by_site(),
     )
 });
@@ -127,13 +126,13 @@ pub static CONTAINER_CPU_THROTTLING: LazyLock<TableDef> = LazyLock::new(|| {
             "How often the container was stopped for using up its quota",
         ],
         counters(event::CONTAINER_CPU_THROTTLING)
-            .with("throttled_ns", "Time throttled", Growth("cpuThrottledTime"))
-            .with("throttled_periods", "Periods throttled", Growth("cpuThrottledSlices"))
-            .with("periods", "Periods", Growth("cpuElapsedSlices"))
+            .with("throttled_ns", "Time throttled", Growth(field::cpuThrottledTime))
+            .with("throttled_periods", "Periods throttled", Growth(field::cpuThrottledSlices))
+            .with("periods", "Periods", Growth(field::cpuElapsedSlices))
             .with_last(
                 "throttled_since_start_ns",
                 "Time throttled since its start",
-                "cpuThrottledTime",
+                field::cpuThrottledTime,
             )
             .finishing(add_throttled_share),
     )
@@ -143,10 +142,10 @@ pub static CONTAINER_CPU_USAGE: LazyLock<TableDef> = LazyLock::new(|| {
     form(
         ["container-cpu-usage", "CPU time", "The processor time that the container used"],
         counters(event::CONTAINER_CPU_USAGE)
-            .with("total_ns", "CPU time", Growth("cpuTime"))
-            .with("user_ns", "User time", Growth("cpuUserTime"))
-            .with("system_ns", "System time", Growth("cpuSystemTime"))
-            .with_last("since_start_ns", "CPU time since its start", "cpuTime"),
+            .with("total_ns", "CPU time", Growth(field::cpuTime))
+            .with("user_ns", "User time", Growth(field::cpuUserTime))
+            .with("system_ns", "System time", Growth(field::cpuSystemTime))
+            .with_last("since_start_ns", "CPU time since its start", field::cpuTime),
     )
 });
 
@@ -154,10 +153,10 @@ pub static CONTAINER_MEMORY_USAGE: LazyLock<TableDef> = LazyLock::new(|| {
     form(
         ["container-memory-usage", "Memory", "The memory that the container used"],
         Recipe::of(&[event::CONTAINER_MEMORY_USAGE])
-            .with_last("bytes", "Memory", "memoryUsage")
-            .with("max_bytes", "Most memory", Max("memoryUsage"))
-            .with_last("with_swap_bytes", "Memory and swap", "swapMemoryUsage")
-            .with_last("limit_hits", "Times at the limit since its start", "memoryFailCount"),
+            .with_last("bytes", "Memory", field::memoryUsage)
+            .with("max_bytes", "Most memory", Max(field::memoryUsage))
+            .with_last("with_swap_bytes", "Memory and swap", field::swapMemoryUsage)
+            .with_last("limit_hits", "Times at the limit since its start", field::memoryFailCount),
     )
 });
 
@@ -165,9 +164,9 @@ pub static CONTAINER_IO_USAGE: LazyLock<TableDef> = LazyLock::new(|| {
     form(
         ["container-io-usage", "Disk I/O", "The container's requests to block devices"],
         counters(event::CONTAINER_IO_USAGE)
-            .with("bytes", "Transferred", Growth("dataTransferred"))
-            .with("requests", "Requests", Growth("serviceRequests"))
-            .with_last("since_start_bytes", "Transferred since its start", "dataTransferred"),
+            .with("bytes", "Transferred", Growth(field::dataTransferred))
+            .with("requests", "Requests", Growth(field::serviceRequests))
+            .with_last("since_start_bytes", "Transferred since its start", field::dataTransferred),
     )
 });
 
@@ -189,13 +188,13 @@ pub static CERTIFICATES: LazyLock<TableDef> = LazyLock::new(|| {
         ],
         Recipe::of(&[event::X509_CERTIFICATE])
             .context()
-            .by("subject", "Subject", "subject")
-            .by("serial", "Serial number", "serialNumber")
-            .by("issuer", "Issuer", "issuer")
-            .with_last("valid_until", "Expires", "validUntil")
-            .with_last("algorithm", "Signature", "algorithm")
-            .with_last("key_type", "Key", "keyType")
-            .with_last("key_bits", "Key length", "keyLength")
+            .by("subject", "Subject", field::subject)
+            .by("serial", "Serial number", field::serialNumber)
+            .by("issuer", "Issuer", field::issuer)
+            .with_last("valid_until", "Expires", field::validUntil)
+            .with_last("algorithm", "Signature", field::algorithm)
+            .with_last("key_type", "Key", field::keyType)
+            .with_last("key_bits", "Key length", field::keyLength)
             .finishing(soonest_to_expire_first),
     )
 });
@@ -204,9 +203,9 @@ pub static TLS_HANDSHAKES: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["tls-handshakes", "TLS handshakes", "Handshakes, by peer, protocol and cipher"],
         Recipe::of(&[event::TLS_HANDSHAKE])
-            .by("host", "Host", "peerHost")
-            .by("protocol", "Protocol", "protocolVersion")
-            .by("cipher", "Cipher suite", "cipherSuite")
+            .by("host", "Host", field::peerHost)
+            .by("protocol", "Protocol", field::protocolVersion)
+            .by("cipher", "Cipher suite", field::cipherSuite)
             .with_count(),
     )
 });
@@ -238,13 +237,13 @@ pub static ACTIVE_RECORDINGS: LazyLock<TableDef> = LazyLock::new(|| {
         ["active-recordings", "Recordings", "The recordings that the JVM was making"],
         Recipe::of(&[event::ACTIVE_RECORDING])
             .context()
-            .by("id", "Id", "id")
-            .with_last("name", "Name", "name")
-            .with_last("started", "Started", "recordingStart")
-            .with_last("duration_ns", "Duration", "recordingDuration")
-            .with_last("max_age_ns", "Kept for", "maxAge")
-            .with_last("max_bytes", "Size limit", "maxSize")
-            .with_last("destination", "File", "destination"),
+            .by("id", "Id", field::id)
+            .with_last("name", "Name", field::name)
+            .with_last("started", "Started", field::recordingStart)
+            .with_last("duration_ns", "Duration", field::recordingDuration)
+            .with_last("max_age_ns", "Kept for", field::maxAge)
+            .with_last("max_bytes", "Size limit", field::maxSize)
+            .with_last("destination", "File", field::destination),
     )
 });
 
@@ -258,8 +257,8 @@ pub static DATA_LOSS: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["data-loss", "Lost data", "Each time that the JVM dropped events"],
         Recipe::log_of(&[event::DATA_LOSS])
-            .showing("bytes", "Lost", "amount")
-            .showing("total_bytes", "Lost so far", "total")
+            .showing("bytes", "Lost", field::amount)
+            .showing("total_bytes", "Lost so far", field::total)
             .noting(
                 "Events came faster than they were written. \
                      -XX:FlightRecorderOptions=memorysize=100m gives them more room.",

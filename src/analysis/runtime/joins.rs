@@ -6,11 +6,12 @@ use itertools::{Itertools, izip};
 use crate::Result;
 use crate::analysis::events::listing;
 use crate::analysis::table::log::{linked_log, log, text, time};
-use crate::jvm::event;
-use crate::jvm::settings::{Settings, texts};
-use crate::model::{NULL, TimeRange, Unit};
+use crate::input::Value;
+use crate::jvm::Settings;
+use crate::jvm::settings::texts;
+use crate::model::{NULL, TimeRange, Unit, event, field};
 use crate::query::{Aggregate, By, Cell, Column, Grouping, Input, Query, Rows, Table};
-use crate::store::{DURATION, START, Value, stable_class_name};
+use crate::store::{DURATION, START, stable_class_name};
 
 fn end_of(rows: &Rows, row: usize) -> i64 {
     TimeRange::of(rows.column(START).get(row), rows.column(DURATION).get(row)).end
@@ -18,15 +19,15 @@ fn end_of(rows: &Rows, row: usize) -> i64 {
 
 /// A safepoint lasts until its end event or, where those are off, the end of its operation.
 pub(crate) fn safepoints(query: Query) -> Result<Table> {
-    const ID: &str = "safepointId";
+    const ID: &str = field::safepointId;
     let mut ends = HashMap::<_, (i64, Cell)>::default();
     for event_type in [event::EXECUTE_VM_OPERATION, event::SAFEPOINT_END] {
-        let fields = [START, DURATION, ID, "operation"];
+        let fields = [START, DURATION, ID, field::operation];
         query.unfiltered().scan(&Input::new(event_type), &fields)?.collect(|rows, row| {
             let known = ends.entry((rows.block.jvm, rows.column(ID).get(row)));
             let (end, operation) = known.or_insert((NULL, Cell::Null));
             *end = end_of(rows, row).max(*end);
-            if let Some(name) = crate::jvm::settings::text(query, rows, "operation", row) {
+            if let Some(name) = crate::jvm::settings::text(query, rows, field::operation, row) {
                 *operation = Cell::Text(name);
             }
         });
@@ -35,8 +36,8 @@ pub(crate) fn safepoints(query: Query) -> Result<Table> {
         (time("duration_ns", "Stopped").with_bar(), By::Type(|_| Cell::Null)),
         (time("to_stop_ns", "Time to stop"), DURATION.into()),
         (text("operation", "Operation"), By::Type(|_| Cell::Null)),
-        (text("threads", "Threads"), "totalThreadCount".into()),
-        (text("jni_critical_threads", "In JNI critical"), "jniCriticalThreadCount".into()),
+        (text("threads", "Threads"), field::totalThreadCount.into()),
+        (text("jni_critical_threads", "In JNI critical"), field::jniCriticalThreadCount.into()),
         (text("id", "Id"), ID.into()),
     ];
     let (mut table, jvms) = log(query, event::SAFEPOINT_BEGIN, columns)?;
@@ -58,26 +59,26 @@ pub(super) fn class_loaders(query: Query) -> Result<Table> {
     let events = scan.collect(|rows, row| (rows.block.clone(), row, rows.column(START).get(row)));
     let mut sums = HashMap::<[Cell; 2], [i64; 4]>::default();
     for (_, mut events) in events.into_iter().into_group_map_by(|(block, ..)| block.jvm) {
-        let chunk = events.iter().map(|(block, ..)| block.chunk).max().unwrap_or_default();
-        events.retain(|(block, ..)| block.chunk == chunk);
+        let chunk = events.iter().map(|(block, ..)| block.segment).max().unwrap_or_default();
+        events.retain(|(block, ..)| block.segment == chunk);
         events.sort_by_key(|&(_, _, start)| std::cmp::Reverse(start));
         let rows = events
             .iter()
             .map(|(block, row, _)| (event::CLASS_LOADER_STATISTICS, block.rows.start + row));
         let records = listing::records(query, chunk, &rows.collect_vec())?.into_iter().flatten();
-        for record in records.unique_by(|record| record.get("classLoaderData").as_integer()) {
-            let loader = record.get("classLoader");
-            let class = loader.get("type").get("name").as_text().map(stable_class_name);
+        for record in records.unique_by(|record| record.get(field::classLoaderData).as_integer()) {
+            let loader = record.get(field::classLoader);
+            let class = loader.get(field::TYPE).get(field::name).as_text().map(stable_class_name);
             let is_boot = *loader == Value::Null;
-            let name = loader.get("name").as_text().or(is_boot.then_some("bootstrap"));
+            let name = loader.get(field::name).as_text().or(is_boot.then_some("bootstrap"));
             let total = |fields: &[&str]| {
                 let values = fields.iter().filter_map(|field| record.get(field).as_integer());
                 values.fold(0, i64::saturating_add)
             };
             let own = [
-                total(&["classCount"]),
-                total(&["hiddenClassCount", "anonymousClassCount"]),
-                total(&["chunkSize", "hiddenChunkSize", "anonymousChunkSize"]),
+                total(&[field::classCount]),
+                total(&[field::hiddenClassCount, field::anonymousClassCount]),
+                total(&[field::chunkSize, field::hiddenChunkSize, field::anonymousChunkSize]),
                 1,
             ];
             let sum = sums.entry([class.into(), name.into()]).or_default();
@@ -130,10 +131,11 @@ pub(super) fn recording(query: Query) -> Result<Table> {
         let values = table.rows.iter().filter_map(|row| row[column].as_integer());
         Cell::from(values.fold(0, i64::saturating_add))
     };
-    let lost = Grouping::of([Input::new(event::DATA_LOSS)]).with("", "", Aggregate::Sum("amount"));
+    let lost =
+        Grouping::of([Input::new(event::DATA_LOSS)]).with("", "", Aggregate::Sum(field::amount));
     let jvms = query.selection.jvms_only();
-    let mut reasons = texts(query.with(&jvms), event::DUMP_REASON, "reason")?;
-    reasons.extend(texts(query.with(&jvms), event::SHUTDOWN, "reason")?);
+    let mut reasons = texts(query.with(&jvms), event::DUMP_REASON, field::reason)?;
+    reasons.extend(texts(query.with(&jvms), event::SHUTDOWN, field::reason)?);
     let instant = |key, title| Column::figure(key, title, Unit::Instant);
     let (columns, row) = [
         (Column::amount("events", "Events", Unit::Plain), total(&counts, 1)),

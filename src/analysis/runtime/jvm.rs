@@ -7,7 +7,7 @@ use crate::Result;
 use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, form, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::jvm::event;
+use crate::model::{event, field};
 use crate::query::Aggregate::{Growth, Max, Min, Sum};
 use crate::query::{By, Cell, Query, Table};
 use crate::store::DURATION;
@@ -33,10 +33,11 @@ fn spell_flags(_: Query, table: &mut Table) -> Result<()> {
 }
 
 pub(crate) fn pairs(event_type: &str) -> Recipe<'static> {
-    Recipe::of(&[event_type])
-        .context()
-        .by("name", "Name", "key")
-        .with_last("value", "Value", "value")
+    Recipe::of(&[event_type]).context().by("name", "Name", field::key).with_last(
+        "value",
+        "Value",
+        field::value,
+    )
 }
 
 pub static JVM_INFORMATION: LazyLock<TableDef> = LazyLock::new(|| {
@@ -44,13 +45,13 @@ pub static JVM_INFORMATION: LazyLock<TableDef> = LazyLock::new(|| {
         ["jvm-information", "Version and arguments", "The JVM's version, and how it was started"],
         Recipe::of(&[event::JVM_INFORMATION])
             .context()
-            .with_last("version", "Version", "jvmVersion")
-            .with_last("name", "Name", "jvmName")
-            .with_last("pid", "Process id", "pid")
-            .with_last("started", "Started", "jvmStartTime")
-            .with_last("jvm_arguments", "JVM arguments", "jvmArguments")
-            .with_last("flags_file", "Flags from a file", "jvmFlags")
-            .with_last("program_arguments", "Program and arguments", "javaArguments"),
+            .with_last("version", "Version", field::jvmVersion)
+            .with_last("name", "Name", field::jvmName)
+            .with_last("pid", "Process id", field::pid)
+            .with_last("started", "Started", field::jvmStartTime)
+            .with_last("jvm_arguments", "JVM arguments", field::jvmArguments)
+            .with_last("flags_file", "Flags from a file", field::jvmFlags)
+            .with_last("program_arguments", "Program and arguments", field::javaArguments),
     )
 });
 
@@ -59,10 +60,10 @@ pub static JVM_FLAGS: LazyLock<TableDef> = LazyLock::new(|| {
         ["jvm-flags", "Flags", "Each flag's last value, and where it came from"],
         flag_types(&["", "Changed"])
             .context()
-            .by("name", "Flag", "name")
-            .with_last("value", "Value", "value")
-            .with_last("origin", "Origin", "origin")
-            .with_last("changed", "", "newValue")
+            .by("name", "Flag", field::name)
+            .with_last("value", "Value", field::value)
+            .with_last("origin", "Origin", field::origin)
+            .with_last("changed", "", field::newValue)
             .finishing(spell_flags),
     )
 });
@@ -86,23 +87,22 @@ pub static JDK_AGENTS: LazyLock<TableDef> = LazyLock::new(|| {
         ["jdk-agents", "Agents", "Java and native agents"],
         Recipe::of(&[event::JAVA_AGENT, event::NATIVE_AGENT])
             .context()
-            .by("name", "Agent", "name")
+            .by("name", "Agent", field::name)
             .by("type", "Event type", By::TYPE_NAME)
-            .by("options", "Options", "options")
-            .with_last("initialization_ns", "Took to start", "initializationDuration")
-            .with_last("started", "Started", "initializationTime")
-            .with_last("dynamic", "Attached later", "dynamic"),
+            .by("options", "Options", field::options)
+            .with_last("initialization_ns", "Took to start", field::initializationDuration)
+            .with_last("started", "Started", field::initializationTime)
+            .with_last("dynamic", "Attached later", field::dynamic),
     )
 });
 
 pub static NATIVE_LIBRARIES: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["native-libraries", "Native libraries", "The libraries in the process"],
-        Recipe::of(&[event::NATIVE_LIBRARY]).context().by("name", "Library", "name").with_last(
-            "base_address",
-            "Address",
-            "baseAddress",
-        ),
+        Recipe::of(&[event::NATIVE_LIBRARY])
+            .context()
+            .by("name", "Library", field::name)
+            .with_last("base_address", "Address", field::baseAddress),
     )
 });
 
@@ -114,9 +114,9 @@ pub static NATIVE_LIBRARY_FAILURES: LazyLock<TableDef> = LazyLock::new(|| {
             "Native libraries that failed to load or unload",
         ],
         Recipe::log_of(&[event::NATIVE_LIBRARY_LOAD, event::NATIVE_LIBRARY_UNLOAD])
-            .when("success", "false")
-            .by("name", "Library", "name")
-            .showing("error", "Error", "errorMessage")
+            .when(field::success, "false")
+            .by("name", "Library", field::name)
+            .showing("error", "Error", field::errorMessage)
             .showing("type", "Event type", By::TYPE_NAME),
     )
 });
@@ -140,11 +140,11 @@ pub static LONGEST_COMPILATIONS: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["longest-compilations", "Longest compilations", "The compilations that took longest"],
         Recipe::longest_of(&[event::COMPILATION])
-            .by("method", "Method", "method")
-            .showing("level", "Level", "compileLevel")
-            .showing("code_bytes", "Code", "codeSize")
-            .showing("osr", "On-stack replacement", "isOsr")
-            .showing("succeeded", "Succeeded", "succeded"),
+            .by("method", "Method", field::method)
+            .showing("level", "Level", field::compileLevel)
+            .showing("code_bytes", "Code", field::codeSize)
+            .showing("osr", "On-stack replacement", field::isOsr)
+            .showing("succeeded", "Succeeded", field::succeded),
     )
 });
 
@@ -152,8 +152,8 @@ pub static COMPILER_PHASES: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["compiler-phases", "Phases", "Where the compilers' time goes"],
         Recipe::of(&[event::COMPILER_PHASE])
-            .by("phase", "Phase", "phase")
-            .by("level", "Level", "phaseLevel")
+            .by("phase", "Phase", field::phase)
+            .by("level", "Level", field::phaseLevel)
             .with_durations(),
     )
 });
@@ -162,7 +162,7 @@ pub static COMPILATION_FAILURES: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["compilation-failures", "Failures", "Why compilations were given up"],
         Recipe::of(&[event::COMPILATION_FAILURE])
-            .by("message", "Message", "failureMessage")
+            .by("message", "Message", field::failureMessage)
             .with_count(),
     )
 });
@@ -170,7 +170,7 @@ pub static COMPILATION_FAILURES: LazyLock<TableDef> = LazyLock::new(|| {
 pub static DEOPTIMIZATIONS_BY_REASON: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["deoptimizations-by-reason", "Deoptimisations by reason", "Why compiled code was left"],
-        deoptimizations().by("reason", "Reason", "reason").with_count().with_share(),
+        deoptimizations().by("reason", "Reason", field::reason).with_count().with_share(),
     )
 });
 
@@ -178,9 +178,9 @@ pub static DEOPTIMIZATIONS_BY_SITE: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["deoptimizations-by-site", "Deoptimisations by site", "Where compiled code was left"],
         deoptimizations()
-            .by("method", "Method", "method")
-            .by("line", "Line", By::Local("lineNumber"))
-            .by("reason", "Reason", "reason")
+            .by("method", "Method", field::method)
+            .by("line", "Line", By::Local(field::lineNumber))
+            .by("reason", "Reason", field::reason)
             .with_count(),
     )
 });
@@ -189,12 +189,12 @@ pub static CODE_CACHE: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["code-cache", "Code cache", "How full each part of the code cache is"],
         Recipe::of(&[event::CODE_CACHE_STATISTICS])
-            .by("segment", "Segment", "codeBlobType")
-            .with_last("free_bytes", "Free", "unallocatedCapacity")
-            .with("min_free_bytes", "Least free", Min("unallocatedCapacity"))
-            .with_last("methods", "Methods", "methodCount")
-            .with_last("entries", "Entries", "entryCount")
-            .with_last("times_full", "Times full", "fullCount"),
+            .by("segment", "Segment", field::codeBlobType)
+            .with_last("free_bytes", "Free", field::unallocatedCapacity)
+            .with("min_free_bytes", "Least free", Min(field::unallocatedCapacity))
+            .with_last("methods", "Methods", field::methodCount)
+            .with_last("entries", "Entries", field::entryCount)
+            .with_last("times_full", "Times full", field::fullCount),
     )
 });
 
@@ -216,13 +216,17 @@ pub static CLASS_LOADING: LazyLock<TableDef> = LazyLock::new(|| {
     form(
         ["class-loading", "Class loading", "How many classes were loaded and unloaded"],
         Recipe::of(&[event::CLASS_LOADING_STATISTICS])
-            .with("loaded", "Loaded between readings", Growth("loadedClassCount"))
-            .with("unloaded", "Unloaded between readings", Growth("unloadedClassCount"))
-            .with_last("loaded_since_start", "Loaded since the JVM started", "loadedClassCount")
+            .with("loaded", "Loaded between readings", Growth(field::loadedClassCount))
+            .with("unloaded", "Unloaded between readings", Growth(field::unloadedClassCount))
+            .with_last(
+                "loaded_since_start",
+                "Loaded since the JVM started",
+                field::loadedClassCount,
+            )
             .with_last(
                 "unloaded_since_start",
                 "Unloaded since the JVM started",
-                "unloadedClassCount",
+                field::unloadedClassCount,
             ),
     )
 });
@@ -237,8 +241,8 @@ pub static LONGEST_CLASS_LOADING: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["longest-class-loading", "Slowest to load", "The classes that took longest to load"],
         Recipe::longest_of(&[event::CLASS_LOAD])
-            .by("class", "Class", "loadedClass")
-            .showing("loader", "Loader", "definingClassLoader")
+            .by("class", "Class", field::loadedClass)
+            .showing("loader", "Loader", field::definingClassLoader)
             .showing("method", "Site", By::Site),
     )
 });
@@ -250,7 +254,7 @@ pub static CLASS_MODIFICATIONS: LazyLock<TableDef> = LazyLock::new(|| {
             .by_site()
             .by("type", "Event type", By::TYPE_NAME)
             .with_time()
-            .with("classes", "Classes", Sum("classCount"))
+            .with("classes", "Classes", Sum(field::classCount))
             .with("max_ns", "Longest", Max(DURATION)),
     )
 });
@@ -258,11 +262,10 @@ pub static CLASS_MODIFICATIONS: LazyLock<TableDef> = LazyLock::new(|| {
 pub static MODULES: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["modules", "Modules", "The modules that read others"],
-        Recipe::of(&[event::MODULE_REQUIRE]).context().by("module", "Module", "source").with_last(
-            "reads",
-            "Reads, among others",
-            "requiredModule",
-        ),
+        Recipe::of(&[event::MODULE_REQUIRE])
+            .context()
+            .by("module", "Module", field::source)
+            .with_last("reads", "Reads, among others", field::requiredModule),
     )
 });
 
@@ -275,10 +278,10 @@ pub static DEPRECATED_METHODS_FOR_REMOVAL: LazyLock<TableDef> = LazyLock::new(||
         ],
         Recipe::of(&[event::DEPRECATED_INVOCATION])
             .context()
-            .when("forRemoval", "true")
-            .by("method", "Method", "method")
+            .when(field::forRemoval, "true")
+            .by("method", "Method", field::method)
             .by("caller", "Caller", By::Site)
-            .with("first_called", "First called", Min("invocationTime")),
+            .with("first_called", "First called", Min(field::invocationTime)),
     )
 });
 
@@ -293,8 +296,8 @@ pub static VM_OPERATIONS: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["vm-operations", "VM operations", "The work of the JVM's own thread, by operation"],
         Recipe::of(&[event::EXECUTE_VM_OPERATION])
-            .by("operation", "Operation", "operation")
-            .by("safepoint", "Stops all threads", "safepoint")
+            .by("operation", "Operation", field::operation)
+            .by("safepoint", "Stops all threads", field::safepoint)
             .with_durations(),
     )
 });

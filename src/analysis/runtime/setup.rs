@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::Result;
-use crate::jvm::event;
-use crate::jvm::settings::{Settings, texts};
+use crate::jvm::Settings;
+use crate::jvm::settings::texts;
+use crate::model::{event, field};
 use crate::query::Query;
 
 /// The main class or jar of its first JVM, with the arguments.
 pub fn command(query: Query) -> Result<Option<Arc<str>>> {
-    Ok(texts(query.unfiltered(), event::JVM_INFORMATION, "javaArguments")?.into_iter().next())
+    Ok(texts(query.unfiltered(), event::JVM_INFORMATION, field::javaArguments)?.into_iter().next())
 }
 
 /// By event type and name. A profiler's mean nothing to a JVM, so then there are none.

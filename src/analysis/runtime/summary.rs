@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use crate::Result;
+use crate::jvm::processors;
 use crate::jvm::settings::texts;
-use crate::jvm::{event, processors};
-use crate::model::units;
+use crate::model::{event, field, units};
 use crate::query::Query;
 
 /// `JDK 25.0.2 · G1 · 2 cores · 6.80 s · 31,204 events`, without what was not recorded.
@@ -18,7 +18,7 @@ pub fn headline(query: Query) -> Result<String> {
             .and_then(|it| Some(format!("JDK {}", it.split(['+', '-']).next()?))),
         jvms => Some(format!("{} JVMs", jvms.len())),
     };
-    let collectors = texts(query, event::GC_CONFIGURATION, "oldCollector")?;
+    let collectors = texts(query, event::GC_CONFIGURATION, field::oldCollector)?;
     let collectors = collectors.iter().map(|name| collector(name)).unique().join(", ");
     let events = recording.event_types().map(|ty| ty.count as i64).sum();
     let parts = [

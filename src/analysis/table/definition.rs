@@ -1,28 +1,13 @@
 //! A table that can be asked for by name.
 
+use std::fmt;
 use std::sync::Arc;
 
-use super::baseline::Baseline;
 use super::options::TableOptions;
-use super::recipe::Recipe;
 use crate::Result;
+use crate::analysis::table::recipe::Recipe;
 use crate::jvm::secrets;
-use crate::query::{ColumnKind, Query, Table};
-
-/// The pane that a view belongs in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum TableGroup {
-    Overview,
-    Methods,
-    Gc,
-    Locks,
-    Latencies,
-    Memory,
-    Io,
-    Exceptions,
-    Events,
-    Jvm,
-}
+use crate::query::{Baseline, ColumnKind, Query, Table};
 
 /// What a search in a view looks at.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,9 +25,7 @@ pub struct TableDef {
     /// For the window. It is unique within its section.
     pub title: &'static str,
     pub description: &'static str,
-    pub group: TableGroup,
-    /// A heading for it and its neighbours, such as `Compiler`.
-    pub section: &'static str,
+
     /// It describes one thing, by names and values.
     pub is_form: bool,
     pub(crate) search: SearchScope,
@@ -69,8 +52,7 @@ impl TableDef {
             name,
             title,
             description,
-            group: TableGroup::Events,
-            section: "",
+
             is_form: false,
             search: SearchScope::TopRows,
             descends_by_name: false,
@@ -100,6 +82,7 @@ impl TableDef {
 
     /// Its rows for one recording.
     pub(crate) fn own_sheet(&self, query: Query, options: &TableOptions) -> Result<Arc<Table>> {
+        let query = query.without_baseline();
         self.cached(query, options, false, || {
             let mut sheet = self.run(query, options)?;
             sheet.retain_columns(|column| column.kind != ColumnKind::Squares);
@@ -141,10 +124,22 @@ impl TableDef {
         let key = (
             (self.name, has_squares, query.is_for_others && self.may_hold_secrets(options)),
             (query.task.is_draft(), query.is_matched, query.selection.clone()),
-            options.baseline.as_ref().map(Baseline::key),
-            TableOptions { baseline: None, ..options.clone() },
+            query.baseline.map(Baseline::key),
+            options.clone(),
         );
         query.recording.recent.get_or_compute(key, compute)
+    }
+}
+
+impl PartialEq for TableDef {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl fmt::Debug for TableDef {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
     }
 }
 

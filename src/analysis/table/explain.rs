@@ -5,14 +5,11 @@ use itertools::Itertools;
 use crate::Result;
 use crate::jvm::advice::Jdk;
 use crate::jvm::notes::Notes;
-use crate::jvm::settings::Settings;
-use crate::jvm::{event, notes};
-use crate::model::{Activity, Source};
+use crate::jvm::{Settings, notes};
+use crate::model::{Activity, Source, event};
 use crate::query::{
-    Absence, Cell, During, EventSet, Filter, FramePattern, Query, Table, ThreadPattern, WAIT_TYPES,
-    WaitClass,
+    Absence, Cell, During, EventSet, Filter, FramePattern, Query, Table, ThreadPattern, WaitClass,
 };
-use crate::store::Footprint;
 
 impl EventSet {
     pub fn pattern(&self) -> Option<&FramePattern> {
@@ -25,7 +22,7 @@ impl EventSet {
     /// Whether a time budget could say anything new. That of a wait or a pause is just itself.
     pub fn is_worth_explaining(&self) -> bool {
         let Source::Timed(name) = &self.source else { return false };
-        !WAIT_TYPES.contains(&&**name)
+        !event::WAITS.contains(&&**name)
             && ![event::GC_PHASE_PAUSE, event::GARBAGE_COLLECTION].contains(&&**name)
     }
 

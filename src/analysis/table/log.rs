@@ -1,7 +1,7 @@
 //! Tables with one row for each event, in order of time.
 
-use super::recipe::link_to_event;
 use crate::Result;
+use crate::analysis::table::recipe::link_to_event;
 use crate::model::Unit;
 use crate::query::{By, Column, Input, Listing, Query, SortOrder, Table};
 use crate::store::{JvmId, START};

@@ -1,6 +1,5 @@
 //! What a table can be asked for besides a selection.
 
-use super::baseline::Baseline;
 use crate::Result;
 use crate::model::Source;
 use crate::query::{Cell, Column, EventSet, FramePattern, Query};
@@ -16,7 +15,7 @@ pub struct TableOptions {
     pub parent: Option<EventSet>,
     /// The names of it and the rows above it, in a view whose rows no filter can tell apart.
     pub path: Vec<Cell>,
-    pub baseline: Option<Baseline>,
+
     /// What the table `events-by-field` shows.
     pub breakdown: EventGrouping,
     pub reveals_secrets: bool,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::key::ColumnKey;
 use crate::query::{Cell, Link, Table};
 
 /// Stays the same for a row while the selection changes.
@@ -21,11 +22,17 @@ impl TreeRow {
         &self.sheet.rows[self.index]
     }
 
-    pub fn cell(&self, key: &str) -> Option<&Cell> {
-        self.cells().get(self.sheet.column(key)?)
+    pub fn cell(&self, key: ColumnKey) -> Option<&Cell> {
+        self.cells().get(self.sheet.find(key)?)
     }
 
     pub fn link(&self) -> &Link {
         self.sheet.link(self.index)
+    }
+}
+
+impl PartialEq for TreeRow {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.sheet, &other.sheet) && self.index == other.index
     }
 }

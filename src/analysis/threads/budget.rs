@@ -9,10 +9,9 @@ use rayon::prelude::*;
 use super::starts::Lifetimes;
 use super::tracks::{Stops, Track, Tracks};
 use super::{latencies, tracks};
-use crate::jvm::notes;
-use crate::jvm::settings::Settings;
 use crate::jvm::sources::cpu_time;
 use crate::jvm::sources::cpu_time::{CpuInterval, LEAST_SAMPLES, MeasuredCpu};
+use crate::jvm::{Settings, notes};
 use crate::model::{Activity, IntervalSet, Source, TimeRange, Unit, units};
 use crate::query::{
     Absence, Column, CoveredTimes, During, EventSet, Filter, Input, Link, Query, Rows, Selection,

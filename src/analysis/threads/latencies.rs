@@ -7,13 +7,14 @@ use itertools::{Itertools, izip};
 
 use crate::Result;
 use crate::analysis::table::explain::filter_for;
-use crate::jvm::{event, notes};
-use crate::model::{Activity, Source, TimeRange, Unit};
+use crate::input::FieldKind;
+use crate::jvm::notes;
+use crate::model::{Activity, Source, TimeRange, Unit, event};
 use crate::query::{
     Aggregate, By, Cell, Column, Condition, EventSet, FieldRef, Filter, FramePattern, Grouping,
     Input, Link, Query, Table,
 };
-use crate::store::{DURATION, FieldKind, STACK, START, StackId};
+use crate::store::{DURATION, STACK, START, StackId};
 
 pub const BUSY: Source = Source::Waits { activity: None, is_idle: false };
 pub const IDLE: Source = Source::Waits { activity: None, is_idle: true };

@@ -9,4 +9,6 @@ pub(crate) mod tables;
 pub(crate) mod tracks;
 pub(crate) mod unsampled;
 
+pub(crate) use self::latencies::WaitKey;
+pub(crate) use self::pools::NamedThreads;
 pub(crate) use self::tables::*;

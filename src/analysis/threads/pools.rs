@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 
 use crate::Result;
-use crate::jvm::sources::weighing::WeightedRows;
+use crate::jvm::WeightedRows;
 use crate::model::Source;
 use crate::query::{Filter, Query, ThreadPattern};
 use crate::store::ThreadId;

@@ -7,10 +7,10 @@ use itertools::izip;
 
 use crate::Result;
 use crate::analysis::table::log::{linked_log, log, text, time};
-use crate::jvm::event;
-use crate::model::{TimeRange, Unit};
+use crate::input::FieldKind;
+use crate::model::{TimeRange, Unit, event, field};
 use crate::query::{By, Cell, Column, Input, Query, Table};
-use crate::store::{FieldKind, Footprint, START, ThreadId, ThreadKey};
+use crate::store::{Footprint, START, ThreadId, ThreadKey};
 
 /// From each thread's start to its end. What was not recorded is open.
 pub(super) struct Lifetimes(HashMap<ThreadKey, TimeRange>);
@@ -43,7 +43,7 @@ impl Lifetimes {
 /// When each thread started or ended, by the type of event.
 fn times(query: Query, event_type: &str) -> Result<Vec<(ThreadKey, i64)>> {
     let ty = query.recording.event_type(event_type);
-    let field = if ty.has("thread", FieldKind::Thread) { "thread" } else { "" };
+    let field = if ty.has(field::thread, FieldKind::Thread) { field::thread } else { "" };
     let scan = query.unfiltered().scan(&Input::new(event_type), &[START, field])?;
     let times = scan.collect(|rows, row| {
         let thread = ThreadId::from_cell(rows.column(field).get(row))?;
@@ -60,8 +60,8 @@ pub(crate) fn thread_starts(query: Query) -> Result<Table> {
     let lifetimes: HashMap<_, _> = lifetimes.collect();
     let columns = vec![
         (time("lifetime_ns", "Lived").with_bar(), By::Type(|_| Cell::Null)),
-        (Column::key("thread", "Thread"), "thread".into()),
-        (text("parent", "Started by"), "parentThread".into()),
+        (Column::key("thread", "Thread"), field::thread.into()),
+        (text("parent", "Started by"), field::parentThread.into()),
         (text("method", "Site"), By::Site),
     ];
     let (mut table, jvms) = log(query, event::THREAD_START, columns)?;

@@ -7,15 +7,14 @@ use super::{budget, dumps, latencies, starts};
 use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::jvm::event;
+use crate::model::{event, field};
 use crate::query::Aggregate::{Count, Max, Mean};
-use crate::query::WAIT_TYPES;
 
 pub static LATENCIES_BY_KIND: LazyLock<TableDef> = LazyLock::new(|| {
     code(["latencies-by-kind", "By kind", "Waits that are not idle, by kind"], |q, _| {
         latencies::by_kind(q)
     })
-    .expecting(WAIT_TYPES)
+    .expecting(event::WAITS)
 });
 
 pub static LATENCIES_BY_SITE: LazyLock<TableDef> = LazyLock::new(|| {
@@ -23,14 +22,14 @@ pub static LATENCIES_BY_SITE: LazyLock<TableDef> = LazyLock::new(|| {
         ["latencies-by-site", "By site", "Waits that are not idle, by the waiting method"],
         |q, _| latencies::split(q, &BUSY, WaitKey::Site),
     )
-    .expecting(WAIT_TYPES)
+    .expecting(event::WAITS)
 });
 
 pub static LATENCIES_BY_THREAD: LazyLock<TableDef> = LazyLock::new(|| {
     code(["latencies-by-thread", "By thread", "Waits that are not idle, by thread"], |q, _| {
         latencies::split(q, &BUSY, WaitKey::Thread)
     })
-    .expecting(WAIT_TYPES)
+    .expecting(event::WAITS)
 });
 
 pub static IDLE_WAITS: LazyLock<TableDef> = LazyLock::new(|| {
@@ -42,7 +41,7 @@ pub static IDLE_WAITS: LazyLock<TableDef> = LazyLock::new(|| {
         ],
         |q, _| latencies::split(q, &IDLE, WaitKey::Site),
     )
-    .expecting(WAIT_TYPES)
+    .expecting(event::WAITS)
 });
 
 pub static LATENCIES_BY_TYPE: LazyLock<TableDef> = LazyLock::new(|| {
@@ -50,7 +49,7 @@ pub static LATENCIES_BY_TYPE: LazyLock<TableDef> = LazyLock::new(|| {
         ["latencies-by-type", "All waits by event type", "All waits, idle ones too, by event type"],
         |q, _| latencies::by_type(q),
     )
-    .expecting(WAIT_TYPES)
+    .expecting(event::WAITS)
 });
 
 pub static TIME_BUDGET: LazyLock<TableDef> = LazyLock::new(|| {
@@ -62,7 +61,7 @@ pub static TIME_BUDGET: LazyLock<TableDef> = LazyLock::new(|| {
         ],
         |q, _| budget::table(q),
     )
-    .expecting(WAIT_TYPES)
+    .expecting(event::WAITS)
 });
 
 pub static SLOWEST_EVENTS: LazyLock<TableDef> = LazyLock::new(|| {
@@ -99,10 +98,10 @@ pub static THREAD_COUNT: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["thread-count", "Thread count", "How many platform threads there were at each reading"],
         Recipe::log_of(&[event::JAVA_THREAD_STATISTICS])
-            .showing("active", "Alive", "activeCount")
-            .showing("daemon", "Daemons", "daemonCount")
-            .showing("started", "Ever started", "accumulatedCount")
-            .showing("peak", "Peak", "peakCount"),
+            .showing("active", "Alive", field::activeCount)
+            .showing("daemon", "Daemons", field::daemonCount)
+            .showing("started", "Ever started", field::accumulatedCount)
+            .showing("peak", "Peak", field::peakCount),
     )
 });
 
@@ -111,9 +110,9 @@ pub static THREAD_CPU_LOAD: LazyLock<TableDef> = LazyLock::new(|| {
         ["thread-cpu-load", "CPU load by thread", "Each thread's share of the JVM's processors"],
         Recipe::of(&[event::THREAD_CPU_LOAD])
             .by_thread()
-            .with("user", "User", Mean("user"))
-            .with("system", "System", Mean("system"))
-            .with("max_user", "Peak user", Max("user"))
+            .with("user", "User", Mean(field::user))
+            .with("system", "System", Mean(field::system))
+            .with("max_user", "Peak user", Max(field::user))
             .with("readings", "Readings", Count)
             .noting(
                 "Means of the readings, which skip a thread while it uses next to nothing. The \
@@ -143,7 +142,7 @@ pub static PINNED_THREADS: LazyLock<TableDef> = LazyLock::new(|| {
         ],
         Recipe::of(&[event::VIRTUAL_THREAD_PINNED])
             .by_site()
-            .by("reason", "Reason", "pinnedReason")
+            .by("reason", "Reason", field::pinnedReason)
             .with_durations(),
     )
 });

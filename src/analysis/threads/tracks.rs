@@ -9,14 +9,14 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::analysis::gc;
-use crate::jvm::event;
+use crate::input::FieldKind;
+use crate::jvm::WeightedRows;
 use crate::jvm::sources::waits;
-use crate::jvm::sources::weighing::WeightedRows;
 use crate::jvm::waits::activity::Doing;
-use crate::model::{Activity, IntervalSet, Source, TimeRange};
+use crate::model::{Activity, IntervalSet, Source, TimeRange, event, field};
 use crate::query::{ESTIMATE, Input, Query, Rows, events_by};
 use crate::store::{
-    DURATION, EventType, FieldKind, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey,
+    DURATION, EventType, Footprint, JvmId, STACK, START, StackId, ThreadId, ThreadKey,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -205,10 +205,10 @@ pub(crate) fn stops(query: Query) -> Result<Arc<AllStops>> {
             .into_group_map();
         let scan = query
             .unfiltered()
-            .scan(&Input::new(event::EXECUTE_VM_OPERATION), &[START, DURATION, "safepoint"])?;
+            .scan(&Input::new(event::EXECUTE_VM_OPERATION), &[START, DURATION, field::safepoint])?;
         let operations = scan.collect(|rows, row| {
             let span = TimeRange::of(rows.column(START).get(row), rows.column(DURATION).get(row));
-            (rows.column("safepoint").get(row) == 1).then_some((rows.block.jvm, span))
+            (rows.column(field::safepoint).get(row) == 1).then_some((rows.block.jvm, span))
         });
         let operations = operations.into_iter().flatten().into_group_map();
         let of_jvm = |jvm| {
@@ -229,8 +229,14 @@ pub(crate) struct MonitorEntry {
     pub previous_owner: Option<ThreadId>,
 }
 
-pub(crate) const ENTRY_FIELDS: [&str; 6] =
-    [START, DURATION, "monitorClass", "address", "previousOwner", "eventThread"];
+pub(crate) const ENTRY_FIELDS: [&str; 6] = [
+    START,
+    DURATION,
+    field::monitorClass,
+    field::address,
+    field::previousOwner,
+    field::eventThread,
+];
 
 impl MonitorEntry {
     pub fn at(rows: &Rows, row: usize) -> Self {
@@ -245,7 +251,7 @@ impl MonitorEntry {
 }
 
 fn has_owners(ty: &EventType) -> bool {
-    ty.has("previousOwner", FieldKind::Thread)
+    ty.has(field::previousOwner, FieldKind::Thread)
 }
 
 /// Each thread's, in order of time.
@@ -263,7 +269,7 @@ pub(crate) fn entries(query: Query) -> Result<Arc<MonitorEntries>> {
             query.unfiltered().scan(&Input::new(event::JAVA_MONITOR_ENTER), &ENTRY_FIELDS)?;
         let (ty, symbols) =
             (query.recording.event_type(event::JAVA_MONITOR_ENTER), &query.recording.symbols);
-        let thread = ty.thread_field().filter(|&name| name == "eventThread");
+        let thread = ty.thread_field().filter(|&name| name == field::eventThread);
         let blocks = scan.blocks().filter_map(|rows| Some((rows, thread?))).collect_vec();
         let ([fields @ .., _], has_owners) = (ENTRY_FIELDS, has_owners(&ty));
         let key = |_, thread: Option<_>| Some(symbols.thread(thread?).key);

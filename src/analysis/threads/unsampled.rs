@@ -7,8 +7,8 @@ use itertools::{Itertools, izip};
 
 use super::starts::Lifetimes;
 use crate::Result;
+use crate::jvm::WeightedRows;
 use crate::jvm::sources::cpu_time::MeasuredCpu;
-use crate::jvm::sources::weighing::WeightedRows;
 use crate::model::Source;
 use crate::query::Query;
 use crate::store::{Footprint, ThreadId, ThreadKey};

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use itertools::izip;
 
 use crate::Result;
-use crate::analysis::bins::{Bins, Spread};
+use crate::analysis::Bins;
+use crate::analysis::bins::Spread;
 use crate::analysis::flame::Highlight;
-use crate::jvm::sources::weighing::WeightedRows;
+use crate::jvm::WeightedRows;
 use crate::model::Source;
 use crate::query::{Measure, Query, Selection};
 use crate::store::START;

@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::{density, vitals};
 use crate::Result;
-use crate::analysis::bins::{Bins, Point, Spread, thin};
+use crate::analysis::bins::{Spread, thin};
 use crate::analysis::gc::heap_readings;
-use crate::jvm::event;
+use crate::analysis::{Bins, Point};
 use crate::jvm::readings::readings;
-use crate::model::{IntervalSet, Source, TimeRange};
+use crate::model::{IntervalSet, Source, TimeRange, event, field};
 use crate::query::{Filter, Input, Query, Selection};
 use crate::store::{DURATION, Footprint, JvmId, START};
 
@@ -102,10 +102,12 @@ fn whole(query: Query, jvm: JvmId) -> Result<Chart> {
         .filter(|it| it.collection.0 == jvm && it.used >= 0)
         .sorted_by_key(|it| it.time)
         .collect_vec();
-    let scan = query
-        .scan(&Input::new(event::GARBAGE_COLLECTION), &[START, DURATION, "sumOfPauses", "name"])?;
+    let scan = query.scan(
+        &Input::new(event::GARBAGE_COLLECTION),
+        &[START, DURATION, field::sumOfPauses, field::name],
+    )?;
     let concurrent = scan.collect(|rows, row| {
-        let name = crate::jvm::settings::text(query, rows, "name", row).unwrap_or_default();
+        let name = crate::jvm::settings::text(query, rows, field::name, row).unwrap_or_default();
         let is_concurrent = ["G1Old", "Concurrent", "Z", "Shenandoah"]
             .iter()
             .any(|prefix| name.starts_with(prefix));
@@ -141,8 +143,8 @@ fn whole(query: Query, jvm: JvmId) -> Result<Chart> {
         Vec::new()
     };
     Ok(Chart {
-        committed: steps(event::GC_HEAP_SUMMARY, "heapSpace.committedSize")?,
-        metaspace: steps(event::METASPACE_SUMMARY, "metaspace.used")?,
+        committed: steps(event::GC_HEAP_SUMMARY, field::heapSpace_committedSize)?,
+        metaspace: steps(event::METASPACE_SUMMARY, field::metaspace_used)?,
         after_gc: heap
             .iter()
             .filter(|it| it.is_after)

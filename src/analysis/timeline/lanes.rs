@@ -7,13 +7,13 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 
 use crate::Result;
-use crate::analysis::bins::{Bins, Spread};
+use crate::analysis::Bins;
+use crate::analysis::bins::Spread;
 use crate::analysis::locks::holders;
-use crate::analysis::table::stacks;
-use crate::analysis::table::stacks::Lines;
+use crate::analysis::table::{Lines, stacks};
 use crate::analysis::threads::tracks;
+use crate::jvm::WeightedRows;
 use crate::jvm::sampling::Samplings;
-use crate::jvm::sources::weighing::WeightedRows;
 use crate::jvm::waits::activity::Doing;
 use crate::model::{Activity, IntervalSet, Source, TimeRange};
 use crate::query::{Filter, FramePattern, Query, Selection, ThreadPattern};

@@ -8,4 +8,5 @@ pub mod series;
 mod vitals;
 
 pub use self::density::{Density, density};
+pub(crate) use self::plotted::Plotted;
 pub use self::vitals::{Vitals, vitals};

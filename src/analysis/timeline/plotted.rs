@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::series::{Gauge, Series, SeriesLine};
 use super::{density, series};
 use crate::Result;
-use crate::analysis::bins::Bins;
+use crate::analysis::Bins;
 use crate::model::{Source, Unit};
 use crate::query::{EventSet, Query};
 

@@ -6,11 +6,13 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use ordered_float::OrderedFloat;
 
-use crate::analysis::bins::{Bins, Point};
-use crate::jvm::{corrections, event};
-use crate::model::{NULL, Unit};
+use crate::analysis::table::TableDef;
+use crate::analysis::{Bins, Point, io, memory, runtime, threads};
+use crate::input::{FieldInfo, FieldKind};
+use crate::jvm::corrections;
+use crate::model::{NULL, Unit, event, field};
 use crate::query::{Cell, Input, Query, Rows, jvm_name, unit_of};
-use crate::store::{EventType, FieldInfo, FieldKind, JvmId, Recording, START};
+use crate::store::{EventType, JvmId, Recording, START};
 use crate::{Error, Result};
 
 /// More could not be told apart. Those that reach highest are kept.
@@ -53,32 +55,42 @@ pub struct Gauge {
 }
 
 impl Gauge {
-    pub const HEAP: Self =
-        Self::new("Heap", event::GC_HEAP_SUMMARY, &["heapUsed", "heapSpace.committedSize"]);
-    pub const RESIDENT_SIZE: Self = Self::new("Resident size", event::RESIDENT_SET_SIZE, &["size"]);
+    pub const HEAP: Self = Self::new(
+        "Heap",
+        event::GC_HEAP_SUMMARY,
+        &[field::heapUsed, field::heapSpace_committedSize],
+    );
+    pub const RESIDENT_SIZE: Self =
+        Self::new("Resident size", event::RESIDENT_SET_SIZE, &[field::size]);
     pub const NATIVE_MEMORY: Self =
-        Self::new("Native memory", event::NATIVE_MEMORY_USAGE, &["committed"]).by("type");
+        Self::new("Native memory", event::NATIVE_MEMORY_USAGE, &[field::committed]).by(field::TYPE);
     pub const CLASS_HISTOGRAM: Self =
-        Self::new("Heap by class", event::OBJECT_COUNT, &["totalSize"]).by("objectClass");
+        Self::new("Heap by class", event::OBJECT_COUNT, &[field::totalSize]).by(field::objectClass);
     pub const DIRECT_BUFFERS: Self =
-        Self::new("Direct buffers", event::DIRECT_BUFFER_STATISTICS, &["memoryUsed"]);
+        Self::new("Direct buffers", event::DIRECT_BUFFER_STATISTICS, &[field::memoryUsed]);
     pub const CONTAINER_MEMORY: Self =
-        Self::new("Container memory", event::CONTAINER_MEMORY_USAGE, &["memoryUsage"]);
-    pub const CPU_LOAD: Self =
-        Self::new("CPU load", event::CPU_LOAD, &["jvmUser", "jvmSystem", "machineTotal"]);
-    pub const THREADS: Self =
-        Self::new("Threads", event::JAVA_THREAD_STATISTICS, &["activeCount", "daemonCount"]);
+        Self::new("Container memory", event::CONTAINER_MEMORY_USAGE, &[field::memoryUsage]);
+    pub const CPU_LOAD: Self = Self::new(
+        "CPU load",
+        event::CPU_LOAD,
+        &[field::jvmUser, field::jvmSystem, field::machineTotal],
+    );
+    pub const THREADS: Self = Self::new(
+        "Threads",
+        event::JAVA_THREAD_STATISTICS,
+        &[field::activeCount, field::daemonCount],
+    );
     pub const CLASSES: Self = Self::new(
         "Classes",
         event::CLASS_LOADING_STATISTICS,
-        &["loadedClassCount", "unloadedClassCount"],
+        &[field::loadedClassCount, field::unloadedClassCount],
     );
     pub const CODE_CACHE: Self =
-        Self::new("Free code cache", event::CODE_CACHE_STATISTICS, &["unallocatedCapacity"])
-            .by("codeBlobType");
+        Self::new("Free code cache", event::CODE_CACHE_STATISTICS, &[field::unallocatedCapacity])
+            .by(field::codeBlobType);
     pub const NETWORK: Self =
-        Self::new("Network", event::NETWORK_UTILIZATION, &["readRate", "writeRate"])
-            .by("networkInterface");
+        Self::new("Network", event::NETWORK_UTILIZATION, &[field::readRate, field::writeRate])
+            .by(field::networkInterface);
 
     const fn new(title: &'static str, event_type: &'static str, fields: &'static [&str]) -> Self {
         Self { title, event_type, fields, split_by: None }
@@ -90,18 +102,28 @@ impl Gauge {
 
     /// The one that goes with a view.
     pub fn beside(view: &str) -> Option<Self> {
+        let is_any = |tables: &[&TableDef]| tables.iter().any(|table| table.name == view);
         Some(match view {
-            "memory-leaks-by-site" | "memory-leaks-by-class" | "leak-paths" => Self::HEAP,
-            "object-statistics" => Self::CLASS_HISTOGRAM,
-            "native-memory-committed" | "native-memory-reserved" => Self::NATIVE_MEMORY,
-            "resident-size" => Self::RESIDENT_SIZE,
-            "direct-buffers" => Self::DIRECT_BUFFERS,
-            "container-memory-usage" => Self::CONTAINER_MEMORY,
-            "cpu-load" | "cpu-load-samples" => Self::CPU_LOAD,
-            "thread-count" | "thread-start" => Self::THREADS,
-            "class-loading" | "class-loaders" => Self::CLASSES,
-            "code-cache" => Self::CODE_CACHE,
-            "network-utilization" => Self::NETWORK,
+            _ if is_any(&[
+                &memory::MEMORY_LEAKS_BY_SITE,
+                &memory::MEMORY_LEAKS_BY_CLASS,
+                &memory::LEAK_PATHS,
+            ]) =>
+            {
+                Self::HEAP
+            }
+            _ if is_any(&[&memory::OBJECT_STATISTICS]) => Self::CLASS_HISTOGRAM,
+            _ if is_any(&[&memory::NATIVE_MEMORY_COMMITTED, &memory::NATIVE_MEMORY_RESERVED]) => {
+                Self::NATIVE_MEMORY
+            }
+            _ if is_any(&[&memory::RESIDENT_SIZE]) => Self::RESIDENT_SIZE,
+            _ if is_any(&[&memory::DIRECT_BUFFERS]) => Self::DIRECT_BUFFERS,
+            _ if is_any(&[&runtime::CONTAINER_MEMORY_USAGE]) => Self::CONTAINER_MEMORY,
+            _ if is_any(&[&runtime::CPU_LOAD, &runtime::CPU_LOAD_SAMPLES]) => Self::CPU_LOAD,
+            _ if is_any(&[&threads::THREAD_COUNT, &threads::THREAD_START]) => Self::THREADS,
+            _ if is_any(&[&runtime::CLASS_LOADING, &runtime::CLASS_LOADERS]) => Self::CLASSES,
+            _ if is_any(&[&runtime::CODE_CACHE]) => Self::CODE_CACHE,
+            _ if is_any(&[&io::NETWORK_UTILIZATION]) => Self::NETWORK,
             _ => return None,
         })
     }

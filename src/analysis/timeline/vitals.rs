@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use crate::Result;
-use crate::analysis::bins::{Bins, Point, thin};
-use crate::jvm::event;
+use crate::analysis::bins::thin;
+use crate::analysis::{Bins, Point};
 use crate::jvm::readings::readings;
-use crate::model::{IntervalSet, TimeRange};
+use crate::model::{IntervalSet, TimeRange, event, field};
 use crate::query::{Input, Query};
 use crate::store::Footprint;
 
@@ -56,18 +56,18 @@ pub fn vitals(query: Query, bins: Bins) -> Result<Vec<Vitals>> {
 
 fn all_vitals(query: Query) -> Result<AllVitals> {
     let mut all = vec![Vitals::default(); query.recording.jvms.len()];
-    let loads = readings(query, &Input::new(event::CPU_LOAD), &["jvmUser", "jvmSystem"])?;
+    let loads = readings(query, &Input::new(event::CPU_LOAD), &[field::jvmUser, field::jvmSystem])?;
     // The first reading has none before it: it is meaningless, and only marks where the next begins.
     for (&(jvm, since, _), &(next_jvm, time, load)) in loads.iter().tuple_windows() {
         if jvm == next_jvm {
             all[jvm.0 as usize].cpu.extend([(since, load), (time, load)]);
         }
     }
-    let at_collections = readings(query, &Input::new(event::GC_HEAP_SUMMARY), &["heapUsed"])?;
+    let at_collections = readings(query, &Input::new(event::GC_HEAP_SUMMARY), &[field::heapUsed])?;
     for (jvm, time, used) in at_collections.into_iter().merge(readings(
         query,
         &Input::new(event::GC_HEAP_MEMORY_USAGE),
-        &["used"],
+        &[field::used],
     )?) {
         let vitals = &mut all[jvm.0 as usize];
         vitals.heap.push((time, used));

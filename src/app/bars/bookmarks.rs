@@ -2,12 +2,8 @@
 
 use egui::{Button, Ui};
 
-use crate::app::action::Action;
-use crate::app::command::Command;
-use crate::app::scene::Scene;
-use crate::app::view::ViewState;
-use crate::app::widgets;
 use crate::app::widgets::Icon;
+use crate::app::{Action, Scene, ViewChange, ViewState, widgets};
 use crate::export::text::printable;
 
 #[derive(Default)]
@@ -53,7 +49,7 @@ impl BookmarkMenu {
                         .add(Button::selectable(view == scene.view, printable(name)).truncate())
                         .clicked()
                     {
-                        scene.commands.push(Command::Show(view.clone().into()));
+                        scene.change(ViewChange::Restore(view.clone().into()));
                         ui.close();
                     }
                     is_removed

@@ -3,9 +3,8 @@
 use egui::Ui;
 
 use crate::Result;
-use crate::app::scene::Scene;
-use crate::app::{theme, widgets};
-use crate::query::{Condition, During, Filter, FramePattern, Selection};
+use crate::app::{Scene, ViewChange, theme, widgets};
+use crate::query::{Condition, Filter, FramePattern, Selection};
 use crate::store::{EventType, Recording};
 
 const MAX_SUGGESTIONS: usize = 7;
@@ -104,7 +103,7 @@ impl FilterForm {
         if (is_added.inner || widgets::is_submitted(ui, &field)) && !self.text.trim().is_empty() {
             match self.filter(scene.recording()) {
                 Ok(filter) => {
-                    scene.change(|view| view.selection.add(filter));
+                    scene.change(ViewChange::AddFilter(filter));
                     self.text.clear();
                     ui.close();
                 }
@@ -120,11 +119,10 @@ impl FilterForm {
         let text = self.text.trim();
         let filter = match self.kind {
             FilterKind::Field => Filter::Field(Condition::parse(text, recording)?),
-            FilterKind::During => Filter::During(During {
-                event_types: vec![recording.find_event_type(text)?.name.to_string()],
-                filters: Vec::new(),
-                on_all_threads: self.on_all_threads,
-            }),
+            FilterKind::During => Filter::during(
+                recording.find_event_type(text)?.name.to_string(),
+                self.on_all_threads,
+            ),
             kind => Filter::Frame {
                 pattern: FramePattern::Regex(text.to_owned()),
                 is_excluded: kind == FilterKind::WithoutFrame,
@@ -177,10 +175,8 @@ fn show_jvms(ui: &mut Ui, scene: &mut Scene) {
             .collect();
         let mut is_chosen = scene.view.selection.filters.contains(&filter);
         if ui.add(egui::Checkbox::new(&mut is_chosen, parts.join(" · "))).changed() {
-            scene.change(|view| {
-                view.selection.filters.retain(|known| *known != filter);
-                view.selection.filters.extend(is_chosen.then_some(filter));
-            });
+            let added = Vec::from_iter(is_chosen.then(|| filter.clone()));
+            scene.change(ViewChange::ReplaceFilters { removed: vec![filter], added });
         }
     }
 }

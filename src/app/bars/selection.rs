@@ -5,15 +5,10 @@ use egui::{Button, Panel, RichText, Ui};
 use super::bookmarks::BookmarkMenu;
 use super::filter_form::FilterForm;
 use super::thread_picker::ThreadPicker;
-use crate::app::action::Action;
-use crate::app::command::Command;
 use crate::app::history::History;
-use crate::app::pane::Pane;
 use crate::app::panes::flame;
-use crate::app::scene::Scene;
-use crate::app::view::ViewState;
 use crate::app::widgets::{Chip, Icon};
-use crate::app::{theme, widgets};
+use crate::app::{Action, Command, Pane, Scene, ViewChange, ViewState, theme, widgets};
 use crate::export::text::printable;
 use crate::model::{Source, TimeRange, units};
 use crate::query::Filter;
@@ -83,7 +78,7 @@ impl SelectionBar {
             let (chip, is_removed) =
                 Chip::new(&format!("{whose}{}", scene.clock.range(range))).show(ui);
             if is_removed {
-                scene.change(|view| view.selection.range = TimeRange::ALL);
+                scene.select(TimeRange::ALL);
             }
             let length =
                 range.intersection(TimeRange::of(0, scene.recording().duration_ns)).length();
@@ -110,7 +105,7 @@ impl SelectionBar {
             if widgets::is_submitted(ui, &field) {
                 match scene.clock.parse_range(&self.range_text) {
                     Ok(range) => {
-                        scene.change(|view| view.selection.range = range);
+                        scene.select(range);
                         ui.close();
                     }
                     Err(error) => {
@@ -147,9 +142,8 @@ impl SelectionBar {
             let inactive = format!("{text}\nIt does not apply to {}.", source.title());
             chip.on_hover_text(if is_active { printable(&text).into_owned() } else { inactive });
             if is_removed {
-                scene.change(|view| {
-                    view.selection.filters.retain(|filter| !filters.contains(&filter))
-                });
+                let removed = filters.into_iter().cloned().collect();
+                scene.change(ViewChange::ReplaceFilters { removed, added: Vec::new() });
             }
         }
     }

@@ -6,11 +6,8 @@ use egui::{Align, Checkbox, Layout, ScrollArea, Sense, Ui, vec2};
 
 use crate::analysis::threads::pools;
 use crate::analysis::threads::pools::Pool;
-use crate::app::action::Action;
-use crate::app::jobs::Job;
-use crate::app::scene::Scene;
 use crate::app::widgets::Icon;
-use crate::app::{theme, widgets};
+use crate::app::{Action, Job, Scene, ViewChange, theme, widgets};
 use crate::model::{Source, units};
 use crate::query::{Filter, ThreadPattern};
 
@@ -51,7 +48,7 @@ impl ThreadPicker {
             let selection =
                 scene.view.selection.without(|filter| matches!(filter, Filter::Thread(_)));
             let was_fresh = self.pools.is_fresh();
-            self.pools.want(scene.runner(), (selection, source.clone()), pools::pools);
+            self.pools.want(scene, scene.request(source.clone()).within(selection), pools::pools);
             self.rows.take_if(|(search, _)| !was_fresh || *search != self.search);
 
             let field = widgets::text_field(&mut self.search, "Search threads")
@@ -78,7 +75,7 @@ impl ThreadPicker {
             None if pools.is_empty() => return drop(ui.weak(format!("No thread has {title}."))),
             None => return drop(ui.weak("No thread has that in its name.")),
             Some(&row) if takes_first => {
-                scene.change(|view| view.selection.add(Filter::Thread(pattern(pools, row))));
+                scene.change(ViewChange::AddFilter(Filter::Thread(pattern(pools, row))));
                 ui.close();
             }
             Some(_) => {}
@@ -179,17 +176,15 @@ fn show_choice(ui: &mut Ui, scene: &mut Scene, pools: &[Pool], row: PickerRow, t
     let (share, colour) = (units::share(weight, total), theme::palette(ui).density);
     let bar = widgets::bar_row(ui, &name, share, &units::percent(share), colour, Sense::CLICK);
     if checkbox.accessible_name(&name).clicked() || bar.clicked() {
-        scene.change(|view| {
-            let filters = &mut view.selection.filters;
-            if row.1.is_none() {
-                filters.retain(|known| !is_member(known));
-            } else if filters.contains(&whole_pool) {
-                // Leaving one thread out of a pool keeps the others.
-                filters.retain(|known| *known != whole_pool);
-                filters.extend((0..pool.members.len()).map(member));
-            }
-            filters.retain(|known| *known != filter);
-            filters.extend((!is_chosen).then_some(filter));
-        });
+        let (mut removed, mut added) = (vec![filter.clone()], Vec::new());
+        if row.1.is_none() {
+            removed.extend(filters.iter().filter(|known| is_member(known)).cloned());
+        } else if filters.contains(&whole_pool) {
+            // Leaving one thread out of a pool keeps the others.
+            removed.push(whole_pool);
+            added.extend((0..pool.members.len()).map(member).filter(|it| *it != filter));
+        }
+        added.extend((!is_chosen).then_some(filter));
+        scene.change(ViewChange::ReplaceFilters { removed, added });
     }
 }

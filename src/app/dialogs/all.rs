@@ -8,20 +8,14 @@ use egui::{Align, Grid, Key, Layout, RichText, ScrollArea, Ui};
 use super::drops::Drops;
 use super::editor::Editor;
 use super::files::FileDialog;
-use super::missing::Missing;
-use super::modal::modal;
-use super::record::RecordForm;
 use crate::Error;
 use crate::analysis::cpu::timing;
 use crate::analysis::cpu::timing::TimingPlan;
-use crate::app::action::Action;
-use crate::app::command::Command;
-use crate::app::jobs::Jobs;
-use crate::app::preferences::Preferences;
-use crate::app::{theme, widgets};
+use crate::app::dialogs::{Missing, RecordForm, modal};
+use crate::app::{Action, Command, Jobs, Preferences, theme, widgets};
 use crate::export::text::printable;
 use crate::jvm::advice::Jdk;
-use crate::jvm::event;
+use crate::model::event;
 use crate::store::Method;
 
 const TIMELINE_GESTURES: &[(&str, &str)] = &[

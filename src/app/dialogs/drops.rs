@@ -4,10 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Align2, Id, LayerId, Order, Rect, StrokeKind, Ui, vec2};
 
-use crate::app::command::Command;
-use crate::app::loading::LoadRequest;
-use crate::app::view::Side;
-use crate::app::{theme, widgets};
+use crate::app::{Command, LoadRequest, Side, theme, widgets};
 
 /// The system tells where the pointer is only once a drag is over, within about this many seconds.
 const POINTER_DELAY: f64 = 0.4;

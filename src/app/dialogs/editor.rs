@@ -6,13 +6,10 @@ use std::sync::Arc;
 
 use egui::Ui;
 
-use super::modal::modal;
 use crate::Error;
 use crate::analysis::cpu::source_files;
-use crate::app::command::Command;
-use crate::app::jobs::{Jobs, Pending};
-use crate::app::preferences::Preferences;
-use crate::app::widgets;
+use crate::app::dialogs::modal;
+use crate::app::{Command, Jobs, Pending, Preferences, widgets};
 use crate::store::Method;
 
 const EDITORS: [(&str, &str); 4] = [

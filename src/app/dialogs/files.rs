@@ -5,13 +5,9 @@ use std::time::{Duration, Instant};
 
 use egui::Ui;
 
-use super::modal::modal;
-use crate::app::command::{Command, Saving};
-use crate::app::jobs::{Jobs, Pending};
-use crate::app::loading::LoadRequest;
-use crate::app::view::Side;
-use crate::app::widgets;
+use crate::app::dialogs::modal;
 use crate::app::widgets::PathField;
+use crate::app::{Command, Jobs, LoadRequest, Pending, Saving, Side, widgets};
 use crate::export::text::printable;
 use crate::session::investigation;
 

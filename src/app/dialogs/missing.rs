@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use egui::Ui;
 
-use super::modal::modal;
-use crate::app::command::Command;
-use crate::app::loading::LoadRequest;
-use crate::app::widgets;
+use crate::app::dialogs::modal;
 use crate::app::widgets::PathField;
+use crate::app::{Command, LoadRequest, widgets};
 use crate::export::text::printable;
-use crate::session::investigation::Investigation;
+use crate::session::Investigation;
 
 pub struct Missing {
     file: PathBuf,

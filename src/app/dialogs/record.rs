@@ -6,15 +6,13 @@ use std::sync::Arc;
 use egui::{Button, DragValue, RichText, ScrollArea, Ui};
 use itertools::Itertools;
 
-use super::modal::modal;
-use crate::app::command::{Command, RecordingJob, Saving};
-use crate::app::jobs::{Jobs, Pending};
-use crate::app::opened::OpenRecording;
-use crate::app::preferences::Preferences;
-use crate::app::{theme, widgets};
+use crate::app::command::RecordingJob;
+use crate::app::dialogs::modal;
+use crate::app::{Command, Jobs, OpenRecording, Pending, Preferences, Saving, theme, widgets};
 use crate::export::text::printable;
 use crate::jvm::advice::{JFC_NAME, Jdk};
-use crate::query::{Query, Selection};
+use crate::query::Selection;
+use crate::session::{Request, Session};
 use crate::store::Method;
 use crate::target::{Jcmd, Preset, Process, RecordingPlan, Running, StartedRecording};
 use crate::{Result, target};
@@ -68,11 +66,11 @@ impl RecordForm {
                 open.clone(),
                 Asked(
                     jobs.spawn(move |task| {
-                        RecordingPlan::like(Query::new(
-                            &open.recording,
-                            &Selection::default(),
-                            task,
-                        ))
+                        let (session, request) = (
+                            Session::of(open.recording.clone()),
+                            Request::new(Selection::default(), ()),
+                        );
+                        session.answer(&request, task, |query, ()| RecordingPlan::like(query))
                     }),
                     None,
                 ),

@@ -4,7 +4,7 @@ mod handover;
 
 use self::handover::Role;
 use super::inbox;
-use super::window::App;
+use crate::app::App;
 use crate::cli::Launch;
 use crate::platform;
 

@@ -9,12 +9,8 @@ use super::{
 };
 use crate::analysis::diagnosis::Drilldown;
 use crate::analysis::table::TableOptions;
-use crate::app::focus::Focus;
-use crate::app::pane;
-use crate::app::pane::Pane;
-use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
-use crate::app::view::ViewState;
+use crate::app::{Focus, Pane, Scene, ViewChange, ViewState, pane};
 use crate::store::Method;
 
 #[derive(Default)]
@@ -119,20 +115,12 @@ impl Panes {
     }
 
     fn follow(&mut self, drilldown: Drilldown, scene: &mut Scene) {
-        scene.change(|view| {
-            view.selection = view.selection.narrowed(&drilldown.filters);
-            view.selection.range = drilldown.range.unwrap_or(view.selection.range);
-            let source = drilldown.source.unwrap_or(view.source.clone());
-            match drilldown.view {
-                Some(name) => {
-                    view.show_view(name);
-                    if view.pane == Pane::Methods {
-                        (view.source, self.methods) = (source, Default::default());
-                    }
-                    self.sheets[view.pane as usize].wanted_row = drilldown.row;
-                }
-                None => view.show_flame_graph(source, Vec::new()),
+        if let Some(pane) = drilldown.table.and_then(Pane::of) {
+            self.sheets[pane as usize].wanted_row = drilldown.row.clone();
+            if pane == Pane::Methods {
+                self.methods = Default::default();
             }
-        });
+        }
+        scene.change(ViewChange::Follow(drilldown.into()));
     }
 }

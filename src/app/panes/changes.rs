@@ -8,13 +8,7 @@ use itertools::Itertools;
 use crate::analysis::compare;
 use crate::analysis::compare::summary::{Area, ChangeItem, DEFAULT_THRESHOLD, Section};
 use crate::analysis::compare::{Comparison, Difference, summary};
-use crate::analysis::table::Baseline;
-use crate::app::command::Command;
-use crate::app::jobs::Job;
-use crate::app::scene::Scene;
-use crate::app::view::Side;
-use crate::app::widgets::notes::NotesBar;
-use crate::app::{theme, widgets};
+use crate::app::{Command, Job, NotesBar, Scene, Side, ViewChange, theme, widgets};
 use crate::export::report::Report;
 use crate::export::text::printable;
 
@@ -27,8 +21,8 @@ type Context = Arc<(Vec<Difference>, Vec<String>, bool)>;
 
 #[derive(Default)]
 pub struct ChangesPane {
-    sections: [Job<Baseline, Section>; Area::ALL.len()],
-    context: Job<Baseline, Context>,
+    sections: [Job<Area, Section>; Area::ALL.len()],
+    context: Job<(), Context>,
     notes_bar: NotesBar,
 }
 
@@ -48,18 +42,16 @@ impl ChangesPane {
 
     /// One area at a time, so that the first shows as soon as it can.
     pub fn start_jobs(&mut self, scene: &Scene) {
-        let Some(baseline) = scene.view.baseline() else { return };
         let (mut is_next, is_moving) = (true, scene.is_range_moving());
         for (job, area) in self.sections.iter_mut().zip(Area::ALL) {
-            let inputs = (scene.selection(), baseline.clone());
-            job.want_if(is_next, scene.runner(), inputs, move |query, baseline| {
-                summary::section(&Comparison::new(query, baseline)?, area, DEFAULT_THRESHOLD)
+            job.want_if(is_next, scene, scene.comparison(area), |query, &area| {
+                summary::section(&Comparison::required(query)?, area, DEFAULT_THRESHOLD)
             });
             is_next &= job.is_fresh() && !is_moving;
         }
         if self.is_fresh() && !is_moving {
-            self.context.want(scene.runner(), (scene.selection(), baseline), |query, baseline| {
-                let comparison = Comparison::new(query, baseline)?;
+            self.context.want(scene, scene.comparison(()), |query, ()| {
+                let comparison = Comparison::required(query)?;
                 Ok(Arc::new((
                     compare::differences(&comparison)?,
                     comparison.notes(),
@@ -210,7 +202,7 @@ fn show_item(ui: &mut Ui, scene: &mut Scene, item: &ChangeItem, height: f32) {
     if let Some(event_set) = &item.event_set
         && response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked()
     {
-        scene.change(|view| super::tabs::reveal(view, event_set));
+        scene.change(ViewChange::Reveal(event_set.clone()));
     }
 }
 

@@ -3,11 +3,10 @@
 use egui::{Align2, Color32, Panel, Rect, RichText, Ui, vec2};
 
 use super::time_chart::{ChartKind, ChartSides, TimeChart};
-use crate::analysis::timeline::plotted::Plotted;
+use crate::analysis::timeline::Plotted;
 use crate::analysis::timeline::series::{Series, SeriesLine};
-use crate::app::scene::Scene;
 use crate::app::timeline::{Axis, Gestures, plot};
-use crate::app::{theme, widgets};
+use crate::app::{Scene, theme, widgets};
 use crate::export::text::printable;
 use crate::model::units;
 use crate::store::simple_name;

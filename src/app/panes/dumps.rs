@@ -7,13 +7,10 @@ use egui::{
 use itertools::Itertools;
 
 use super::sheet::TableView;
-use crate::analysis::table::tree_row::RowId;
+use crate::analysis::table::TreeRow;
 use crate::analysis::threads::dumps;
 use crate::analysis::threads::dumps::{Deadlock, DumpFrame, Lock, ThreadInDump};
-use crate::app::command::Command;
-use crate::app::jobs::Job;
-use crate::app::scene::Scene;
-use crate::app::{theme, widgets};
+use crate::app::{Command, Job, Scene, theme, widgets};
 use crate::export::text::printable;
 use crate::store::simple_name;
 
@@ -23,7 +20,7 @@ const GAP: f32 = 200.0;
 
 #[derive(Default)]
 pub struct DumpsView {
-    threads: Job<(&'static str, RowId), Vec<ThreadInDump>>,
+    threads: Job<TreeRow, Vec<ThreadInDump>>,
     deadlocks: Job<(), Vec<Deadlock>>,
 }
 
@@ -31,9 +28,8 @@ impl DumpsView {
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, sheet: &mut TableView) {
         let colour = theme::palette(ui).blue;
         if let Some(row) = sheet.row().filter(|_| sheet.is_fresh()).cloned() {
-            let inputs = (scene.selection(), (scene.view.table(), row.id));
-            self.threads.want(scene.runner(), inputs, move |query, _| {
-                dumps::behind(query, &row, query.is_matched)
+            self.threads.want(scene, scene.request(row), |query, row| {
+                dumps::behind(query, row, query.is_matched)
             });
         }
         sheet.show_sides(ui, scene, colour, None, |ui, scene| {
@@ -43,8 +39,7 @@ impl DumpsView {
                 self.threads.value().filter(|_| self.threads.is_fresh()).map_or(&[], Vec::as_slice),
             );
         });
-        self.deadlocks
-            .want(scene.runner(), (scene.selection(), ()), |query, ()| dumps::deadlocks(query));
+        self.deadlocks.want(scene, scene.request(()), |query, ()| dumps::deadlocks(query));
         if let Some(deadlocks) = self.deadlocks.value().filter(|it| !it.is_empty()) {
             super::chart_panel(
                 ui,

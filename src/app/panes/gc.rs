@@ -1,31 +1,28 @@
 //! The GC pane.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use egui::{Align2, Panel, Rect, RichText, Sense, Ui, pos2, vec2};
 
 use super::sheet::TableView;
 use super::time_chart::{ChartKind, ChartSides, TimeChart};
-use crate::analysis::bins::Point;
-use crate::analysis::table::{Baseline, TableOptions};
+use crate::analysis::table::{ColumnKey, TableDef, key};
 use crate::analysis::timeline::gc_chart;
 use crate::analysis::timeline::gc_chart::Chart;
-use crate::app::jobs::Job;
-use crate::app::scene::Scene;
+use crate::analysis::{Point, gc};
 use crate::app::timeline::plot::PlotLine;
 use crate::app::timeline::{Axis, Gestures, plot};
-use crate::app::{theme, widgets};
-use crate::catalog;
+use crate::app::{Job, Scene, theme, widgets};
 use crate::export::text::printable;
 use crate::model::{Unit, units};
-use crate::query::{Cell, Query, Table};
+use crate::query::{Cell, Table};
 
 /// What is shown beside a collection: a view, and the column of its figure.
-const PARTS: [(&str, &str); 4] = [
-    ("gc-pause-phases", "total_ns"),
-    ("gc-concurrent-phases", "total_ns"),
-    ("gc-references", "count"),
-    ("gc-tenuring", "max_bytes"),
+static PARTS: [(&LazyLock<TableDef>, ColumnKey); 4] = [
+    (&gc::GC_PAUSE_PHASES, key::total_ns),
+    (&gc::GC_CONCURRENT_PHASES, key::total_ns),
+    (&gc::GC_REFERENCES, key::count),
+    (&gc::GC_TENURING, key::max_bytes),
 ];
 const NAMES_WIDTH: f32 = 104.0;
 const HEAP: ChartKind<(), Chart> = ChartKind {
@@ -38,13 +35,9 @@ const HEAP: ChartKind<(), Chart> = ChartKind {
 
 #[derive(Default)]
 pub struct GcPane {
-    summary: Job<Option<Baseline>, Arc<Table>>,
+    summary: Job<(), Arc<Table>>,
     chart: TimeChart<(), Chart>,
     parts: Job<(), Vec<Arc<Table>>>,
-}
-
-fn sheet_of(query: Query, name: &str) -> crate::Result<Arc<Table>> {
-    catalog::find(name)?.sheet(query, &Default::default())
 }
 
 impl GcPane {
@@ -56,23 +49,16 @@ impl GcPane {
         gestures: &mut Gestures,
     ) {
         let colour = theme::palette(ui).pause;
-        self.summary.want(
-            scene.runner(),
-            (scene.selection(), scene.view.baseline()),
-            |query, baseline| {
-                catalog::find("gc-pauses")?.sheet(
-                    query,
-                    &TableOptions { baseline: baseline.clone(), ..TableOptions::default() },
-                )
-            },
-        );
+        self.summary.want(scene, scene.comparison(()), |query, ()| {
+            gc::GC_PAUSES.sheet(query, &Default::default())
+        });
         if sheet.is_ready_for_more(scene) {
             let selection = scene
                 .view
                 .selection
                 .narrowed(sheet.event_set().map_or(&[], |event_set| &event_set.filters));
-            self.parts.want(scene.runner(), (selection, ()), |query, ()| {
-                PARTS.iter().map(|part| sheet_of(query, part.0)).collect()
+            self.parts.want(scene, scene.request(()).within(selection), |query, ()| {
+                PARTS.iter().map(|part| part.0.sheet(query, &Default::default())).collect()
             });
         }
         let is_whole = sheet.row().is_none();
@@ -87,7 +73,7 @@ impl GcPane {
                     PARTS.len()
                 })
             {
-                show_part(ui, scene, catalog::find(view).map_or("", |it| it.title), &sheet, column);
+                show_part(ui, scene, view.title, &sheet, column);
             }
         });
         super::chart_panel(ui, Panel::top("heap"), 0.52, |ui| self.show_chart(ui, scene, gestures));
@@ -243,7 +229,7 @@ fn describe(ui: &mut Ui, chart: &Chart, time: i64) {
 
 fn show_summary(ui: &mut Ui, scene: &Scene, table: &Table) {
     let has_stalls = table
-        .column("stalls")
+        .find(key::stalls)
         .is_some_and(|at| table.rows.iter().any(|row| row[at] != Cell::Integer(0)));
     for row in &table.rows {
         widgets::figures(ui, &table.columns, row, scene.clock, |it, _| {
@@ -253,8 +239,8 @@ fn show_summary(ui: &mut Ui, scene: &Scene, table: &Table) {
     ui.label(RichText::new(printable(&table.notes.join(" "))).small().weak());
 }
 
-fn show_part(ui: &mut Ui, scene: &Scene, title: &str, table: &Table, key: &str) {
-    let Some(column) = table.column(key) else { return };
+fn show_part(ui: &mut Ui, scene: &Scene, title: &str, table: &Table, key: ColumnKey) {
+    let Some(column) = table.find(key) else { return };
     let rows: Vec<_> = table
         .rows
         .iter()

@@ -8,15 +8,13 @@ use egui::{
 };
 use itertools::Itertools;
 
-use crate::analysis::bins::Bins;
+use crate::analysis::Bins;
 use crate::analysis::table::stacks;
 use crate::analysis::timeline::lanes;
 use crate::analysis::timeline::lanes::{Lane, LaneEvent, LaneQuery, Lanes};
-use crate::app::jobs::Job;
-use crate::app::scene::Scene;
 use crate::app::timeline::{Axis, Gestures, Wheel, plot};
 use crate::app::widgets::Icon;
-use crate::app::{theme, timeline, widgets};
+use crate::app::{Job, Scene, theme, timeline, widgets};
 use crate::export::text::printable;
 use crate::model::{Activity, Source, TimeRange, units};
 use crate::query::Selection;
@@ -33,7 +31,7 @@ const PAGE: usize = 8;
 #[derive(Default)]
 pub struct LanesView {
     lanes: Job<LaneQuery, Lanes>,
-    hovered: Job<(Arc<[ThreadId]>, TimeRange), Option<LaneEvent>>,
+    hovered: Job<(Source, Arc<[ThreadId]>, TimeRange), Option<LaneEvent>>,
     /// The event that was clicked.
     pinned: Option<LaneEvent>,
     wants_pin: bool,
@@ -84,7 +82,7 @@ impl LanesView {
         };
         let filters = selection.timeless(|_| true);
         if may_start {
-            self.lanes.want(scene.runner(), (filters.clone(), request), lanes::of);
+            self.lanes.want(scene, scene.request(request).within(filters.clone()), lanes::of);
         }
         let mut clipped = ui.new_child(egui::UiBuilder::new().max_rect(body));
         clipped.shrink_clip_rect(body);
@@ -131,9 +129,9 @@ impl LanesView {
                 end: axis.time(at.x + 1.5).saturating_add(1),
             };
             self.hovered.want(
-                scene.runner(),
-                (filters, (threads, around)),
-                move |query, (threads, around)| lanes::moment(query, &source, threads, *around),
+                scene,
+                scene.request((source, threads, around)).within(filters),
+                |query, (source, threads, around)| lanes::moment(query, source, threads, *around),
             );
             self.follow_pointer(ui, &response, scene);
         }
@@ -148,7 +146,7 @@ impl LanesView {
         widgets::stack(ui, &moment.stack, scene.commands);
         let is_dismissed = ui.horizontal(|ui| {
             if ui.button("Select its time").clicked() {
-                scene.change(|view| view.selection.range = moment.span);
+                scene.select(moment.span);
             }
             ui.button("Dismiss").clicked()
         });
@@ -273,11 +271,7 @@ fn show_name(
             palette.weak,
         );
     }
-    let mut filter = || {
-        scene.change(|view| {
-            view.selection = view.selection.narrowed(std::slice::from_ref(&lane.filter))
-        })
-    };
+    let mut filter = || scene.narrow(lane.filter.clone());
     response.context_menu(|ui| {
         if ui.button("Filter to it").clicked() {
             filter();

@@ -8,15 +8,13 @@ use itertools::Itertools;
 use super::dumps::DumpsView;
 use super::lanes::LanesView;
 use super::sheet::TableView;
+use crate::analysis::threads;
 use crate::analysis::threads::{budget, latencies};
-use crate::app::pane::Pane;
-use crate::app::scene::Scene;
 use crate::app::timeline::Gestures;
-use crate::app::{theme, widgets};
+use crate::app::{Scene, ViewChange, theme, widgets};
 use crate::export::text::printable;
-use crate::jvm::event;
-use crate::model::{Source, units};
-use crate::query::{During, Filter, belongs_to_threads};
+use crate::model::{Source, event, units};
+use crate::query::belongs_to_threads;
 use crate::store::simple_name;
 
 #[derive(Default)]
@@ -27,11 +25,18 @@ pub struct LatenciesPane {
 
 /// Thread dumps have none.
 pub fn source(scene: &Scene) -> Option<Source> {
-    Some(match (scene.view.table(), budget::subject(&scene.view.selection)) {
-        ("thread-dumps" | "stuck-threads" | "deadlocks", _) => return None,
-        ("idle-waits", _) => latencies::IDLE,
-        ("latencies-by-type", _) => Source::Latency,
-        ("slowest-events", Some(During { event_types, .. })) if let [name] = &event_types[..] => {
+    Some(match budget::subject(&scene.view.selection).map(|it| &it.event_types[..]) {
+        _ if scene.view.shows(&[
+            &threads::THREAD_DUMPS,
+            &threads::STUCK_THREADS,
+            &threads::DEADLOCKS,
+        ]) =>
+        {
+            return None;
+        }
+        _ if scene.view.shows(&[&threads::IDLE_WAITS]) => latencies::IDLE,
+        _ if scene.view.shows(&[&threads::LATENCIES_BY_TYPE]) => Source::Latency,
+        Some([name]) if scene.view.shows(&[&threads::SLOWEST_EVENTS]) => {
             Source::Timed(name.clone())
         }
         _ => latencies::BUSY,
@@ -74,22 +79,21 @@ fn explain_menu(ui: &mut Ui, scene: &mut Scene) {
         .map_or("Explain".to_owned(), |it| format!("Explain {}", printable(simple_name(it))));
     widgets::dropdown(ui, &title, |ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-        let types = scene.recording().event_types().filter(|ty| ty.count > 0 && ty.has_duration() && belongs_to_threads(ty));
+        let types = scene
+            .recording()
+            .event_types()
+            .filter(|ty| ty.count > 0 && ty.has_duration() && belongs_to_threads(ty));
         // The program's own events, such as requests, come first.
-        let types = types.sorted_by_key(|ty| (ty.name.starts_with("jdk.") && &*ty.name != event::METHOD_TRACE, Reverse(ty.count)));
+        let types = types.sorted_by_key(|ty| {
+            (ty.name.starts_with("jdk.") && &*ty.name != event::METHOD_TRACE, Reverse(ty.count))
+        });
         ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
             for ty in [None].into_iter().chain(types.map(Some)) {
-                let name = ty.map_or("The selected threads and range".into(), |ty| printable(&ty.name));
+                let name =
+                    ty.map_or("The selected threads and range".into(), |ty| printable(&ty.name));
                 let count = ty.map(|ty| units::count(ty.count as i64)).unwrap_or_default();
                 if ui.add(Button::new(name).shortcut_text(count)).clicked() {
-                    scene.change(|view| {
-                        view.selection.filters.retain(|filter| !matches!(filter, Filter::During(during) if Some(during) == subject));
-                        let during = ty.map(|ty| During { event_types: vec![ty.name.to_string()], filters: Vec::new(), on_all_threads: false });
-                        view.selection.filters.extend(during.map(Filter::During));
-                        if view.table() != "slowest-events" || ty.is_none() {
-                            view.show_table(Pane::Latencies, "time-budget");
-                        }
-                    });
+                    scene.change(ViewChange::ExplainType(ty.map(|ty| ty.name.to_string())));
                 }
             }
         });

@@ -5,11 +5,8 @@ use egui::{
     WidgetInfo, vec2,
 };
 
-use crate::analysis::threads::pools::NamedThreads;
-use crate::app::action::Action;
-use crate::app::jobs::Job;
-use crate::app::scene::Scene;
-use crate::app::{theme, widgets};
+use crate::analysis::threads::NamedThreads;
+use crate::app::{Action, Job, Scene, theme, widgets};
 use crate::export::text::printable;
 use crate::jvm::advice::JFC_NAME;
 use crate::model::Source;
@@ -65,11 +62,7 @@ pub fn chart_panel(ui: &mut Ui, panel: Panel, share: f32, content: impl FnOnce(&
 }
 
 /// A job's latest result or its error, veiled while a newer one is overdue.
-pub fn show_result<K: Clone + PartialEq + Send + 'static, V: Send + 'static>(
-    ui: &mut Ui,
-    job: &Job<K, V>,
-    show: impl FnOnce(&mut Ui, &V),
-) {
+pub fn show_result<K, V>(ui: &mut Ui, job: &Job<K, V>, show: impl FnOnce(&mut Ui, &V)) {
     let (palette, area) = (theme::palette(ui), ui.available_rect_before_wrap());
     match job.result() {
         Some(Ok(value)) => show(ui, value),
@@ -152,7 +145,7 @@ pub fn show_threads(
         );
         if row.on_hover_text("Click to filter to this thread").clicked() {
             let filter = Filter::Thread(ThreadPattern::Name(thread.name.to_string()));
-            scene.change(|view| view.selection = view.selection.narrowed(&[filter]));
+            scene.narrow(filter);
         }
     });
 }

@@ -7,12 +7,11 @@ use super::sheet::TableView;
 use crate::analysis::locks::holders;
 use crate::analysis::locks::holders::Holders;
 use crate::analysis::table::stacks;
-use crate::analysis::threads::dumps::Stuck;
+use crate::analysis::threads::dumps::{Stuck, StuckKind};
 use crate::analysis::threads::{dumps, latencies};
-use crate::app::jobs::Job;
-use crate::app::scene::Scene;
+use crate::analysis::{locks, threads};
 use crate::app::timeline::Gestures;
-use crate::app::{theme, widgets};
+use crate::app::{Job, Scene, ViewChange, theme, widgets};
 use crate::model::{Activity, Source, units};
 
 const HOLDINGS_SHOWN: usize = 4;
@@ -25,7 +24,7 @@ pub struct LocksPane {
 }
 
 pub fn source(scene: &Scene) -> Source {
-    if scene.view.table() == "idle-waits" { latencies::IDLE } else { Source::Lock }
+    if scene.view.shows(&[&threads::IDLE_WAITS]) { latencies::IDLE } else { Source::Lock }
 }
 
 impl LocksPane {
@@ -43,13 +42,13 @@ impl LocksPane {
             .narrowed(sheet.event_set().map_or(&[], |event_set| &event_set.filters));
         let is_ready = sheet.is_ready_for_more(scene);
         if is_ready && source == Source::Lock {
-            self.holders
-                .want(scene.runner(), (selection.clone(), ()), |query, ()| holders::infer(query));
+            self.holders.want(scene, scene.request(()).within(selection.clone()), |query, ()| {
+                holders::infer(query)
+            });
         }
         if is_ready {
-            self.still_blocked.want(scene.runner(), (scene.selection(), ()), |query, ()| {
-                dumps::still_blocked(query)
-            });
+            self.still_blocked
+                .want(scene, scene.request(()), |query, ()| dumps::still_blocked(query));
         }
         point_to_dumps(ui, scene, self.still_blocked.value().map_or(&[], Vec::as_slice));
         let title =
@@ -72,11 +71,13 @@ impl LocksPane {
             });
         }
         sheet.show_table(ui, scene, colour, |ui, scene| {
-            let is_shown = scene.view.table() == "idle-waits";
+            let is_shown = scene.view.shows(&[&threads::IDLE_WAITS]);
             if ui.add(egui::Button::new("Show idle waits").selected(is_shown)).clicked() {
-                scene.change(|view| {
-                    view.show_table(view.pane, if is_shown { "locks" } else { "idle-waits" })
-                });
+                scene.change(ViewChange::ChooseTable(if is_shown {
+                    &locks::LOCKS
+                } else {
+                    &threads::IDLE_WAITS
+                }));
             }
         });
     }
@@ -131,7 +132,12 @@ fn point_to_dumps(ui: &mut Ui, scene: &mut Scene, blocked: &[Stuck]) {
         ui.horizontal(|ui| {
             ui.colored_label(palette.warning, text);
             if ui.button("Show the dumps").clicked() {
-                scene.change(|view| view.show_view(worst.stuck_kind.view()));
+                let is_deadlock = worst.stuck_kind == StuckKind::Deadlocked;
+                scene.change(ViewChange::ShowTable(if is_deadlock {
+                    &threads::DEADLOCKS
+                } else {
+                    &threads::STUCK_THREADS
+                }));
             }
         });
     });

@@ -3,11 +3,10 @@
 use egui::Ui;
 
 use super::sheet::TableView;
+use crate::analysis::cpu;
 use crate::analysis::table::{Granularity, TableOptions};
-use crate::app::scene::Scene;
-use crate::app::{theme, widgets};
-use crate::jvm::event;
-use crate::model::Source;
+use crate::app::{Scene, theme, widgets};
+use crate::model::{Source, event};
 
 const GRAINS: [(Granularity, &str); 4] = [
     (Granularity::Method, "By method"),
@@ -22,9 +21,9 @@ pub struct MethodsPane {
 }
 
 pub fn source(scene: &Scene) -> Source {
-    match scene.view.table() {
-        "method-calls" | "slowest-calls" => Source::Timed(event::METHOD_TRACE.to_owned()),
-        _ => scene.view.source.clone(),
+    match scene.view.shows(&[&cpu::METHOD_CALLS, &cpu::SLOWEST_CALLS]) {
+        true => Source::Timed(event::METHOD_TRACE.to_owned()),
+        false => scene.view.source.clone(),
     }
 }
 
@@ -43,10 +42,10 @@ impl MethodsPane {
         let colour = theme::palette(ui).orange;
         sheet.show_sides(ui, scene, colour, None, |_, _| {});
         sheet.show_table(ui, scene, colour, |ui, scene| {
-            if matches!(scene.view.table(), "hot-methods" | "call-tree") {
+            if scene.view.shows(&[&cpu::HOT_METHODS, &cpu::CALL_TREE]) {
                 super::flame::source_menu(ui, scene);
             }
-            if scene.view.table() == "hot-methods" {
+            if scene.view.shows(&[&cpu::HOT_METHODS]) {
                 widgets::dropdown(ui, GRAINS[self.granularity as usize].1, |ui| {
                     for (granularity, title) in GRAINS {
                         ui.selectable_value(&mut self.granularity, granularity, title);

@@ -22,4 +22,5 @@ mod time_chart;
 
 pub use self::all::Panes;
 use self::layout::*;
+
 pub use self::tabs::show_tabs;

@@ -9,16 +9,11 @@ use crate::analysis::diagnosis;
 use crate::analysis::diagnosis::{
     Diagnosis, Drilldown, Finding, Findings, Severity, TOP_LISTS, TopList,
 };
-use crate::app::action::Action;
-use crate::app::command::Command;
-use crate::app::jobs::{Job, Pending};
-use crate::app::scene::Scene;
-use crate::app::widgets::notes::NotesBar;
-use crate::app::{theme, widgets};
+use crate::app::{Action, Command, Job, NotesBar, Pending, Scene, theme, widgets};
 use crate::export::overview::overview_markdown;
 use crate::export::text::printable;
-use crate::model::units;
-use crate::query::Query;
+use crate::model::{TimeRange, units};
+use crate::session::Request;
 
 /// Narrower than this, the findings and the top lists stand one above the other.
 const TWO_COLUMNS: f32 = 860.0;
@@ -26,7 +21,7 @@ const TWO_COLUMNS: f32 = 860.0;
 #[derive(Default)]
 pub struct OverviewPane {
     diagnosis: Job<(), Diagnosis>,
-    top_lists: [Job<(), TopList>; TOP_LISTS.len()],
+    top_lists: [Job<usize, TopList>; TOP_LISTS.len()],
     findings: Job<(), Findings>,
     warm_up: Job<(), Option<i64>>,
     report: Option<Pending<String>>,
@@ -51,20 +46,18 @@ impl OverviewPane {
 
     /// Each waits for the one before, whose columns it mostly shares.
     pub fn start_jobs(&mut self, scene: &Scene) {
-        let inputs = || (scene.selection(), ());
         self.diagnosis.is_draft = scene.is_previewing;
-        self.diagnosis.want(scene.runner(), inputs(), |query, ()| diagnosis::diagnosis(query));
+        self.diagnosis.want(scene, scene.request(()), |query, ()| diagnosis::diagnosis(query));
         let mut is_next = !scene.is_previewing;
-        for (job, &top_list) in self.top_lists.iter_mut().zip(TOP_LISTS) {
-            job.want_if(is_next, scene.runner(), inputs(), move |query, ()| top_list(query));
+        for (index, job) in self.top_lists.iter_mut().enumerate() {
+            job.want_if(is_next, scene, scene.request(index), |query, &it| TOP_LISTS[it](query));
             is_next &= job.is_fresh();
         }
         self.findings
-            .want_if(is_next, scene.runner(), inputs(), |query, ()| diagnosis::findings(query));
-        let jvms = (scene.view.selection.jvms_only(), ());
-        self.warm_up.want_if(self.findings.is_fresh(), scene.runner(), jvms, |query, ()| {
-            diagnosis::warm_up(query)
-        });
+            .want_if(is_next, scene, scene.request(()), |query, ()| diagnosis::findings(query));
+        let jvms = scene.request(()).within(scene.view.selection.jvms_only());
+        self.warm_up
+            .want_if(self.findings.is_fresh(), scene, jvms, |query, ()| diagnosis::warm_up(query));
     }
 
     /// Returns the lead that the user has chosen.
@@ -100,10 +93,10 @@ impl OverviewPane {
     /// It can be asked for in any pane.
     pub fn copy_report(&mut self, scene: &mut Scene) {
         if scene.is_asked(Action::CopyReport) {
-            let (run, selection, title) =
-                (scene.view.runs[0].clone(), scene.selection(), scene.name_of(scene.opened()));
+            let request = Request::new(scene.selection(), scene.name_of(scene.opened()));
+            let session = scene.view.session();
             self.report = Some(scene.jobs.spawn(move |task| {
-                overview_markdown(Query::new(&run.recording, &selection, task), &title)
+                session.answer(&request, task, |query, title| overview_markdown(query, title))
             }));
         }
         if let Some(report) = self.report.as_ref().and_then(Pending::take) {
@@ -124,7 +117,7 @@ impl OverviewPane {
                 units::duration(end)
             ));
             if ui.button("Leave out the warm-up").clicked() {
-                scene.change(|view| view.selection.range.start = end);
+                scene.select(TimeRange { start: end, ..range });
             }
         });
     }
@@ -176,7 +169,7 @@ impl OverviewPane {
 }
 
 /// One that is stale is dimmed, and the rest of the pane stays as it is.
-fn part<V: Send + 'static>(ui: &mut Ui, job: &Job<(), V>, show: impl FnOnce(&mut Ui, &V)) {
+fn part<P, V>(ui: &mut Ui, job: &Job<P, V>, show: impl FnOnce(&mut Ui, &V)) {
     ui.scope(|ui| {
         ui.multiply_opacity(if job.is_noticeably_stale() { 0.5 } else { 1.0 });
         match job.result() {

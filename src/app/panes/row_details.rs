@@ -4,11 +4,8 @@ use egui::{Color32, Sense, Ui};
 
 use super::sheet::TableView;
 use crate::analysis::profile::RowProfile;
-use crate::analysis::table::stacks;
-use crate::app::action::Action;
-use crate::app::pane::Pane;
-use crate::app::scene::Scene;
-use crate::app::{theme, widgets};
+use crate::analysis::table::{key, stacks};
+use crate::app::{Action, Pane, Scene, ViewChange, theme, widgets};
 use crate::export::text::printable;
 use crate::model::Source;
 use crate::query::{Cell, Clock, Column, ColumnKind, EventSet, Filter, FramePattern};
@@ -45,7 +42,7 @@ fn show(
             // The columns of timed calls come last, and most of the baseline's are hidden.
             let (table, is_comparing) = (&tree_table.sheet, scene.is_comparing());
             let timed =
-                &table.columns[table.column("invocations").unwrap_or(table.columns.len())..];
+                &table.columns[table.find(key::invocations).unwrap_or(table.columns.len())..];
             widgets::figures(ui, &table.columns, row.cells(), scene.clock, |column, cell| {
                 !column.is_key && (is_comparing || (timed.contains(column) && *cell != Cell::Null))
             });
@@ -98,7 +95,7 @@ fn show_buttons(ui: &mut Ui, scene: &mut Scene, sheet: &TableView) {
             && ui.button(if *is_idle { "Count as waiting" } else { "Count as idle" }).clicked()
         {
             let verdict = Filter::Idle { site: site.name.clone(), is_idle: !is_idle };
-            scene.change(|view| view.selection = view.selection.narrowed(&[verdict]));
+            scene.narrow(verdict);
         }
     });
 }
@@ -123,7 +120,7 @@ fn show_profile(
     if let Some(histogram) = profile.histogram.as_ref().filter(|it| it.has_several()) {
         widgets::section(ui, "Durations", 12.0);
         if let Some(bars) = widgets::histogram(ui, histogram, colour) {
-            scene.change(|view| view.selection = view.selection.narrowed(&histogram.filters(bars)));
+            scene.change(ViewChange::Narrow(histogram.filters(bars).into()));
         }
     }
     if scene.view.pane == Pane::Gc {

@@ -7,20 +7,13 @@ use egui::{Color32, Ui};
 use itertools::Itertools;
 
 use super::subject::RowActions;
+use crate::analysis::cpu;
 use crate::analysis::profile::RowProfile;
-use crate::analysis::table::tree_row::TreeRow;
-use crate::analysis::table::{Baseline, TableOptions};
-use crate::app::action::Action;
-use crate::app::command::{Command, Saving};
-use crate::app::focus::Focus;
-use crate::app::jobs::Job;
-use crate::app::pane::Pane;
-use crate::app::scene::Scene;
-use crate::app::widgets;
-use crate::app::widgets::notes::NotesBar;
+use crate::analysis::table::{TableOptions, TreeRow, key};
 use crate::app::widgets::table::TableState;
+use crate::app::{Action, Command, Focus, Job, NotesBar, Pane, Saving, Scene, ViewChange, widgets};
 use crate::catalog;
-use crate::catalog::tree_table::{Arrangement, TreeTable};
+use crate::catalog::{Arrangement, TreeTable};
 use crate::export::text::{csv_text, printable};
 use crate::model::{Source, TimeRange};
 use crate::query::{Cell, Clock, Column, EventSet, Filter, FramePattern};
@@ -38,7 +31,7 @@ pub struct TableView {
     /// What is exported in its place, if it may hold secrets.
     withheld: Option<Job<TableInputs, Arc<TreeTable>>>,
     /// Of the highlighted row, or else of the whole source.
-    profile: Job<(EventSet, Option<Baseline>), (EventSet, RowProfile)>,
+    profile: Job<EventSet, (EventSet, RowProfile)>,
     tables: HashMap<&'static str, TableState>,
     notes: NotesBar,
     whole: Option<EventSet>,
@@ -84,25 +77,23 @@ impl TableView {
         options: TableOptions,
     ) -> Focus {
         let name = scene.view.table();
-        let options = TableOptions {
-            baseline: scene.view.baseline(),
-            reveals_secrets: scene.view.reveals_secrets,
-            ..options
-        };
+        let options = TableOptions { reveals_secrets: scene.view.reveals_secrets, ..options };
         let inputs = (name, options, self.tables.entry(name).or_default().arrangement.clone());
         let is_sensitive = catalog::find(name).is_ok_and(|view| view.may_hold_secrets(&inputs.1));
         self.withheld = is_sensitive.then(|| self.withheld.take().unwrap_or_default());
         if let Some(withheld) = &mut self.withheld {
-            let inputs = (scene.selection(), inputs.clone());
-            withheld.want(scene.runner(), inputs, |query, (name, options, arrangement)| {
-                TreeTable::of(query.for_others(), catalog::find(name)?, options, arrangement)
-                    .map(Arc::new)
-            });
+            withheld.want(
+                scene,
+                scene.comparison(inputs.clone()).for_others(),
+                |query, (name, options, arrangement)| {
+                    TreeTable::of(query, catalog::find(name)?, options, arrangement).map(Arc::new)
+                },
+            );
         }
         self.tree_table.is_draft = scene.is_previewing;
         self.tree_table.want(
-            scene.runner(),
-            (scene.selection(), inputs),
+            scene,
+            scene.comparison(inputs),
             |query, (name, options, arrangement)| {
                 Ok((
                     *name,
@@ -123,13 +114,9 @@ impl TableView {
         self.whole = source.clone().map(|source| EventSet { source, filters: Vec::new() });
         if let Some(event_set) = self.event_set().filter(|_| self.is_ready_for_more(scene)).cloned()
         {
-            self.profile.want(
-                scene.runner(),
-                (scene.selection(), (event_set, scene.view.baseline())),
-                |query, (event_set, baseline)| {
-                    Ok((event_set.clone(), RowProfile::of(query, event_set, baseline.as_ref())?))
-                },
-            );
+            self.profile.want(scene, scene.comparison(event_set), |query, event_set| {
+                Ok((event_set.clone(), RowProfile::of(query, event_set)?))
+            });
         }
         let event_set = self.row().and_then(|row| row.link().event_set.clone());
         // The row can only be lit within a source that has its unit.
@@ -199,7 +186,7 @@ impl TableView {
                     Some(absence) => {
                         let of_source = self.whole.as_ref().filter(|_| {
                             matches!(pane, Pane::Locks | Pane::Latencies)
-                                || current == "hot-methods"
+                                || scene.view.shows(&[&cpu::HOT_METHODS])
                         });
                         let title = of_source.map_or(title, |whole| whole.source.title());
                         super::explain_absence(ui, scene, title, absence, &tree_table.sheet.notes);
@@ -263,10 +250,10 @@ impl TableView {
         let alternatives = self.chosen().map(alternative).collect::<Option<Vec<_>>>();
         event_set.filters = alternatives.filter(|it| !it.is_empty()).unwrap_or(event_set.filters);
         let time = |key| row.cell(key)?.as_integer();
-        let span = time("start")
-            .zip(time("duration_ns"))
+        let span = time(key::start)
+            .zip(time(key::duration_ns))
             .map(|(start, length)| TimeRange::of(start, length));
-        let is_sampled = row.cell("count").is_some_and(|count| *count == Cell::Null);
+        let is_sampled = row.cell(key::count).is_some_and(|count| *count == Cell::Null);
         Some(RowActions { event_set, span, is_sampled })
     }
 
@@ -325,10 +312,10 @@ fn method_of(row: &TreeRow) -> Option<&Arc<Method>> {
 
 fn table_menu(ui: &mut Ui, scene: &mut Scene) {
     let (pane, current) = (scene.view.pane, scene.view.table());
-    let has_sections = !pane.tables().map(|table| table.section).all_equal();
+    let has_sections = !pane.tables().map(|table| table.section()).all_equal();
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     egui::ScrollArea::vertical().max_height(ui.content_rect().height() * 0.6).show(ui, |ui| {
-        for (section, tables) in &pane.tables().chunk_by(|table| table.section) {
+        for (section, tables) in &pane.tables().chunk_by(|table| table.section()) {
             has_sections.then(|| ui.label(egui::RichText::new(section).small().weak()));
             for table in tables {
                 if ui
@@ -336,7 +323,7 @@ fn table_menu(ui: &mut Ui, scene: &mut Scene) {
                     .on_hover_text(table.description)
                     .clicked()
                 {
-                    scene.change(|view| view.show_table(pane, table.name));
+                    scene.change(ViewChange::ChooseTable(table));
                 }
             }
         }

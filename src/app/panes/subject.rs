@@ -2,10 +2,7 @@
 
 use egui::Ui;
 
-use crate::app::action::Action;
-use crate::app::command::Command;
-use crate::app::pane::Pane;
-use crate::app::scene::Scene;
+use crate::app::{Action, Command, Scene, ViewChange};
 use crate::model::TimeRange;
 use crate::query::EventSet;
 
@@ -46,23 +43,19 @@ impl RowActions {
         if !self.allows(action) {
             return;
         }
-        let filters = match action {
-            Action::Keep if !self.event_set.filters.is_empty() => self.event_set.filters.clone(),
-            _ => Vec::from_iter(self.event_set.during(action == Action::Meanwhile)),
-        };
-        // One event also brings its own stretch of time into view.
-        let span = self.span.filter(|_| action == Action::Explain);
-        scene.commands.extend(span.map(|_| Command::Act(Action::ZoomToRange)));
-        scene.change(|view| {
-            view.selection = view.selection.narrowed(&filters);
-            view.selection.range = span.unwrap_or(view.selection.range);
-            match action {
-                // Nothing runs in a pause, but threads go on waiting.
-                Action::Meanwhile if view.pane == Pane::Gc => view.show_view("latencies-by-site"),
-                Action::Meanwhile => view.pane = Pane::Flame,
-                Action::Explain => view.show_view("time-budget"),
-                _ => {}
+        let (filters, during) =
+            (&self.event_set.filters, self.event_set.during(action == Action::Meanwhile));
+        match (action, during) {
+            (Action::Keep, _) if !filters.is_empty() => {
+                scene.change(ViewChange::Narrow(filters.clone()))
             }
-        });
+            (Action::Keep, Some(during)) => scene.narrow(during),
+            (Action::Meanwhile, Some(during)) => scene.change(ViewChange::ShowMeanwhile(during)),
+            (Action::Explain, Some(during)) => {
+                scene.commands.extend(self.span.map(|_| Command::Act(Action::ZoomToRange)));
+                scene.change(ViewChange::Explain(during, self.span));
+            }
+            _ => {}
+        }
     }
 }

@@ -6,26 +6,29 @@ use itertools::Itertools;
 use super::SideRow;
 use super::chart::ChartView;
 use super::sheet::TableView;
-use crate::analysis::table;
-use crate::analysis::timeline::plotted::Plotted;
+use crate::analysis::timeline::Plotted;
 use crate::analysis::timeline::series::Gauge;
-use crate::app::action::Action;
-use crate::app::pane::Pane;
-use crate::app::scene::Scene;
-use crate::app::theme;
+use crate::analysis::{exceptions, io, memory, table};
 use crate::app::timeline::Gestures;
+use crate::app::{Action, Pane, Scene, ViewChange, theme};
 use crate::catalog;
 use crate::jvm::secrets;
 use crate::model::Source;
 
 pub fn source(scene: &Scene) -> Option<Source> {
-    match (scene.view.pane, scene.view.table()) {
-        (_, "allocation-by-class" | "allocation-by-site" | "allocation-by-thread" | "tlabs") => {
+    match scene.view.pane {
+        _ if scene.view.shows(&[
+            &memory::ALLOCATION_BY_CLASS,
+            &memory::ALLOCATION_BY_SITE,
+            &memory::ALLOCATION_BY_THREAD,
+            &memory::TLABS,
+        ]) =>
+        {
             Some(Source::Allocation)
         }
-        (_, "network-utilization" | "exception-count") => None,
-        (Pane::Io, _) => Some(Source::Io),
-        (Pane::Exceptions, _) => Some(Source::Exceptions),
+        _ if scene.view.shows(&[&io::NETWORK_UTILIZATION, &exceptions::EXCEPTION_COUNT]) => None,
+        Pane::Io => Some(Source::Io),
+        Pane::Exceptions => Some(Source::Exceptions),
         _ => None,
     }
 }
@@ -76,7 +79,7 @@ pub fn secrets_button(ui: &mut Ui, scene: &mut Scene, types: &[impl AsRef<str>])
 
 fn list_tables(ui: &mut Ui, scene: &mut Scene) {
     let pane = scene.view.pane;
-    for (section, tables) in &pane.tables().chunk_by(|table| table.section) {
+    for (section, tables) in &pane.tables().chunk_by(|table| table.section()) {
         super::side_column(ui, section);
         tables.for_each(|table| list_table(ui, scene, table));
     }
@@ -91,6 +94,6 @@ pub fn list_table(ui: &mut Ui, scene: &mut Scene, table: &'static table::TableDe
         ..SideRow::default()
     };
     if row.show(ui).on_hover_text(table.description).clicked() {
-        scene.change(|view| view.show_view(table.name));
+        scene.change(ViewChange::ShowTable(table));
     }
 }

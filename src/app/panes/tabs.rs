@@ -2,43 +2,7 @@
 
 use egui::{Align2, Frame, Margin, Panel, Role, Sense, Ui, WidgetInfo, vec2};
 
-use crate::analysis::flame::{Step, StepKind};
-use crate::app::action::Action;
-use crate::app::pane::Pane;
-use crate::app::scene::Scene;
-use crate::app::view::ViewState;
-use crate::app::{theme, widgets};
-use crate::jvm::event;
-use crate::model::Source;
-use crate::query::{EventSet, Filter, FramePattern};
-
-/// Turns to the pane that shows a event set best.
-pub fn reveal(view: &mut ViewState, event_set: &EventSet) {
-    match &event_set.source {
-        Source::Lock => view.show_table(Pane::Locks, "locks"),
-        Source::Waits { activity: Some(_), .. } => {
-            view.show_table(Pane::Latencies, "latencies-by-site")
-        }
-        Source::Waits { .. } => view.show_table(Pane::Latencies, "latencies-by-kind"),
-        Source::Timed(name) if name == event::METHOD_TRACE => {
-            view.show_table(Pane::Methods, "method-calls")
-        }
-        Source::Timed(_) if event_set.is_worth_explaining() => {
-            view.selection = view.selection.narrowed(event_set.during(false).as_slice());
-            view.show_table(Pane::Latencies, "time-budget");
-        }
-        Source::Timed(_) => view.pane = Pane::Gc,
-        source => {
-            let focus = event_set.filters.iter().find_map(|filter| match filter {
-                Filter::Frame { pattern: FramePattern::Overload(it), .. } => {
-                    Some(Step { kind: StepKind::Focus, method: it.clone() })
-                }
-                _ => None,
-            });
-            view.show_flame_graph(source.clone(), Vec::from_iter(focus));
-        }
-    }
-}
+use crate::app::{Action, Pane, Scene, theme, widgets};
 
 pub fn show_tabs(ui: &mut Ui, scene: &mut Scene) {
     let palette = theme::palette(ui);

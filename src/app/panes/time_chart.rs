@@ -3,12 +3,9 @@
 use egui::{Id, Rect, Role, Sense, Ui, WidgetInfo};
 
 use crate::Result;
-use crate::analysis::bins::Bins;
-use crate::app::jobs::Job;
-use crate::app::scene::Scene;
+use crate::analysis::Bins;
 use crate::app::timeline::{Axis, Gestures, Wheel};
-use crate::app::view::Side;
-use crate::app::{theme, timeline};
+use crate::app::{Job, Scene, Side, theme, timeline};
 use crate::query::Query;
 
 const AXIS_HEIGHT: f32 = 22.0;
@@ -80,7 +77,7 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> TimeChart<K, V> {
             let selection = scene.selection();
             let selection =
                 if kind.follows_range { selection } else { selection.timeless(|_| true) };
-            job.want(scene.runner(), (selection, key.clone()), kind.compute);
+            job.want(scene, scene.request(key.clone()).within(selection), kind.compute);
         };
         want(&mut self.current, scene);
         match scene.view.runs_of(Side::Baseline).first().is_some_and(|run| **run != *scene.opened())

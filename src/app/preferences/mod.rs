@@ -8,9 +8,10 @@ use std::path::PathBuf;
 use egui::ThemePreference;
 use serde::{Deserialize, Serialize};
 
-pub use self::store::Store;
 use crate::analysis::flame::SiblingOrder;
 use crate::query::TimeMode;
+
+pub use self::store::Store;
 
 const MAX_RECENT: usize = 10;
 

@@ -7,7 +7,8 @@ use std::{fs, io};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{MAX_RECENT, Preferences};
+use crate::app::Preferences;
+use crate::app::preferences::MAX_RECENT;
 use crate::export::write_atomically;
 
 /// The number is the format's version. Fields may be added; none may be renamed or change meaning.

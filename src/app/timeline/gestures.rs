@@ -2,10 +2,8 @@
 
 use egui::{CursorIcon, Key, PointerButton, Pos2, Response, Ui};
 
-use super::axis::Axis;
-use crate::app::action::Action;
-use crate::app::command::Command;
-use crate::app::scene::Scene;
+use crate::app::timeline::Axis;
+use crate::app::{Action, Command, Scene};
 use crate::model::TimeRange;
 
 const GRAB_POINTS: f32 = 6.0;
@@ -51,6 +49,11 @@ impl Gestures {
     pub fn axis(&self, scene: &Scene, x: egui::Rangef) -> Axis {
         let x = egui::Rangef::new(x.min, x.max.max(x.min + 1.0));
         Axis { x, visible: self.visible.unwrap_or(extent(scene)) }
+    }
+
+    /// Stays on the same instants in a snapshot that starts `later` nanoseconds later.
+    pub fn rebase(&mut self, later: i64) {
+        self.visible = self.visible.map(|it| it.rebased(later)).filter(|it| it.end > 0);
     }
 
     pub fn is_zoomed(&self) -> bool {
@@ -143,7 +146,7 @@ impl Gestures {
             scene.commands.push(Command::Preview(None));
             self.drag = None;
         } else if !response.dragged() {
-            scene.change(|view| view.selection.range = range);
+            scene.select(range);
             self.drag = None;
         } else if !range.is_empty() && range != scene.view.selection.range {
             scene.commands.push(Command::Preview(Some((scene.side, range))));

@@ -3,9 +3,9 @@
 use egui::{Align2, Color32, Rect, Sense, StrokeKind, Ui, pos2, vec2};
 use egui_plot::{GridMark, Line, Plot, PlotBounds};
 
-use super::axis::Axis;
-use crate::analysis::bins::Point;
+use crate::analysis::Point;
 use crate::app::theme;
+use crate::app::timeline::Axis;
 use crate::model::TimeRange;
 use crate::query::Clock;
 

@@ -5,15 +5,11 @@ use std::cmp::Reverse;
 use egui::{Align, Button, Layout, RichText, ScrollArea, Ui};
 use itertools::Itertools;
 
-use crate::analysis::table::{Normalization, Operations};
-use crate::app::action::Action;
-use crate::app::command::Command;
-use crate::app::scene::Scene;
-use crate::app::view::Side;
 use crate::app::widgets::Icon;
-use crate::app::{theme, widgets};
+use crate::app::{Action, Command, Scene, Side, ViewChange, theme, widgets};
 use crate::export::text::printable;
 use crate::model::units;
+use crate::query::{Normalization, Operations};
 
 #[derive(Default)]
 pub struct SidesBar {
@@ -89,9 +85,7 @@ impl SidesBar {
             });
             ui.separator();
             if let Some(per) = self.show_operations(ui).or(chosen) {
-                scene.change(|view| {
-                    view.baseline.iter_mut().for_each(|baseline| baseline.per = per.clone())
-                });
+                scene.change(ViewChange::Normalize(per));
                 ui.close();
             }
         });
@@ -128,8 +122,7 @@ fn show_link(ui: &mut Ui, scene: &mut Scene) {
         scene.view.baseline.as_ref().is_some_and(|baseline| baseline.range.is_none());
     let link = ui.checkbox(&mut is_linked, "Same range");
     if link.on_hover_text("Turn this off to give each side a range of its own").changed() {
-        let own = (!is_linked).then_some(scene.view.selection.range);
-        scene.change(|view| view.baseline.iter_mut().for_each(|baseline| baseline.range = own));
+        scene.change(ViewChange::LinkRanges(is_linked));
     }
 }
 
@@ -144,7 +137,7 @@ fn show_runs(ui: &mut Ui, scene: &mut Scene, side: Side) {
             ui.horizontal(|ui| {
                 let name = scene.name_of(run);
                 if Icon::Close.button(ui, &format!("Remove the run {name}")).clicked() {
-                    scene.change(|view| view.remove_run(side, index));
+                    scene.change(ViewChange::RemoveRun(side, index));
                 }
                 ui.label(name).on_hover_text(printable(&run.path.to_string_lossy()));
                 ui.label(RichText::new(printable(&run.headline)).small().weak());

@@ -4,22 +4,14 @@ use std::sync::Arc;
 
 use egui::{Id, Panel, Rect, Response, RichText, Role, Sense, Ui, UiBuilder, WidgetInfo, vec2};
 
-use super::axis::Axis;
 use super::gestures;
-use super::gestures::{Gestures, Wheel};
-use super::plot::paint_range;
 use super::sides::SidesBar;
 use super::tracks::{Peaks, TRACKS_HEIGHT, TimelineTracks};
-use crate::analysis::bins::Bins;
 use crate::analysis::flame::{Graph, Highlight, Label, Shape};
-use crate::analysis::timeline;
 use crate::analysis::timeline::{Density, Vitals};
-use crate::app::action::Action;
-use crate::app::focus::Focus;
-use crate::app::jobs::Job;
-use crate::app::scene::Scene;
-use crate::app::view::Side;
-use crate::app::{theme, widgets};
+use crate::analysis::{Bins, timeline};
+use crate::app::timeline::{Axis, Gestures, Wheel, paint_range};
+use crate::app::{Action, Focus, Job, Scene, Side, theme, widgets};
 use crate::model::{Source, TimeRange};
 use crate::query::{Clock, TimeMode};
 
@@ -151,8 +143,9 @@ impl Timeline {
         let (selection, source) = (&scene.view.selection, &focus.source);
         let jvms = selection.jvms_only();
         let pixels = Bins::covering(axis.visible, axis.x.span() as usize);
-        self.vitals
-            .want(scene.runner(), (jvms, pixels), |query, &bins| timeline::vitals(query, bins));
+        self.vitals.want(scene, scene.request(pixels).within(jvms), |query, &bins| {
+            timeline::vitals(query, bins)
+        });
         if focus.is_loading {
             (self.density, self.lit) = Default::default();
             return;
@@ -162,8 +155,8 @@ impl Timeline {
             selection.timeless(|_| true),
         );
         self.density.want(
-            scene.runner(),
-            (filters.clone(), (source.clone(), bars)),
+            scene,
+            scene.request((source.clone(), bars)).within(filters.clone()),
             |query, (source, bins)| {
                 Ok((source.clone(), timeline::density(query, source, *bins, None)?))
             },
@@ -184,8 +177,8 @@ impl Timeline {
             None => return self.lit = Job::default(),
         };
         self.lit.want(
-            scene.runner(),
-            (filters, (source, bars, frame)),
+            scene,
+            scene.request((source, bars, frame)).within(filters),
             |query, (source, bins, frame)| {
                 let Some((shape, path)) = frame else {
                     return timeline::density(query, source, *bins, None).map(Some);
@@ -210,7 +203,7 @@ fn show_menu(
         if let Some(pause) = pause
             && ui.button("Select this GC pause").clicked()
         {
-            scene.change(|view| view.selection.range = pause);
+            scene.select(pause);
         }
         Action::ZoomToRange.menu_item(
             ui,

@@ -2,13 +2,12 @@
 
 use egui::{Align2, Color32, Mesh, Rangef, Rect, Ui, pos2};
 
-use super::axis::Axis;
 use super::plot;
 use super::plot::PlotLine;
-use crate::analysis::bins::Point;
+use crate::analysis::Point;
 use crate::analysis::timeline::{Density, Vitals};
-use crate::app::scene::Scene;
-use crate::app::{theme, widgets};
+use crate::app::timeline::Axis;
+use crate::app::{Scene, theme, widgets};
 use crate::model::{Source, TimeRange, Unit, units};
 
 const TRACK_HEIGHT: f32 = 32.0;

@@ -9,9 +9,8 @@ use egui::{
     Sense, TextEdit, Ui, WidgetInfo, pos2, vec2,
 };
 
-use super::icon::Icon;
-use crate::app::command::Command;
-use crate::app::theme;
+use crate::app::widgets::Icon;
+use crate::app::{Command, theme};
 use crate::export::text::printable;
 
 /// Text from a recording on one line, cut with an ellipsis if it is wider than `width`.

@@ -2,9 +2,9 @@
 
 use egui::{Align, Color32, Label, Layout, Response, RichText, Ui, vec2};
 
-use super::lists::figure_row;
 use crate::app::theme;
 use crate::app::theme::Palette;
+use crate::app::widgets::figure_row;
 use crate::query::{Cell, Change, Clock, Column, ColumnKind, Verdict};
 
 /// For text. What is within noise is grey.

@@ -2,9 +2,8 @@
 
 use egui::{Rect, Response, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
 
-use super::basic::{one_line, paint_line};
-use super::icon::Icon;
 use crate::app::theme;
+use crate::app::widgets::{Icon, one_line, paint_line};
 
 const PADDING: f32 = 10.0;
 

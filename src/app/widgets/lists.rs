@@ -4,10 +4,9 @@ use egui::{
     Align, Color32, Label, Layout, Rect, Response, RichText, Role, Sense, Ui, WidgetInfo, vec2,
 };
 
-use super::basic::{one_line, paint_line, section};
-use crate::analysis::table::stacks::Lines;
-use crate::app::command::Command;
-use crate::app::theme;
+use crate::analysis::table::Lines;
+use crate::app::widgets::{one_line, paint_line, section};
+use crate::app::{Command, theme};
 use crate::export::text::printable;
 use crate::model::{Source, units};
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use egui::Ui;
 
-use super::basic::{is_submitted, text_field, width_less};
+use crate::app::widgets::{is_submitted, text_field, width_less};
 
 #[derive(Default)]
 pub struct PathField {

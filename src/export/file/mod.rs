@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 
 use self::draft::Draft;
-use crate::store::{is_recording, is_standard_input};
+use crate::input::jfr::is_standard_input;
+use crate::store::is_recording;
 
 /// Linux follows no more than these.
 const MOST_LINKS: usize = 40;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::request::ExportRequest;
+use super::request::StackExport;
 use crate::Result;
 use crate::analysis::compare::Comparison;
 use crate::export::text::printable;
@@ -25,8 +25,8 @@ pub struct Caption {
 }
 
 impl Caption {
-    pub fn of(query: Query, request: ExportRequest) -> Result<Self> {
-        let (recording, source) = (query.recording, request.source);
+    pub fn of(query: Query, request: &StackExport) -> Result<Self> {
+        let (recording, source) = (query.recording, &request.source);
         let of_source = notes::of_source(query, source)?;
         let warnings = match of_source.absence {
             Some(_) => vec![of_source.sentences.join(" ")],
@@ -36,7 +36,7 @@ impl Caption {
             }
         };
         let mut notes = of_source.sentences;
-        match request.baseline {
+        match query.baseline {
             Some(baseline) => {
                 let comparison = Comparison::new(query, baseline)?;
                 if request.format.is_picture() {
@@ -51,7 +51,7 @@ impl Caption {
         }
         let range = query.selection.range.intersection(TimeRange::of(0, recording.duration_ns));
         Ok(Self {
-            title: printable(request.title).into_owned(),
+            title: printable(&request.title).into_owned(),
             scope: printable(&scope(query, request)).into_owned(),
             notes: notes.iter().unique().map(|note| printable(note).into_owned()).collect(),
             warnings,
@@ -61,14 +61,11 @@ impl Caption {
     }
 }
 
-fn scope(
-    query: Query,
-    ExportRequest { format, source, shape, baseline, .. }: ExportRequest,
-) -> String {
+fn scope(query: Query, StackExport { format, source, shape, .. }: &StackExport) -> String {
     let (clock, selection) = (Clock::new(query.recording, TimeMode::Elapsed), query.selection);
     let mut parts = vec![source.title().to_owned()];
     parts.extend((selection.range != TimeRange::ALL).then(|| clock.range(selection.range)));
-    if let Some((baseline, range)) = baseline.and_then(|it| Some((it, it.range?))) {
+    if let Some((baseline, range)) = query.baseline.and_then(|it| Some((it, it.range?))) {
         let first = baseline.runs.first().map_or(query.recording, |run| run);
         parts.push(format!("Baseline {}", Clock::new(first, TimeMode::Elapsed).range(range)));
     }

@@ -12,4 +12,4 @@ mod speedscope;
 mod svg;
 
 pub use self::prepare::prepare;
-pub use self::request::{ExportRequest, StackFormat};
+pub use self::request::{StackExport, StackFormat};

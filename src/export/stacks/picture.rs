@@ -6,12 +6,12 @@ use itertools::Itertools;
 
 use super::sides::{SideStacks, frame_name};
 use crate::Result;
-use crate::analysis::compare::diff_tree::DiffTree;
+use crate::analysis::compare::DiffTree;
 use crate::analysis::flame::packages::guess_packages;
 use crate::analysis::flame::{FlameBox, FlameLayout, Graph, Label, LayoutOptions};
 use crate::export::colours;
 use crate::export::colours::{Tone, veil_percent};
-use crate::jvm::origin::CodeOrigin;
+use crate::jvm::CodeOrigin;
 use crate::model::{Activity, units};
 use crate::query::Query;
 

@@ -5,11 +5,11 @@ use std::io::Write;
 
 use super::caption::Caption;
 use super::picture::{ExportedGraph, Limits};
-use super::request::{ExportRequest, StackFormat};
+use super::request::{StackExport, StackFormat};
 use super::sides::SideStacks;
 use super::{collapsed, html, pprof, speedscope, svg};
 use crate::Result;
-use crate::analysis::compare::diff_tree::DiffTree;
+use crate::analysis::compare::DiffTree;
 use crate::analysis::flame::{Graph, Shape};
 use crate::query::Query;
 
@@ -28,12 +28,12 @@ impl Export {
     }
 }
 
-pub fn prepare(query: Query, request: ExportRequest) -> Result<Export> {
-    let ExportRequest { format, source, shape, baseline, your_packages, most_boxes, .. } = request;
+pub fn prepare(query: Query, request: &StackExport) -> Result<Export> {
+    let StackExport { format, source, shape, your_packages, most_boxes, .. } = request;
     // Other tools know a frame by its name alone.
     let joins_overloads = shape.joins_overloads || !format.is_picture();
     let shape = Shape { joins_overloads, ..shape.clone() };
-    let sides = match baseline {
+    let sides = match query.baseline {
         Some(baseline) => SideStacks::Two(DiffTree::of(query, baseline, source, &shape)?),
         None => SideStacks::One(Graph::of(query, source, &shape)?),
     };
@@ -41,7 +41,7 @@ pub fn prepare(query: Query, request: ExportRequest) -> Result<Export> {
     let warnings = std::mem::take(&mut caption.warnings);
     let picture = |usual: Limits| {
         let limits = Limits { boxes: most_boxes.unwrap_or(usual.boxes), ..usual };
-        ExportedGraph::of(query, &sides, your_packages, limits)
+        ExportedGraph::of(query, &sides, your_packages.as_deref(), limits)
     };
     let writer: Box<ExportWriter> = match format {
         StackFormat::Html => {

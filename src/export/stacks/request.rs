@@ -1,7 +1,6 @@
 //! What can be asked of an export.
 
 use crate::analysis::flame::Shape;
-use crate::analysis::table::Baseline;
 use crate::model::Source;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
@@ -50,15 +49,15 @@ impl StackFormat {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct ExportRequest<'a> {
+/// What to export, besides the selection and the baseline.
+#[derive(Clone)]
+pub struct StackExport {
     pub format: StackFormat,
-    pub source: &'a Source,
-    pub shape: &'a Shape,
-    pub baseline: Option<&'a Baseline>,
-    pub title: &'a str,
+    pub source: Source,
+    pub shape: Shape,
+    pub title: String,
     /// The packages to colour as the user's own. With `None` they are guessed.
-    pub your_packages: Option<&'a [String]>,
+    pub your_packages: Option<Vec<String>>,
     /// Where a picture stops adding thinner boxes. With `None` the format decides.
     pub most_boxes: Option<usize>,
 }

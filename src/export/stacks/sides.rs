@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::analysis::compare::diff_tree::{DiffSide, DiffTree};
+use crate::analysis::compare::DiffTree;
+use crate::analysis::compare::diff_tree::DiffSide;
 use crate::analysis::flame::{Graph, Label};
 use crate::export::text::printable;
 

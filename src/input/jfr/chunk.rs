@@ -16,6 +16,7 @@ use super::records::{METADATA_ID, Records, most_sparse_events};
 use super::salvage::Salvage;
 use super::schema::{Schema, Type};
 use super::{metadata, quirks};
+use crate::input::Segment;
 use crate::{Error, Result};
 
 /// Shares the schemas of chunks whose metadata is identical.
@@ -41,11 +42,11 @@ impl SchemaCache {
 #[derive(Clone)]
 pub struct Chunk {
     pub header: Header,
-    file: Arc<File>,
-    span: Range<usize>,
+    pub(super) file: Arc<File>,
+    pub(super) span: Range<usize>,
     pub(crate) schema: Arc<Schema>,
     pub(crate) constants: Constants,
-    records: Arc<Records>,
+    pub(super) records: Arc<Records>,
     /// What it lacks, if it is not whole.
     loss: Option<String>,
     /// What was wrong with the first event that could not be decoded.
@@ -115,47 +116,8 @@ impl Chunk {
         self.loss.as_ref().map(|loss| self.file.unreadable(loss))
     }
 
-    /// Fails if what has been read from it so far may be wrong, as its file was overwritten.
-    pub fn check_unchanged(&self) -> Result<()> {
-        self.file.check_mapping()
-    }
-
-    /// The event types that the metadata declares, with how many events each has here.
-    pub fn event_counts(&self) -> impl Iterator<Item = (&Arc<str>, usize)> {
-        let types = self.schema.types.iter().zip(&self.records.events);
-        types.filter(|(ty, _)| ty.is_event).map(|(ty, events)| (&ty.name, events.count))
-    }
-
-    /// Chunks with the same one declare exactly the same types.
-    pub fn types_id(&self) -> usize {
-        Arc::as_ptr(&self.schema).addr()
-    }
-
-    pub fn label_and_categories(&self, type_name: &str) -> (Option<&str>, &[String]) {
-        self.type_named(type_name).map_or((None, &[]), |ty| (ty.label.as_deref(), &ty.categories))
-    }
-
-    /// The type that a `jdk.ActiveSetting` of this chunk refers to.
-    pub fn name_of_type_id(&self, id: i64) -> Option<&Arc<str>> {
-        Some(&self.schema.types[self.schema.slot_of_id(id as u64)?].name)
-    }
-
-    /// Whether async-profiler wrote it. It gives some of the JDK's names other meanings.
-    pub fn is_from_profiler(&self) -> bool {
-        self.schema.is_from_profiler
-    }
-
-    /// About damaged events, if any have been met so far.
-    pub fn warning(&self) -> Option<String> {
-        let (path, damage) = (crate::model::error::file_name(self.file.path()), self.damage.get()?);
-        Some(format!(
-            "{path} has damaged events in the chunk at byte {}: {damage}. Their values are left out.",
-            self.span.start
-        ))
-    }
-
     /// Makes the events of the named types readable, with their constants.
-    pub fn load(&self, type_names: &[&str], with_stacks: bool) -> Result<LoadedChunk<'_>> {
+    pub fn read(&self, type_names: &[&str], with_stacks: bool) -> Result<LoadedChunk<'_>> {
         let slots = || type_names.iter().filter_map(|name| self.schema.slot_of_name(name));
         let is_dense = slots()
             .any(|slot| self.records.events[slot].count > most_sparse_events(self.span.len()));

@@ -7,8 +7,8 @@ use super::constants::{ConstantPool, PoolEntry};
 use super::damage::Decoded;
 use super::reader::Reader;
 use super::schema::{Encoding, Field, Schema, Type};
-use super::symbols::{Interning, SymbolReader};
-use crate::Result;
+use super::symbols::SymbolReader;
+use crate::input::{BlockColumns, FieldInfo, FieldKind, Interning, Segment};
 use crate::model::{NULL, Unit};
 
 /// Bounds the fields of a type once its inline structs are spread out.
@@ -16,38 +16,6 @@ const MAX_FIELDS: usize = 4096;
 const READ_AHEAD: usize = 128;
 /// The constants of a larger pool do not stay in a core's cache.
 const SMALL_POOL_ENTRIES: usize = 4096;
-
-/// What the numbers in a column stand for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum FieldKind {
-    Integer(Unit),
-    /// The bits of an `f64`.
-    Float(Unit),
-    Boolean,
-    /// This and the rest are ids from [`Interning`]. Classes and other named constants are texts.
-    Text,
-    Thread,
-    Method,
-    Stack,
-}
-
-/// A field that can be a column. Those of inline structs have paths, like `heapSpace.committedSize`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FieldInfo {
-    pub name: String,
-    pub label: String,
-    pub kind: FieldKind,
-    /// Its column holds the bits of a `u64`.
-    pub is_unsigned: bool,
-}
-
-impl FieldInfo {
-    /// Whether a negative value in its column stands for a quantity of 2⁶³ or more.
-    pub fn may_exceed_i64(&self) -> bool {
-        let is_quantity = |unit| !matches!(unit, Unit::Nanoseconds | Unit::Instant | Unit::Address);
-        self.is_unsigned && matches!(self.kind, FieldKind::Integer(unit) if is_quantity(unit))
-    }
-}
 
 /// The fields of a type in the order of their bytes, with inline structs spread out.
 fn flatten<'a>(schema: &'a Schema, ty: &'a Type, prefix: &str, out: &mut Vec<(String, &'a Field)>) {
@@ -86,10 +54,6 @@ fn kind_of(schema: &Schema, field: &Field) -> Option<FieldKind> {
 }
 
 impl Chunk {
-    pub fn field_names(&self, type_name: &str) -> impl Iterator<Item = &str> {
-        self.type_named(type_name).into_iter().flat_map(|ty| &ty.fields).map(|field| &*field.name)
-    }
-
     pub fn fields(&self, type_name: &str) -> Vec<FieldInfo> {
         let mut fields = Vec::new();
         if let Some(ty) = self.type_named(type_name) {
@@ -136,30 +100,24 @@ struct FieldReader<'a> {
 }
 
 impl LoadedChunk<'_> {
-    /// Decodes the `wanted` fields of each block of events of a type in turn. A field that this
-    /// chunk lacks, or has with another kind, gives `None`. Instants count from `origin_ns`.
-    pub fn columns<'a>(
+    pub(super) fn block<'a>(
         &'a self,
         type_name: &str,
-        blocks: impl Iterator<Item = Range<usize>>,
+        rows: Range<usize>,
         wanted: &[&FieldInfo],
         origin_ns: i64,
-        interning: &'a impl Interning,
-    ) -> impl Iterator<Item = Result<Vec<Option<Vec<i64>>>>> {
-        let mut symbols = SymbolReader::new(self, interning);
-        blocks.map(move |rows| {
-            let (ty, offsets) =
-                self.events(type_name, rows).map_err(|it| self.chunk.damaged(it))?;
-            let mut steps = self.plan(ty, wanted, offsets.len());
-            self.run(&mut steps, offsets, origin_ns, &mut symbols);
-            let mut columns = vec![None; wanted.len()];
-            for step in steps {
-                if let Some(column) = step.column {
-                    columns[column] = Some(step.values);
-                }
+        symbols: &mut SymbolReader<'a, dyn Interning + 'a>,
+    ) -> BlockColumns {
+        let (ty, offsets) = self.events(type_name, rows).map_err(|it| self.chunk.damaged(it))?;
+        let mut steps = self.plan(ty, wanted, offsets.len());
+        self.run(&mut steps, offsets, origin_ns, symbols);
+        let mut columns = vec![None; wanted.len()];
+        for step in steps {
+            if let Some(column) = step.column {
+                columns[column] = Some(step.values);
             }
-            self.chunk.check_unchanged().map(|()| columns)
-        })
+        }
+        self.chunk.check_unchanged().map(|()| columns)
     }
 
     fn plan<'a>(
@@ -204,7 +162,7 @@ impl LoadedChunk<'_> {
         steps: &mut [FieldReader],
         offsets: &[u32],
         origin_ns: i64,
-        symbols: &mut SymbolReader<'a, impl Interning>,
+        symbols: &mut SymbolReader<'a, dyn Interning + 'a>,
     ) {
         let (bytes, schema, clock) = (&*self.bytes, &*self.chunk.schema, self.chunk.header.clock());
         let id = |id: Option<u32>| id.map_or(NULL, i64::from);

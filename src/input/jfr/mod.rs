@@ -14,15 +14,13 @@ mod reader;
 mod records;
 mod salvage;
 mod schema;
-mod sizes;
+mod segment;
 mod stamp;
 mod symbols;
 mod value;
 
-pub use self::chunk::{Chunk, LoadedChunk, SchemaCache};
-pub use self::columns::{FieldInfo, FieldKind};
+pub use self::chunk::{Chunk, SchemaCache};
+
 pub use self::file::{Access, File, OpenBudget, is_standard_input};
 pub use self::layout::{ChunkSpan, FileLayout, MAX_CHUNKS};
 pub use self::stamp::FileChange;
-pub use self::symbols::{FrameKind, Interning, RecordedMethod, RecordedThread};
-pub use self::value::{Record, Value, ValueReader};

@@ -10,62 +10,12 @@ use super::constants::{ConstantPool, PoolEntry};
 use super::damage::{Damage, Decoded};
 use super::reader::{RawText, Reader};
 use super::schema::{Encoding, Field, Schema, Slot};
+use crate::input::{FrameKind, Interning, RecordedMethod, RecordedThread, Segment};
 
 /// A class names a symbol, which holds a string, which may stand in the string pool.
 const MAX_TEXT_LINKS: usize = 8;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum FrameKind {
-    Interpreted,
-    Compiled,
-    Inlined,
-    /// A Java method declared `native`.
-    Native,
-    /// C, C++ or kernel code, which only async-profiler sees.
-    Foreign,
-    Unknown,
-}
-
-impl FrameKind {
-    pub const ALL: [Self; 6] = [
-        Self::Interpreted,
-        Self::Compiled,
-        Self::Inlined,
-        Self::Native,
-        Self::Foreign,
-        Self::Unknown,
-    ];
-}
-
-#[derive(Clone)]
-pub struct RecordedThread<'a> {
-    pub java_name: Cow<'a, str>,
-    pub os_name: Cow<'a, str>,
-    pub java_id: i64,
-    pub os_id: i64,
-    pub is_virtual: bool,
-}
-
-pub struct RecordedMethod<'a> {
-    pub class: Cow<'a, str>,
-    pub name: Cow<'a, str>,
-    pub descriptor: Cow<'a, str>,
-    pub is_hidden: bool,
-}
-
-/// Gives equal things equal ids, whichever chunk they come from.
-pub trait Interning {
-    fn text(&self, text: &str) -> u32;
-    /// The id of a text, for a class name as the JVM writes it.
-    fn class(&self, name: &str) -> u32;
-    fn thread(&self, thread: RecordedThread) -> u32;
-    fn method(&self, method: RecordedMethod) -> u32;
-    fn frame(&self, method: Option<u32>, line: i32, kind: FrameKind) -> u32;
-    /// `frames` start with the outermost.
-    fn stack(&self, frames: &[u32], is_truncated: bool) -> u32;
-}
-
-pub(crate) struct SymbolReader<'a, I> {
+pub(crate) struct SymbolReader<'a, I: ?Sized> {
     loaded: &'a LoadedChunk<'a>,
     schema: &'a Schema,
     interning: &'a I,
@@ -78,19 +28,7 @@ pub(crate) struct SymbolReader<'a, I> {
     text_ids: HashMap<&'a [u8], Option<u32>>,
 }
 
-impl LoadedChunk<'_> {
-    /// All that the chunk names, whether or not they have events.
-    pub fn threads(&self) -> Vec<RecordedThread<'_>> {
-        let Some(slot) = self.chunk.schema.slot_of_name("java.lang.Thread") else {
-            return Vec::new();
-        };
-        let (pool, symbols) = (self.chunk.constants.pool(slot), SymbolReader::new(self, &()));
-        let read = |entry| symbols.thread(slot, &mut symbols.reader_at(pool, entry)).ok();
-        pool.entries().filter_map(read).collect()
-    }
-}
-
-impl<'a, I> SymbolReader<'a, I> {
+impl<'a, I: ?Sized> SymbolReader<'a, I> {
     pub fn new(loaded: &'a LoadedChunk, interning: &'a I) -> Self {
         Self {
             loaded,
@@ -104,7 +42,7 @@ impl<'a, I> SymbolReader<'a, I> {
         }
     }
 
-    fn reader_at(&self, pool: &ConstantPool, entry: PoolEntry) -> Reader<'a> {
+    pub fn reader_at(&self, pool: &ConstantPool, entry: PoolEntry) -> Reader<'a> {
         Reader::new(&self.loaded.bytes, pool.offset(entry))
     }
 
@@ -162,7 +100,7 @@ impl<'a, I> SymbolReader<'a, I> {
         }
     }
 
-    fn thread(&self, slot: Slot, reader: &mut Reader<'a>) -> Decoded<RecordedThread<'a>> {
+    pub fn thread(&self, slot: Slot, reader: &mut Reader<'a>) -> Decoded<RecordedThread<'a>> {
         let (java_name, os_name) = Default::default();
         let mut thread =
             RecordedThread { java_name, os_name, java_id: 0, os_id: 0, is_virtual: false };
@@ -197,7 +135,7 @@ impl<'a, I> SymbolReader<'a, I> {
     }
 }
 
-impl<'a, I: Interning> SymbolReader<'a, I> {
+impl<'a, I: Interning + ?Sized> SymbolReader<'a, I> {
     /// The id of the constant with this key in `pool`, which holds values of the type at `slot`.
     #[inline]
     pub fn pooled(&mut self, pool: &ConstantPool, slot: Slot, key: u64) -> Decoded<Option<u32>> {

@@ -9,74 +9,13 @@ use super::columns::is_available;
 use super::damage::{Damage, Decoded};
 use super::reader::{RawText, Reader};
 use super::schema::{Encoding, Field, Slot};
+use crate::input::{Record, Value};
 use crate::model::{NULL, Unit};
 
 /// The longest chains, from a leaked object to its GC root, nest about 400 deep.
 const MAX_DEPTH: usize = 512;
 /// Constants can share constants, so a small damaged file could spell out an enormous event.
 const MAX_VALUES: usize = 50_000_000;
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Value {
-    Null,
-    Boolean(bool),
-    /// Wide enough for both signed and unsigned longs.
-    Integer(i128, Unit),
-    Float(f32, Unit),
-    Double(f64, Unit),
-    Text(Arc<str>),
-    List(Arc<[Value]>),
-    Record(Arc<Record>),
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Record {
-    pub type_name: Arc<str>,
-    pub fields: Vec<(Arc<str>, Value)>,
-    /// How many values it holds when spelled out.
-    size: usize,
-}
-
-impl Record {
-    pub fn get(&self, name: &str) -> &Value {
-        self.fields
-            .iter()
-            .find(|(field, _)| &**field == name)
-            .map_or(&Value::Null, |(_, value)| value)
-    }
-}
-
-impl Value {
-    /// A field of a record; null for anything else.
-    pub fn get(&self, name: &str) -> &Self {
-        match self {
-            Self::Record(record) => record.get(name),
-            _ => &Self::Null,
-        }
-    }
-
-    pub fn as_text(&self) -> Option<&str> {
-        match self {
-            Self::Text(text) => Some(text),
-            _ => None,
-        }
-    }
-
-    pub fn as_integer(&self) -> Option<i64> {
-        match self {
-            Self::Integer(value, _) => Some(*value as i64),
-            _ => None,
-        }
-    }
-
-    fn size(&self) -> usize {
-        match self {
-            Self::Record(record) => record.size,
-            Self::List(items) => items.iter().map(Self::size).fold(1, usize::saturating_add),
-            _ => 1,
-        }
-    }
-}
 
 /// Reads events of one chunk, decoding each constant once.
 pub struct ValueReader<'a> {

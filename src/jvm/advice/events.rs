@@ -1,7 +1,7 @@
 //! Which events a JVM can write.
 
 use super::jdk::{Build, Collector, Jdk};
-use crate::jvm::event;
+use crate::model::{event, field};
 
 /// The first long-term release with each type, for a JVM whose own list is not at hand.
 const SINCE: [(u32, &str); 4] = [
@@ -96,6 +96,6 @@ impl Jdk {
     pub(crate) fn profile_has(&self, event_type: &str, name: &str, value: &str) -> bool {
         let is_on = is_among(IN_PROFILE, event_type)
             || (self.version < 16 && is_among(IN_EARLY_PROFILE, event_type));
-        is_on && matches!((name, value), ("enabled" | "stackTrace", "true"))
+        is_on && matches!((name, value), ("enabled" | field::stackTrace, "true"))
     }
 }

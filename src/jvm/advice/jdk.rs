@@ -8,8 +8,8 @@ use itertools::Itertools;
 use regex::regex;
 
 use crate::Result;
-use crate::jvm::event;
 use crate::jvm::settings::texts;
+use crate::model::{event, field};
 use crate::query::Query;
 use crate::store::Footprint;
 
@@ -80,11 +80,11 @@ impl Jdk {
         let query = query.with(&jvms);
         recording.cache.get_or_compute(jvms.clone(), || {
             let is_profiled =
-                (0..recording.chunk_jvms().len()).all(|chunk| recording.is_from_profiler(chunk));
+                (0..recording.segment_jvms().len()).all(|chunk| recording.is_from_profiler(chunk));
             let names = recording.event_types().map(|ty| ty.name.clone());
             let event_types = (!is_profiled).then(|| names.collect::<BTreeSet<_>>());
-            let name = texts(query, event::JVM_INFORMATION, "jvmName")?.iter().join(" ");
-            let versions = texts(query, event::JVM_INFORMATION, "jvmVersion")?;
+            let name = texts(query, event::JVM_INFORMATION, field::jvmName)?.iter().join(" ");
+            let versions = texts(query, event::JVM_INFORMATION, field::jvmVersion)?;
             let stated = versions.iter().filter_map(|it| Self::described(&name, it));
             // A scrubbed recording no longer says.
             let implied = || {
@@ -92,7 +92,7 @@ impl Jdk {
                 Self::new(LANDMARKS.iter().find(|it| is_there(it.0)).map_or(8, |it| it.1))
             };
             let jdk = stated.min_by_key(|it| it.version).unwrap_or_else(implied);
-            let collectors = texts(query, event::GC_CONFIGURATION, "oldCollector")?;
+            let collectors = texts(query, event::GC_CONFIGURATION, field::oldCollector)?;
             let collector = collectors.iter().map(|it| Collector::named(it)).all_equal_value();
             Ok(Self {
                 collector: collector.ok().flatten(),

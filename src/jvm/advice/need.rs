@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use html_escape::{encode_double_quoted_attribute as attribute, encode_text};
 use itertools::Itertools;
 
-use crate::jvm::event;
+use crate::model::{event, field};
 
 /// By event type and setting.
 pub type EventSettings = BTreeMap<(String, String), String>;
@@ -26,7 +26,7 @@ impl RecordingNeed {
                 // The JDK's period is longer than most recordings.
                 event::THREAD_DUMP => need.with(name, "period", "10s"),
                 event::OLD_OBJECT_SAMPLE => {
-                    Self { with_gc_roots: true, ..need.with(name, "stackTrace", "true") }
+                    Self { with_gc_roots: true, ..need.with(name, field::stackTrace, "true") }
                 }
                 event::OBJECT_ALLOCATION_IN_NEW_TLAB => {
                     need.with(event::OBJECT_ALLOCATION_OUTSIDE_TLAB, "enabled", "true")

@@ -5,7 +5,7 @@ use regex::regex;
 
 use super::jdk::Collector::*;
 use super::jdk::{Build, Jdk};
-use crate::jvm::event;
+use crate::model::event;
 
 /// With a value that it takes, and whether it has an effect on a HotSpot JVM.
 type KnownOption = (&'static str, fn(&Jdk) -> bool);

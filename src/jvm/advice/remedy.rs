@@ -7,7 +7,7 @@ use regex::regex;
 
 use super::jdk::{Build, Jdk};
 use super::need::{EventSettings, RecordingNeed, jfc};
-use crate::jvm::event;
+use crate::model::event;
 use crate::query::Remedy;
 
 /// From this version on, event settings can be given as options, and need no file.

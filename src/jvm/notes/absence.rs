@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::stacks::tally;
 use crate::Result;
+use crate::jvm::Settings;
 use crate::jvm::advice::{Jdk, RecordingNeed};
-use crate::jvm::event;
 use crate::jvm::sampling::Samplings;
 use crate::jvm::secrets::withhold_filter;
-use crate::jvm::settings::{Settings, spelled};
-use crate::model::{Source, TimeRange};
-use crate::query::{Absence, Filter, Query, WAIT_TYPES};
+use crate::jvm::settings::spelled;
+use crate::model::{Source, TimeRange, event};
+use crate::query::{Absence, Filter, Query};
 
 impl Absence {
     /// `title` names what is absent.
@@ -42,7 +42,7 @@ pub fn beyond_profiler(jdk: &Jdk, types: &[impl AsRef<str>]) -> Option<String> {
         && jdk.profiler_remedy(types).is_none()
         && names.clone().any(|name| name.starts_with("jdk.") && jdk.can_write(name))
         && names.clone().all(|name| !name.starts_with("profiler.") && name != event::METHOD_TRACE);
-    let instead = match names.any(|name| WAIT_TYPES.contains(&name)) {
+    let instead = match names.any(|name| event::WAITS.contains(&name)) {
         true => " Its wall-clock samples (-e wall) show where threads wait.",
         false => "",
     };

@@ -4,9 +4,8 @@ use itertools::Itertools;
 
 use super::measures::lock_interval;
 use crate::Result;
-use crate::jvm::event;
-use crate::jvm::settings::Settings;
-use crate::model::{Source, units};
+use crate::jvm::Settings;
+use crate::model::{Source, event, units};
 use crate::query::{Mask, Query};
 use crate::store::{ThreadId, simple_name};
 

@@ -4,11 +4,9 @@ use itertools::Itertools;
 
 use super::stacks::Tally;
 use crate::Result;
-use crate::jvm::event;
 use crate::jvm::sampling::{Counter, Samplings};
-use crate::jvm::settings::Settings;
-use crate::jvm::sources::weighing::WeightedRows;
-use crate::model::{Source, units};
+use crate::jvm::{Settings, WeightedRows};
+use crate::model::{Source, event, units};
 use crate::query::Query;
 
 pub fn measures(
@@ -111,7 +109,7 @@ pub fn lock_interval(query: Query, types: Vec<String>) -> Result<Option<i64>> {
         longest = ty
             .blocks
             .iter()
-            .map(|it| samplings.0[it.chunk].interval(counter))
+            .map(|it| samplings.0[it.segment].interval(counter))
             .fold(longest, i64::max);
     }
     Ok((longest > 0).then_some(longest))

@@ -9,9 +9,8 @@ use super::stacks::{Tally, stack_notes, tally, unjudged};
 use crate::Result;
 use crate::jvm::advice::Jdk;
 use crate::jvm::flags::Flags;
-use crate::jvm::settings::Settings;
-use crate::jvm::{event, secrets};
-use crate::model::{Source, units};
+use crate::jvm::{Settings, secrets};
+use crate::model::{Source, event, field, units};
 use crate::query::{Absence, Filter, Input, Measure, Query};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -62,7 +61,7 @@ pub(crate) fn of_table(query: Query, source: &Source, shows_stacks: bool) -> Res
             .sentences
             .push(format!("The recording lasts {}.", units::duration(query.recording.duration_ns)));
     }
-    let lost_bytes = sum(query, event::DATA_LOSS, "amount")?;
+    let lost_bytes = sum(query, event::DATA_LOSS, field::amount)?;
     if lost_bytes > 0 {
         let lost = units::integer(lost_bytes, crate::model::Unit::Bytes);
         notes.sentences.push(format!("The JVM dropped {lost} of events of unknown types."));
@@ -110,11 +109,11 @@ fn sampling_notes(query: Query, source: &Source, tally: Tally) -> Result<Vec<Str
         notes.push(format!("One sample has {share} of that, so the shares are not to be trusted."));
     }
     if *source == Source::CpuTime {
-        let lost = sum(query, event::CPU_TIME_SAMPLES_LOST, "lostSamples")?;
+        let lost = sum(query, event::CPU_TIME_SAMPLES_LOST, field::lostSamples)?;
         if lost > 0 {
             notes.push(format!("Lost and not shown: {}.", units::counted(lost, "more sample")));
         }
-        let biased = sum(query, event::CPU_TIME_SAMPLE, "biased")?;
+        let biased = sum(query, event::CPU_TIME_SAMPLE, field::biased)?;
         if biased > 0 {
             let share = units::percent(units::share(biased, tally.events));
             notes.push(format!("{share} were taken at a safepoint and may blame a nearby method."));

@@ -6,8 +6,8 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use crate::Result;
+use crate::jvm::WeightedRows;
 use crate::jvm::advice::Jdk;
-use crate::jvm::sources::weighing::WeightedRows;
 use crate::model::{NULL, Source, units};
 use crate::query::{Filter, Query};
 use crate::store::{EventType, Footprint, STACK, StackId, Vector, Vectors};

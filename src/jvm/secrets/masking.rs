@@ -10,12 +10,10 @@ use super::harmless::{withheld_options, withhold_command, withhold_value};
 use super::marks::WITHHELD;
 use super::suspect;
 use crate::Result;
-use crate::jvm::event;
-use crate::model::NULL;
+use crate::input::{FieldKind, Record, Value};
+use crate::model::{NULL, event, field};
 use crate::query::{Condition, During, FieldRef, Filter, Input, Query};
-use crate::store::{
-    EventType, FieldKind, Footprint, Record, TextId, Value, Vector, Vectors, simple_name,
-};
+use crate::store::{EventType, Footprint, TextId, Vector, Vectors, simple_name};
 
 /// Where secrets may be.
 pub struct SecretLocation {
@@ -68,9 +66,14 @@ enum Content {
 impl Content {
     fn of(field: &str) -> Self {
         match field {
-            "key" | "name" | "origin" | "pid" | "jvmName" | "jvmVersion" => Self::Name,
-            "jvmArguments" | "jvmFlags" => Self::Options,
-            "javaArguments" | "commandLine" | "command" => Self::Command,
+            field::key
+            | field::name
+            | field::origin
+            | field::pid
+            | field::jvmName
+            | field::jvmVersion => Self::Name,
+            field::jvmArguments | field::jvmFlags => Self::Options,
+            field::javaArguments | field::commandLine | field::command => Self::Command,
             _ => Self::Value,
         }
     }
@@ -104,12 +107,12 @@ pub fn mask(event: &mut Record) {
     if !is_watched(&event.type_name) {
         return;
     }
-    let key = event.get("key").as_text().unwrap_or_default().to_owned();
+    let key = event.get(field::key).as_text().unwrap_or_default().to_owned();
     let has_message = WITH_MESSAGES.contains(&&*event.type_name);
     for (field, value) in &mut event.fields {
         match value {
             Value::Text(text) if !has_message => *text = mask_field(field, &key, text).into(),
-            Value::Text(text) if &**field == "message" => *text = mask_message(text).into(),
+            Value::Text(text) if &**field == field::message => *text = mask_message(text).into(),
             _ => {}
         }
     }
@@ -140,7 +143,7 @@ pub(crate) fn masked(
     values: Arc<Vectors>,
 ) -> Result<Arc<Vectors>> {
     let has_message = WITH_MESSAGES.contains(&&*ty.name);
-    if !ty.has(field, FieldKind::Text) || (has_message && field != "message") {
+    if !ty.has(field, FieldKind::Text) || (has_message && field != field::message) {
         return Ok(values);
     }
     let (recording, symbols) = (query.recording, &query.recording.symbols);
@@ -151,8 +154,11 @@ pub(crate) fn masked(
             if has_message {
                 return mask_message(value);
             }
-            let masked =
-                mask_field(field, if ty.has("key", FieldKind::Text) { name } else { "" }, value);
+            let masked = mask_field(
+                field,
+                if ty.has(field::key, FieldKind::Text) { name } else { "" },
+                value,
+            );
             if query.is_for_others { withhold_field(field, name, &masked) } else { masked }
         };
         let blocks =
@@ -175,7 +181,10 @@ pub(crate) fn masked(
 
 /// The field that says what an event's value is of. Without one, the column is all null.
 fn name_field(ty: &EventType) -> &'static str {
-    ["key", "name"].into_iter().find(|field| ty.has(field, FieldKind::Text)).unwrap_or_default()
+    [field::key, field::name]
+        .into_iter()
+        .find(|field| ty.has(field, FieldKind::Text))
+        .unwrap_or_default()
 }
 
 /// How many values are masked in the selected JVMs' events of a type. Repeated events count once.
@@ -183,7 +192,7 @@ pub fn count(query: Query, event_type: &str) -> Result<usize> {
     let (ty, jvms) = (query.recording.event_type(event_type), query.selection.jvms_only());
     let query = Query { reveals_secrets: true, ..query.with(&jvms) };
     let text = |cell| TextId::from_cell(cell).map_or("", |id| query.recording.symbols.text(id));
-    let key = if ty.has("key", FieldKind::Text) { "key" } else { "" };
+    let key = if ty.has(field::key, FieldKind::Text) { field::key } else { "" };
     let mut count = 0;
     for field in ty.fields.iter().filter(|field| field.kind == FieldKind::Text) {
         let fields = [key, &field.name];

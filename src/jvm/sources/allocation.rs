@@ -10,12 +10,14 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use crate::Result;
+use crate::input::FieldKind;
+use crate::jvm::processors;
 use crate::jvm::settings::text;
 use crate::jvm::thread_starts::ThreadStarts;
-use crate::jvm::{event, processors};
+use crate::model::{event, field};
 use crate::query::{Correction, Input, Mask, Query};
 use crate::store::{
-    EventType, FieldKind, Footprint, JvmId, STACK, START, TextId, Thread, ThreadId, Vector, Vectors,
+    EventType, Footprint, JvmId, STACK, START, TextId, Thread, ThreadId, Vector, Vectors,
 };
 
 /// A sample is weighed against this many of its thread's on each side.
@@ -30,7 +32,7 @@ const SAMPLES_TO_MEET_A_CARRIER: usize = 20;
 /// Shares out what a throttle skipped among the samples around it, so no class or site gets it all.
 pub(crate) static SHARED_WEIGHTS: Correction = Correction {
     name: "shared allocation weights",
-    fields: &["weight"],
+    fields: &[field::weight],
     is_of_samples: false,
     correct: |query, ty, _| shared_weights(query, ty),
 };
@@ -82,7 +84,7 @@ fn by_thread<'a>(
     ty: &EventType,
 ) -> Result<Vec<(usize, Vec<AllocationSample<'a>>)>> {
     let (runs, mut found) = (query.recording.runs(), HashMap::<_, Vec<_>>::default());
-    let columns = query.columns(ty, [START, "weight", ty.thread_column()])?;
+    let columns = query.columns(ty, [START, field::weight, ty.thread_column()])?;
     for (index, block) in ty.blocks.iter().enumerate() {
         let [times, weights, threads] = columns.each_ref().map(|it| it.0[index].values());
         // A thread writes its events in batches.
@@ -94,7 +96,7 @@ fn by_thread<'a>(
                 continue;
             };
             let thread = query.recording.symbols.thread(thread);
-            let key = (runs[block.chunk], (!thread.is_virtual).then_some(thread.key));
+            let key = (runs[block.segment], (!thread.is_virtual).then_some(thread.key));
             found.entry(key).or_default().extend(rows.map(|(row, time, weight)| {
                 AllocationSample { place: (index, row), time, weight: weight.max(0), thread }
             }));
@@ -124,9 +126,10 @@ fn firsts(query: Query, run: usize, samples: &[AllocationSample]) -> Result<Vec<
 /// There is one for each processor, unless a property says otherwise.
 fn carriers(query: Query, jvm: JvmId) -> Result<usize> {
     let query = Query { reveals_secrets: true, ..query.unfiltered() };
-    let scan = query.scan(&Input::new(event::INITIAL_SYSTEM_PROPERTY), &["key", "value"])?;
+    let scan =
+        query.scan(&Input::new(event::INITIAL_SYSTEM_PROPERTY), &[field::key, field::value])?;
     let stated = scan.collect(|rows, row| {
-        let [key, value] = ["key", "value"].map(|field| text(query, rows, field, row));
+        let [key, value] = [field::key, field::value].map(|field| text(query, rows, field, row));
         let is_wanted = rows.block.jvm == jvm && &*key? == "jdk.virtualThreadScheduler.parallelism";
         value.filter(|_| is_wanted)?.parse().ok()
     });
@@ -174,7 +177,7 @@ fn shared_weights(query: Query, ty: &EventType) -> Result<Option<Vectors>> {
     if shifts.is_empty() {
         return Ok(None);
     }
-    let mut weights = query.column(ty, "weight")?.0.iter().map(Vector::values).collect_vec();
+    let mut weights = query.column(ty, field::weight)?.0.iter().map(Vector::values).collect_vec();
     for (&(block, row), &shift) in shifts {
         weights[block][row] = weights[block][row].saturating_add(shift);
     }
@@ -193,7 +196,7 @@ fn shifts(
     if outsized.is_empty() {
         return Ok(shifts);
     }
-    let class = if ty.has("objectClass", FieldKind::Text) { "objectClass" } else { "" };
+    let class = if ty.has(field::objectClass, FieldKind::Text) { field::objectClass } else { "" };
     let classes = query.column(ty, class)?;
     let class_of = |sample: &AllocationSample| classes.0[sample.place.0].get(sample.place.1);
     let is_array = |class| {

@@ -12,8 +12,8 @@ use itertools::{Itertools, izip};
 use super::first_loads;
 use crate::Result;
 use crate::jvm::sampling::{Sampler, Samplings};
-use crate::jvm::{event, processors, thread_loads};
-use crate::model::TimeRange;
+use crate::jvm::{processors, thread_loads};
+use crate::model::{TimeRange, event};
 use crate::query::{Correction, ESTIMATE, Filter, Query, thread_matcher};
 use crate::store::{
     EventType, Footprint, JvmId, START, Thread, ThreadId, ThreadKey, Vector, Vectors,
@@ -139,7 +139,7 @@ impl MeasuredCpu {
         // These samplers follow each thread's CPU clock, and miss nothing.
         let exact = [event::CPU_TIME_SAMPLE, event::DATADOG_EXECUTION_SAMPLE]
             .map(|name| recording.event_type(name));
-        let from_profiler = ty.blocks.iter().filter(|it| recording.is_from_profiler(it.chunk));
+        let from_profiler = ty.blocks.iter().filter(|it| recording.is_from_profiler(it.segment));
         let exact = exact.iter().flat_map(|it| &it.blocks).chain(from_profiler);
         let exact: HashSet<_> = exact.map(|block| block.jvm).collect();
         let mut loads = thread_loads::with_earlier(query)?;
@@ -196,7 +196,7 @@ impl MeasuredCpu {
             seen.map(|it| it.0).unique_by(|it| it.key).map(|it| measured.pool(it)).collect();
         let samplings = Samplings::of(query)?;
         let periods: HashMap<_, _> = (ty.blocks.iter())
-            .map(|block| (block.jvm, samplings.0[block.chunk].period(Sampler::Cpu) as f64))
+            .map(|block| (block.jvm, samplings.0[block.segment].period(Sampler::Cpu) as f64))
             .collect();
         for thread in threads {
             let pool = measured.pool(thread);
@@ -226,7 +226,7 @@ impl MeasuredCpu {
             own.or_else(|| *usual.entry(thread.key).or_insert_with(of_pool))
         };
         let columns = izip!(&ty.blocks, samples(query, ty)?).map(|(block, samples)| {
-            let period = samplings.0[block.chunk].period(Sampler::Cpu);
+            let period = samplings.0[block.segment].period(Sampler::Cpu);
             let times = samples.into_iter().map(|sample| sample.and_then(&mut time_of));
             Vector::new(times.map(|time| time.map_or(period, |it| (it as i64).max(1))).collect())
         });

@@ -11,8 +11,8 @@ use itertools::Itertools;
 use crate::Result;
 use crate::jvm::readings::{limit, readings};
 use crate::jvm::thread_loads::ThreadLoad;
-use crate::jvm::{corrections, event, processors};
-use crate::model::TimeRange;
+use crate::jvm::{corrections, processors};
+use crate::model::{TimeRange, event, field};
 use crate::query::Query;
 use crate::store::{JvmId, Thread};
 
@@ -55,10 +55,11 @@ pub(super) fn believed<'a>(
 
 /// As a share of the processors that the JVM may use, like a thread's.
 fn process_load(query: Query, jvm: JvmId, span: TimeRange) -> Result<Option<f64>> {
-    let loads = readings(query, &corrections::input(event::CPU_LOAD), &["jvmUser", "jvmSystem"])?;
+    let loads =
+        readings(query, &corrections::input(event::CPU_LOAD), &[field::jvmUser, field::jvmSystem])?;
     let loads = loads.iter().filter(|it| it.0 == jvm && span.contains(it.1)).map(|it| it.2);
     let mean = loads.clone().sum::<f64>() / loads.count() as f64;
-    let machine = limit(query, event::CPU_INFORMATION, "hwThreads")?;
+    let machine = limit(query, event::CPU_INFORMATION, field::hwThreads)?;
     let cores = machine.zip(processors::of_jvm(query, jvm)?);
     Ok(cores.map(|(machine, allowed)| mean * machine as f64 / allowed as f64))
 }

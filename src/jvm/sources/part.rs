@@ -2,7 +2,7 @@
 
 use crate::jvm::sampling::Sampler;
 use crate::jvm::waits::activity::Doing;
-use crate::model::Activity;
+use crate::model::{Activity, field};
 use crate::query::{Correction, Input, Measure, Subset, Weighing};
 
 /// Events of one type that belong to a source.
@@ -50,6 +50,6 @@ impl SourcePart {
 
     /// As Datadog's profiler does.
     pub(super) fn weighted(self) -> Self {
-        Self { factor: Some("weight"), ..self }
+        Self { factor: Some(field::weight), ..self }
     }
 }

@@ -2,10 +2,10 @@
 
 use super::part::SourcePart;
 use super::{allocation, cpu_time, retained, subsets, throwables, waits, wall};
+use crate::jvm::corrections;
 use crate::jvm::sampling::Sampler;
-use crate::jvm::{corrections, event};
-use crate::model::{Activity, Source};
-use crate::query::{Input, Measure, WAIT_TYPES};
+use crate::model::{Activity, Source, event, field};
+use crate::query::{Input, Measure};
 use crate::store::Recording;
 
 fn counted(event_type: &str) -> SourcePart {
@@ -51,7 +51,7 @@ impl Source {
         // Being pinned is a circumstance of another wait, so it adds no time.
         let unpinned = |part: &SourcePart| part.activity != Some(Activity::Pinned);
         match self {
-            Self::CpuTime => vec![summed(event::CPU_TIME_SAMPLE, "samplingPeriod")],
+            Self::CpuTime => vec![summed(event::CPU_TIME_SAMPLE, field::samplingPeriod)],
             Self::Cpu => cpu_samples(counted(event::EXECUTION_SAMPLE).only(&subsets::CPU_SAMPLES)),
             Self::Wall => sampled(
                 Sampler::Wall,
@@ -64,46 +64,47 @@ impl Source {
             Self::Native => sampled(Sampler::Native, [counted(event::NATIVE_METHOD_SAMPLE)]),
             Self::Allocation => vec![
                 SourcePart {
-                    fallback: Some("allocationSize"),
-                    ..summed(event::OBJECT_ALLOCATION_IN_NEW_TLAB, "tlabSize")
+                    fallback: Some(field::allocationSize),
+                    ..summed(event::OBJECT_ALLOCATION_IN_NEW_TLAB, field::tlabSize)
                 }
                 .corrected(&corrections::SAMPLED_ALLOCATIONS),
-                summed(event::OBJECT_ALLOCATION_OUTSIDE_TLAB, "allocationSize")
+                summed(event::OBJECT_ALLOCATION_OUTSIDE_TLAB, field::allocationSize)
                     .only(&subsets::UNSAMPLED_ALLOCATIONS)
                     .corrected(&corrections::SAMPLED_ALLOCATIONS),
-                summed(event::OBJECT_ALLOCATION_SAMPLE, "weight")
+                summed(event::OBJECT_ALLOCATION_SAMPLE, field::weight)
                     .only(&subsets::ALLOCATION_SAMPLES)
                     .corrected(&allocation::SHARED_WEIGHTS),
-                summed(event::DATADOG_OBJECT_SAMPLE, "size").weighted(),
+                summed(event::DATADOG_OBJECT_SAMPLE, field::size).weighted(),
             ],
             Self::Live => vec![
-                summed(event::PROFILER_LIVE_OBJECT, "allocationSize")
+                summed(event::PROFILER_LIVE_OBJECT, field::allocationSize)
                     .only(&retained::LAST_SURVIVORS),
-                summed(event::DATADOG_HEAP_LIVE_OBJECT, "size")
+                summed(event::DATADOG_HEAP_LIVE_OBJECT, field::size)
                     .weighted()
                     .only(&retained::LAST_SURVIVORS),
-                summed(event::OLD_OBJECT_SAMPLE, "objectSize").only(&retained::LAST_OLD_OBJECTS),
+                summed(event::OLD_OBJECT_SAMPLE, field::objectSize)
+                    .only(&retained::LAST_OLD_OBJECTS),
             ],
             Self::NativeMemory => {
-                vec![summed(event::PROFILER_MALLOC, "size").only(&retained::NEVER_FREED)]
+                vec![summed(event::PROFILER_MALLOC, field::size).only(&retained::NEVER_FREED)]
             }
-            Self::NativeAllocation => vec![summed(event::PROFILER_MALLOC, "size")],
+            Self::NativeAllocation => vec![summed(event::PROFILER_MALLOC, field::size)],
             Self::NativeLock => vec![timed(event::PROFILER_NATIVE_LOCK)],
             Self::Trace => vec![timed(event::METHOD_TRACE)],
             Self::Lock => Self::Waits { activity: Some(Activity::Lock), is_idle: false }.parts(),
-            Self::Latency => WAIT_TYPES
+            Self::Latency => event::WAITS
                 .into_iter()
                 .filter(|&name| name != event::VIRTUAL_THREAD_PINNED)
                 .map(timed)
                 .collect(),
-            Self::Io => WAIT_TYPES
+            Self::Io => event::WAITS
                 .into_iter()
                 .filter(|name| name.contains("Socket") || name.contains("File"))
                 .map(timed)
                 .collect(),
             // Its duration would count concurrent work as a pause.
             Self::Timed(name) if name == event::GARBAGE_COLLECTION => {
-                vec![summed(name, "sumOfPauses")]
+                vec![summed(name, field::sumOfPauses)]
             }
             Self::Timed(name) => vec![timed(name)],
             Self::Waits { activity: None, is_idle } => {

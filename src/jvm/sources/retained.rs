@@ -4,8 +4,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 
 use crate::Result;
-use crate::jvm::event;
-use crate::model::NULL;
+use crate::model::{NULL, event, field};
 use crate::query::{Mask, Query, Subset};
 use crate::store::{EventType, START};
 
@@ -14,8 +13,9 @@ pub static LAST_SURVIVORS: Subset = Subset {
     name: "last survivors",
     fields: &[],
     mask: |_, ty| {
-        let last: HashMap<_, _> = ty.blocks.iter().map(|block| (block.jvm, block.chunk)).collect();
-        Ok(Mask::whole_blocks(ty, |block| last[&block.jvm] == block.chunk))
+        let last: HashMap<_, _> =
+            ty.blocks.iter().map(|block| (block.jvm, block.segment)).collect();
+        Ok(Mask::whole_blocks(ty, |block| last[&block.jvm] == block.segment))
     },
 };
 
@@ -24,7 +24,7 @@ pub static LAST_OLD_OBJECTS: Subset =
     Subset { name: "last old objects", fields: &[START], mask: last_old_objects };
 
 pub static NEVER_FREED: Subset =
-    Subset { name: "never freed", fields: &[START, "address"], mask: never_freed };
+    Subset { name: "never freed", fields: &[START, field::address], mask: never_freed };
 
 fn last_old_objects(query: Query, ty: &EventType) -> Result<Mask> {
     let starts = query.column(ty, START)?;
@@ -48,7 +48,7 @@ fn never_freed(query: Query, mallocs: &EventType) -> Result<Mask> {
     for (ty, is_malloc) in
         [(mallocs, true), (&*query.recording.event_type(event::PROFILER_FREE), false)]
     {
-        let [starts, addresses] = query.columns(ty, [START, "address"])?;
+        let [starts, addresses] = query.columns(ty, [START, field::address])?;
         for (index, block) in ty.blocks.iter().enumerate() {
             query.task.check()?;
             let events = izip!(0usize.., starts.0[index].values(), addresses.0[index].values());

@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::part::SourcePart;
-use crate::jvm::event;
-use crate::model::{Source, Unit, units};
+use crate::model::{Source, Unit, event, units};
 use crate::query::{Filter, Input, Query, Selection};
 use crate::store::{JvmId, Recording};
 use crate::{Error, Result};

@@ -7,8 +7,9 @@ use foldhash::HashSet;
 
 use super::subsets::in_chunks_without;
 use crate::Result;
-use crate::jvm::event;
-use crate::jvm::settings::{Settings, texts};
+use crate::jvm::Settings;
+use crate::jvm::settings::texts;
+use crate::model::{event, field};
 use crate::query::{
     Aggregate, By, Cell, Dimension, Grouping, Input, Mask, Query, Selection, Subset,
 };
@@ -70,11 +71,11 @@ fn other_than_errors(query: Query, ty: &EventType) -> Result<Mask> {
         top.is_none_or(|(_, method)| method.name != "java.lang.Error.<init>")
     });
     let errors: HashSet<_> =
-        texts(query, event::JAVA_ERROR_THROW, "thrownClass")?.into_iter().collect();
+        texts(query, event::JAVA_ERROR_THROW, field::thrownClass)?.into_iter().collect();
     if errors.is_empty() {
         return Ok(first_reports);
     }
-    let others = !query.text_mask(ty, "thrownClass", |class| errors.contains(class))?;
+    let others = !query.text_mask(ty, field::thrownClass, |class| errors.contains(class))?;
     Ok(first_reports.and(others.or(in_chunks_without(query, ty, &[event::JAVA_ERROR_THROW]))))
 }
 
@@ -84,7 +85,7 @@ pub(crate) fn counted(query: Query) -> Result<Option<i64>> {
     let counter = Grouping::of([Input::new(event::EXCEPTION_STATISTICS)]).with(
         "",
         "",
-        Aggregate::Growth("throwables"),
+        Aggregate::Growth(field::throwables),
     );
     Ok(counter.run(query.with(&whole))?.rows.first().and_then(|row| row[0].as_integer()))
 }

@@ -1,8 +1,8 @@
 //! Which events are waits, and of what kind.
 
 use super::part::SourcePart;
-use crate::jvm::{corrections, event};
-use crate::model::Activity;
+use crate::jvm::corrections;
+use crate::model::{Activity, event};
 use crate::query::{Input, Measure, WaitClass};
 
 /// Every wait event belongs to exactly one of these.

@@ -7,12 +7,11 @@ use itertools::{Itertools, izip};
 
 use super::part::SourcePart;
 use crate::Result;
-use crate::jvm::event;
 use crate::jvm::sampling::{Sampler, Samplings};
 use crate::jvm::settings::text;
 use crate::jvm::waits::activity::Doing;
 use crate::jvm::waits::idle::is_idle_wait;
-use crate::model::{Activity, Source};
+use crate::model::{Activity, Source, event, field};
 use crate::query::{Correction, Input, Mask, Measure, Query, Rows, Subset};
 use crate::store::{
     Block, DURATION, EventType, Footprint, JvmId, Method, Recording, STACK, StackId, Symbols,
@@ -20,7 +19,7 @@ use crate::store::{
 };
 
 /// Those that [`WallClassifier::doings`] reads.
-pub(super) const FIELDS: [&str; 2] = [STACK, "state"];
+pub(super) const FIELDS: [&str; 2] = [STACK, field::state];
 
 pub(crate) struct WallClassifier {
     /// What a thread that is not running is doing, by its stack.
@@ -51,7 +50,7 @@ impl WallClassifier {
         let judge = |(row, weight): (usize, &mut i64)| {
             let wait = self.waits.get(&rows.column(STACK).get(row)).copied();
             let wait = wait.unwrap_or((true, Activity::Wait));
-            let doing = match text(query, rows, "state", row).as_deref() {
+            let doing = match text(query, rows, field::state, row).as_deref() {
                 Some("CONTENDED" | "BLOCKED") => (false, Activity::Lock),
                 _ if has_java_states && wait.1 == Activity::Socket => wait,
                 Some("STATE_RUNNABLE" | "RUNNABLE") => (false, Activity::Running),
@@ -92,7 +91,7 @@ pub(super) fn waits(
         let ty = recording.event_type(&samples.input.event_type);
         // The JVM's own samples are never of wall time, and there may be millions.
         let is_possible =
-            |it: &Block| samples.input.subset.is_none() || recording.is_from_profiler(it.chunk);
+            |it: &Block| samples.input.subset.is_none() || recording.is_from_profiler(it.segment);
         ty.blocks.iter().any(is_possible)
     };
     let wanted =
@@ -130,7 +129,7 @@ fn spans(query: Query, ty: &EventType, _: &str) -> Result<Option<Vectors>> {
     let (weighing, samplings) = (samples_of(ty).weighing(), Samplings::of(query)?);
     let scan = query.scan(&Input::new(&ty.name), &weighing.fields().collect_vec())?;
     let columns = scan.blocks().map(|rows| {
-        let period = samplings.0[rows.block.chunk].period(Sampler::Wall);
+        let period = samplings.0[rows.block.segment].period(Sampler::Wall);
         let counts = weighing.weights(&rows, &rows.counted()).into_iter();
         Vector::new(counts.map(|count| count.saturating_mul(period)).collect())
     });
@@ -148,7 +147,7 @@ fn recorded(query: Query) -> Result<HashSet<(JvmId, Activity)>> {
         let ty = recording.event_type(&part.input.event_type);
         // async-profiler records only the parks that acquire a lock.
         let blocks = ty.blocks.iter().filter(|block| {
-            part.activity == Some(Activity::Lock) || !recording.is_from_profiler(block.chunk)
+            part.activity == Some(Activity::Lock) || !recording.is_from_profiler(block.segment)
         });
         recorded.extend(blocks.filter_map(|block| Some((block.jvm, part.activity?))));
     }

@@ -9,13 +9,13 @@ use super::wall;
 use crate::Result;
 use crate::jvm::sampling::{Sampler, Samplings};
 use crate::jvm::waits::activity::Doing;
-use crate::model::{Source, TimeRange, Unit};
+use crate::model::{Source, TimeRange, Unit, field};
 use crate::query::{ESTIMATE, Measure, Query, Rows, Scan, Sum};
 use crate::store::{Footprint, STACK, START};
 
 /// async-profiler writes the unchanging samples of a sleeping thread as one event.
 const BATCH_SIZE: &str = "samples";
-const BATCH_SPAN: &str = "timeSpan";
+const BATCH_SPAN: &str = field::timeSpan;
 
 /// One block of a source's events. The vectors have an item for every row.
 pub(crate) struct WeightedRows<'a> {
@@ -177,7 +177,7 @@ impl Source {
                 is_judged.then(|| wall::WallClassifier::of(query, &part.input)).transpose()?;
             states.extend(fold(&scan, (index, part), &|rows| {
                 let (counted, measure) = (rows.counted(), part.measure);
-                let sampling = samplings.as_ref().map(|all| all.0[rows.block.chunk]);
+                let sampling = samplings.as_ref().map(|all| all.0[rows.block.segment]);
                 let mut block = WeightedRows {
                     part: index,
                     weights: part.weighing().weights(&rows, &counted),
@@ -226,7 +226,7 @@ impl Source {
         let samplings = Samplings::of(query)?;
         let count = |counts: &mut Vec<_>, block: WeightedRows| {
             let samples: f64 = block.weights.iter().map(|&weight| weight as f64).sum();
-            let period = samplings.0[block.rows.block.chunk].stated_period(sampler);
+            let period = samplings.0[block.rows.block.segment].stated_period(sampler);
             counts.extend((samples > 0.0).then_some((samples, period)));
         };
         let mut counts = self.fold(query, (&[], false), Vec::new, count)?.concat();

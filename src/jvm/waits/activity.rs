@@ -1,7 +1,5 @@
 //! What a thread can be doing.
 
-use serde::{Deserialize, Serialize};
-
 use crate::model::Activity;
 
 impl Activity {

@@ -5,18 +5,19 @@ use itertools::izip;
 
 use super::idle;
 use crate::Result;
-use crate::jvm::event;
-use crate::model::{IntervalSet, NULL, TimeRange};
+use crate::input::FieldKind;
+use crate::model::{IntervalSet, NULL, TimeRange, event, field};
 use crate::query::{Input, Mask, Query, Rows, Subset, WaitClass};
-use crate::store::{DURATION, EventType, FieldKind, Method, STACK, START, ThreadId};
+use crate::store::{DURATION, EventType, Method, STACK, START, ThreadId};
 
 impl WaitClass {
     pub fn subset(self) -> &'static Subset {
-        const IDLE_FIELDS: &[&str] = &["parkedClass", STACK, DURATION, "eventThread", "port"];
+        const IDLE_FIELDS: &[&str] =
+            &[field::parkedClass, STACK, DURATION, field::eventThread, field::port];
         static SUBSETS: [Subset; 4] = [
             Subset {
                 name: "locking",
-                fields: &["parkedClass", STACK],
+                fields: &[field::parkedClass, STACK],
                 mask: |query, ty| {
                     if &*ty.name == event::THREAD_PARK {
                         lock_parks(query, ty)
@@ -75,17 +76,18 @@ fn outermost(query: Query, ty: &EventType) -> Result<Mask> {
     }
     let mut outer = HashMap::<_, Vec<_>>::default();
     for name in [event::THREAD_SLEEP, event::SOCKET_READ, event::SOCKET_WRITE] {
-        let scan = query.scan(&Input::new(name), &[START, DURATION, "eventThread"])?;
-        let has_threads = |rows: &Rows| rows.event_type().has("eventThread", FieldKind::Thread);
+        let scan = query.scan(&Input::new(name), &[START, DURATION, field::eventThread])?;
+        let has_threads =
+            |rows: &Rows| rows.event_type().has(field::eventThread, FieldKind::Thread);
         for rows in scan.blocks().filter(has_threads) {
-            for (thread, span) in izip!(rows.column("eventThread").values(), rows.spans()) {
+            for (thread, span) in izip!(rows.column(field::eventThread).values(), rows.spans()) {
                 virtual_thread(thread).inspect(|it| outer.entry(it.key).or_default().push(span));
             }
         }
     }
     let outer: HashMap<_, _> =
         outer.into_iter().map(|(thread, spans)| (thread, IntervalSet::new(spans))).collect();
-    let [starts, durations, blockers] = query.columns(ty, [START, DURATION, "parkedClass"])?;
+    let [starts, durations, blockers] = query.columns(ty, [START, DURATION, field::parkedClass])?;
     Ok(Mask::by_block(ty.blocks.len(), |block| {
         let [threads, starts, durations, blockers] =
             [&threads, &starts, &durations, &blockers].map(|it| it.0[block].values());
@@ -101,8 +103,8 @@ fn outermost(query: Query, ty: &EventType) -> Result<Mask> {
 fn lock_parks(query: Query, ty: &EventType) -> Result<Mask> {
     const LOCKS: [&str; 4] =
         ["locks.ReentrantLock", "locks.ReentrantReadWriteLock", "locks.StampedLock", "Semaphore"];
-    let [_, stacks] = query.columns(ty, ["parkedClass", STACK])?;
-    let known_lock = query.text_mask(ty, "parkedClass", |class| {
+    let [_, stacks] = query.columns(ty, [field::parkedClass, STACK])?;
+    let known_lock = query.text_mask(ty, field::parkedClass, |class| {
         let class = class.strip_prefix("java.util.concurrent.").unwrap_or_default();
         LOCKS.iter().any(|lock| class.starts_with(lock))
     })?;

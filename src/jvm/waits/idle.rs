@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 
 use crate::Result;
-use crate::jvm::event;
+use crate::model::{event, field};
 use crate::query::by::FIRST_EPHEMERAL_PORT;
 use crate::query::{Filter, Input, Mask, Query};
 use crate::store::{DURATION, EventType, Method, STACK, Stack, StackId, Symbols, site_of};
@@ -26,12 +26,12 @@ struct Behaviour {
 pub(crate) fn mask(query: Query, ty: &EventType) -> Result<Mask> {
     let (symbols, thread) = (&query.recording.symbols, ty.thread_column());
     let scan =
-        query.unfiltered().scan(&Input::new(&ty.name), &[STACK, DURATION, thread, "port"])?;
+        query.unfiltered().scan(&Input::new(&ty.name), &[STACK, DURATION, thread, field::port])?;
     let parts = scan.fold(HashMap::<_, i64>::default, |times, rows| {
         let keys = izip!(
             rows.column(STACK).values(),
             rows.column(thread).values(),
-            rows.column("port").values()
+            rows.column(field::port).values()
         );
         // A wait that began before the recording says as much about its thread as any other.
         let runs = keys.zip(rows.column(DURATION).map(|time| time.max(0))).coalesce(|a, b| {

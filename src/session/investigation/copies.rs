@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{Fingerprint, SavedRecording};
 use crate::Task;
 use crate::export::write_atomically;
-use crate::store::{Access, Recording, is_standard_input};
+use crate::input::jfr::{Access, is_standard_input};
+use crate::session::investigation::{Fingerprint, SavedRecording};
+use crate::store::Recording;
 
 impl SavedRecording {
     /// If its path no longer leads to `recording`, copies that to a folder beside the

@@ -13,10 +13,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::flame::{Label, Shape};
-use crate::analysis::table::{EventGrouping, Normalization};
+use crate::analysis::table::EventGrouping;
+use crate::input::jfr::is_standard_input;
 use crate::model::{Source, TimeRange};
-use crate::query::Selection;
-use crate::store::{Recording, is_standard_input};
+use crate::query::{Normalization, Selection};
+use crate::store::Recording;
 use crate::{Error, Result};
 
 pub const EXTENSION: &str = "debrief";

@@ -3,16 +3,14 @@
 use super::rule::Needs::{Enabled, Present};
 use super::rule::{FINE, Rule, RuleResult, SECOND, finding, found, grade, info_if};
 use crate::analysis::diagnosis::bottleneck::BusyTime;
-use crate::analysis::diagnosis::drilldown::Drilldown;
 use crate::analysis::diagnosis::evidence::{
     Evidence, EvidenceRow, event_count, most, per_second, span, too_few_readings,
 };
-use crate::analysis::diagnosis::finding::Finding;
-use crate::analysis::diagnosis::warm_up;
+use crate::analysis::diagnosis::{Drilldown, Finding, warm_up};
 use crate::analysis::runtime;
-use crate::jvm::event;
-use crate::model::Source;
+use crate::analysis::table::{ColumnKey, key};
 use crate::model::units::{count, counted, duration, percent, share};
+use crate::model::{Source, event};
 use crate::query::{Cell, Query};
 use crate::{Error, Result};
 
@@ -27,7 +25,7 @@ struct Idiom {
     /// How the names of its methods start.
     methods: &'static [&'static str],
     /// Methods that call back into the program count only their own time.
-    share: &'static str,
+    share: ColumnKey,
     advice: &'static str,
 }
 
@@ -35,13 +33,13 @@ const IDIOMS: &[Idiom] = &[
     Idiom {
         title: "Regular expressions are compiled again and again",
         methods: &["java.util.regex.Pattern.compile"],
-        share: "total_share",
+        share: key::total_share,
         advice: "Keep the Pattern in a constant. String.matches and replaceAll compile each time.",
     },
     Idiom {
         title: "Building exceptions is costly",
         methods: &["java.lang.Throwable.<init>", "java.lang.Throwable.fillInStackTrace"],
-        share: "total_share",
+        share: key::total_share,
         advice: "Return a value for expected outcomes, or leave out the stack trace.",
     },
     Idiom {
@@ -51,7 +49,7 @@ const IDIOMS: &[Idiom] = &[
             "java.lang.Class.getDeclared",
             "java.lang.Class.getField",
         ],
-        share: "total_share",
+        share: key::total_share,
         advice: "Look the member up once, and keep it.",
     },
     Idiom {
@@ -63,13 +61,13 @@ const IDIOMS: &[Idiom] = &[
             "org.apache.log4j.Category.",
             "org.jboss.logmanager.Logger.",
         ],
-        share: "total_share",
+        share: key::total_share,
         advice: "Log less on this path, leave out caller locations, or log asynchronously.",
     },
     Idiom {
         title: "Formatting strings is costly",
         methods: &["java.util.Formatter.format"],
-        share: "total_share",
+        share: key::total_share,
         advice: "String.format parses its pattern each time. Concatenate, or use a StringBuilder.",
     },
     Idiom {
@@ -79,7 +77,7 @@ const IDIOMS: &[Idiom] = &[
             "java.lang.Long.valueOf",
             "java.lang.Double.valueOf",
         ],
-        share: "self_share",
+        share: key::self_share,
         advice: "Use primitive arrays, collections or streams.",
     },
     Idiom {
@@ -89,7 +87,7 @@ const IDIOMS: &[Idiom] = &[
             "java.util.ArrayList.grow",
             "java.util.concurrent.ConcurrentHashMap.transfer",
         ],
-        share: "total_share",
+        share: key::total_share,
         advice: "Create them with the capacity that they will need.",
     },
 ];
@@ -149,9 +147,9 @@ fn profile(query: Query) -> Result<Option<(Evidence, i64)>> {
     }
 }
 
-fn in_samples(row: EvidenceRow, key: &str, samples: i64) -> String {
-    let (method, share) = (row.text("method"), percent(row.number(key)));
-    let place = if key == "self_share" { "on top of" } else { "in" };
+fn in_samples(row: EvidenceRow, key: ColumnKey, samples: i64) -> String {
+    let (method, share) = (row.text(key::method), percent(row.number(key)));
+    let place = if key == key::self_share { "on top of" } else { "in" };
     format!("{method} is {place} {share} of {}.", counted(samples, "sample"))
 }
 
@@ -160,7 +158,7 @@ fn idioms(query: Query) -> RuleResult {
     let warning = if BusyTime::of(query)?.running() >= 0.25 { 0.25 } else { f64::INFINITY };
     let findings = IDIOMS.iter().filter_map(|idiom| {
         let is_part = |row: &EvidenceRow| {
-            matches!(row.cell("method"), Cell::Method(method)
+            matches!(row.cell(key::method), Cell::Method(method)
                 if idiom.methods.iter().any(|start| method.name.starts_with(start)))
         };
         let row = most(evidence.rows().filter(is_part), idiom.share)?;
@@ -174,30 +172,30 @@ fn idioms(query: Query) -> RuleResult {
 
 fn hot_method(query: Query) -> RuleResult {
     let Some((evidence, samples)) = profile(query)? else { return FINE };
-    let Some(row) = most(evidence.rows().filter(|it| !it.is_in_recorder()), "self_share") else {
+    let Some(row) = most(evidence.rows().filter(|it| !it.is_in_recorder()), key::self_share) else {
         return FINE;
     };
-    let title = format!("{} takes much of the CPU time", row.text("method"));
-    let severity = info_if(row.number("self_share") >= 0.25);
-    found(severity, title, in_samples(row, "self_share", samples), row.drilldown())
+    let title = format!("{} takes much of the CPU time", row.text(key::method));
+    let severity = info_if(row.number(key::self_share) >= 0.25);
+    found(severity, title, in_samples(row, key::self_share, samples), row.drilldown())
 }
 
 fn deoptimization(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &runtime::DEOPTIMIZATIONS_BY_SITE)?;
-    let Some(row) = most(evidence.rows().filter(|it| !it.is_in_recorder()), "count") else {
+    let Some(row) = most(evidence.rows().filter(|it| !it.is_in_recorder()), key::count) else {
         return FINE;
     };
-    let times = row.integer("count");
+    let times = row.integer(key::count);
     let explanation = format!(
         "Compiled code was left {} at line {}, for the reason '{}'.",
         counted(times, "time"),
-        row.text("line"),
-        row.text("reason")
+        row.text(key::line),
+        row.text(key::reason)
     );
     let severity = grade(per_second(times, query), [1.0, 100.0]).filter(|_| times >= 100);
     found(
         severity,
-        format!("{} is deoptimised again and again", row.text("method")),
+        format!("{} is deoptimised again and again", row.text(key::method)),
         explanation,
         row.drilldown(),
     )
@@ -205,9 +203,9 @@ fn deoptimization(query: Query) -> RuleResult {
 
 fn class_loading(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &runtime::LONGEST_CLASS_LOADING)?;
-    let Some(row) = evidence.most("duration_ns") else { return FINE };
-    let explanation = format!("{} took {}.", row.text("class"), row.time("duration_ns"));
-    let severity = info_if(row.integer("duration_ns") >= SECOND);
+    let Some(row) = evidence.most(key::duration_ns) else { return FINE };
+    let explanation = format!("{} took {}.", row.text(key::class), row.time(key::duration_ns));
+    let severity = info_if(row.integer(key::duration_ns) >= SECOND);
     found(severity, "A class is slow to load", explanation, row.drilldown())
 }
 

@@ -3,11 +3,12 @@
 use super::rule::Needs::Present;
 use super::rule::{Needs, Rule, RuleResult, found, grade, info_if};
 use crate::Result;
-use crate::analysis::cpu::load::Load;
-use crate::analysis::diagnosis::drilldown::Drilldown;
+use crate::analysis::cpu::Load;
+use crate::analysis::diagnosis::Drilldown;
 use crate::analysis::diagnosis::evidence::{Evidence, too_few_readings};
 use crate::analysis::runtime;
-use crate::jvm::event;
+use crate::analysis::table::key;
+use crate::model::event;
 use crate::model::units::{count, percent};
 use crate::query::Query;
 
@@ -43,15 +44,15 @@ fn load(query: Query) -> Result<Load> {
 
 fn throttling(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &runtime::CONTAINER_CPU_THROTTLING)?;
-    let row = evidence.highest("periods")?;
+    let row = evidence.highest(key::periods)?;
     let explanation = format!(
         "It used up its quota in {} of {} periods, and was stopped for {}.",
-        percent(row.number("share")),
-        count(row.integer("periods")),
-        row.time("throttled_ns")
+        percent(row.number(key::share)),
+        count(row.integer(key::periods)),
+        row.time(key::throttled_ns)
     );
     found(
-        grade(row.number("share"), [0.05, 0.2]),
+        grade(row.number(key::share), [0.05, 0.2]),
         "The container is throttled",
         explanation,
         row.drilldown(),

@@ -5,13 +5,14 @@ use itertools::Itertools;
 use super::rule::Needs::{Enabled, Present};
 use super::rule::{FINE, MILLISECOND, Rule, RuleResult, SECOND, found, grade, info_if, warn_if};
 use crate::Result;
+use crate::analysis::diagnosis::Severity;
 use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, elapsed, most, total};
-use crate::analysis::diagnosis::finding::Severity;
-use crate::analysis::table::TableDef;
+use crate::analysis::table::{TableDef, key};
 use crate::analysis::{gc, runtime};
+use crate::jvm::recorder;
 use crate::jvm::settings::texts;
-use crate::jvm::{event, recorder};
 use crate::model::units::{count, counted, duration, percent, share};
+use crate::model::{event, field};
 use crate::query::{Cell, Query};
 
 const PAUSES: &[&str] = &[event::GARBAGE_COLLECTION, event::GC_PHASE_PAUSE];
@@ -97,7 +98,7 @@ fn of_program(query: Query, view: &'static TableDef) -> Result<Evidence> {
 }
 
 fn is_requested(row: &EvidenceRow) -> bool {
-    REQUESTS.iter().any(|it| row.text("cause").contains(it))
+    REQUESTS.iter().any(|it| row.text(key::cause).contains(it))
 }
 
 /// Reports some collections, and leads to the longest.
@@ -107,14 +108,14 @@ fn summed_up(
     rows: &[EvidenceRow],
     all: &Evidence,
 ) -> RuleResult {
-    let Some(longest) = most(rows.iter().copied(), "pause_ns") else { return FINE };
+    let Some(longest) = most(rows.iter().copied(), key::pause_ns) else { return FINE };
     let explanation = format!(
         "{} of {} paused the program for {}. The longest took {}, with the cause '{}'.",
         count(rows.len() as i64),
         counted(all.rows().count() as i64, "collection"),
-        duration(total(rows.iter().copied(), "pause_ns")),
-        longest.time("pause_ns"),
-        longest.text("cause")
+        duration(total(rows.iter().copied(), key::pause_ns)),
+        longest.time(key::pause_ns),
+        longest.text(key::cause)
     );
     found(severity, title, explanation, longest.drilldown())
 }
@@ -122,17 +123,17 @@ fn summed_up(
 /// Under the serial and parallel collectors, a full collection is routine.
 fn full(query: Query) -> RuleResult {
     let (evidence, jvms) = (of_program(query, &gc::GC)?, query.selection.jvms_only());
-    let configured = texts(query.with(&jvms), event::GC_CONFIGURATION, "oldCollector")?;
-    let seen = evidence.rows().map(|row| row.text("collector"));
+    let configured = texts(query.with(&jvms), event::GC_CONFIGURATION, field::oldCollector)?;
+    let seen = evidence.rows().map(|row| row.text(key::collector));
     let is_concurrent = (seen.chain(configured.iter().map(|it| it.to_string())))
         .any(|name| name.starts_with("G1") || name == "ConcurrentMarkSweep");
-    let is_full = |row: &EvidenceRow| match &*row.text("collector") {
+    let is_full = |row: &EvidenceRow| match &*row.text(key::collector) {
         "G1Full" => true,
         "SerialOld" => is_concurrent,
         // A concurrent cycle can have the cause too, but is hardly paused.
         name if name.starts_with("Shenandoah") => {
-            row.is("cause", "Allocation Failure")
-                && row.integer("pause_ns") >= row.integer("duration_ns") / 2
+            row.is(key::cause, "Allocation Failure")
+                && row.integer(key::pause_ns) >= row.integer(key::duration_ns) / 2
         }
         _ => false,
     };
@@ -142,33 +143,33 @@ fn full(query: Query) -> RuleResult {
 
 fn paused(query: Query) -> RuleResult {
     let evidence = of_program(query, &gc::GC_PAUSES)?;
-    let Some(row) = evidence.most("share") else { return FINE };
+    let Some(row) = evidence.most(key::share) else { return FINE };
     let explanation = format!(
         "{} took {}, {} of the time. In the worst second they took {}.",
-        counted(row.integer("count"), "pause"),
-        row.time("total_ns"),
-        percent(row.number("share")),
-        row.time("worst_second_ns")
+        counted(row.integer(key::count), "pause"),
+        row.time(key::total_ns),
+        percent(row.number(key::share)),
+        row.time(key::worst_second_ns)
     );
-    let severity = grade(row.number("share"), [0.05, 0.1]);
+    let severity = grade(row.number(key::share), [0.05, 0.1]);
     found(severity, "GC pauses take much of the time", explanation, row.drilldown())
 }
 
 fn stalls(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &gc::GC_PAUSES)?;
-    let (stalls, time) = (evidence.total("stalls"), evidence.total("stall_ns"));
+    let (stalls, time) = (evidence.total(key::stalls), evidence.total(key::stall_ns));
     let explanation = format!("{} took {}.", counted(stalls, "stall"), duration(time));
     let severity = grade(share(time, elapsed(query)), [0.0, 0.01]).filter(|_| stalls > 0);
     found(severity, "Threads wait for ZGC to free memory", explanation, evidence.drilldown)
 }
 
 fn long_pause(query: Query) -> RuleResult {
-    let (evidence, key) = (of_program(query, &gc::GC)?, "longest_pause_ns");
+    let (evidence, key) = (of_program(query, &gc::GC)?, key::longest_pause_ns);
     let Some(longest) = evidence.most(key) else { return FINE };
     let explanation = format!(
         "The longest took {}, with the cause '{}'. {} had a pause of {} or more.",
         longest.time(key),
-        longest.text("cause"),
+        longest.text(key::cause),
         counted(
             evidence.rows().filter(|it| it.integer(key) >= LONG_STOP[0]).count() as i64,
             "collection"
@@ -186,22 +187,22 @@ fn long_pause(query: Query) -> RuleResult {
 fn requested(query: Query) -> RuleResult {
     let evidence = of_program(query, &gc::GC)?;
     let rows = evidence.rows().filter(is_requested).collect_vec();
-    let time = total(rows.iter().copied(), "pause_ns");
+    let time = total(rows.iter().copied(), key::pause_ns);
     let severity = grade(share(time, elapsed(query)), [0.002, 0.05]);
     summed_up(severity, "The program or a tool asks for collections", &rows, &evidence)
 }
 
 fn commonly_caused(query: Query, cause: &str, title: &str) -> RuleResult {
     let evidence = of_program(query, &gc::GC)?;
-    let rows = evidence.rows().filter(|row| row.text("cause").contains(cause)).collect_vec();
+    let rows = evidence.rows().filter(|row| row.text(key::cause).contains(cause)).collect_vec();
     let is_common = rows.len() >= 5 && rows.len() * 5 >= evidence.rows().count();
     summed_up(info_if(is_common), title, &rows, &evidence)
 }
 
 fn starved(query: Query) -> RuleResult {
     let evidence = of_program(query, &gc::GC_CPU_TIME)?;
-    let cpu = evidence.total("user_ns").saturating_add(evidence.total("system_ns"));
-    let real = evidence.total("real_ns");
+    let cpu = evidence.total(key::user_ns).saturating_add(evidence.total(key::system_ns));
+    let real = evidence.total(key::real_ns);
     let severity = grade(share(real.saturating_sub(cpu), elapsed(query)), [0.01, 0.05]);
     let severity = severity.filter(|_| real >= SECOND / 5 && cpu < real / 2);
     let explanation =
@@ -213,20 +214,20 @@ fn vm_operation(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &runtime::VM_OPERATIONS)?;
     let own = recorder::stops(query)?;
     let stops = evidence.rows().filter(|row| {
-        *row.cell("safepoint") == Cell::Boolean(true)
-            && !own
-                .iter()
-                .any(|it| row.is("operation", &it.operation) && it.longest == row.integer("max_ns"))
-            && !GC_OPERATIONS.iter().any(|it| row.text("operation").starts_with(it))
+        *row.cell(key::safepoint) == Cell::Boolean(true)
+            && !own.iter().any(|it| {
+                row.is(key::operation, &it.operation) && it.longest == row.integer(key::max_ns)
+            })
+            && !GC_OPERATIONS.iter().any(|it| row.text(key::operation).starts_with(it))
     });
-    let Some(row) = most(stops, "max_ns") else { return FINE };
-    let name = row.text("operation");
+    let Some(row) = most(stops, key::max_ns) else { return FINE };
+    let name = row.text(key::operation);
     let explanation = format!(
         "It stopped all threads {}, for {} in all. The longest took {}.",
-        counted(row.integer("count"), "time"),
-        row.time("total_ns"),
-        row.time("max_ns")
+        counted(row.integer(key::count), "time"),
+        row.time(key::total_ns),
+        row.time(key::max_ns)
     );
-    let severity = grade(row.integer("max_ns"), LONG_STOP);
+    let severity = grade(row.integer(key::max_ns), LONG_STOP);
     found(severity, format!("The operation {name} stops the program"), explanation, row.drilldown())
 }

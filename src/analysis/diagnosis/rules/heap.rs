@@ -8,11 +8,12 @@ use crate::analysis::diagnosis::allocation;
 use crate::analysis::diagnosis::evidence::{
     Evidence, EvidenceRow, bytes, most, per_second, span, total,
 };
+use crate::analysis::table::key;
 use crate::analysis::{gc, memory};
 use crate::jvm::advice::Jdk;
-use crate::jvm::event;
 use crate::jvm::readings::limit;
 use crate::model::units::{count, counted, percent, share};
+use crate::model::{event, field};
 use crate::query::{Cell, Query};
 use crate::store::{is_jdk_class, simple_name};
 use crate::{Error, Result};
@@ -81,8 +82,8 @@ pub const RULES: &[Rule] = &[
 /// The collection that left the least in each stretch, and the heap's limit.
 fn lows<'a>(query: Query, evidence: &'a Evidence) -> Result<(Vec<EvidenceRow<'a>>, i64)> {
     let rows =
-        evidence.rows().filter(|row| *row.cell("heap_after_bytes") != Cell::Null).collect_vec();
-    let size = limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?;
+        evidence.rows().filter(|row| *row.cell(key::heap_after_bytes) != Cell::Null).collect_vec();
+    let size = limit(query, event::GC_HEAP_CONFIGURATION, field::maxSize)?;
     let Some(size) = size.filter(|_| rows.len() >= 2 * STRETCHES) else {
         return Err(Error::NoEvidence(format!("It takes {} collections to tell.", 2 * STRETCHES)));
     };
@@ -92,7 +93,7 @@ fn lows<'a>(query: Query, evidence: &'a Evidence) -> Result<(Vec<EvidenceRow<'a>
 }
 
 fn left(collection: EvidenceRow) -> i64 {
-    collection.integer("heap_after_bytes")
+    collection.integer(key::heap_after_bytes)
 }
 
 fn full(query: Query) -> RuleResult {
@@ -139,49 +140,49 @@ fn leak(query: Query) -> RuleResult {
     let least_gap = (span(query).length() / 10).max(SECOND / 2);
     let has_every_age = |row: &EvidenceRow| {
         let [young, middle, old] =
-            ["min_age_ns", "p50_age_ns", "max_age_ns"].map(|it| row.integer(it));
+            [key::min_age_ns, key::p50_age_ns, key::max_age_ns].map(|it| row.integer(it));
         middle.saturating_sub(young).min(old.saturating_sub(middle)) >= least_gap
             && young <= old / 2
     };
     let Some(row) =
-        most(evidence.rows().filter(|it| has_every_age(it) && !it.is_in_recorder()), "count")
+        most(evidence.rows().filter(|it| has_every_age(it) && !it.is_in_recorder()), key::count)
     else {
         return FINE;
     };
     let mut explanation = format!(
         "{} of {} still alive are these, aged from {} to {}.",
-        count(row.integer("count")),
-        counted(evidence.total("count"), "sampled object"),
-        row.time("min_age_ns"),
-        row.time("max_age_ns")
+        count(row.integer(key::count)),
+        counted(evidence.total(key::count), "sampled object"),
+        row.time(key::min_age_ns),
+        row.time(key::max_age_ns)
     );
-    if let Cell::List(path) = row.cell("path") {
+    if let Cell::List(path) = row.cell(key::path) {
         let steps = path.iter().skip(1).rev().skip(1).filter_map(|it| it.clone().into_text());
         let mut own = steps.filter(|step| step.contains('.') && !is_jdk_class(step));
         explanation.extend(own.next().map(|holder| format!(" They are held through {holder}.")));
     }
     // Without a site, the objects of one class may have nothing to do with each other.
-    let warning = if *row.cell("method") == Cell::Null { i64::MAX } else { 40 };
-    let title = format!("Possible leak of {}{}", simple_name(&row.text("class")), row.in_site());
-    found(grade(row.integer("count"), [15, warning]), title, explanation, row.drilldown())
+    let warning = if *row.cell(key::method) == Cell::Null { i64::MAX } else { 40 };
+    let title = format!("Possible leak of {}{}", simple_name(&row.text(key::class)), row.in_site());
+    found(grade(row.integer(key::count), [15, warning]), title, explanation, row.drilldown())
 }
 
 fn boxing(query: Query) -> RuleResult {
     let evidence = allocation::by_class(query)?;
     let is_box = |row: &EvidenceRow| {
-        row.text("class").strip_prefix("java.lang.").is_some_and(|name| BOXES.contains(&name))
+        row.text(key::class).strip_prefix("java.lang.").is_some_and(|name| BOXES.contains(&name))
     };
-    let all_bytes = evidence.total("bytes");
+    let all_bytes = evidence.total(key::bytes);
     let boxes =
         evidence.rows().filter(|row| is_box(row) && allocation::is_well_sampled(row, all_bytes));
-    let Some(main) = most(boxes.clone(), "bytes") else { return FINE };
-    let size = total(boxes.clone(), "bytes");
+    let Some(main) = most(boxes.clone(), key::bytes) else { return FINE };
+    let size = total(boxes.clone(), key::bytes);
     let (part, rate) = (share(size, all_bytes), per_second(size, query) as i64);
     let severity = grade(rate, [MEBIBYTE / 4, 50 * MEBIBYTE]);
-    let severity = severity.filter(|_| part >= 0.2 && total(boxes, "samples") >= LEAST_SAMPLES);
+    let severity = severity.filter(|_| part >= 0.2 && total(boxes, key::samples) >= LEAST_SAMPLES);
     let explanation = format!(
         "Boxes, mostly {}, are {} of all allocation: {} a second.",
-        simple_name(&main.text("class")),
+        simple_name(&main.text(key::class)),
         percent(part),
         bytes(rate)
     );
@@ -190,16 +191,16 @@ fn boxing(query: Query) -> RuleResult {
 
 fn rate(query: Query) -> RuleResult {
     let evidence = allocation::by_site(query)?;
-    let all_bytes = evidence.total("bytes");
+    let all_bytes = evidence.total(key::bytes);
     let sites = evidence.rows().filter(|row| allocation::is_well_sampled(row, all_bytes));
-    let Some(top) = most(sites, "bytes") else { return FINE };
+    let Some(top) = most(sites, key::bytes) else { return FINE };
     let rate = per_second(all_bytes, query) as i64;
     let explanation = format!(
         "The program allocates {} a second, {} of it here.",
         bytes(rate),
-        percent(share(top.integer("bytes"), all_bytes))
+        percent(share(top.integer(key::bytes), all_bytes))
     );
-    let is_heavy = rate >= 500 * MEBIBYTE && evidence.total("samples") >= LEAST_SAMPLES;
+    let is_heavy = rate >= 500 * MEBIBYTE && evidence.total(key::samples) >= LEAST_SAMPLES;
     found(
         info_if(is_heavy),
         format!("Allocation is heavy{}", top.in_site()),
@@ -210,14 +211,15 @@ fn rate(query: Query) -> RuleResult {
 
 fn finalizers(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &memory::FINALIZERS)?;
-    let own = evidence.rows().filter(|row| !is_jdk_class(&row.text("class")));
-    let objects = |row: &EvidenceRow| row.integer("count").saturating_add(row.integer("finalized"));
+    let own = evidence.rows().filter(|row| !is_jdk_class(&row.text(key::class)));
+    let objects =
+        |row: &EvidenceRow| row.integer(key::count).saturating_add(row.integer(key::finalized));
     let Some(row) = own.max_by_key(objects) else { return FINE };
     let explanation = format!(
         "{} are on the heap, and {} have been finalized.",
-        count(row.integer("count")),
-        count(row.integer("finalized"))
+        count(row.integer(key::count)),
+        count(row.integer(key::finalized))
     );
-    let title = format!("Objects of {} have a finalizer", simple_name(&row.text("class")));
+    let title = format!("Objects of {} have a finalizer", simple_name(&row.text(key::class)));
     found(info_if(objects(&row) >= 1000), title, explanation, row.drilldown())
 }

@@ -4,13 +4,13 @@ use super::rule::Needs::Present;
 use super::rule::{
     FINE, MEBIBYTE, Rule, RuleResult, SECOND, finding, found, grade, info_if, warn_if,
 };
-use crate::analysis::diagnosis::drilldown::Drilldown;
+use crate::analysis::diagnosis::Drilldown;
 use crate::analysis::diagnosis::evidence::{Evidence, bytes, most, span};
+use crate::analysis::table::key;
 use crate::analysis::{gc, memory, runtime};
-use crate::jvm::event;
 use crate::jvm::readings::{figure, limit};
-use crate::model::TimeRange;
 use crate::model::units::{count, duration, percent, share};
+use crate::model::{TimeRange, event, field};
 use crate::query::{Aggregate, Query, Selection};
 use crate::{Error, Result};
 
@@ -53,9 +53,9 @@ pub const RULES: &[Rule] = &[
 
 fn near_limit(query: Query) -> RuleResult {
     let limits = [
-        limit(query, event::CONTAINER_CONFIGURATION, "memoryLimit")?
+        limit(query, event::CONTAINER_CONFIGURATION, field::memoryLimit)?
             .map(|size| (size, "container")),
-        limit(query, event::PHYSICAL_MEMORY, "totalSize")?.map(|size| (size, "machine")),
+        limit(query, event::PHYSICAL_MEMORY, field::totalSize)?.map(|size| (size, "machine")),
     ];
     let Some((size, owner)) = limits.into_iter().flatten().min() else { return FINE };
     let of_limit = |used| {
@@ -64,8 +64,8 @@ fn near_limit(query: Query) -> RuleResult {
     let is_near = |used| share(used, size) >= NEAR_LIMIT;
     let resident = Evidence::of(query, &memory::RESIDENT_SIZE)?;
     let container = Evidence::of(query, &runtime::CONTAINER_MEMORY_USAGE)?;
-    let [own, all] = [&resident, &container].map(|it| it.total("max_bytes"));
-    let heap = limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?.unwrap_or(0);
+    let [own, all] = [&resident, &container].map(|it| it.total(key::max_bytes));
+    let heap = limit(query, event::GC_HEAP_CONFIGURATION, field::maxSize)?.unwrap_or(0);
     let title = format!("Memory is near the {owner}'s limit");
     let usage = if is_near(own) {
         finding(
@@ -110,33 +110,39 @@ fn halves(query: Query) -> Result<[Selection; 2]> {
 fn native_growth(query: Query) -> RuleResult {
     let [earlier, later] = halves(query)?;
     let resident = Evidence::of(query.with(&later), &memory::RESIDENT_SIZE)?;
-    let row = resident.highest("growth_bytes")?;
-    let before = Evidence::of(query.with(&earlier), &memory::RESIDENT_SIZE)?.total("growth_bytes");
-    let heap = figure(query, event::GC_HEAP_SUMMARY, Aggregate::Max("heapSpace.committedSize"))?;
+    let row = resident.highest(key::growth_bytes)?;
+    let before =
+        Evidence::of(query.with(&earlier), &memory::RESIDENT_SIZE)?.total(key::growth_bytes);
     let heap =
-        heap.map(|size| size as i64).or(limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?);
+        figure(query, event::GC_HEAP_SUMMARY, Aggregate::Max(field::heapSpace_committedSize))?;
+    let heap = heap.map(|size| size as i64).or(limit(
+        query,
+        event::GC_HEAP_CONFIGURATION,
+        field::maxSize,
+    )?);
     // Touching the heap's pages also makes the process grow, but never beyond the heap's size.
-    let outside = row.integer("bytes").saturating_sub(heap.unwrap_or(0));
-    let growth = row.integer("growth_bytes").min(outside.saturating_sub(4 * NATIVE_GROWTH[0]));
+    let outside = row.integer(key::bytes).saturating_sub(heap.unwrap_or(0));
+    let growth = row.integer(key::growth_bytes).min(outside.saturating_sub(4 * NATIVE_GROWTH[0]));
     let mut explanation = format!(
         "The process grew by {} in the first half of the time and {} in the second. \
          At least {} is outside the heap.",
         bytes(before),
-        bytes(row.integer("growth_bytes")),
+        bytes(row.integer(key::growth_bytes)),
         bytes(outside)
     );
     let tracked = Evidence::of(query, &memory::NATIVE_MEMORY_COMMITTED)?;
-    let part = most(tracked.rows().filter(|it| !it.is("category", "Java Heap")), "growth_bytes");
-    let part = part.filter(|it| it.integer("growth_bytes") >= NATIVE_GROWTH[0]);
+    let part =
+        most(tracked.rows().filter(|it| !it.is(key::category, "Java Heap")), key::growth_bytes);
+    let part = part.filter(|it| it.integer(key::growth_bytes) >= NATIVE_GROWTH[0]);
     explanation.extend(part.map(|it| {
         format!(
             " The category '{}' grew by {}.",
-            it.text("category"),
-            bytes(it.integer("growth_bytes"))
+            it.text(key::category),
+            bytes(it.integer(key::growth_bytes))
         )
     }));
     let drilldown = part.map_or(row.drilldown(), |it| it.drilldown());
-    let is_steady = row.integer("growth_bytes") >= before / 2;
+    let is_steady = row.integer(key::growth_bytes) >= before / 2;
     found(
         grade(growth.min(before), NATIVE_GROWTH).filter(|_| is_steady),
         "Native memory keeps growing",
@@ -148,7 +154,10 @@ fn native_growth(query: Query) -> RuleResult {
 fn class_growth(query: Query) -> RuleResult {
     let gain = |half: Selection| -> Result<i64> {
         let evidence = Evidence::of(query.with(&half), &runtime::CLASS_LOADING)?;
-        Ok(evidence.highest("loaded")?.integer("loaded").saturating_sub(evidence.total("unloaded")))
+        Ok(evidence
+            .highest(key::loaded)?
+            .integer(key::loaded)
+            .saturating_sub(evidence.total(key::unloaded)))
     };
     let [earlier, later] = halves(query)?;
     let started = query.jvms().find_map(|jvm| query.recording.jvm(jvm).start_ns);
@@ -167,9 +176,9 @@ fn class_growth(query: Query) -> RuleResult {
 
 fn code_cache(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &runtime::CODE_CACHE)?;
-    evidence.highest("min_free_bytes")?;
-    let (free, times_full) = (evidence.total("min_free_bytes"), evidence.total("times_full"));
-    let size = limit(query, event::CODE_CACHE_CONFIGURATION, "reservedSize")?.unwrap_or(0);
+    evidence.highest(key::min_free_bytes)?;
+    let (free, times_full) = (evidence.total(key::min_free_bytes), evidence.total(key::times_full));
+    let size = limit(query, event::CODE_CACHE_CONFIGURATION, field::reservedSize)?.unwrap_or(0);
     let severity = warn_if(times_full > 0).or(info_if(free < size / 10));
     let explanation =
         format!("As little as {} was free. Times full: {}.", bytes(free), count(times_full));

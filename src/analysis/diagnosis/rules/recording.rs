@@ -7,19 +7,19 @@ use super::gc::LONG_STOP;
 use super::rule::Needs::{Enabled, Present};
 use super::rule::{FINE, Rule, RuleResult, advising, finding, found, info_if, warn_if};
 use crate::analysis::diagnosis::bottleneck::BusyTime;
-use crate::analysis::diagnosis::drilldown::Drilldown;
 use crate::analysis::diagnosis::evidence::{
     Evidence, bytes, elapsed, event_count, most, per_second, total,
 };
-use crate::analysis::diagnosis::finding::Finding;
+use crate::analysis::diagnosis::{Drilldown, Finding};
+use crate::analysis::table::key;
 use crate::analysis::threads::latencies;
 use crate::analysis::{cpu, gc, runtime, threads};
 use crate::jvm::advice::{Jdk, RecordingNeed};
 use crate::jvm::readings::only_figure;
-use crate::jvm::{event, notes, recorder};
-use crate::model::Source;
+use crate::jvm::{notes, recorder};
 use crate::model::units::{count, counted, duration, percent, share};
-use crate::query::{Aggregate, By, Cell, Query, WAIT_TYPES};
+use crate::model::{Source, event};
+use crate::query::{Aggregate, By, Cell, Query};
 use crate::{Error, Result};
 
 pub const RULES: &[Rule] = &[
@@ -70,7 +70,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "recording-overhead",
         title: "A costly recording",
-        needs: &[Enabled(&WAIT_TYPES)],
+        needs: &[Enabled(&event::WAITS)],
         advice: "Each takes a stack trace, which slows the program. Set a threshold such as 1 ms.",
         check: overhead,
     },
@@ -85,14 +85,14 @@ pub const RULES: &[Rule] = &[
 
 fn lost_events(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &runtime::DATA_LOSS)?;
-    let lost = evidence.total("bytes");
+    let lost = evidence.total(key::bytes);
     let explanation = format!("The JVM dropped {}, so any figure may be too low.", bytes(lost));
     found(warn_if(lost > 0), "Events were lost", explanation, evidence.drilldown)
 }
 
 fn lost_samples(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &cpu::CPU_TIME_STATISTICS)?;
-    let (lost, kept) = (evidence.total("lost"), evidence.total("samples"));
+    let (lost, kept) = (evidence.total(key::lost), evidence.total(key::samples));
     let explanation = format!("{} were lost, and {} kept.", count(lost), count(kept));
     let found = found(
         info_if(lost > kept / 10),
@@ -187,9 +187,9 @@ fn overhead(query: Query) -> RuleResult {
 
 fn stops(query: Query) -> RuleResult {
     let (ids, evidence) = (recorder::collections(query)?, Evidence::of(query, &gc::GC)?);
-    let own = evidence.rows().filter(|row| ids.contains(&row.integer("id")));
-    let counting = most(own.clone(), "pause_ns").and_then(|longest| {
-        let (count, time) = (own.clone().count() as i64, total(own, "pause_ns"));
+    let own = evidence.rows().filter(|row| ids.contains(&row.integer(key::id)));
+    let counting = most(own.clone(), key::pause_ns).and_then(|longest| {
+        let (count, time) = (own.clone().count() as i64, total(own, key::pause_ns));
         let explanation =
             format!("{} paused the program for {}.", counted(count, "collection"), duration(time));
         let severity = info_if(share(time, elapsed(query)) >= 0.002);

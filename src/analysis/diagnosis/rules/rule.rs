@@ -1,8 +1,7 @@
 //! What a rule is, and how it words its findings.
 
 use crate::Result;
-use crate::analysis::diagnosis::drilldown::Drilldown;
-use crate::analysis::diagnosis::finding::{Finding, Severity};
+use crate::analysis::diagnosis::{Drilldown, Finding, Severity};
 use crate::query::Query;
 
 pub(super) const MILLISECOND: i64 = 1_000_000;

@@ -6,16 +6,17 @@ use super::rule::Needs::{Enabled, Present};
 use super::rule::{
     FINE, MEBIBYTE, Rule, RuleResult, SECOND, advising, finding, found, info_if, warn_if,
 };
-use crate::analysis::diagnosis::drilldown::Drilldown;
 use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, bytes};
 use crate::analysis::diagnosis::finding::Severity::{Info, Warning};
-use crate::analysis::diagnosis::finding::{Finding, Severity};
+use crate::analysis::diagnosis::{Drilldown, Finding, Severity};
+use crate::analysis::table::{ColumnKey, key};
 use crate::analysis::{gc, runtime};
 use crate::jvm::advice::Jdk;
 use crate::jvm::readings::{figure, limit};
 use crate::jvm::settings::texts;
-use crate::jvm::{event, processors, secrets};
+use crate::jvm::{processors, secrets};
 use crate::model::units::counted;
+use crate::model::{event, field};
 use crate::query::{Aggregate, Query};
 use crate::{Error, Result};
 
@@ -90,7 +91,7 @@ pub const RULES: &[Rule] = &[
 
 fn options(query: Query) -> Result<Vec<String>> {
     let evidence = Evidence::of(query, &runtime::JVM_INFORMATION)?;
-    let text = evidence.rows().map(|row| row.text("jvm_arguments")).join(" ");
+    let text = evidence.rows().map(|row| row.text(key::jvm_arguments)).join(" ");
     Ok(text.split_whitespace().map(str::to_owned).collect())
 }
 
@@ -143,16 +144,16 @@ fn conflicting_options(query: Query) -> RuleResult {
 fn collector(query: Query) -> RuleResult {
     let jvms = query.selection.jvms_only();
     let query = query.with(&jvms);
-    let names = texts(query, event::GC_CONFIGURATION, "oldCollector")?;
+    let names = texts(query, event::GC_CONFIGURATION, field::oldCollector)?;
     let is_using = |start| names.iter().any(|name| name.starts_with(start));
     let Some(cores) = processors::available(query)? else {
         return Err(Error::NoEvidence("The number of cores is not known.".to_owned()));
     };
-    let heap = limit(query, event::GC_HEAP_CONFIGURATION, "maxSize")?.unwrap_or(0);
-    let workers = limit(query, event::GC_CONFIGURATION, "parallelGCThreads")?.unwrap_or(0);
+    let heap = limit(query, event::GC_HEAP_CONFIGURATION, field::maxSize)?.unwrap_or(0);
+    let workers = limit(query, event::GC_CONFIGURATION, field::parallelGCThreads)?.unwrap_or(0);
     let compressed =
-        figure(query, event::GC_HEAP_CONFIGURATION, Aggregate::Sum("usesCompressedOops"))?;
-    let address_bits = limit(query, event::GC_HEAP_CONFIGURATION, "heapAddressBits")?;
+        figure(query, event::GC_HEAP_CONFIGURATION, Aggregate::Sum(field::usesCompressedOops))?;
+    let address_bits = limit(query, event::GC_HEAP_CONFIGURATION, field::heapAddressBits)?;
     let problems = [
         (
             is_using("Serial") && cores >= 4 && heap > 4 * GIBIBYTE,
@@ -194,7 +195,8 @@ fn collector(query: Query) -> RuleResult {
 
 fn agents(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &runtime::JDK_AGENTS)?;
-    let agents = evidence.rows().filter(|row| row.is("type", event::JAVA_AGENT)).count() as i64;
+    let agents =
+        evidence.rows().filter(|row| row.is(ColumnKey::TYPE, event::JAVA_AGENT)).count() as i64;
     let explanation = format!("It has {}.", counted(agents, "Java agent"));
     found(info_if(agents > 1), "Several agents run in the JVM", explanation, evidence.drilldown)
 }
@@ -202,12 +204,12 @@ fn agents(query: Query) -> RuleResult {
 fn certificates(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &runtime::CERTIFICATES)?;
     // A trust store holds many old roots that nothing relies on.
-    let issued = || evidence.rows().filter(|row| row.cell("subject") != row.cell("issuer"));
+    let issued = || evidence.rows().filter(|row| row.cell(key::subject) != row.cell(key::issuer));
     let expires =
-        |row: &EvidenceRow| row.cell("valid_until").as_integer().is_some_and(|it| it < SOON_NS);
+        |row: &EvidenceRow| row.cell(key::valid_until).as_integer().is_some_and(|it| it < SOON_NS);
     let is_weak = |row: &EvidenceRow| {
-        ["MD", "SHA1"].iter().any(|it| row.text("algorithm").starts_with(it))
-            || (row.is("key_type", "RSA") && row.integer("key_bits") < 2048)
+        ["MD", "SHA1"].iter().any(|it| row.text(key::algorithm).starts_with(it))
+            || (row.is(key::key_type, "RSA") && row.integer(key::key_bits) < 2048)
     };
     let (expiring, weak) = (issued().filter(expires).count(), issued().filter(is_weak).count());
     let explanation = format!(

@@ -6,22 +6,21 @@ use super::rule::Needs::{Enabled, Present};
 use super::rule::{
     FINE, MILLISECOND, Rule, RuleResult, SECOND, finding, found, grade, info_if, warn_if,
 };
+use crate::analysis::diagnosis::Finding;
 use crate::analysis::diagnosis::bottleneck::BusyTime;
 use crate::analysis::diagnosis::evidence::{
     Evidence, EvidenceRow, elapsed, most, name, too_few_readings,
 };
-use crate::analysis::diagnosis::finding::Finding;
 use crate::analysis::diagnosis::top_lists::{busy_io, lock_name, program_locks};
 use crate::analysis::locks::holders;
-use crate::analysis::table::stacks;
+use crate::analysis::table::{key, stacks};
 use crate::analysis::threads::dumps;
 use crate::analysis::threads::dumps::StuckKind;
 use crate::analysis::{io, locks, threads};
 use crate::jvm::advice::Jdk;
-use crate::jvm::event;
 use crate::model::units::{counted, duration, percent};
-use crate::model::{Activity, units};
-use crate::query::{Cell, Query, WAIT_TYPES};
+use crate::model::{Activity, event, units};
+use crate::query::{Cell, Query};
 use crate::{Error, Result};
 
 const DUMPS: &[&str] = &[event::THREAD_DUMP];
@@ -77,17 +76,17 @@ fn deadlock(query: Query) -> RuleResult {
         return Err(too_few_readings());
     }
     let evidence = Evidence::of(query, &threads::DEADLOCKS)?;
-    let cycles = evidence.rows().chunk_by(|row| row.integer("deadlock"));
+    let cycles = evidence.rows().chunk_by(|row| row.integer(key::deadlock));
     let findings = cycles.into_iter().take(MOST_OF_A_KIND).filter_map(|(_, cycle)| {
         let cycle = cycle.collect_vec();
-        let threads = cycle.iter().map(|row| row.text("thread")).join(" and ");
+        let threads = cycle.iter().map(|row| row.text(key::thread)).join(" and ");
         let explanation = format!(
             "{} wait for each other's locks{}, in {}.",
             counted(cycle.len() as i64, "thread"),
             cycle[0].in_site(),
-            counted(cycle[0].integer("dumps"), "thread dump")
+            counted(cycle[0].integer(key::dumps), "thread dump")
         );
-        let advice = match cycle.iter().any(|row| row.text("lock").starts_with("initialisation of")) {
+        let advice = match cycle.iter().any(|row| row.text(key::lock).starts_with("initialisation of")) {
             true => "Break the cycle between these static initialisers, or run them on one thread first.",
             false => "Take these locks in the same order everywhere, or use tryLock with a timeout.",
         };
@@ -106,17 +105,17 @@ fn stuck(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &threads::STUCK_THREADS)?;
     // A thread that stays in a read or on a condition is mostly a listener with nothing to hear.
     let findings = [StuckKind::Blocked, StuckKind::Spinning].into_iter().filter_map(|stuck_kind| {
-        let rows = evidence.rows().filter(|row| row.is("kind", stuck_kind.name())).collect_vec();
-        let longest = most(rows.iter().copied(), "stuck_ns")?;
+        let rows = evidence.rows().filter(|row| row.is(key::kind, stuck_kind.name())).collect_vec();
+        let longest = most(rows.iter().copied(), key::stuck_ns)?;
         let severity = match stuck_kind {
-            StuckKind::Blocked => grade(longest.integer("stuck_ns"), [SECOND, 2 * SECOND]),
-            _ => info_if(longest.integer("stuck_ns") >= 10 * SECOND),
+            StuckKind::Blocked => grade(longest.integer(key::stuck_ns), [SECOND, 2 * SECOND]),
+            _ => info_if(longest.integer(key::stuck_ns) >= 10 * SECOND),
         };
         let explanation = format!(
             "{} stayed in one place from dump to dump, {} for at least {}.",
             counted(rows.len() as i64, "thread"),
-            longest.text("thread"),
-            longest.time("stuck_ns")
+            longest.text(key::thread),
+            longest.time(key::stuck_ns)
         );
         let title = format!("A thread stays {}{}", stuck_kind.name(), longest.in_site());
         finding(severity, title, explanation, longest.drilldown())
@@ -127,7 +126,7 @@ fn stuck(query: Query) -> RuleResult {
 /// A wait's share of the busy time, unless it is too little of the elapsed time to matter.
 fn weigher(query: Query) -> Result<impl Fn(EvidenceRow) -> f64> {
     let (busy, least) = (BusyTime::of(query)?.total(), elapsed(query) / 20);
-    Ok(move |row: EvidenceRow| match row.integer("total_ns") {
+    Ok(move |row: EvidenceRow| match row.integer(key::total_ns) {
         time if time < least.max(100 * MILLISECOND) => 0.0,
         time => units::share(time, busy.max(time)),
     })
@@ -138,16 +137,16 @@ fn contention(query: Query) -> RuleResult {
     let mut findings = Vec::new();
     // Wall-clock samples name no lock, and count no waits.
     let rows =
-        program_locks(query, &evidence)?.into_iter().filter(|row| !row.is("kind", "sampled"));
+        program_locks(query, &evidence)?.into_iter().filter(|row| !row.is(key::kind, "sampled"));
     for row in rows.take(MOST_OF_A_KIND) {
         let Some(severity) = grade(weigh(row), [0.03, 0.1]) else { break };
         let explanation = format!(
             "{} blocked for {} in {}, {} of the busy time. The longest took {}.{}",
-            counted(row.integer("threads"), "thread"),
-            row.time("total_ns"),
-            counted(row.integer("count"), "wait"),
+            counted(row.integer(key::threads), "thread"),
+            row.time(key::total_ns),
+            counted(row.integer(key::count), "wait"),
             percent(weigh(row)),
-            row.time("max_ns"),
+            row.time(key::max_ns),
             holder(query, row)?.unwrap_or_default()
         );
         let title = format!("Threads queue for {}", lock_name(row));
@@ -157,12 +156,12 @@ fn contention(query: Query) -> RuleResult {
 }
 
 fn holder(query: Query, lock: EvidenceRow) -> Result<Option<String>> {
-    let waits: usize = WAIT_TYPES.iter().map(|name| query.recording.count(name)).sum();
-    if waits > MOST_WAITS_INDEXED || !lock.is("kind", "monitor") {
+    let waits: usize = event::WAITS.iter().map(|name| query.recording.count(name)).sum();
+    if waits > MOST_WAITS_INDEXED || !lock.is(key::kind, "monitor") {
         return Ok(None);
     }
     let holders = holders::infer(query)?;
-    let main = holders.holdings.iter().find(|it| it.class == *lock.cell("lock"));
+    let main = holders.holdings.iter().find(|it| it.class == *lock.cell(key::lock));
     Ok(main.filter(|it| it.activity != Activity::Unaccounted).and_then(|it| {
         let own = it.stack.iter().skip_while(|frame| Some(*frame) != stacks::own_frame(&it.stack));
         let path = own.take(3).map(|frame| name(&Cell::Method(frame.0.clone())));
@@ -179,8 +178,9 @@ fn slow_io(query: Query) -> RuleResult {
         .filter(|it| !it.is_in_recorder())
         .filter_map(|row| {
             // Many quick calls are just the program's work, and so is a long poll.
-            let is_slow = row.integer("p99_ns") >= 100 * MILLISECOND;
-            let is_poll = row.is("operation", "socket read") && row.integer("p50_ns") >= SECOND;
+            let is_slow = row.integer(key::p99_ns) >= 100 * MILLISECOND;
+            let is_poll =
+                row.is(key::operation, "socket read") && row.integer(key::p50_ns) >= SECOND;
             let share = weigh(row);
             let severity = if is_slow && !is_poll {
                 grade(share, [0.1, 0.25])
@@ -189,13 +189,13 @@ fn slow_io(query: Query) -> RuleResult {
             };
             let explanation = format!(
                 "{} took {}, {} of the busy time. The median is {}, and the longest {}.",
-                counted(row.integer("count"), "call"),
-                row.time("total_ns"),
+                counted(row.integer(key::count), "call"),
+                row.time(key::total_ns),
                 percent(share),
-                row.time("p50_ns"),
-                row.time("max_ns")
+                row.time(key::p50_ns),
+                row.time(key::max_ns)
             );
-            let title = format!("Threads wait for {}s{}", row.text("operation"), row.in_site());
+            let title = format!("Threads wait for {}s{}", row.text(key::operation), row.in_site());
             finding(severity, title, explanation, row.drilldown())
         });
     Ok(findings.take(MOST_OF_A_KIND).collect())
@@ -203,14 +203,14 @@ fn slow_io(query: Query) -> RuleResult {
 
 fn pinned(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &threads::PINNED_THREADS)?;
-    let Some(worst) = evidence.most("total_ns") else { return FINE };
-    let time = evidence.total("total_ns");
+    let Some(worst) = evidence.most(key::total_ns) else { return FINE };
+    let time = evidence.total(key::total_ns);
     let explanation = format!(
         "Carriers were blocked for {} in {}, of which {} was here. The longest took {}.",
         duration(time),
-        counted(evidence.total("count"), "wait"),
-        worst.time("total_ns"),
-        worst.time("max_ns")
+        counted(evidence.total(key::count), "wait"),
+        worst.time(key::total_ns),
+        worst.time(key::max_ns)
     );
     let severity = grade(units::share(time, elapsed(query)), [0.01, 0.1]);
     found(

@@ -10,9 +10,8 @@ use super::builder::{Recipe, RowShape, key_suffix};
 use super::link;
 use crate::Result;
 use crate::jvm::advice::{Jdk, RecordingNeed};
-use crate::jvm::settings::Settings;
-use crate::jvm::{corrections, notes};
-use crate::model::{Source, Unit, units};
+use crate::jvm::{Settings, corrections, notes};
+use crate::model::{Source, Unit, field, units};
 use crate::query::{
     Absence, Aggregate, By, Cell, Column, Condition, FieldRef, Filter, Grouping, Input, Link,
     Listing, Measure, Query, Selection, SortOrder, Table, Weighing, unit_of,
@@ -92,8 +91,8 @@ impl Recipe<'_> {
         printed_rows: Option<usize>,
     ) -> Result<Table> {
         let own_fields = types.iter().filter(|_| self.has_all_fields).flat_map(|ty| &ty.fields);
-        let own_fields =
-            own_fields.filter(|it| ![START, DURATION, STACK, "eventThread"].contains(&&*it.name));
+        let own_fields = own_fields
+            .filter(|it| ![START, DURATION, STACK, field::eventThread].contains(&&*it.name));
         let last_values = own_fields.map(|field| {
             let key = field.name.to_snake_case() + key_suffix(unit_of(field).unwrap_or_default());
             (key, field.label.clone(), Aggregate::Last(&field.name))

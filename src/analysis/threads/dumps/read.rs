@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use super::parse;
 use super::thread::{DumpFrame, DumpedThread};
 use crate::Result;
-use crate::jvm::event;
 use crate::jvm::settings::text;
+use crate::model::{event, field};
 use crate::query::{Filter, FramePattern, Input, Query, Selection, thread_name_matcher};
 use crate::store::{Footprint, JvmId, START};
 
@@ -54,9 +54,10 @@ impl Footprint for Dumps {
 /// Those of the selected times and JVMs, in order of time, with all their threads.
 pub fn dumps(query: Query) -> Result<Vec<Arc<Dump>>> {
     let all = query.recording.cache.get_or_compute((), || {
-        let scan = query.unfiltered().scan(&Input::new(event::THREAD_DUMP), &[START, "result"])?;
+        let scan =
+            query.unfiltered().scan(&Input::new(event::THREAD_DUMP), &[START, field::result])?;
         let texts = scan.collect(|rows, row| {
-            (rows.column(START).get(row), rows.block.jvm, text(query, rows, "result", row))
+            (rows.column(START).get(row), rows.block.jvm, text(query, rows, field::result, row))
         });
         let parsed =
             texts.into_iter().sorted().collect_vec().into_par_iter().map(|(time, jvm, text)| {

@@ -8,11 +8,10 @@ use super::stuck::{StuckKind, deadlocks, stuck};
 use super::thread::{DumpFrame, DumpedThread};
 use crate::Result;
 use crate::analysis::table::stacks::heaviest_first;
-use crate::analysis::table::tree_row::TreeRow;
+use crate::analysis::table::{TreeRow, key};
+use crate::jvm::Settings;
 use crate::jvm::advice::Jdk;
-use crate::jvm::event;
-use crate::jvm::settings::Settings;
-use crate::model::{Unit, units};
+use crate::model::{Unit, event, units};
 use crate::query::{Cell, Column, Filter, Query, Table};
 use crate::store::pool_of;
 
@@ -56,9 +55,9 @@ pub fn behind(query: Query, row: &TreeRow, is_compared: bool) -> Result<Vec<Thre
     let (query, is_selected) = (Query { is_matched: is_compared, ..query }, thread_test(query)?);
     let is_in_row = |dumped: &ThreadInDump| {
         let thread = dumped.thread();
-        row.cell("thread").is_none_or(|cell| *cell == name(query, thread))
-            && row.cell("state").is_none_or(|cell| *cell == Cell::Text(thread.state.clone()))
-            && row.cell("stack").is_some_and(|cell| {
+        row.cell(key::thread).is_none_or(|cell| *cell == name(query, thread))
+            && row.cell(key::state).is_none_or(|cell| *cell == Cell::Text(thread.state.clone()))
+            && row.cell(key::stack).is_some_and(|cell| {
                 matches!(cell, Cell::List(frames) if frames.len() == thread.frames.len())
                     && *cell == stack(query, thread)
             })

@@ -41,7 +41,7 @@ pub enum StuckKind {
 }
 
 impl StuckKind {
-    /// The view that shows such threads.
+    /// The name of the view that shows such threads.
     pub fn view(self) -> &'static str {
         if self == Self::Deadlocked { "deadlocks" } else { "stuck-threads" }
     }

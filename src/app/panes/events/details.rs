@@ -4,15 +4,14 @@ use egui::{CollapsingHeader, Label, RichText, Sense, Ui};
 
 use crate::Result;
 use crate::analysis::events::{EventDetails, EventTable};
-use crate::app::command::Command;
 use crate::app::panes::subject::RowActions;
-use crate::app::scene::Scene;
-use crate::app::{theme, widgets};
+use crate::app::{Command, Scene, theme, widgets};
 use crate::export::events::brief;
 use crate::export::text::{printable, printable_lines};
+use crate::input::Value;
 use crate::model::{TimeRange, units};
 use crate::query::{Cell, Clock, Column, Filter, Query};
-use crate::store::{DURATION, STACK, START, Value, simple_name};
+use crate::store::{DURATION, STACK, START, simple_name};
 
 /// A thread dump is megabytes of text, which would take seconds to lay out.
 const BYTES_SHOWN: usize = 2_000;
@@ -95,7 +94,7 @@ fn show_field(
         value.secondary_clicked().then(|| Command::Copy(printable_lines(&text()).into_owned()));
     scene.commands.extend(copy);
     if let Some(filter) = filter.filter(|_| value.clicked()) {
-        scene.change(|view| view.selection = view.selection.narrowed(std::slice::from_ref(filter)));
+        scene.narrow(filter.clone());
     }
 }
 

@@ -7,18 +7,14 @@ use egui::Ui;
 use super::details;
 use super::details::EventPanel;
 use crate::analysis::events::{EventQuery, EventTable};
-use crate::app::action::Action;
-use crate::app::command::{Command, Saving};
-use crate::app::jobs::{Job, Runner};
 use crate::app::panes::{layout, sheet};
-use crate::app::scene::Scene;
-use crate::app::theme;
-use crate::app::widgets::notes::NotesBar;
 use crate::app::widgets::table::TableState;
-use crate::catalog::tree_table::TreeTable;
+use crate::app::{Action, Command, Job, NotesBar, Saving, Scene, theme};
+use crate::catalog::TreeTable;
 use crate::export::text::printable;
 use crate::model::units;
 use crate::query::{Selection, SortOrder};
+use crate::session::Request;
 use crate::store::{START, simple_name};
 
 /// The page on screen is held, with one before and one after it.
@@ -29,8 +25,8 @@ const MOST_ROWS_SORTED_UNASKED: usize = 1_000_000;
 #[derive(Default)]
 pub struct EventList {
     events: Job<EventQuery, Arc<EventTable>>,
-    page: Job<(EventQuery, usize), TreeTable>,
-    details: Job<(EventQuery, usize), Option<EventPanel>>,
+    page: Job<(Arc<EventTable>, usize), TreeTable>,
+    details: Job<(Arc<EventTable>, usize), Option<EventPanel>>,
     request: EventQuery,
     selection: Selection,
     table: TableState,
@@ -54,8 +50,7 @@ impl EventList {
         if types != self.request.types {
             self.table = TableState::default();
         }
-        // Threads keep their own names, since single events are not compared.
-        let runner = Runner { is_matched: false, ..scene.runner() };
+
         let count: usize = types.iter().map(|name| scene.recording().count(name)).sum();
         let by_start = (count <= MOST_ROWS_SORTED_UNASKED).then(|| (START.to_owned(), false));
         let arrangement = &self.table.arrangement;
@@ -70,21 +65,24 @@ impl EventList {
             self.table.start_over();
             (self.request, self.selection) = (request, scene.selection());
         }
-        let inputs = (scene.selection(), self.request.clone());
-        self.events
-            .want(runner, inputs, |query, request| EventTable::new(query, request).map(Arc::new));
+        // Threads keep their own names, since single events are not compared.
+        self.events.want(
+            scene,
+            Request::new(scene.selection(), self.request.clone()),
+            |query, request| EventTable::new(query, request).map(Arc::new),
+        );
         let Some(events) = self.events.value().filter(|_| self.events.is_fresh()).cloned() else {
             return;
         };
-        let inputs = |row| (scene.selection(), (self.request.clone(), row));
+        let request = |row| Request::new(scene.selection(), (events.clone(), row));
         if let Some(row) = self.cursor() {
-            let events = events.clone();
-            self.details
-                .want(runner, inputs(row), move |query, _| EventPanel::of(query, &events, row));
+            self.details.want(scene, request(row), |query, (events, row)| {
+                EventPanel::of(query, events, *row)
+            });
         }
         let first = (self.table.first_on_screen() / PAGE_ROWS).saturating_sub(1) * PAGE_ROWS;
-        self.page.want(runner, inputs(first), move |query, _| {
-            TreeTable::of_events(query, &events, first..first + 3 * PAGE_ROWS)
+        self.page.want(scene, request(first), |query, (events, first)| {
+            TreeTable::of_events(query, events, *first..first + 3 * PAGE_ROWS)
         });
     }
 

@@ -8,21 +8,20 @@ use egui::{ScrollArea, Ui};
 
 use self::list::EventList;
 use self::tree::TypeTree;
-use super::chart::ChartView;
-use super::sheet::TableView;
 use super::tables;
 use crate::analysis::events;
 use crate::analysis::events::tables::EVENTS_BY_FIELD;
 use crate::analysis::table::EventGrouping;
-use crate::analysis::timeline::plotted::Plotted;
-use crate::app::focus::Focus;
-use crate::app::pane::{LIST, Pane};
-use crate::app::scene::Scene;
+use crate::analysis::timeline::Plotted;
+use crate::app::pane::LIST;
+use crate::app::panes::chart::ChartView;
+use crate::app::panes::sheet::TableView;
 use crate::app::timeline::Gestures;
-use crate::app::{theme, widgets};
+use crate::app::{Focus, Pane, Scene, ViewChange, theme, widgets};
 use crate::export::text::printable;
+use crate::input::FieldInfo;
 use crate::model::Source;
-use crate::store::{DURATION, FieldInfo, START};
+use crate::store::{DURATION, START};
 
 #[derive(Default)]
 pub struct EventsPane {
@@ -97,7 +96,7 @@ impl EventsPane {
                 grouping_menus(ui, scene, &chosen, &quantities);
                 let mut next = plotted.clone();
                 field_menu(ui, ("Plot", "Nothing"), &quantities, &mut next);
-                (next != plotted).then(|| scene.change(|view| view.plotted = next));
+                (next != plotted).then(|| scene.change(ViewChange::Plot(next)));
                 tables::secrets_button(ui, scene, &chosen.types);
             }
         };
@@ -143,10 +142,7 @@ fn grouping_menus(
         field_menu(ui, ("Measure", "The duration, if any"), quantities, &mut next.measure);
     }
     if (&next, table) != (chosen, scene.view.table()) {
-        scene.change(|view| {
-            view.events = next;
-            view.show_table(Pane::Events, table);
-        });
+        scene.change(ViewChange::GroupEvents(next, table));
     }
 }
 

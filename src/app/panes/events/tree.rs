@@ -8,11 +8,9 @@ use itertools::Itertools;
 
 use crate::analysis::events;
 use crate::analysis::events::CategoryNode;
-use crate::app::jobs::Job;
 use crate::app::panes::SideRow;
-use crate::app::scene::Scene;
 use crate::app::widgets::Icon;
-use crate::app::{command, theme};
+use crate::app::{Job, Scene, ViewChange, command, theme};
 use crate::export::text::printable;
 use crate::model::units;
 
@@ -31,9 +29,7 @@ impl TypeTree {
     /// Its counts wait until the table `is_ready`, and for the end of a drag.
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, chosen: &[String], is_ready: bool) {
         if is_ready && !scene.is_previewing {
-            self.branches.want(scene.runner(), (scene.selection(), ()), |query, ()| {
-                events::categories(query)
-            });
+            self.branches.want(scene, scene.request(()), |query, ()| events::categories(query));
         }
         let Some(branches) = self.branches.value() else { return };
         let is_new = self.last_chosen != chosen;
@@ -98,6 +94,6 @@ fn choose(ui: &Ui, scene: &mut Scene, chosen: &[String], branch: &CategoryNode) 
         }
         true => chosen.iter().cloned().chain(own).unique().collect(),
     };
-    scene.change(|view| crate::app::view::show_types(view, types));
+    scene.change(ViewChange::ShowEvents(types));
     ui.memory_mut(|memory| memory.request_focus(command::pane_id()));
 }

@@ -2,35 +2,32 @@
 
 use egui::Ui;
 
-use crate::analysis::flame::{FrameDetails, Label, Step, StepKind};
-use crate::app::action::Action;
-use crate::app::command::Command;
-use crate::app::scene::Scene;
-use crate::app::view::ViewState;
+use crate::analysis::flame::{FrameDetails, Label, Shape, Step, StepKind};
+use crate::app::{Action, Command, Scene, ViewChange};
 use crate::model::Source;
 use crate::query::{Condition, Dimension, FieldRef, Filter, FramePattern, Operator, ThreadPattern};
 
 pub fn perform(action: Action, scene: &mut Scene) {
     let (path, label) = (scene.highlight, scene.highlight.last());
     match action {
-        Action::Invert => reshape(scene, |view| view.shape.invert()),
-        Action::ZoomToFrame => scene.change(|view| view.zoom = path.to_vec()),
+        Action::Invert => reshape(scene, Shape::invert),
+        Action::ZoomToFrame => scene.change(ViewChange::Zoom(path.to_vec())),
         Action::ResetZoom if scene.view.zoom.is_empty() => {
             scene.commands.push(Command::Highlight(Vec::new()))
         }
-        Action::ResetZoom => scene.change(|view| view.zoom.clear()),
+        Action::ResetZoom => scene.change(ViewChange::Zoom(Vec::new())),
         Action::Keep | Action::Exclude => {
             if let Some(filter) =
                 label.and_then(|label| filter(label, action == Action::Exclude, scene))
             {
-                scene.change(|view| view.selection.add(filter));
+                scene.change(ViewChange::AddFilter(filter));
             }
         }
         Action::Step(kind) => {
             let Some(method) = label.and_then(Label::method) else { return };
             let step = Step { kind, method: method.clone() };
             if scene.view.shape.steps.last() != Some(&step) {
-                reshape(scene, |view| view.shape.steps.push(step));
+                reshape(scene, |shape| shape.steps.push(step));
             }
             // The highlight moves to where the frame, or its caller, now is.
             let shape = &scene.view.shape;
@@ -49,12 +46,10 @@ pub fn perform(action: Action, scene: &mut Scene) {
     }
 }
 
-/// For a change after which the path that was zoomed to means nothing.
-pub fn reshape(scene: &mut Scene, change: impl FnOnce(&mut ViewState)) {
-    scene.change(|view| {
-        change(view);
-        view.zoom.clear();
-    });
+pub fn reshape(scene: &mut Scene, change: impl FnOnce(&mut Shape)) {
+    let mut shape = scene.view.shape.clone();
+    change(&mut shape);
+    scene.change(ViewChange::Reshape(shape));
 }
 
 pub fn use_details(action: Action, details: Option<&FrameDetails>, scene: &mut Scene) {

@@ -6,7 +6,7 @@ use egui::{Rangef, Rect, Ui};
 use ordered_float::OrderedFloat;
 
 use crate::analysis::flame::{FlameBox, FlameLayout, Label, Shape};
-use crate::app::view::ViewState;
+use crate::app::ViewState;
 use crate::model::Source;
 
 pub const ROW_HEIGHT: f32 = 20.0;

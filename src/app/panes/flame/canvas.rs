@@ -8,11 +8,7 @@ use super::camera::{Projection, ROW_HEIGHT};
 use super::viewport::{Canvas, Viewport};
 use super::{actions, details, paint};
 use crate::analysis::flame::FlameLayout;
-use crate::app::action::Action;
-use crate::app::command::Command;
-use crate::app::scene::Scene;
-use crate::app::view::Side;
-use crate::app::{command, theme, widgets};
+use crate::app::{Action, Command, Scene, Side, ViewChange, command, theme, widgets};
 use crate::export::text::printable;
 
 /// Held keys zoom by this factor in a second, and pan by this many widths.
@@ -82,7 +78,7 @@ impl Canvas {
         }
         if response.double_clicked() {
             self.camera.reset_window();
-            scene.change(|view| view.zoom = path());
+            scene.change(ViewChange::Zoom(path()));
         }
         response.context_menu(|ui| {
             ui.spacing_mut().item_spacing.y = 2.0;

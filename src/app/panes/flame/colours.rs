@@ -3,14 +3,13 @@
 use egui::Color32;
 
 use crate::analysis::flame::{FlameBox, Label};
-use crate::app::preferences::Colouring;
-use crate::app::scene::Scene;
 use crate::app::theme::Palette;
+use crate::app::{Colouring, Scene};
 use crate::export::colours::{Tone, opacity_percent, veil_percent};
-use crate::jvm::origin::CodeOrigin;
+use crate::input::FrameKind;
+use crate::jvm::CodeOrigin;
 use crate::model::{Activity, Source};
 use crate::query::Change;
-use crate::store::FrameKind;
 
 pub struct Colours<'a> {
     palette: &'a Palette,

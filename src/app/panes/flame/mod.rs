@@ -15,17 +15,12 @@ use egui::{Rect, RichText, Ui, UiBuilder};
 use self::colours::Colours;
 use self::picture::{Described, GraphInputs, GraphPicture};
 use self::toolbar::Toolbar;
-pub use self::toolbar::{show_steps, source_menu};
 use self::viewport::{Canvas, Viewport};
 use crate::analysis::flame::{FlameLayout, Label, LayoutOptions};
-use crate::app::action::Action;
-use crate::app::jobs::Job;
-use crate::app::preferences::Colouring;
-use crate::app::scene::Scene;
-use crate::app::theme;
-use crate::app::view::Side;
-use crate::app::widgets::notes::NotesBar;
+use crate::app::{Action, Colouring, Job, NotesBar, Scene, Side, theme};
 use crate::jvm::notes::Notes;
+
+pub use self::toolbar::{show_steps, source_menu};
 
 /// However light a side is, its graph keeps this part of its room.
 const NARROWEST_SIDE: f32 = 0.25;
@@ -65,26 +60,24 @@ impl FlamePane {
             search: self.toolbar.search.clone(),
             with_frame_kinds: preferences.colouring == Colouring::FrameKind,
         };
-        let inputs = (scene.selection(), (GraphInputs::of(view), options));
+        let request = scene.comparison((GraphInputs::of(view), options));
         self.picture.is_draft = scene.is_previewing;
-        self.picture
-            .want(scene.runner(), inputs, |query, (subject, options)| subject.draw(query, options));
+        self.picture.want(scene, request, |query, (subject, options)| subject.draw(query, options));
         // Details can wait until the graph has caught up.
         if self.picture.is_fresh()
             && !scene.is_range_moving()
             && (preferences.shows_details || self.waiting.is_some())
         {
-            let inputs = (scene.selection(), (GraphInputs::of(view), scene.highlight.to_vec()));
-            self.details.want(scene.runner(), inputs, |query, (subject, path)| {
-                subject.describe(query, path)
-            });
+            let request = scene.comparison((GraphInputs::of(view), scene.highlight.to_vec()));
+            self.details
+                .want(scene, request, |query, (subject, path)| subject.describe(query, path));
         }
     }
 
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
-        let inputs = (scene.selection(), GraphInputs::of(scene.view));
+        let request = scene.comparison(GraphInputs::of(scene.view));
         self.notes.is_draft = scene.is_previewing;
-        self.notes.want(scene.runner(), inputs, |query, subject| subject.notes(query));
+        self.notes.want(scene, request, |query, subject| subject.notes(query));
         let notes = self.notes.value();
         let sentences = notes.map_or(&[][..], |notes| &notes.sentences);
         self.notes_bar.show(ui, sentences, self.notes.is_noticeably_stale());

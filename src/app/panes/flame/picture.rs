@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use crate::Result;
-use crate::analysis::compare::Comparison;
-use crate::analysis::compare::diff_tree::{DiffSide, DiffTree, FrameChange};
+use crate::analysis::compare::diff_tree::{DiffSide, FrameChange};
+use crate::analysis::compare::{Comparison, DiffTree};
 use crate::analysis::flame::{
     FlameLayout, FrameDetails, Graph, Highlight, Label, LayoutOptions, Shape, packages,
 };
-use crate::analysis::table::Baseline;
-use crate::app::view::ViewState;
+use crate::app::ViewState;
 use crate::jvm::notes;
 use crate::jvm::notes::Notes;
 use crate::model::Source;
@@ -20,7 +19,7 @@ use crate::query::{Change, Query};
 pub struct GraphInputs {
     source: Source,
     shape: Shape,
-    baseline: Option<Baseline>,
+
     is_side_by_side: bool,
 }
 
@@ -49,12 +48,7 @@ impl GraphInputs {
     pub fn of(view: &ViewState) -> Self {
         let is_side_by_side =
             view.baseline.as_ref().is_some_and(|baseline| baseline.is_side_by_side);
-        Self {
-            source: view.source.clone(),
-            shape: view.shape.clone(),
-            baseline: view.baseline(),
-            is_side_by_side,
-        }
+        Self { source: view.source.clone(), shape: view.shape.clone(), is_side_by_side }
     }
 
     pub fn draw(&self, query: Query, options: &LayoutOptions) -> Result<GraphPicture> {
@@ -88,7 +82,7 @@ impl GraphInputs {
         let change = self.diff_tree(query)?.and_then(|it| Some((it.clone(), it.frame(path)?)));
         let is_of_baseline =
             change.as_ref().is_some_and(|it| it.1.total.values()[1] == 0.0 && !path.is_empty());
-        let comparison = self.baseline.as_ref().map(|it| Comparison::new(query, it)).transpose()?;
+        let comparison = Comparison::of(query)?;
         let runs = comparison.iter().flat_map(Comparison::queries).collect::<Vec<_>>();
         let own = comparison.as_ref().map_or(std::slice::from_ref(&query), |it| {
             it.sides(&runs)[usize::from(!is_of_baseline)]
@@ -109,8 +103,7 @@ impl GraphInputs {
 
     pub fn notes(&self, query: Query) -> Result<Notes> {
         let mut notes = notes::of_source(query, &self.source)?;
-        if let Some(baseline) = &self.baseline {
-            let comparison = Comparison::new(query, baseline)?;
+        if let Some(comparison) = Comparison::of(query)? {
             let theirs = notes::of_source(comparison.firsts()[0], &self.source)?.sentences;
             notes.sentences =
                 comparison.notes_with(Some(&self.source), &theirs, &notes.sentences)?;
@@ -119,9 +112,6 @@ impl GraphInputs {
     }
 
     fn diff_tree(&self, query: Query) -> Result<Option<Arc<DiffTree>>> {
-        self.baseline
-            .as_ref()
-            .map(|it| DiffTree::of(query, it, &self.source, &self.shape))
-            .transpose()
+        query.baseline.map(|it| DiffTree::of(query, it, &self.source, &self.shape)).transpose()
     }
 }

@@ -5,13 +5,9 @@ use egui::{Align, Button, Color32, Layout as UiLayout, ScrollArea, Ui, vec2};
 use super::actions::reshape;
 use super::colours::Colours;
 use super::picture::GraphPicture;
-use crate::analysis::flame::{FlameLayout, Graph, SiblingOrder};
-use crate::app::action::Action;
-use crate::app::command::Command;
-use crate::app::preferences::Colouring;
-use crate::app::scene::Scene;
+use crate::analysis::flame::{FlameLayout, Graph, Shape, SiblingOrder};
 use crate::app::widgets::Chip;
-use crate::app::{theme, widgets};
+use crate::app::{Action, Colouring, Command, Scene, ViewChange, theme, widgets};
 use crate::export::text::printable;
 use crate::jvm::origin::DEFAULT_PACKAGE;
 use crate::model::{Source, units};
@@ -152,7 +148,7 @@ impl Toolbar {
             .on_hover_text("Lambda and method-handle glue")
             .changed()
         {
-            reshape(scene, |view| view.shape.keeps_hidden_frames = keeps_hidden);
+            reshape(scene, |shape| shape.keeps_hidden_frames = keeps_hidden);
         }
         if chosen != *scene.preferences {
             scene.prefer(|preferences| *preferences = chosen);
@@ -201,11 +197,7 @@ fn source_items(ui: &mut Ui, scene: &mut Scene) {
         let button =
             Button::selectable(source == scene.view.source, printable(source.title()).into_owned());
         if ui.add(button.shortcut_text(note)).clicked() {
-            let has_classes = Graph::has_classes(scene.recording(), &source);
-            reshape(scene, |view| {
-                view.source = source;
-                view.shape.by_class &= has_classes;
-            });
+            scene.change(ViewChange::ChooseSource(source));
         }
     };
     ui.set_min_width(220.0);
@@ -252,7 +244,7 @@ fn direction_menu(ui: &mut Ui, scene: &mut Scene) {
         if ui.radio(inverted == is_inverted, label).on_hover_text(Action::Invert.hint(ui)).clicked()
             && inverted != is_inverted
         {
-            reshape(scene, |view| view.shape.invert());
+            reshape(scene, Shape::invert);
         }
     }
 }
@@ -274,7 +266,7 @@ fn split_menu(ui: &mut Ui, scene: &mut Scene) {
     let class = egui::Checkbox::new(&mut shape.by_class, "Class allocated, thrown or locked");
     ui.add_enabled(Graph::has_classes(scene.recording(), &scene.view.source), class);
     if shape != scene.view.shape {
-        reshape(scene, |view| view.shape = shape);
+        scene.change(ViewChange::Reshape(shape));
     }
 }
 
@@ -283,7 +275,7 @@ pub fn show_steps(ui: &mut Ui, scene: &mut Scene) {
         let (chip, is_removed) = Chip::new(&step.to_string()).show(ui);
         chip.on_hover_text(printable(&format!("{}{}", step.method.name, step.method.signature())));
         if is_removed {
-            reshape(scene, |view| drop(view.shape.steps.remove(index)));
+            reshape(scene, |shape| drop(shape.steps.remove(index)));
         }
     }
 }

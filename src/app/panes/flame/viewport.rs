@@ -4,7 +4,7 @@ use super::camera::Camera;
 use super::colours::Colours;
 use super::picture::GraphPicture;
 use crate::analysis::flame::{FlameLayout, Label};
-use crate::app::view::Side;
+use crate::app::Side;
 
 #[derive(Default)]
 pub struct Canvas {

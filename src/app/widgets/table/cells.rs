@@ -3,10 +3,10 @@
 use egui::{Color32, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 use itertools::Itertools;
 
-use crate::analysis::table::tree_row::TreeRow;
+use crate::analysis::table::TreeRow;
 use crate::app::theme;
 use crate::app::widgets::{basic, change};
-use crate::catalog::tree_table::TreeTable;
+use crate::catalog::TreeTable;
 use crate::model::Unit;
 use crate::query::{Cell, Clock, Column, ColumnKind};
 

@@ -7,7 +7,7 @@ use super::cells::{BAR_WIDTH, PADDING, PlacedColumn};
 use crate::app::preferences::ColumnWidths;
 use crate::app::theme;
 use crate::app::widgets::basic;
-use crate::catalog::tree_table::{Arrangement, TreeTable};
+use crate::catalog::{Arrangement, TreeTable};
 use crate::query::{Cell, Clock, Column};
 
 const NARROWEST: f32 = 40.0;

@@ -8,11 +8,10 @@ use std::collections::HashSet;
 
 use egui::{Key, Modifiers, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
-use super::icon::Icon;
-use crate::analysis::table::tree_row::{RowId, TreeRow};
-use crate::app::scene::Scene;
-use crate::app::{command, theme};
-use crate::catalog::tree_table::{Arrangement, TreeTable};
+use crate::analysis::table::{RowId, TreeRow};
+use crate::app::widgets::Icon;
+use crate::app::{Scene, command, theme};
+use crate::catalog::{Arrangement, TreeTable};
 
 pub const ROW_HEIGHT: f32 = 23.0;
 const INDENT: f32 = 14.0;
