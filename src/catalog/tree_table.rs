@@ -26,7 +26,7 @@ pub struct Arrangement {
     /// Keeps the top-level rows that have this in a name.
     pub search: String,
     pub expanded: BTreeSet<RowId>,
-    /// Rows that are an only child are expanded along with their parent, unless they are in here.
+    /// A row that is an only child is expanded along with its parent, unless it is in this set.
     pub collapsed: BTreeSet<RowId>,
 }
 
@@ -70,12 +70,12 @@ impl TreeTable {
         })
     }
 
-    /// Those that it does not hold count too.
+    /// The number of rows, including those outside the page that is held.
     pub fn row_count(&self) -> usize {
         self.page.map_or(self.rows.len(), |page| page.total)
     }
 
-    /// The rows that it holds among those at these positions.
+    /// Returns the rows at these positions, leaving out any that are not held.
     pub fn rows_at(
         &self,
         positions: Range<usize>,
@@ -165,7 +165,7 @@ impl TreeTable {
         }
     }
 
-    /// `is_expanded` is asked of rows in their order. It stops at `most_rows`.
+    /// Calls `is_expanded` for the rows in order, and stops at `most_rows`.
     fn build(
         query: Query,
         view: &TableDef,
@@ -176,7 +176,7 @@ impl TreeTable {
     ) -> Result<Self> {
         let (sheet, mut rows) = (view.sheet(query, options)?, Vec::new());
         let mut options = options.clone();
-        // What is left at each level, last row first. A stack of 4,096 frames is too deep to recurse.
+        // Each level holds its remaining rows, last first. 4,096 frames are too deep to recurse.
         let mut levels = vec![arrange(&sheet, arrangement, None)];
         while let Some((siblings, level)) = levels.last_mut()
             && rows.len() < most_rows
@@ -189,7 +189,7 @@ impl TreeTable {
             row.is_expanded = row.link().is_expandable && is_expanded(&row, *siblings);
             if row.is_expanded {
                 query.task.check()?;
-                // A event set holds all that leads to it, and each further one would be copied at every level.
+                // An event set holds all that leads to it; more would be copied at every level.
                 options.parent = row.link().event_set.clone();
                 options.source = Some(options.source(query)?);
                 options.path.extend(row.cells().first().filter(|_| view.descends_by_name).cloned());

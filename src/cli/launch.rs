@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-/// What the window is to open.
 #[derive(Default)]
 pub struct Launch {
     pub paths: Vec<PathBuf>,
-    /// To compare the first with.
+    /// The files that `paths` are compared with.
     pub baseline: Vec<PathBuf>,
-    /// Further runs on its side.
+    /// Further runs on the same side as `paths`.
     pub runs: Vec<PathBuf>,
     pub wants_new_window: bool,
 }

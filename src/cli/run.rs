@@ -23,7 +23,7 @@ use crate::model::event;
 use crate::query::{Clock, Query, TimeMode};
 use crate::session::Sides;
 
-/// For the man pages and shell completions.
+/// The grammar from which the man pages and shell completions are made.
 pub fn grammar() -> clap::Command {
     <Arguments as clap::CommandFactory>::command()
 }

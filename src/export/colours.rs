@@ -7,7 +7,7 @@ use crate::jvm::CodeOrigin;
 use crate::model::Activity;
 use crate::query::Change;
 
-/// Each one's name in style sheets, and its light and dark values.
+/// Each colour's name in style sheets, and its light and dark values.
 pub const PALETTE: [(&str, [u32; 2]); 31] = [
     ("canvas", [0xffffff, 0x17181c]),
     ("panel", [0xf4f5f7, 0x1e2027]),
@@ -48,7 +48,7 @@ pub struct Tone {
     rank: u8,
     /// A name in [`PALETTE`].
     pub colour: &'static str,
-    /// Empty for what is not a method.
+    /// This is empty for a frame that is not a method.
     pub meaning: &'static str,
 }
 
@@ -102,7 +102,7 @@ impl Tone {
     }
 }
 
-/// How much of the colour of noise lies over a change's: less, the more of its frame it is.
+/// How much the noise colour veils a change. The more of its frame changed, the less it does.
 pub fn veil_percent(change: &Change) -> u8 {
     let [baseline, current] = change.values();
     match change.direction() {

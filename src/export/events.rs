@@ -84,7 +84,7 @@ impl<'a> Csv<'a> {
     }
 }
 
-/// A block of lines for people to read.
+/// Writes an event as a block of lines for people to read.
 pub fn write_text(out: &mut dyn Write, event: &Record, clock: &Clock) -> io::Result<()> {
     writeln!(out, "{}", printable(&event.type_name))?;
     let width = event.fields.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(40);
@@ -97,7 +97,7 @@ pub fn write_text(out: &mut dyn Write, event: &Record, clock: &Clock) -> io::Res
     writeln!(out)
 }
 
-/// On one line, but for a stack.
+/// Formats a value on one line, unless it is a stack.
 pub fn brief(value: &Value, clock: &Clock) -> String {
     match value {
         Value::Null => "–".to_owned(),

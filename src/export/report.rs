@@ -13,7 +13,7 @@ use crate::analysis::compare::{Difference, summary};
 use crate::model::Unit;
 use crate::query::Normalization;
 
-/// A report is meant to be read at a top list.
+/// A report lists only the top rows, so that it stays quick to read.
 const MOST_ROWS: usize = 10;
 
 pub struct Report<'a> {
@@ -48,7 +48,7 @@ impl Report<'_> {
             (self.items(), self.names.each_ref().map(|it| markdown_code(it)));
         let outcome = if self.is_worse() { "Failed" } else { "Passed" };
         writeln!(out, "**{outcome}: {}** {current} against {baseline}", self.headline)?;
-        // What fails the check is never left out for what does not.
+        // An item that fails the check is never left out in favour of one that passes.
         let shown = items
             .iter()
             .enumerate()
@@ -142,7 +142,7 @@ impl Report<'_> {
     }
 }
 
-/// Padded, so that it also reads well in a terminal. `all` counts the rows left out too.
+/// Pads the cells, so that the table reads well in a terminal. `all` counts omitted rows too.
 fn write_table(
     out: &mut dyn Write,
     titles: &[&str],

@@ -55,7 +55,7 @@ pub fn write_json(out: &mut dyn Write, view: &str, table: &Table, clock: &Clock)
     write_json_rows(out, view, table, &table.rows, clock)
 }
 
-/// The same, with `rows` in place of the table's own. They are written as they come.
+/// Writes JSON with `rows` in place of the table's own. The rows are written as they come.
 pub fn write_json_rows(
     out: &mut dyn Write,
     view: &str,
@@ -77,12 +77,12 @@ pub fn write_json_rows(
     out.write_all(b"}\n")
 }
 
-/// The same keys and values as in JSON, with `baseline_` before those of the baseline.
+/// Writes the keys and values of the JSON form, with `baseline_` before the baseline's keys.
 pub fn write_csv(out: &mut dyn Write, table: &Table, clock: &Clock) -> io::Result<()> {
     write_csv_rows(out, &table.columns, &table.rows, clock)
 }
 
-/// The same, for rows that are written as they come.
+/// Like [`write_csv`], but writes the rows as they come.
 pub fn write_csv_rows(
     out: &mut dyn Write,
     columns: &[Column],

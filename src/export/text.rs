@@ -20,17 +20,17 @@ fn escape(text: &str, is_escaped: impl Fn(char) -> bool) -> Cow<'_, str> {
     text.chars().map(spell).collect::<String>().into()
 }
 
-/// On one line, with dangerous characters spelled out.
+/// Puts text on one line, with dangerous characters spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
     escape(text, is_dangerous)
 }
 
-/// The same, but with its line breaks and tabs.
+/// Like [`printable`], but keeps line breaks and tabs.
 pub fn printable_lines(text: &str) -> Cow<'_, str> {
     escape(text, |c| is_dangerous(c) && !matches!(c, '\n' | '\t'))
 }
 
-/// With an apostrophe before anything that a spreadsheet would run as a formula.
+/// Puts an apostrophe before anything that a spreadsheet would run as a formula.
 pub fn csv_text(text: &str) -> Cow<'_, str> {
     match printable_lines(text) {
         text if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}").into(),
@@ -38,7 +38,7 @@ pub fn csv_text(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// As a code span, in which nothing is markup, a link or a mention, and which fits in a table.
+/// Makes a code span, in which nothing is markup, a link or a mention, and which fits in a table.
 pub fn markdown_code(text: &str) -> String {
     format!("`{}`", printable(text).replace('`', "'").replace('\\', "∖").replace('|', r"\|"))
 }

@@ -7,11 +7,11 @@ use super::{foreign, thread_dump};
 use crate::Result;
 use crate::input::jfr::File;
 
-/// They are read into memory whole.
+/// The size limit for files in these formats, which are read into memory whole.
 const MOST_BYTES: usize = 256 << 20;
 
 pub struct Format {
-    /// It is given the first bytes of a file.
+    /// Tests the first bytes of a file.
     pub recognises: fn(&[u8]) -> bool,
     pub read: fn(&[u8]) -> Arc<dyn Segment>,
 }

@@ -8,7 +8,7 @@ use crate::model::Unit;
 pub enum Value {
     Null,
     Boolean(bool),
-    /// Wide enough for both signed and unsigned longs.
+    /// An `i128` holds both signed and unsigned longs.
     Integer(i128, Unit),
     Float(f32, Unit),
     Double(f64, Unit),

@@ -15,14 +15,14 @@ pub enum FieldKind {
     /// The bits of an `f64`.
     Float(Unit),
     Boolean,
-    /// This and the rest are ids from [`Interning`]. Classes and other named constants are texts.
+    /// This and later kinds are [`Interning`] ids. Classes and other named constants are texts.
     Text,
     Thread,
     Method,
     Stack,
 }
 
-/// A field that can be a column. Those of inline structs have paths, like `heapSpace.committedSize`.
+/// A field that can be a column. An inline struct's field has a path: `heapSpace.committedSize`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FieldInfo {
     pub name: String,
@@ -46,7 +46,7 @@ pub struct TypeInfo {
     pub label: Option<String>,
     pub categories: Vec<String>,
     pub fields: Vec<FieldInfo>,
-    /// The names of all its own fields, of which arrays and structs are not columns.
+    /// The names of all the type's own fields, including arrays and structs, which are not columns.
     pub recorded_fields: Vec<String>,
 }
 
@@ -66,7 +66,7 @@ pub trait Segment: Send + Sync {
     /// Makes the events of the named types readable.
     fn load(&self, type_names: &[&str], with_stacks: bool) -> Result<Box<dyn SegmentReader + '_>>;
 
-    /// It stays the same in later snapshots. A segment that may still grow has none.
+    /// An id that stays the same in later snapshots. A segment that may still grow has none.
     fn lasting_id(&self) -> Option<[i64; 3]> {
         None
     }
@@ -101,7 +101,7 @@ pub trait Segment: Send + Sync {
 /// kind, is `None`.
 pub type BlockColumns = Result<Vec<Option<Vec<i64>>>>;
 
-/// It is given a type and a row, and returns that event unless it is damaged.
+/// Returns the event with a given type and row, unless it is damaged.
 pub type RecordReader<'a> = Box<dyn FnMut(&str, usize) -> Option<Record> + 'a>;
 
 /// A segment with some of its event types at hand. Rows count the events of one type.
@@ -122,7 +122,7 @@ pub trait SegmentReader: Sync {
     /// The bytes that each event takes in its file.
     fn sizes(&self, type_name: &str, rows: Range<usize>) -> Vec<usize>;
 
-    /// All that the segment names, whether or not they have events.
+    /// All threads that the segment names, whether or not they have events.
     fn threads(&self) -> Vec<RecordedThread<'_>> {
         Vec::new()
     }

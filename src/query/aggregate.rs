@@ -16,15 +16,15 @@ use crate::input::{FieldInfo, FieldKind};
 use crate::model::{NULL, Unit};
 use crate::store::{DURATION, EventType, Symbols, ThreadId};
 
-/// Those with a name read that field, and pass over events that have no value in it.
+/// A variant with a field name reads that field, and skips events that have no value in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Aggregate<'a> {
     Count,
     /// The selected part of the events' durations.
     Time,
-    /// By each input's own measure.
+    /// The total weight, by each input's own measure.
     Weight,
-    /// The same, of only the events of this type.
+    /// The total weight of only the events of this type.
     WeightOf(&'a str),
     /// How many events have a number in the field.
     Present(&'a str),
@@ -33,11 +33,11 @@ pub enum Aggregate<'a> {
     Mean(&'a str),
     Min(&'a str),
     Max(&'a str),
-    /// By nearest rank. Exact, except in a [draft](crate::Task::draft).
+    /// The percentile by nearest rank. It is exact, except in a [draft](crate::Task::draft).
     Percentile(&'a str, u8),
     /// The reading that [`Self::Growth`] counts from: the last before the range, or else the first.
     First(&'a str),
-    /// Of any kind of field. Numbers from several [meters](super::Grouping::metered_by) add up.
+    /// The last value of any field. Numbers from all [meters](super::Grouping::metered_by) add up.
     Last(&'a str),
     Growth(&'a str),
     /// How many threads the events are on.
@@ -63,7 +63,7 @@ pub(super) enum Accumulation<'a> {
 /// A gathering, as it applies to one input.
 pub(super) struct InputAccumulation<'a> {
     pub gathering: Accumulation<'a>,
-    /// Empty if the input has nothing to give.
+    /// This is empty if the input has nothing to give.
     pub field: &'a str,
     weighing: Weighing,
     is_float: bool,
@@ -80,7 +80,7 @@ pub(super) struct Accumulator {
     /// Floats are kept as [`ordered_bits`], here and in the distribution.
     min: i64,
     max: i64,
-    /// Unsigned values of 2⁶³ or more, which the rest leaves out.
+    /// Unsigned values of 2⁶³ or more, which the other fields leave out.
     huge: Vec<u64>,
     pub distribution: Distribution,
     pub values: Vec<i64>,

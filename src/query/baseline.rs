@@ -12,11 +12,11 @@ use crate::{Error, Result};
 /// What to compare the recording of a query with.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Baseline {
-    /// With none, the baseline is another range of the query's own recording.
+    /// If this is empty, the baseline is another range of the query's own recording.
     pub runs: Vec<Arc<Recording>>,
     /// Further runs on the query's side.
     pub more_runs: Vec<Arc<Recording>>,
-    /// `None` for the query's own.
+    /// `None` stands for the query's own range.
     pub range: Option<TimeRange>,
     pub per: Normalization,
 }
@@ -39,7 +39,7 @@ pub enum Normalization {
     Share,
     /// Each event of this type is one operation.
     Event(String),
-    /// Those of the baseline, and of the other side.
+    /// The operations of the baseline, and then those of the other side.
     Operations([Operations; 2]),
 }
 

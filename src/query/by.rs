@@ -15,9 +15,9 @@ type DescribeStack = dyn Fn(&Stack, &Symbols) -> Cell + Send + Sync;
 
 #[derive(Clone)]
 pub enum By {
-    /// The same for all events of a type.
+    /// A value that is the same for all events of a type.
     Type(fn(&EventType) -> Cell),
-    /// As [`jvm_name`] gives it.
+    /// The event's JVM, as [`jvm_name`] names it.
     Jvm,
     Field(String),
     /// A field that means nothing in another run, such as an address.
@@ -49,7 +49,7 @@ impl By {
         }
     }
 
-    /// The same, as a name to ask a scan for.
+    /// The field's name for a scan, which is empty if there is no such field.
     pub(super) fn field<'t>(&self, ty: &'t EventType) -> &'t str {
         self.field_in(ty).map_or("", |field| &field.name)
     }
@@ -58,7 +58,7 @@ impl By {
         types.iter().find_map(|ty| unit_of(self.field_in(ty)?)).unwrap_or_default()
     }
 
-    /// `value` is that of its field, or for [`Self::Jvm`] the JVM's id.
+    /// `value` is the value of the field, or for [`Self::Jvm`] the JVM's id.
     pub(super) fn cell(&self, value: i64, ty: &EventType, query: Query) -> Cell {
         let (symbols, field) = (&query.recording.symbols, self.field_in(ty));
         let is_thread = field.is_some_and(|field| field.kind == FieldKind::Thread);
@@ -89,7 +89,6 @@ impl From<&str> for By {
     }
 }
 
-/// That of a field that holds numbers.
 pub fn unit_of(field: &FieldInfo) -> Option<Unit> {
     if let FieldKind::Integer(unit) | FieldKind::Float(unit) = field.kind {
         Some(unit)
@@ -98,7 +97,7 @@ pub fn unit_of(field: &FieldInfo) -> Option<Unit> {
     }
 }
 
-/// Its process id and, where JVMs share that, as those in containers do, its place among them.
+/// Names a JVM by its process id, and by its place among JVMs that share it, as in containers.
 pub fn jvm_name(recording: &Recording, id: JvmId) -> String {
     let pid = recording.jvm(id).pid;
     let name = pid.map_or("unknown".to_owned(), |pid| pid.to_string());

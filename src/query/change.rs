@@ -9,7 +9,7 @@ pub enum Verdict {
     Noise,
     Up,
     New,
-    /// For a setting or the like, which is no cost and has no noise.
+    /// The verdict for a setting or the like, which is not a cost and has no noise.
     Changed,
 }
 
@@ -36,7 +36,7 @@ impl Verdict {
 }
 
 impl Change {
-    /// Without a verdict, as for figures that cannot be compared.
+    /// Makes a change without a verdict, as for figures that cannot be compared.
     pub fn between(baseline: f64, current: f64) -> Self {
         Self {
             direction: 0,
@@ -71,12 +71,12 @@ impl Change {
         self.direction
     }
 
-    /// It is real, but says only where the weight moved, not whether the work got dearer.
+    /// Whether the change is real but shows only that weight moved, not that work got dearer.
     pub fn is_shift(&self) -> bool {
         self.is_shift
     }
 
-    /// The baseline's and the current one, normalised.
+    /// The baseline's value and the current one, normalised.
     pub fn values(&self) -> [f64; 2] {
         self.values.map(|value| value.0)
     }
@@ -85,7 +85,7 @@ impl Change {
         self.difference.0
     }
 
-    /// As a part of the baseline. It is infinite for what is new.
+    /// The difference as a fraction of the baseline. It is infinite for what is new.
     pub fn relative(&self) -> f64 {
         if self.difference == 0.0 { 0.0 } else { self.difference.0 / self.values[0].abs() }
     }
@@ -95,12 +95,12 @@ impl Change {
         self.interval.map(|bounds| bounds.map(|bound| bound.0))
     }
 
-    /// `+12%`, or `×25`. It is empty if there was nothing to grow from.
+    /// The size, as in `+12%` or `×25`. It is empty if there was nothing to grow from.
     pub fn size_text(&self) -> String {
         Some(self.relative()).filter(|it| it.is_finite()).map(signed).unwrap_or_default()
     }
 
-    /// `+4% to +21%`
+    /// The interval, as in `+4% to +21%`.
     pub fn interval_text(&self) -> String {
         match self.interval() {
             // A ratio to nothing tells a reader nothing.
@@ -123,7 +123,7 @@ impl Change {
         }
     }
 
-    /// `+12%`, `new` or `noise`
+    /// The short form, such as `+12%`, `new` or `noise`.
     pub fn brief_text(&self) -> String {
         match self.verdict {
             Some(Verdict::Up | Verdict::Down) => self.size_text(),
@@ -131,7 +131,7 @@ impl Change {
         }
     }
 
-    /// `up 12%`, or `new`
+    /// The long form, such as `up 12%` or `new`.
     pub fn text(&self) -> String {
         match self.verdict {
             None | Some(Verdict::New | Verdict::Gone) => self.verdict_text().to_owned(),
@@ -155,7 +155,7 @@ fn signed(relative: f64) -> String {
         99_900.0.. => ">×1,000".to_owned(),
         900.0.. => format!("×{:.0}", relative + 1.0),
         0.0 => "0%".to_owned(),
-        // Only what is gone has lost all.
+        // -100% is kept for what is gone entirely.
         -100.0 if relative > -1.0 => "-99%".to_owned(),
         _ => format!("{percent:+}%"),
     }

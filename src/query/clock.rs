@@ -25,7 +25,7 @@ pub struct Clock {
     pub mode: TimeMode,
     start_ns: i64,
     duration_ns: i64,
-    /// Found on first use, as that takes a millisecond and most commands show no date.
+    /// The zone is found on first use: that takes a millisecond, and most commands show no date.
     zone: OnceLock<TimeZone>,
 }
 
@@ -51,13 +51,13 @@ impl Clock {
         self.timestamp(time).to_zoned_datetime(self.zone())
     }
 
-    /// In full, for a time since the Unix epoch.
+    /// Formats a time since the Unix epoch in full.
     pub fn date_and_time(&self, epoch_ns: i64) -> String {
         let time = Self::timestamp_since_epoch(epoch_ns).to_zoned_datetime(self.zone());
         time.strftime("%F %T%.6f %Z").to_string()
     }
 
-    /// For a table. A time that is days from the recording, such as an expiry, gets its date.
+    /// Formats a time for a table, with its date if it is days from the recording, like an expiry.
     pub fn instant_or_date(&self, time: i64) -> String {
         const DAY: i64 = 24 * 3600 * SECOND;
         match (-DAY..self.duration_ns.saturating_add(DAY)).contains(&time) {
@@ -66,7 +66,7 @@ impl Clock {
         }
     }
 
-    /// Such as `CET`.
+    /// The zone's abbreviation, such as `CET`.
     pub fn zone_name(&self) -> String {
         self.zoned(0).strftime("%Z").to_string()
     }
@@ -79,7 +79,7 @@ impl Clock {
         }
     }
 
-    /// With enough digits to tell it from a time `step` away.
+    /// Formats a time with enough digits to tell it from one `step` away.
     pub fn instant(&self, time: i64, step: i64) -> String {
         let decimals = 9usize.saturating_sub(step.max(1).ilog10() as usize);
         match self.mode {
@@ -99,7 +99,7 @@ impl Clock {
         }
     }
 
-    /// In a form that [`Self::parse_range`] reads.
+    /// Formats a range so that [`Self::parse_range`] can read it.
     pub fn range(&self, range: TimeRange) -> String {
         let length = range.intersection(TimeRange::of(0, self.duration_ns)).length();
         let coarse = 10i64.pow((length / 100).clamp(1, SECOND).ilog10());
@@ -127,7 +127,7 @@ impl Clock {
         }
     }
 
-    /// Exact, with dates, and in a form that [`Self::parse_range`] reads.
+    /// Formats a range exactly and with dates, so that [`Self::parse_range`] can read it.
     pub fn range_in_utc(&self, range: TimeRange) -> String {
         let write = |time| match time {
             i64::MIN => "start".to_owned(),
@@ -147,7 +147,7 @@ impl Clock {
         })
     }
 
-    /// Reads two times with a dash, `..` or `to` between them. The first may share the second's unit.
+    /// Reads two times joined by a dash, `..` or `to`. The first may share the second's unit.
     pub fn parse_range(&self, text: &str) -> Result<TimeRange> {
         let splits = ["–", "—", "..", " to ", "/", " - ", "-"].into_iter().flat_map(|separator| {
             text.match_indices(separator)

@@ -19,7 +19,7 @@ use crate::{Error, Result};
 pub struct Condition {
     pub subject: FieldRef,
     pub operator: Operator,
-    /// As a user would type it, with any unit.
+    /// The value as a user would type it, with any unit.
     pub value: String,
 }
 
@@ -130,7 +130,7 @@ impl FieldRef {
 }
 
 impl Operator {
-    /// With the longer symbols first.
+    /// The longer symbols come first.
     const ALL: [Self; 7] = [
         Self::NotEqual,
         Self::AtMost,
@@ -150,7 +150,7 @@ impl Operator {
         matches!(self, Self::Equal | Self::Matches)
     }
 
-    /// `None` stands for a missing value, which only differs.
+    /// `None` stands for a missing value, which passes only `NotEqual`.
     #[inline]
     fn accepts(self, order: Option<Ordering>) -> bool {
         match self {
@@ -177,7 +177,7 @@ impl Condition {
         Self { subject, operator: Operator::Equal, value: value.to_string() }
     }
 
-    /// That the subject has a cell's value, unless that is null.
+    /// The condition that the subject has a cell's value, unless that is null.
     pub fn holding(subject: FieldRef, cell: &Cell, unit: Unit) -> Option<Self> {
         let value = match (cell, unit) {
             (&Cell::Integer(time), Unit::Instant) => exact_seconds(time),

@@ -17,10 +17,9 @@ pub struct Semantics {
     pub mask_secrets: MaskSecrets,
 }
 
-/// It is given a field and its values, and returns them as the query may show them.
+/// Takes a field and its values, and returns them as the query may show them.
 type MaskSecrets = fn(Query, &EventType, &str, Arc<Vectors>) -> Result<Arc<Vectors>>;
 
-/// What every analysis starts from.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     pub recording: &'a Recording,
@@ -31,7 +30,7 @@ pub struct Query<'a> {
     pub baseline: Option<&'a Baseline>,
     /// Names are to match those of another run: threads go by pool, and lambdas lose their numbers.
     pub is_matched: bool,
-    /// Otherwise columns are read with their secrets masked, so no result can give one away.
+    /// Unless this is set, columns are read with secrets masked, so no result can give one away.
     pub reveals_secrets: bool,
     /// The result is to be passed on, so values that are not known to be harmless are withheld too.
     /// Filters still see them, and so select the same events.
@@ -61,7 +60,7 @@ impl<'a> Query<'a> {
         (0..self.recording.jvms.len() as u32).map(JvmId).filter(move |&jvm| self.has_jvm(jvm))
     }
 
-    /// For context, such as a setting, which no filter may hide.
+    /// Drops the selection, to read context such as a setting, which no filter may hide.
     pub fn unfiltered(self) -> Self {
         static EVERYTHING: Selection = Selection { range: TimeRange::ALL, filters: Vec::new() };
         self.with(&EVERYTHING)
@@ -90,14 +89,14 @@ impl Input {
     }
 }
 
-/// A rule for which events of a type mean what an analysis needs, such as parks that wait for a lock.
+/// A rule for which events of a type an analysis needs, such as parks that wait for a lock.
 #[derive(Debug)]
 pub struct Subset {
-    /// Unique: it is the rule's key in the cache.
+    /// The name must be unique, since it is the rule's key in the cache.
     pub name: &'static str,
-    /// Those that it reads, so that a scan can decode them along with its own.
+    /// The fields that the rule reads, so that a scan can decode them along with its own.
     pub fields: &'static [&'static str],
-    /// Is given a query with no filters but [`Filter::Idle`].
+    /// This is given a query with no filters but [`Filter::Idle`].
     pub mask: fn(Query, &EventType) -> Result<Mask>,
 }
 
@@ -122,12 +121,12 @@ pub const ESTIMATE: &str = "estimated time";
 /// A rule that replaces some columns of a type, such as the weights of samples.
 #[derive(Debug)]
 pub struct Correction {
-    /// It is unique, being the rule's key in the cache.
+    /// The name must be unique, since it is the rule's key in the cache.
     pub name: &'static str,
     pub fields: &'static [&'static str],
     /// The events are samples of waits, so they add time but neither counts nor percentiles.
     pub is_of_samples: bool,
-    /// It is given an unfiltered query and a field, and returns `None` to keep what was recorded.
+    /// Takes an unfiltered query and a field, and returns `None` to keep what was recorded.
     pub correct: fn(Query, &EventType, &str) -> Result<Option<Vectors>>,
 }
 

@@ -8,7 +8,7 @@ const KEPT_VALUES: usize = 2048;
 const PRECISION: u32 = 7;
 pub(super) const BUCKETS: usize = (64 - PRECISION as usize) << PRECISION;
 
-/// Negative values share the first with zero.
+/// Negative values share the first bucket with zero.
 #[inline]
 pub(super) fn bucket_of(value: i64) -> usize {
     let value = value.max(0) as u64;
@@ -23,10 +23,10 @@ fn middle_of(bucket: usize) -> i64 {
 
 #[derive(Clone, Default)]
 pub(super) struct Distribution {
-    /// All of them while there are no buckets, and after that those of a second look.
+    /// All values while there are no buckets, and after that only those of a second look.
     values: Vec<i64>,
     buckets: Vec<u32>,
-    /// Of those in the buckets, which no estimate may exceed.
+    /// The largest value in the buckets, which no estimate may exceed.
     largest: i64,
     /// Unsigned values of 2⁶³ or more, which come after all the others.
     huge: Vec<u64>,
@@ -81,7 +81,7 @@ impl Distribution {
         }
     }
 
-    /// By nearest rank.
+    /// Finds a percentile by nearest rank.
     pub fn percentile(&mut self, percent: u8) -> Option<i128> {
         fn select<T: Ord + Copy + Into<i128>>(values: &mut [T], index: usize) -> Option<i128> {
             (index < values.len()).then(|| (*values.select_nth_unstable(index).1).into())
@@ -98,7 +98,7 @@ impl Distribution {
         select(&mut values, index).or(Some(middle_of(bucket).min(self.largest).into()))
     }
 
-    /// Of the values that are not huge.
+    /// The number of values that are not in `huge`.
     fn ordinary_count(&self) -> usize {
         match self.buckets.is_empty() {
             true => self.values.len(),

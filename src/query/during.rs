@@ -44,8 +44,8 @@ impl Covered {
 }
 
 impl CoveredTimes {
-    /// `None` if there is no such filter. For events that belong to no thread, `is_per_thread` is
-    /// false, and what covers any thread covers them.
+    /// Returns `None` if there is no During filter. For events that belong to no thread,
+    /// `is_per_thread` is false, and what covers any thread covers them.
     pub fn new(query: Query, is_per_thread: bool) -> Result<Option<Self>> {
         let mut filters = Vec::new();
         for filter in &query.selection.filters {
@@ -83,7 +83,7 @@ impl Footprint for Overlap {
 }
 
 impl Overlap {
-    /// `None` if no such filter applies.
+    /// Returns `None` if no During filter applies.
     pub fn of(query: Query, ty: &EventType) -> Result<Option<Arc<Self>>> {
         if ty.count == 0 || !query.has_filter(ty, |filter| matches!(filter, Filter::During(_))) {
             return Ok(None);
@@ -117,7 +117,7 @@ impl Overlap {
 }
 
 impl During {
-    /// What picks its events. The range, threads and frames choose what to see during them.
+    /// The filters that pick its events. The range, threads and frames say what to see during them.
     pub fn subjects(&self, selection: &Selection) -> Selection {
         selection
             .timeless(|filter| matches!(filter, Filter::Field(_) | Filter::Idle { .. }))

@@ -9,13 +9,13 @@ use crate::store::{Footprint, Stack, StackId, Symbols};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct FrameVerdict {
-    /// Going by the frames that were recorded.
+    /// Whether the frames that were recorded pass the filters.
     pub is_kept: bool,
     /// Frames that are missing from the stack could have changed the answer.
     pub is_in_doubt: bool,
 }
 
-/// For every stack that had been decoded when it was made.
+/// The verdicts on all stacks that had been decoded when this was made.
 pub struct FrameVerdicts {
     by_stack: Vec<FrameVerdict>,
     without_stack: FrameVerdict,

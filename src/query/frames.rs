@@ -12,7 +12,7 @@ use crate::{Error, Result};
 pub enum FramePattern {
     /// `package.Class.name`, with all its overloads.
     Method(String),
-    /// Searched for anywhere in that name.
+    /// A pattern that may match anywhere in `package.Class.name`.
     Regex(String),
     Overload(Arc<Method>),
     Line(Arc<Method>, Option<u32>),
@@ -30,7 +30,7 @@ pub enum FramePattern {
 type StackPredicate<'a> = Box<dyn Fn(&Stack) -> bool + Sync + 'a>;
 
 impl FramePattern {
-    /// A pasted name such as `Outer$Inner.run` is also meant as it stands.
+    /// The pattern also matches literally, so that a pasted name such as `Outer$Inner.run` works.
     pub fn regex(pattern: &str) -> Result<Regex> {
         compile_regex(pattern)?;
         compile_regex(&format!("(?:{pattern})|{}", regex::escape(pattern)))
@@ -48,7 +48,7 @@ impl FramePattern {
         }
     }
 
-    /// For the frames that have been decoded so far.
+    /// Makes a predicate that knows the frames that have been decoded so far.
     pub fn test<'a>(&'a self, symbols: &'a Symbols) -> Result<StackPredicate<'a>> {
         let frames: Vec<_> = symbols.frames().collect();
         let anywhere =

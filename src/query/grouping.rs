@@ -59,7 +59,7 @@ impl<'a> Grouping<'a> {
         Self::weighing(inputs.into_iter().map(|input| (input, Measure::Count)))
     }
 
-    /// With what [`Aggregate::Weight`] adds up in each input.
+    /// Pairs each input with what [`Aggregate::Weight`] adds up in it.
     pub fn weighing(inputs: impl IntoIterator<Item = (Input, impl Into<Weighing>)>) -> Self {
         Self {
             inputs: inputs.into_iter().map(|(input, it)| (input, it.into())).collect(),
@@ -106,7 +106,7 @@ impl<'a> Grouping<'a> {
         Self { most_groups, ..self }
     }
 
-    /// The rows after these may come in any order.
+    /// Sorts only the first `sorted_rows` rows. The rest may come in any order.
     pub fn sorting_first(self, sorted_rows: usize) -> Self {
         Self { sorted_rows, ..self }
     }
@@ -258,11 +258,11 @@ impl<'a> Grouping<'a> {
             };
             for mut groups in found {
                 self.check_size(groups.gathered.len())?;
-                // In the order in which they were met, their texts lie side by side in memory.
+                // Keys are visited in the order they were met, where their texts lie side by side.
                 let mut keys = Vec::from_iter(groups.index_by_key);
                 keys.sort_unstable_by_key(|&(_, index)| index);
                 let named = keys.into_par_iter().map(|(values, index)| {
-                    // It becomes the row, which may get a share and its squares too.
+                    // This vector becomes the row, which may get a share and its squares too.
                     let mut cells = Vec::with_capacity(self.keys.len() + self.aggregates.len() + 2);
                     cells.extend(
                         izip!(&self.keys, values).map(|(it, value)| it.1.cell(value, ty, query)),

@@ -34,7 +34,7 @@ pub struct SortOrder {
 
 pub struct Listing {
     pub columns: Vec<Column>,
-    /// How many events were found, beyond the limit too.
+    /// How many events were found, including those beyond the limit.
     pub found: usize,
     values: Vec<By>,
     types: Vec<Arc<EventType>>,
@@ -60,7 +60,7 @@ enum Ranking {
         is_float: bool,
         is_unsigned: bool,
     },
-    /// By [`slot`].
+    /// The rank of each id, indexed by [`slot`].
     Named(Vec<Option<u32>>),
 }
 
@@ -118,7 +118,7 @@ impl Listing {
         Some((&self.types[stretch.input], self.single(stretch, row)))
     }
 
-    /// The cells of some rows, as far as there are any.
+    /// The cells of the given rows. Rows past the end are left out.
     pub fn rows(&self, query: Query, rows: Range<usize>) -> Result<Vec<Vec<Cell>>> {
         let events = self.events.get(rows.start..rows.end.min(self.len())).unwrap_or_default();
         let places = events.iter().map(|&event| self.locate(event)).enumerate();
@@ -251,7 +251,7 @@ impl Listing {
         })
     }
 
-    /// One for each type.
+    /// Returns a ranking for each type.
     fn rankings(&self, query: Query, by: &By, values: &[Arc<Vectors>]) -> Vec<Ranking> {
         let number = |ty| by.field_in(ty).filter(|field| is_number(field));
         let cells = izip!(&self.types, values).map(|(ty, values)| match number(ty) {

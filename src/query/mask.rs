@@ -34,7 +34,7 @@ impl Mask {
         Self::by_block(columns.0.len(), |block| columns.0[block].map(&keep))
     }
 
-    /// For a `keep` that is slow, and a column that repeats its values.
+    /// Caches the answers, which suits a slow `keep` and a column that repeats its values.
     pub fn by_distinct_value(columns: &Vectors, keep: impl Fn(i64) -> bool + Sync) -> Self {
         Self::by_block(columns.0.len(), |block| {
             let (mut known, mut last) = (foldhash::HashMap::default(), None);

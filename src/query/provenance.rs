@@ -37,7 +37,7 @@ pub enum Absence {
         remedy: Remedy,
     },
     NeverHappened,
-    /// With the filters that apply to it, and whether a range is set.
+    /// Holds the filters that apply to the source, and whether a range is set.
     FilteredOut {
         filters: Vec<Filter>,
         by_range: bool,
@@ -53,6 +53,6 @@ pub enum Remedy {
         /// What the file [`JFC_NAME`] must hold, if the option names it.
         jfc: Option<String>,
     },
-    /// With the reason, as a sentence.
+    /// Holds the reason, as a sentence.
     Impossible(String),
 }

@@ -8,7 +8,6 @@ use crate::store::JvmId;
 /// One gauge or counter: its JVM, and the value that tells it from the others in its group.
 pub(super) type Meter = (JvmId, i64);
 
-/// A time and a value.
 type Reading = (i64, Cell);
 
 /// For each meter, its first and its last reading.
@@ -59,7 +58,7 @@ impl Readings {
         total(self.0.values().map(|[_, last]| last.clone()))
     }
 
-    /// It is unknown, rather than nothing, until some meter has been read twice.
+    /// The growth is null, rather than zero, until some meter has been read twice.
     pub fn growth(&self) -> Cell {
         match (self.first(), self.last()) {
             _ if self.0.values().all(|[first, last]| first.0 == last.0) => Cell::Null,
@@ -70,7 +69,7 @@ impl Readings {
     }
 }
 
-/// The numbers of several meters add up. Of anything else, the latest stands.
+/// The numbers of several meters add up. For any other value, the latest wins.
 fn total(readings: impl Iterator<Item = Reading>) -> Cell {
     let add = |earlier, later| match (earlier, later) {
         (Cell::Integer(a), Cell::Integer(b)) => Cell::Integer(a.saturating_add(b)),

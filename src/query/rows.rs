@@ -36,11 +36,11 @@ impl Measure {
     }
 }
 
-/// Its vectors have an item for every row, selected or not.
+/// One block of a scan. Its vectors have an item for every row, selected or not.
 #[derive(Clone, Copy)]
 pub struct Rows<'a> {
     pub(super) scan: &'a Scan<'a>,
-    /// Among the type's blocks.
+    /// The block's position among the type's blocks.
     pub index: usize,
     pub block: &'a Block,
 }
@@ -142,7 +142,7 @@ impl<'a> Rows<'a> {
         times.iter().map(|time| time.intersection(span)).collect()
     }
 
-    /// Zero for events that are not selected. `counted` is [`Self::counted`].
+    /// Events that are not selected weigh zero. `counted` is [`Self::counted`].
     pub fn weights(&self, measure: Measure, counted: &[bool]) -> Vec<i64> {
         match measure {
             Measure::Count => counted.iter().map(|&is_counted| is_counted.into()).collect(),
@@ -157,7 +157,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Needs the start and the duration.
+    /// The scan must include the start and the duration.
     pub fn spans(&self) -> impl Iterator<Item = TimeRange> + use<> {
         izip!(self.column(START).values(), self.column(DURATION).values())
             .map(|(start, duration)| TimeRange::of(start, duration))
@@ -200,7 +200,7 @@ pub struct Scan<'a> {
     /// The type's blocks that it visits.
     pub(super) within: Range<usize>,
     pub(super) columns: Vec<(String, Arc<Vectors>)>,
-    /// By everything but time.
+    /// The events that the selection keeps, leaving time aside.
     pub(super) kept: Arc<Mask>,
     pub(super) during: Option<Arc<Overlap>>,
     pub(super) early: Arc<EarlyStarts>,

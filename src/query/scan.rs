@@ -17,7 +17,7 @@ use crate::Result;
 use crate::model::TimeRange;
 use crate::store::{DURATION, EventType, Footprint, START, Vectors};
 
-/// During a drag, the result for each such part of the events is kept while the range holds it.
+/// A drag splits the events into this many parts, and reuses the results of those in range.
 const PARTS: usize = 24;
 
 /// The states of the workers that visited one part of a scan.
@@ -70,7 +70,7 @@ impl<'a> Query<'a> {
         self.recording.columns_of_types(&by_type, self.task).map(drop)
     }
 
-    /// With those that selecting will read, since one pass for all is far quicker.
+    /// Adds the fields that selecting will read, since one pass for all is far quicker.
     fn fields_to_scan<'t>(
         self,
         input: &Input,
@@ -103,8 +103,8 @@ impl Scan<'_> {
         (0..rayon::current_num_threads().min(blocks.len())).into_par_iter().map(work).collect()
     }
 
-    /// The same, but in a [draft](crate::Task::draft) only the parts at the range's moving end are
-    /// visited again. `what` holds all that the states depend on, apart from the scan itself.
+    /// Like [`Self::fold`], but a [draft](crate::Task::draft) revisits only parts at the range's
+    /// moving end. `what` holds all that the states depend on, apart from the scan itself.
     pub fn fold_in_parts<T: Footprint + Clone + Send + Sync + 'static>(
         &self,
         what: impl Hash + Eq + Clone + Send + Sync + 'static,

@@ -15,7 +15,6 @@ pub struct Sum {
 }
 
 impl Sum {
-    /// Of one event.
     #[inline]
     pub fn of(weight: i64) -> Self {
         Self { total: weight, squares: u128::from(weight.unsigned_abs()).pow(2) }
@@ -25,7 +24,7 @@ impl Sum {
         Self { total, squares: squares as u128 }
     }
 
-    /// Of the weights. If events arrive at random, this estimates the total's variance.
+    /// The sum of the squared weights. For random arrivals, it estimates the total's variance.
     pub fn squares(self) -> f64 {
         self.squares as f64
     }

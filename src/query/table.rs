@@ -45,7 +45,7 @@ impl Cell {
         }
     }
 
-    /// The same, but an unsigned number that is too large for an integer cell is spelled out.
+    /// Makes a field's cell. An unsigned number too large for an integer cell becomes text.
     pub fn of_field(value: i64, field: &FieldInfo, symbols: &Symbols) -> Self {
         if field.may_exceed_i64() && value < 0 && value != NULL {
             return (value as u64).to_string().into();
@@ -84,7 +84,6 @@ impl Cell {
         })
     }
 
-    /// For people to read.
     pub fn display(&self, unit: Unit, clock: &Clock) -> String {
         match self {
             Self::Null => "–".to_owned(),
@@ -136,7 +135,7 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
 /// What a comparison needs to know of a column.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum ColumnKind {
-    /// Such as a percentile, which does not grow with the recording's length.
+    /// A figure that does not grow with the recording's length, such as a percentile.
     #[default]
     Level,
     /// A total or a count. A row that is missing has none of it.
@@ -149,7 +148,7 @@ pub enum ColumnKind {
     /// The baseline's value of the column with the same key. Where a table is read by people, only
     /// those that have a verdict are shown at first.
     Baseline { is_judged: bool },
-    /// Its key is the prefix of the keys that it is exported as.
+    /// The column's key is the prefix of the keys that it is exported as.
     Change,
 }
 
@@ -276,7 +275,7 @@ impl Table {
         self.sort_first(usize::MAX, column);
     }
 
-    /// The same, but the rows after the first `count` are left in any order.
+    /// Sorts the heaviest `count` rows to the front, and leaves the rest in any order.
     pub fn sort_first(&mut self, count: usize, column: usize) {
         let order =
             |a: &Vec<Cell>, b: &Vec<Cell>| b.get(column).cmp(&a.get(column)).then_with(|| a.cmp(b));

@@ -20,12 +20,12 @@ impl From<Measure> for Weighing {
 }
 
 impl Weighing {
-    /// Those to ask a scan for.
+    /// The fields to ask a scan for.
     pub fn fields<'a>(self) -> impl Iterator<Item = &'a str> {
         [self.measure.field()].into_iter().chain(self.fallback).chain(self.factor)
     }
 
-    /// Zero for events that are not selected. `counted` is [`Rows::counted`].
+    /// Events that are not selected weigh zero. `counted` is [`Rows::counted`].
     pub fn weights(self, rows: &Rows, counted: &[bool]) -> Vec<i64> {
         let mut weights = rows.weights(self.measure, counted);
         if let Some(field) = self.fallback {

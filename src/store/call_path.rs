@@ -18,7 +18,7 @@ struct PathNode {
     callers: CallPath,
     call: Call,
     depth: usize,
-    /// Of the whole path.
+    /// The hash of the whole path.
     hash: u64,
 }
 
@@ -37,7 +37,7 @@ impl CallPath {
         self.0.as_ref().map_or(0, |step| step.depth)
     }
 
-    /// That of the innermost call.
+    /// The method of the innermost call.
     pub fn method(&self) -> Option<&Arc<Method>> {
         self.0.as_ref()?.call.as_ref()
     }

@@ -47,7 +47,6 @@ pub(super) fn takes_stacks(class: &str) -> bool {
     }
 }
 
-/// A class name without its package.
 pub fn simple_name(class: &str) -> &str {
     class.rsplit('.').next().unwrap_or(class)
 }

@@ -8,7 +8,7 @@ use crate::model::NULL;
 #[derive(Clone)]
 pub struct Vector {
     len: usize,
-    /// Of the values that are not null. Narrow codes count from one below `min`; zero is null.
+    /// The least value that is not null. Narrow codes count from one below it; zero is null.
     min: i64,
     max: i64,
     codes: Codes,

@@ -20,7 +20,7 @@ use crate::{Result, Task};
 
 /// Checking that a file is unchanged takes a system call.
 const EVENTS_PER_CHECK: usize = 64;
-/// These share what is known of their segment's frames and texts, which each would otherwise read anew.
+/// Blocks decoded in turn share their segment's known frames and texts, instead of rereading them.
 const BLOCKS_IN_TURN: usize = 8;
 
 impl Recording {
@@ -35,7 +35,7 @@ impl Recording {
         Ok(self.columns_of_types(&[(ty, fields.to_vec())], task)?.concat())
     }
 
-    /// The same for several distinct types, for which each segment is then read just once.
+    /// Like [`Self::columns`] for several distinct types, but reads each segment just once.
     pub fn columns_of_types(
         &self,
         wanted: &[(&EventType, Vec<&str>)],
@@ -44,7 +44,7 @@ impl Recording {
         let cached = |ty, field| self.decoded_column(ty, field);
         let lacking =
             wanted.iter().filter(|(ty, fields)| fields.iter().any(|it| cached(ty, it).is_none()));
-        // In order of name, so that two jobs cannot wait for each other.
+        // Locks are taken in order of name, so that two jobs cannot wait for each other.
         let lacking = lacking.map(|it| it.0).sorted_by_key(|ty| &ty.name);
         let _decoding = lacking.map(|ty| ty.decoding.lock()).collect_vec();
         let (mut found, mut missing) = (HashMap::default(), Vec::new());
@@ -95,7 +95,7 @@ impl Recording {
         Ok(fields.iter().map(|name| decoded[name].clone()).collect())
     }
 
-    /// The bytes that the kept events of each block take in the file. The blocks are of one segment.
+    /// The bytes that each block's kept events take in the file. The blocks share one segment.
     pub fn bytes_of_events(&self, blocks: &[(&str, &Block, Vec<bool>)]) -> Result<Vec<usize>> {
         let Some((_, first, _)) = blocks.first() else { return Ok(Vec::new()) };
         let types = blocks.iter().map(|&(type_name, ..)| type_name).unique().collect_vec();

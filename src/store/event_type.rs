@@ -16,7 +16,7 @@ pub const START: &str = field::startTime;
 pub const DURATION: &str = "duration";
 pub const STACK: &str = field::stackTrace;
 
-/// Small enough that a block's columns stay in a core's cache and its rows fit a `u16`.
+/// A block is small enough that its columns stay in a core's cache and its rows fit a `u16`.
 const BLOCK_ROWS: usize = 1 << 14;
 
 /// Consecutive events of one type in one segment: the unit of parallel work.
@@ -24,7 +24,7 @@ const BLOCK_ROWS: usize = 1 << 14;
 pub struct Block {
     pub segment: usize,
     pub jvm: JvmId,
-    /// Among the segment's events of this type, in file order.
+    /// Rows count the segment's events of this type, in file order.
     pub rows: Range<usize>,
 }
 
@@ -33,13 +33,13 @@ pub struct EventType {
     pub name: Arc<str>,
     pub label: String,
     pub categories: Vec<String>,
-    /// Those of all segments. In a segment that lacks one, its values are null.
+    /// The fields of all segments. In a segment that lacks one, its values are null.
     pub fields: Vec<FieldInfo>,
-    /// The names of all its own fields, of which arrays and structs are not columns.
+    /// The names of all the type's own fields, including arrays and structs, which are not columns.
     pub recorded_fields: Vec<String>,
     pub blocks: Vec<Block>,
     pub count: usize,
-    /// Held while columns are decoded, so that two jobs do not decode the same ones.
+    /// This is held while columns are decoded, so that two jobs do not decode the same ones.
     pub(super) decoding: Mutex<()>,
 }
 
@@ -55,7 +55,7 @@ impl EventType {
             .find(|name| self.has(name, FieldKind::Thread))
     }
 
-    /// The same, as a name to ask a scan for. With no such field, it gives a column of nulls.
+    /// The thread field's name for a scan. If the type has none, the scan gives a column of nulls.
     pub fn thread_column(&self) -> &'static str {
         self.thread_field().unwrap_or("")
     }

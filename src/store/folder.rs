@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use crate::input::jfr::File;
 use crate::{Error, Result};
 
-/// Enough for a folder of results for each JMH run, with one for each benchmark in it.
+/// This depth allows a folder for each JMH run, with a subfolder for each benchmark.
 const MAX_DEPTH: usize = 2;
 const MOST_NAMED: usize = 20;
 
@@ -30,7 +30,7 @@ pub fn recordings_in(path: &Path) -> Result<Vec<(String, PathBuf)>> {
     Ok(found.collect())
 }
 
-/// `path` itself, or the only recording below it. Different benchmarks must not be added up unasked.
+/// Returns `path` or the only recording below it. Benchmarks must not be added up unasked.
 pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
     match &recordings_in(path)?[..] {
         [] => Ok(path.to_owned()),
@@ -48,14 +48,14 @@ pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
     }
 }
 
-/// In order of name, without hidden ones.
+/// Lists a folder in order of name, without hidden files.
 pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder).map_err(|error| Error::from_io(folder, error))?.flatten();
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     Ok(visible.map(|entry| entry.path()).filter(|path| path.is_file()).sorted().collect())
 }
 
-/// One with a recording's name counts even if it cannot be read: it may be damaged, or a running
+/// A file with a recording's name counts even if it cannot be read: it may be damaged, or a running
 /// JVM may have yet to fill it. JDK 11 writes its live chunk to a `.part` file.
 pub fn is_recording(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();

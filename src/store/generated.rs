@@ -16,7 +16,7 @@ pub fn stable_class_name(recorded: &str) -> String {
     }
 }
 
-/// The same for every class in a text, such as a descriptor.
+/// Removes what differs in every run from each class name in a text, such as a descriptor.
 pub fn stable_classes(text: &str) -> Cow<'_, str> {
     static RUN_SPECIFIC: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?x)
@@ -56,7 +56,7 @@ pub fn stable_method_name(name: &str) -> Cow<'_, str> {
     }
 }
 
-/// The same for `package.Class.name`.
+/// Removes what differs in every run from both parts of `package.Class.name`.
 pub fn stable_method_path(path: &str) -> String {
     match path.rsplit_once('.') {
         Some((class, name)) => format!("{}.{}", stable_classes(class), stable_method_name(name)),

@@ -18,7 +18,7 @@ type BlockKey = ([i64; 3], Arc<str>, String, std::ops::Range<usize>);
 pub(super) struct Inheritance(parking_lot::Mutex<HashMap<BlockKey, Vector>>);
 
 impl Inheritance {
-    /// For a snapshot that starts `later` nanoseconds later, and shares the symbols of `old`.
+    /// Collects columns for a snapshot that starts `later` ns after `old` and shares its symbols.
     pub fn of(old: &Recording, later: i64) -> Self {
         let mut columns = HashMap::default();
         for ty in old.event_types().filter(|ty| ty.count > 0) {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 const SHARDS: usize = 64;
 
-/// Each id with part of its hash, so that growing a table reads no value. It has a cache line to itself.
+/// Ids with part of their hashes, so that growing reads no value. A shard has its own cache line.
 #[derive(Default)]
 #[repr(align(64))]
 struct Shard(Mutex<HashTable<(u32, u32)>>);

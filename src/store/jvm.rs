@@ -19,9 +19,9 @@ pub struct JvmId(pub u32);
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Jvm {
     pub pid: Option<i64>,
-    /// Such as `25.0.2+10`.
+    /// The version, such as `25.0.2+10`.
     pub version: Option<String>,
-    /// Since the Unix epoch.
+    /// The JVM's start, since the Unix epoch.
     pub start_ns: Option<i64>,
 }
 
@@ -31,7 +31,7 @@ impl Jvm {
         segment.event_counts().find(|&(name, count)| &**name == TYPE && count > 0)?;
         let loaded = segment.load(&[TYPE], false).ok()?;
         let event: Record = loaded.records(0)(TYPE, 0)?;
-        // As in "OpenJDK 64-Bit Server VM (25.0.2+10) for linux-amd64 JRE (25.0.2+10), built on".
+        // The text reads "OpenJDK 64-Bit Server VM (25.0.2+10) for linux-amd64 JRE (25.0.2+10), …".
         let version =
             event.get("jvmVersion").as_text().map(|text| match text.split_once("JRE (") {
                 Some((_, rest)) => rest.split(')').next().unwrap_or(rest).to_owned(),
@@ -49,7 +49,7 @@ impl Jvm {
     }
 }
 
-/// How sure it is that a segment which does not name its JVM belongs with `earlier`, if it may.
+/// Rates how surely a segment that names no JVM belongs with `earlier`; `None` if it cannot.
 fn kinship(segment: &dyn Segment, earlier: &dyn Segment) -> Option<u8> {
     let (start, earlier_end) = (segment.span().start, earlier.span().end);
     let overlaps = start < earlier_end.saturating_add(SAME_START_NS as i64);
@@ -62,10 +62,10 @@ fn kinship(segment: &dyn Segment, earlier: &dyn Segment) -> Option<u8> {
     }
 }
 
-/// The JVMs, and that of each segment. The segments are in order of their start.
+/// Returns the JVMs, and each segment's JVM. The segments must be in order of their start.
 pub(super) fn identify(segments: &[Arc<dyn Segment>]) -> Result<(Vec<Jvm>, Vec<JvmId>)> {
     let stated: Vec<_> = segments.par_iter().map(|segment| Jvm::of(&**segment)).collect();
-    // Each with its latest segment from the JVM itself, and from a profiler.
+    // Each JVM is paired with the latest segment that it wrote, and the latest from a profiler.
     let mut jvms: Vec<(Jvm, [Option<&dyn Segment>; 2])> = Vec::new();
     let mut ids = Vec::new();
     for (segment, stated) in segments.iter().map(|it| &**it).zip(stated) {

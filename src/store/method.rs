@@ -6,7 +6,7 @@ use super::class_names::{is_jdk_class, next_type, simple_name};
 use super::generated::{stable_class_name, stable_classes, stable_method_name, stable_method_path};
 use crate::input::RecordedMethod;
 
-/// A method by its name and parameters. Return types are left out, so a bridge method is its target.
+/// A method by name and parameters. Without return types, a bridge method equals its target.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Method {
     /// `package.Class.name`, or the bare symbol of C, C++ or kernel code.
@@ -39,7 +39,7 @@ impl Method {
         }
     }
 
-    /// A method that an earlier release has named, which may have known fewer kinds of generated code.
+    /// Rebuilds a method named by an earlier release, which may have known less generated code.
     pub fn renamed(name: &str, parameters: Option<&str>) -> Self {
         let name = if parameters.is_some() { stable_method_path(name) } else { name.to_owned() };
         let class_length = parameters.and(name.rfind('.')).unwrap_or(0);
@@ -55,12 +55,12 @@ impl Method {
         self.parameters.is_some()
     }
 
-    /// One that stands for all its overloads.
+    /// A copy that stands for all the method's overloads.
     pub fn without_parameters(&self) -> Self {
         Self { parameters: self.parameters.as_ref().map(|_| String::new()), ..self.clone() }
     }
 
-    /// For a lambda's body, the same with `*` for its number, which changes with the source.
+    /// For a lambda's body, returns a copy with `*` for its number, which changes with the source.
     pub fn unnumbered(&self) -> Option<Self> {
         Some(Self { name: format!("{}*", self.lambda_stem()?), ..self.clone() })
     }
@@ -74,7 +74,7 @@ impl Method {
         self.name == name || name.strip_suffix('*').is_some_and(|it| self.lambda_stem() == Some(it))
     }
 
-    /// As javac, Kotlin and Scala name them.
+    /// A lambda body's name without its number, for the names that javac, Kotlin and Scala give.
     fn lambda_stem(&self) -> Option<&str> {
         let stem = self.name.trim_end_matches(|c: char| c.is_ascii_digit());
         let is_numbered = stem.len() < self.name.len() && stem.ends_with(['$', '-']);
@@ -83,7 +83,7 @@ impl Method {
         (is_numbered && is_lambda()).then_some(stem)
     }
 
-    /// `package.Class$Inner`
+    /// The class with its package, such as `package.Class$Inner`.
     pub fn class(&self) -> &str {
         self.name.get(..self.class_length).unwrap_or_default()
     }
@@ -97,7 +97,7 @@ impl Method {
         self.name.get(self.class_length + 1..).filter(|_| self.is_java()).unwrap_or(&self.name)
     }
 
-    /// `Class.name`
+    /// The name without its package: `Class.name`.
     pub fn short_name(&self) -> &str {
         match self.package() {
             "" => &self.name,
@@ -105,12 +105,12 @@ impl Method {
         }
     }
 
-    /// `(String, int)`
+    /// The parameters as in `(String, int)`.
     pub fn signature(&self) -> String {
         self.parameters.as_deref().map(Self::signature_of).unwrap_or_default()
     }
 
-    /// The same, from a descriptor.
+    /// Formats a descriptor's parameters as [`Self::signature`] does.
     pub fn signature_of(descriptor: &str) -> String {
         let mut rest = descriptor.trim_start_matches('(');
         let mut types = std::iter::from_fn(|| next_type(&mut rest));

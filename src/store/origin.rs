@@ -16,7 +16,7 @@ pub(super) struct InputPath {
     /// For a folder, the files in it that are not recordings.
     others: Option<BTreeSet<PathBuf>>,
     members: Vec<FolderFile>,
-    /// Of the files in a folder that could not be read.
+    /// The errors from files in a folder that could not be read.
     errors: Vec<Error>,
 }
 
@@ -24,7 +24,7 @@ pub(super) struct InputPath {
 struct FolderFile {
     file: Arc<File>,
     layout: FileLayout,
-    /// Its contents, if it is in another format. It then has no chunks.
+    /// The file's contents, if it is in another format. It then has no chunks.
     segment: Option<Arc<dyn Segment>>,
 }
 
@@ -154,7 +154,7 @@ impl InputPath {
         self.members.iter().flat_map(|member| &member.layout.places)
     }
 
-    /// Those that are not chunks.
+    /// The segments that are not chunks.
     pub fn other_segments(&self) -> impl Iterator<Item = Arc<dyn Segment>> {
         self.members.iter().filter_map(|member| member.segment.clone())
     }

@@ -32,24 +32,24 @@ pub struct Recording {
     origins: Vec<InputPath>,
     expected: Vec<String>,
     pub(super) access: Access,
-    /// In order of their start.
+    /// The segments, in order of their start.
     pub(super) segments: Vec<Arc<dyn Segment>>,
-    /// The same segments, as far as they are chunks, whose indexes a later snapshot can share.
+    /// The segments that are chunks. A later snapshot can share their indexes.
     indexed: Vec<Arc<Chunk>>,
     jvm_of_segment: Vec<JvmId>,
     types: BTreeMap<Arc<str>, Arc<EventType>>,
     pub jvms: Vec<Jvm>,
-    /// Since the Unix epoch. Events that were under way by then have negative times.
+    /// The start, since the Unix epoch. Events that were under way by then have negative times.
     pub start_ns: i64,
     pub duration_ns: i64,
     warnings: Vec<String>,
-    /// Later snapshots share them.
+    /// Later snapshots share these symbols.
     pub symbols: Arc<Symbols>,
-    /// The end of the snapshot that they were made for, since the Unix epoch.
+    /// The end of the snapshot that the symbols were made for, since the Unix epoch.
     symbols_end_ns: i64,
     pub(super) inheritance: Inheritance,
     pub cache: Cache,
-    /// For results that depend on the time range. A drag makes many, which must not evict the rest.
+    /// Holds results that depend on the time range, so that a drag's many do not evict the rest.
     pub recent: Cache,
 }
 
@@ -87,8 +87,8 @@ impl Recording {
         Self::index(origins, access, &[], expected, task)
     }
 
-    /// A new snapshot of the same paths. Finished chunks are not indexed or decoded again. Of those that a
-    /// JVM has since deleted from its repository, the newest `retained_bytes` are kept.
+    /// Takes a new snapshot of the same paths, without indexing or decoding finished chunks again.
+    /// Of those that a JVM has deleted from its repository, the newest `retained_bytes` are kept.
     pub fn reopen(&self, retained_bytes: usize, task: &Task) -> Result<Self> {
         let is_replaced = self.change_on_disk() == Some(FileChange::Replaced);
         let known = if is_replaced { &[][..] } else { &self.indexed };
@@ -215,7 +215,7 @@ impl Recording {
         })
     }
 
-    /// All that the metadata declares, in order of name. Most have no events.
+    /// All event types that the metadata declares, in order of name. Most have no events.
     pub fn event_types(&self) -> impl Iterator<Item = &Arc<EventType>> {
         self.types.values()
     }
@@ -258,7 +258,6 @@ impl Recording {
         self.segments[segment].span().start - self.start_ns
     }
 
-    /// The JVM of each segment.
     pub fn segment_jvms(&self) -> &[JvmId] {
         &self.jvm_of_segment
     }

@@ -16,12 +16,12 @@ use crate::model::{NULL, event};
 
 pub(super) const END: &str = event::THREAD_END;
 
-/// For each thread in a profiler's segment, those that came before it, with the times of their ends.
+/// For each thread in a profiler's segment, the threads that came before it and when they ended.
 #[derive(Default)]
 pub(super) struct Predecessors(HashMap<i64, Vec<(i64, i64)>>);
 
 impl Successions {
-    /// It uses no cache, so a thread of the pool may call it.
+    /// This uses no cache, so a thread of the pool may call it.
     pub fn of(recording: &Recording) -> Result<Self> {
         let mut ends = HashMap::<_, Vec<_>>::default();
         for block in &recording.event_type(END).blocks {

@@ -1,4 +1,4 @@
-//! The texts, threads, methods, frames and stacks of a recording, merged across segments by content.
+//! A recording's texts, threads, methods, frames and stacks, merged across segments by content.
 //!
 //! Ids depend on the order in which threads decode, so no output may be ordered by them.
 
@@ -56,7 +56,7 @@ pub struct Frame {
 
 #[derive(Debug)]
 pub struct Stack {
-    /// From the outermost caller to the innermost frame.
+    /// The frames run from the outermost caller to the innermost frame.
     pub frames: Box<[FrameId]>,
     /// The outer end is missing.
     pub is_truncated: bool,
@@ -67,7 +67,7 @@ pub struct Symbols {
     texts: Interner<Arc<str>>,
     threads: Interner<Thread>,
     methods: Interner<Arc<Method>>,
-    /// Each as a frame without a line or kind, with the text that it was recorded as.
+    /// Each method as a frame without a line or kind, with the text that it was recorded as.
     recorded_methods: Interner<(Frame, [Box<str>; 3])>,
     frames: Interner<Frame>,
     stacks: Interner<Stack>,
@@ -101,7 +101,7 @@ impl Symbols {
         self.stacks.get(id.0)
     }
 
-    /// Those of the stack in a column's cell, hidden ones too.
+    /// The methods of the stack in a column's cell, innermost first, including hidden ones.
     pub fn innermost_methods(&self, cell: i64) -> impl Iterator<Item = &Method> {
         let frames =
             StackId::from_cell(cell).into_iter().flat_map(|id| self.stack(id).frames.iter().rev());
@@ -117,7 +117,7 @@ impl Symbols {
         frames.filter(|frame| !frame.is_hidden).map(|frame| (frame, self.method(frame.method)))
     }
 
-    /// In order of id. This and its siblings give what has been decoded so far.
+    /// The threads in order of id. This and its siblings give what has been decoded so far.
     pub fn threads(&self) -> impl ExactSizeIterator<Item = &Thread> {
         (0..self.threads.len() as u32).map(|id| self.threads.get(id))
     }

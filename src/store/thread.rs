@@ -18,7 +18,7 @@ pub struct ThreadKey {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Thread {
     pub key: ThreadKey,
-    /// Never empty: an unnamed thread is named after its id.
+    /// The name is never empty: an unnamed thread is named after its id.
     pub name: Arc<str>,
     pub is_virtual: bool,
 }

@@ -23,7 +23,7 @@ pub struct Running {
 }
 
 impl Jcmd {
-    /// `chosen` is a JDK's folder or the program itself. If it is empty, `JAVA_HOME` and then `PATH` say.
+    /// `chosen` is a JDK's folder or `jcmd` itself. If it is empty, tries `JAVA_HOME`, then `PATH`.
     pub fn find(chosen: &Path) -> Result<Self> {
         let in_jdk = |home: &Path| which::which(home.join("bin").join("jcmd")).ok();
         if !chosen.as_os_str().is_empty() {
@@ -49,14 +49,14 @@ impl Jcmd {
             let (pid, command) = line.split_once(' ').unwrap_or((line, ""));
             Some(Process::new(pid.parse().ok()?, command))
         };
-        // jcmd knows only those that keep their counters in a file.
+        // jcmd lists only the JVMs that keep their counters in a file.
         let listed = self.run(&["-l"])?;
         let all = listed.lines().filter_map(read).chain(processes::launched()?);
         let all = all.unique_by(|it| it.pid).filter(|it| it.program() != "JCmd");
         Ok(all.sorted_by_key(|it| it.pid).collect())
     }
 
-    /// Attaching sends a signal that ends most other programs, so it must be known to be a JVM.
+    /// Fails unless `pid` is a JVM, since attaching sends a signal that ends most other programs.
     pub fn process(&self, pid: u32) -> Result<Process> {
         let listed = self.processes()?.into_iter().find(|it| it.pid == pid);
         listed.map_or_else(|| processes::embedding(pid), Ok)
@@ -68,7 +68,7 @@ impl Jcmd {
     }
 
     pub fn running(&self, pid: u32) -> Result<Vec<Running>> {
-        // As in "Recording 1: name=main maxsize=250.0MB (running)".
+        // A line reads "Recording 1: name=main maxsize=250.0MB (running)".
         let read = |line: &str| {
             let (id, rest) = line
                 .strip_prefix("Recording ")?

@@ -37,11 +37,11 @@ pub enum Preset {
 pub struct RecordingPlan {
     pub preset: Preset,
     pub seconds: u32,
-    /// The JVM stands still while it finds them.
+    /// The JVM stands still while it finds the paths to GC roots.
     pub with_gc_roots: bool,
 }
 
-/// A text to paste, and where.
+/// A text to paste, and where to paste it.
 pub struct RecordingCommand {
     pub title: &'static str,
     pub text: String,
@@ -54,7 +54,7 @@ impl Default for RecordingPlan {
 }
 
 impl Preset {
-    /// Its title, and what it records.
+    /// The preset's title, and a description of what it records.
     pub fn words(&self) -> (&'static str, &'static str) {
         match self {
             Self::General => ("General", "The JDK's profile settings, and thread dumps"),
@@ -93,7 +93,7 @@ impl Preset {
 }
 
 impl RecordingPlan {
-    /// One that repeats a recording, with the program that it was of and that JVM's version.
+    /// Returns a plan that repeats a recording, with the recorded program and its JVM's version.
     pub fn like(query: Query) -> Result<(Self, Option<String>, u32)> {
         let mut settings = setup::first_settings(query)?;
         settings.retain(|_, value| !value.contains(char::is_control));
@@ -132,7 +132,7 @@ impl RecordingPlan {
                 return RecordingNeed { with_gc_roots: self.with_gc_roots, ..need };
             }
             Preset::Same(settings) => {
-                // The option for paths would lift a cutoff, so it is only for a recording without one.
+                // The option for paths would lift a cutoff, so it is used only if there is none.
                 let with_gc_roots = self.with_gc_roots && !self.preset.wants_gc_roots();
                 let need =
                     RecordingNeed { settings: EventSettings::clone(settings), with_gc_roots };
@@ -154,7 +154,7 @@ impl RecordingPlan {
         matches!(self.preset, Preset::Same(_)) || jdk.needs_file(&self.need(jdk))
     }
 
-    /// Complete in itself. It leaves out the environment and other processes, unless it repeats a recording.
+    /// A standalone `.jfc`. Unless repeating a recording, it omits the environment and processes.
     pub fn jfc(&self, jdk: &Jdk) -> String {
         let mut all = if let Preset::Same(_) = self.preset {
             EventSettings::new()
@@ -165,7 +165,7 @@ impl RecordingPlan {
         advice::jfc(&all).join("\n") + "\n"
     }
 
-    /// Those of `JFR.start`. `jfc` is where the settings are, if they [need a file](Self::needs_file).
+    /// The parameters of `JFR.start`. `jfc` is the settings file, [if needed](Self::needs_file).
     pub(crate) fn parameters(&self, jdk: &Jdk, jfc: &str) -> Result<Vec<String>> {
         if let Some(obstacle) = self.preset.obstacle(jdk) {
             return Err(Error::Usage(obstacle));
@@ -176,7 +176,7 @@ impl RecordingPlan {
         })
     }
 
-    /// For a JVM that is out of reach, quoted for a POSIX shell.
+    /// Commands for recording a JVM that is out of reach, quoted for a POSIX shell.
     pub fn recipes(&self, jdk: &Jdk) -> Result<[RecordingCommand; 3]> {
         let mut parameters = self.parameters(jdk, JFC_NAME)?;
         let for_jmh = jdk.start_option("benchmark.jfr", &parameters);

@@ -39,7 +39,7 @@ pub(crate) fn program_of(command: &str) -> &str {
     stem.unwrap_or_else(|| crate::store::simple_name(main))
 }
 
-/// Those that `java` started.
+/// The JVMs that `java` started.
 pub(super) fn launched() -> Result<Vec<Process>> {
     let system = look_at(ProcessesToUpdate::All)?;
     let is_java = |process: &sysinfo::Process| {
@@ -52,7 +52,7 @@ pub(super) fn launched() -> Result<Vec<Process>> {
         .collect())
 }
 
-/// A program that has loaded a JVM by itself. Only Linux shows which have.
+/// Finds a program that has loaded a JVM by itself. Only Linux shows which programs have.
 pub(super) fn embedding(pid: u32) -> Result<Process> {
     let system = look_at(ProcessesToUpdate::All)?;
     let refuse = |why| Error::External(format!("Process {pid} {why}."));

@@ -9,7 +9,7 @@ use super::processes;
 use super::processes::Process;
 use crate::{Error, Result, Task};
 
-/// Each look at a JVM starts another, which would disturb the recording. So they begin after it.
+/// Each check starts another JVM, which would disturb the recording, so checks begin after it.
 const CHECK_PERIOD: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(50);
 
@@ -48,7 +48,7 @@ impl StartedRecording {
         self.began.elapsed()
     }
 
-    /// Ends it early. [`Self::wait`] then returns.
+    /// Ends the recording early. [`Self::wait`] then returns.
     pub fn stop(&self) -> Result<()> {
         let answer = self
             .jcmd
@@ -56,7 +56,7 @@ impl StartedRecording {
         if answer.contains("Stopped") || self.is_written() { Ok(()) } else { Err(refusal(&answer)) }
     }
 
-    /// What it holds so far, in a file of its own.
+    /// Copies what the recording holds so far to a new file.
     pub fn dump(&self) -> Result<PathBuf> {
         dump(
             &self.jcmd,
@@ -67,7 +67,7 @@ impl StartedRecording {
         )
     }
 
-    /// Until it has ended and its file is whole.
+    /// Waits until the recording has ended and its file is whole.
     pub fn wait(&self, task: &Task) -> Result<PathBuf> {
         let mut checked = Instant::now();
         loop {

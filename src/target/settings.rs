@@ -2,11 +2,11 @@
 
 use crate::jvm::advice::{EventSettings, enabling};
 
-/// They may hold secrets, and no pane needs them.
+/// These events may hold secrets, and no pane needs them.
 const LEFT_OUT: [&str; 3] =
     ["InitialEnvironmentVariable", "InitialSystemProperty", "SystemProcess"];
 
-/// What the panes read, at about the cost of the JDK's `profile`. A JVM ignores what it does not know.
+/// The events that panes read, at about the cost of the JDK's `profile`. JVMs skip unknown ones.
 const USUAL: [(&str, &str); 11] = [
     ("period=10ms", "ExecutionSample"),
     ("period=20ms", "NativeMethodSample"),

@@ -20,7 +20,7 @@ use tempfile::NamedTempFile;
 use crate::platform;
 
 pub struct Draft {
-    /// It comes first, so that it is removed before the signal takes effect.
+    /// This field comes first, so that the file is removed before the signal takes effect.
     file: NamedTempFile,
     reprieve: Reprieve,
 }
@@ -56,7 +56,7 @@ impl Write for Draft {
 struct Signals {
     reprieves: Mutex<usize>,
     end_the_process: Arc<AtomicBool>,
-    /// This is zero until one arrives.
+    /// This is zero until a signal arrives.
     caught: Arc<AtomicUsize>,
 }
 
@@ -71,7 +71,7 @@ static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
     Signals { reprieves: Mutex::new(0), end_the_process, caught }
 });
 
-/// While there is one, signals are only noted.
+/// While a reprieve exists, signals are only noted.
 struct Reprieve(&'static Signals);
 
 impl Reprieve {

@@ -14,7 +14,7 @@ use self::draft::Draft;
 use crate::input::jfr::is_standard_input;
 use crate::store::is_recording;
 
-/// Linux follows no more than these.
+/// Linux follows no more links than this.
 const MOST_LINKS: usize = 40;
 
 /// Refuses to replace a read-only file, a flight recording, or any of the `inputs` whatever it
@@ -49,11 +49,11 @@ pub fn write_atomically<T>(
 
 /// What a path leads to, once its links are followed.
 enum Target {
-    /// One that this process has open, as `/dev/stdout` is, whatever is behind it.
+    /// A descriptor that this process has open, such as `/dev/stdout`, whatever is behind it.
     Descriptor(OsString),
-    /// Or a pipe.
+    /// A device or a pipe.
     Device,
-    /// It need not exist yet.
+    /// A file, which need not exist yet.
     File(PathBuf),
 }
 
@@ -85,7 +85,7 @@ fn is_read_only(path: &Path) -> bool {
     })
 }
 
-/// By identity, so that links, other spellings and a redirected standard input all count.
+/// Compares files by identity, so links, other spellings and a redirected standard input all count.
 fn is_among(path: &Path, inputs: &[PathBuf]) -> bool {
     let Ok(target) = Handle::from_path(path) else { return false };
     // Opening a pipe again could block for ever.

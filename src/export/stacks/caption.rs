@@ -19,7 +19,7 @@ pub struct Caption {
     pub notes: Vec<String>,
     /// The notes that say why the result is not what was asked for.
     pub warnings: Vec<String>,
-    /// Of the selected part of the recording, since the Unix epoch.
+    /// The start of the selected part of the recording, since the Unix epoch.
     pub start_ns: i64,
     pub duration_ns: i64,
 }

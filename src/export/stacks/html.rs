@@ -75,7 +75,7 @@ fn data<'a>(sides: &SideStacks, picture: &'a ExportedGraph) -> Data<'a> {
     let frame_of_box = boxes.iter().map(|it| frames.number(it.label)).collect();
     let (mut figures, mut rows) = (Distinct::new(), Distinct::new());
     let list_figures = || {
-        // Their addresses are far quicker to hash.
+        // Figures are looked up by address, which is far quicker to hash.
         let mut known = HashMap::default();
         let of_box = boxes.iter().map(|it| {
             *known.entry(Arc::as_ptr(&it.figures)).or_insert_with(|| figures.position(&*it.figures))
@@ -137,7 +137,7 @@ fn frame_totals(sides: &SideStacks, frames: &mut Numbering) -> Vec<Vec<i64>> {
     totals
 }
 
-/// In the order in which they were met.
+/// Distinct items, in the order in which they were met.
 struct Distinct<T> {
     items: Vec<T>,
     positions: HashMap<T, usize>,

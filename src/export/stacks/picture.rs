@@ -15,7 +15,7 @@ use crate::jvm::CodeOrigin;
 use crate::model::{Activity, units};
 use crate::query::Query;
 
-/// Boxes of this part of the whole are kept however many there are.
+/// Boxes of at least `1 / LEAST_DETAIL` of the whole are kept, however many there are.
 const LEAST_DETAIL: u32 = 500;
 
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ pub struct Figures {
     pub width: i64,
     pub tone: Tone,
     pub veil_percent: u8,
-    /// Of each side, as recorded.
+    /// Each side's weight, as recorded.
     pub weights: Vec<i64>,
     pub has_thin_callees: bool,
     /// The terms and values of its tooltip.
@@ -121,7 +121,7 @@ impl ExportedGraph {
         &self.graph.labels()[placed.label]
     }
 
-    /// With its parameters, unless it stands for all overloads.
+    /// The name includes the parameters, unless it stands for all overloads.
     pub fn full_name(&self, label: &Label) -> String {
         let method = label.method().filter(|_| !self.graph.shape.joins_overloads);
         frame_name(label, &method.map(|method| method.signature()).unwrap_or_default())
@@ -138,7 +138,7 @@ impl ExportedGraph {
     }
 }
 
-/// The most detailed one within the limits, and its detail.
+/// Returns the most detailed layout within the limits, and its detail.
 fn finest_layout(query: Query, graph: &Graph, limits: Limits) -> Result<(FlameLayout, u32)> {
     let lay_out = |detail| {
         let options = LayoutOptions { detail, ..LayoutOptions::default() };
@@ -159,7 +159,7 @@ fn is_complete(layout: &FlameLayout) -> bool {
     layout.boxes.iter().all(|flame_box| thin_callees(layout, flame_box) == 0)
 }
 
-/// The width of those that have no box.
+/// The total width of the callees that have no box.
 fn thin_callees(layout: &FlameLayout, flame_box: &FlameBox) -> i64 {
     let shown: i64 = layout.boxes[flame_box.children.clone()].iter().map(|it| it.total).sum();
     flame_box.total - layout.own(flame_box) - shown

@@ -1,4 +1,4 @@
-//! The gzipped protocol buffer of pprof. The messages are the parts of `profile.proto` that we fill.
+//! Writes pprof's gzipped protocol buffer, with only the parts of `profile.proto` that we fill.
 
 use std::io;
 use std::io::{BufWriter, Write};
@@ -106,7 +106,7 @@ struct ValueType {
 
 #[derive(Message)]
 struct Sample {
-    /// From the innermost frame outwards.
+    /// The locations run from the innermost frame outwards.
     #[prost(uint64, repeated, tag = "1")]
     location_id: Vec<u64>,
     #[prost(int64, repeated, tag = "2")]

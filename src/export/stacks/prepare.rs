@@ -15,7 +15,7 @@ use crate::query::Query;
 
 type ExportWriter = dyn Fn(&mut dyn Write) -> io::Result<()> + Send + Sync;
 
-/// Ready to be written, on any thread and without the recording.
+/// An export that can be written on any thread and without the recording.
 pub struct Export {
     /// What the user should hear at once, such as why it is empty.
     pub warnings: Vec<String>,

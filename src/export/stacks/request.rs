@@ -35,7 +35,7 @@ impl StackFormat {
         self.names().0
     }
 
-    /// Without the leading dot.
+    /// The file extension, without the leading dot.
     pub fn extension(self) -> &'static str {
         self.names().1
     }

@@ -14,7 +14,7 @@ pub enum SideStacks {
 }
 
 impl SideStacks {
-    /// It has the paths of every side.
+    /// The graph, which has the paths of every side.
     pub fn graph(&self) -> &Graph {
         match self {
             Self::One(graph) => graph,

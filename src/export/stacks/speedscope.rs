@@ -54,7 +54,7 @@ struct SpeedscopeProfile<'a, 'graph> {
     samples: Samples<'a, 'graph>,
 }
 
-/// They can take hundreds of megabytes, so they are written as they are visited.
+/// Samples can take hundreds of megabytes, so they are written as they are visited.
 struct Samples<'a, 'graph> {
     sides: &'a SideStacks,
     side: usize,

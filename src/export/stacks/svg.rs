@@ -13,7 +13,7 @@ use crate::export::colours::PALETTE;
 use crate::export::text::printable;
 use crate::model::units;
 
-/// Down to boxes of about half a pixel.
+/// These limits keep boxes down to about half a pixel wide.
 pub const LIMITS: Limits = Limits { boxes: 20_000, detail: 2_000 };
 
 const WIDTH: f64 = 1200.0;
@@ -126,7 +126,7 @@ fn write_box(
     writeln!(out, "</svg>")
 }
 
-/// With its class if there is room.
+/// The label includes the class if there is room.
 fn fitted(label: &Label, letters: usize) -> String {
     let names = label.short_names().map(|name| printable(&name).into_owned());
     let cut = || {

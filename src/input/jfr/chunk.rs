@@ -29,7 +29,7 @@ impl SchemaCache {
         if type_id != METADATA_ID {
             return Err(Damage("the metadata is not where the header says"));
         }
-        // Start, duration and an id, none of which says anything about the content.
+        // Skip the start, duration and id, which say nothing about the content.
         reader.skip_vars(3)?;
         if let Some(schema) = self.0.lock().get(reader.rest()) {
             return Ok(schema.clone());
@@ -47,7 +47,6 @@ pub struct Chunk {
     pub(crate) schema: Arc<Schema>,
     pub(crate) constants: Constants,
     pub(super) records: Arc<Records>,
-    /// What it lacks, if it is not whole.
     loss: Option<String>,
     /// What was wrong with the first event that could not be decoded.
     pub(crate) damage: OnceLock<Damage>,
@@ -106,12 +105,12 @@ impl Chunk {
         is_same.then(|| Self { file: place.file.clone(), span: place.span.clone(), ..self.clone() })
     }
 
-    /// Of two copies of a chunk, the one with the greater worth has more to show.
+    /// Ranks copies of one chunk: the one with the greater worth has more to show.
     pub fn worth(&self) -> (usize, bool) {
         (self.records.stretches.iter().map(Range::len).sum(), self.loss.is_none())
     }
 
-    /// What it lacks, if it is unfinished, cut short or damaged.
+    /// Says what the chunk lacks, if it is unfinished, cut short or damaged.
     pub fn loss(&self) -> Option<Error> {
         self.loss.as_ref().map(|loss| self.file.unreadable(loss))
     }

@@ -85,9 +85,9 @@ enum FieldAction<'a> {
     Instant,
     Float,
     Double,
-    /// With the last key and its id, since neighbouring events mostly repeat them.
+    /// Remembers the last key and its id, since neighbouring events mostly repeat them.
     Pooled(&'a ConstantPool, Option<(u64, i64)>),
-    /// With the rows and their entries, which are read afterwards, in the order of their bytes.
+    /// Collects entries and their rows, to read them afterwards in the order of their bytes.
     Postponed(&'a ConstantPool, Vec<(PoolEntry, u32)>),
     Inline,
 }
@@ -232,7 +232,7 @@ impl LoadedChunk<'_> {
     }
 }
 
-/// The JDK's own printer shows the others as "N/A".
+/// The JDK's own printer shows NaN and negative infinity as "N/A".
 pub(super) fn is_available(value: f64) -> bool {
     value > f64::NEG_INFINITY
 }

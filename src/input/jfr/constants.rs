@@ -23,12 +23,12 @@ pub struct ConstantPool {
     interned: OnceLock<Box<[AtomicU32]>>,
 }
 
-/// In file order.
+/// The entries of a pool, in file order.
 #[derive(Clone, Default)]
 struct PoolIndex {
     keys: Vec<u64>,
     offsets: Vec<u32>,
-    /// Made on first use, as most pools are never looked into.
+    /// This is built on first use, as most pools are never searched.
     by_key: OnceLock<HashTable<PoolEntry>>,
     hasher: RandomState,
 }
@@ -119,10 +119,10 @@ pub struct Constants {
 }
 
 impl Constants {
-    /// Indexes a checkpoint record, as far as it is sound. They must come in file order.
+    /// Indexes the sound part of a checkpoint record. Records must be added in file order.
     pub fn add(&mut self, bytes: &[u8], schema: &Schema, offset: usize) -> Decoded<()> {
         let (_, mut reader) = Reader::record(bytes, offset)?;
-        // Start, duration, distance to the previous checkpoint, and kind.
+        // Skip the start, duration, distance to the previous checkpoint, and kind.
         reader.skip_vars(3)?;
         reader.byte()?;
         (0..reader.count()?).try_for_each(|_| {

@@ -6,7 +6,7 @@ pub(super) const HEADER_BYTES: usize = 68;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Header {
-    /// Since the Unix epoch.
+    /// The chunk's start, since the Unix epoch.
     pub start_ns: i64,
     pub duration_ns: i64,
     /// Until the chunk is finished, this and the offsets lag behind or are placeholders.
@@ -19,7 +19,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// Of format 1 or 2.
+    /// Parses a header of format 1 or 2.
     pub(crate) fn parse(bytes: &[u8; HEADER_BYTES]) -> Self {
         let long = |at: usize| i64::from_be_bytes(std::array::from_fn(|i| bytes[at + i]));
         Self {
@@ -35,7 +35,7 @@ impl Header {
         }
     }
 
-    /// As a finished chunk of format 2.0.
+    /// Encodes the header as that of a finished chunk of format 2.0.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let offsets = [self.size, self.checkpoint_offset, self.metadata_offset].map(|it| it as i64);
         let times = [self.start_ns, self.duration_ns, self.start_ticks, self.ticks_per_second];
@@ -47,7 +47,7 @@ impl Header {
         self.ticks_per_second > 0 && self.start_ns >= 0 && self.duration_ns >= 0
     }
 
-    /// The same in every copy of a chunk, however much of it had been written by then.
+    /// Returns a value that all copies of a chunk share, however much of it each one holds.
     pub fn identity(&self) -> [i64; 3] {
         [self.start_ns, self.start_ticks, self.ticks_per_second]
     }

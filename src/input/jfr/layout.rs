@@ -14,12 +14,12 @@ use crate::input::foreign;
 use crate::input::foreign::MAGIC;
 use crate::{Result, Task};
 
-/// More than a terabyte, at the JVM's usual size.
+/// This many chunks hold more than a terabyte, at the JVM's usual chunk size.
 pub const MAX_CHUNKS: usize = 100_000;
 /// A file that does not start with a chunk is searched this far for one.
 const MOST_LEADING_BYTES: usize = 64 << 20;
 const SEARCH_STEP_BYTES: usize = 1 << 16;
-/// At each flush the JVM writes a copy of the header as a constant, after a count, a key and a length.
+/// On each flush the JVM copies the header into a constant, after this count, key and length.
 const BEFORE_HEADER_COPY: &[u8] = &[1, 1, HEADER_BYTES as u8];
 const UNFINISHED: &str = "is unfinished, as its JVM is still running or was killed";
 
@@ -79,7 +79,7 @@ pub struct FileLayout {
     pub places: Vec<ChunkSpan>,
     /// What is missing, apart from what the chunks themselves lack.
     pub losses: Vec<String>,
-    /// Whether a writer had more to add to it.
+    /// Whether a writer had more to add to the file.
     pub is_unfinished: bool,
 }
 
@@ -98,7 +98,7 @@ impl FileLayout {
             layout.add_chunks(&converted, task)?;
         }
         if layout.places.iter().any(|place| file.is_too_large_to_buffer(place.bytes())) {
-            // Reading such a chunk into memory is slower than the copy, but does if there is no room.
+            // If there is no room for the copy, the chunk is read into memory, which is slower.
             let _ = file.make_private_copy(task, &|| {})?;
         }
         if file.length() == 0 {
@@ -195,7 +195,7 @@ impl FileLayout {
     }
 }
 
-/// What starts at `offset` reaches as far as it states, unless another chunk starts sooner.
+/// The extent of the chunk at `offset`: its stated size, unless another chunk starts sooner.
 fn extent(file: &File, offset: usize, size: Option<usize>, task: &Task) -> Result<Range<usize>> {
     let stated = size.filter(|&size| size >= HEADER_BYTES).map(|size| offset.saturating_add(size));
     let mut end = stated.unwrap_or(usize::MAX).min(file.length());

@@ -11,7 +11,7 @@ use super::schema::{Encoding, Field, Schema, Slot, TOO_LARGE, TimeScale, Type};
 use crate::model::Unit;
 
 const MAX_DEPTH: usize = 16;
-/// Of its text, each time that it is used. Real metadata comes to about a megabyte.
+/// Limits the metadata's text, counting each use of a string. Real metadata has about a megabyte.
 const MAX_SPELLED_OUT_BYTES: usize = 64 << 20;
 const BYTES_PER_USE: usize = 32;
 const MAX_CATEGORIES: usize = 16;
@@ -22,7 +22,7 @@ struct ElementTree<'a> {
     strings: &'a [Cow<'a, str>],
     nodes: Vec<ElementNode<'a>>,
     attributes: Vec<(&'a str, &'a str)>,
-    /// How much more it may spell out.
+    /// How many more bytes of text the tree may spell out.
     room: usize,
 }
 
@@ -128,7 +128,7 @@ impl<'a> Classes<'a> {
     }
 }
 
-/// Those of the JDK's on a class or field, by their simple names.
+/// The JDK's annotations on a class or field, by their simple names.
 struct Annotations<'a>(Vec<(&'a str, Element<'a>)>);
 
 impl Annotations<'_> {

@@ -6,7 +6,7 @@ use super::reader::Reader;
 use super::records::Records;
 use super::schema::{Schema, Type};
 
-/// Its events are located at once, so that the first can be looked at.
+/// Events of this type are located at once, so that the first can be inspected.
 pub(super) const COLLECTION: &str = "jdk.GarbageCollection";
 
 /// Some of GraalVM's native images declare the JDK's thread field for collections, and write none.

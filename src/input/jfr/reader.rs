@@ -36,7 +36,7 @@ impl<'a> RawText<'a> {
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     bytes: &'a [u8],
-    /// The same and what follows, so that a word can be loaded at the end of a record too.
+    /// `bytes` and what follows them, so that a word can be loaded at the end of a record too.
     beyond: &'a [u8],
     pub position: usize,
 }

@@ -18,21 +18,21 @@ const DENSE_SPACING: usize = 1024;
 pub struct EventOffsets {
     pub count: usize,
     most_offsets: usize,
-    /// Of all the events, unless the type is dense and was not expected.
+    /// This lists every event, unless the type is dense and was not expected.
     pub offsets: Vec<u32>,
 }
 
 pub struct Records {
     /// The runs of sound records. A whole chunk has one.
     pub stretches: Vec<Range<usize>>,
-    /// By slot.
+    /// The events of each type, indexed by slot.
     pub events: Vec<EventOffsets>,
     pub longest_event: usize,
     dense_offsets: OnceLock<Vec<Vec<u32>>>,
 }
 
 impl Records {
-    /// Also returns the offsets of the checkpoints.
+    /// Indexes the events, and also returns the offsets of the checkpoints.
     pub fn index(
         bytes: &[u8],
         stretches: Vec<Range<usize>>,
@@ -70,7 +70,7 @@ impl Records {
         Ok((Self { stretches, events, longest_event, dense_offsets: OnceLock::new() }, checkpoints))
     }
 
-    /// In file order. Those of a dense type are known only after [`Self::locate`].
+    /// A type's offsets in file order. A dense type's are known only after [`Self::locate`].
     pub fn offsets(&self, slot: Slot) -> &[u32] {
         match self.dense_offsets.get() {
             Some(dense) if self.lacks_offsets(slot) => &dense[slot],

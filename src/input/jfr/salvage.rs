@@ -11,7 +11,7 @@ use super::records::{CHECKPOINT_ID, METADATA_ID, walk};
 use super::schema::Schema;
 use crate::model::Unit;
 
-/// Each is complete as of its time, so if the newest few are damaged the rest is hardly better.
+/// Each metadata record is complete, so if the newest few are damaged the rest are hardly better.
 const METADATA_TRIED: usize = 4;
 /// An event that is later than this after its chunk's last flush is taken to be damaged.
 const LONGEST_TAIL_NS: i64 = 24 * 3_600_000_000_000;

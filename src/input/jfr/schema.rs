@@ -15,7 +15,7 @@ pub type Slot = usize;
 
 const DENSE_IDS: u64 = 1 << 14;
 pub const MAX_NESTING: usize = 32;
-/// Of the names of all fields, once inline structs are spread out.
+/// Limits the total size of all fields' names, once inline structs are spread out.
 const MAX_SPREAD_BYTES: usize = 64 << 20;
 const BYTES_PER_FIELD: usize = 128;
 pub const TOO_LARGE: Damage = Damage("the metadata spells out more than the limit of 64 MiB");
@@ -63,7 +63,7 @@ pub struct Field {
     pub name: Arc<str>,
     pub label: Option<String>,
     pub slot: Slot,
-    /// That of the field's type.
+    /// The encoding of the field's type.
     pub layout: Encoding,
     pub is_pooled: bool,
     pub is_array: bool,
@@ -88,7 +88,7 @@ impl Field {
         let value = match (self.layout, self.is_unsigned) {
             (Encoding::Long, _) => reader.var()? as i64,
             (Encoding::Int, false) => match reader.var()? as i32 {
-                // Like the least long, it stands for "not available".
+                // Like the least long, the least int stands for "not available".
                 i32::MIN => NULL,
                 value => value.into(),
             },
@@ -117,7 +117,7 @@ pub struct Type {
     pub categories: Vec<String>,
     pub layout: Encoding,
     pub is_event: bool,
-    /// Such a type stands for the value of its only field.
+    /// A simple type stands for the value of its only field.
     pub is_simple: bool,
     pub fields: Vec<Field>,
 }
@@ -131,11 +131,11 @@ impl Type {
 pub struct Schema {
     pub types: Vec<Type>,
     pub is_from_profiler: bool,
-    /// Looked up for every record, so small ids avoid the hash map.
+    /// A slot is looked up for every record, so small ids avoid the hash map.
     slot_by_small_id: Vec<Option<u32>>,
     slot_by_id: HashMap<u64, Slot>,
     slot_by_name: HashMap<Arc<str>, Slot>,
-    /// For each type made only of compressed integers, how many.
+    /// The number of integers in each type that is made only of compressed integers.
     var_counts: Vec<Option<usize>>,
 }
 

@@ -93,7 +93,7 @@ impl SegmentReader for LoadedChunk<'_> {
         Box::new(move |type_name, row| reader.event(type_name, row))
     }
 
-    /// The constants that an event refers to do not count, and a damaged event takes none.
+    /// The constants that an event refers to do not count, and a damaged event has size zero.
     fn sizes(&self, type_name: &str, rows: Range<usize>) -> Vec<usize> {
         let offsets = self.events(type_name, rows).map_or(&[][..], |(_, offsets)| offsets);
         let size =

@@ -27,7 +27,7 @@ pub struct Stamp {
     length: u64,
     modified: Option<SystemTime>,
     inode: u64,
-    /// That of its first chunk.
+    /// The header of the file's first chunk.
     header: Option<Header>,
 }
 
@@ -59,7 +59,7 @@ impl Stamp {
         file.metadata().is_ok_and(|now| self.is_untouched(&now) || self.has_grown(file, &now))
     }
 
-    /// The same for a file that is mapped, and so outlives its name.
+    /// Like [`Self::is_kept_by`], for a file that is mapped and so outlives its name.
     pub(crate) fn is_kept_at(&self, path: &Path) -> bool {
         let Ok(now) = fs::metadata(path) else { return true };
         self.is_untouched(&now)

@@ -20,11 +20,11 @@ pub(crate) struct SymbolReader<'a, I: ?Sized> {
     schema: &'a Schema,
     interning: &'a I,
     is_from_profiler: bool,
-    /// By their bytes, which spares reading most frames at all.
+    /// Frames are looked up by their bytes, which spares decoding most of them.
     frame_ids: HashMap<[u64; 2], u32>,
     frame_kinds: HashMap<u64, FrameKind>,
     frames: Vec<u32>,
-    /// By their bytes. Events repeat a few short texts, such as hosts, which are not pooled.
+    /// Texts are looked up by their bytes: events repeat a few unpooled ones, such as hosts.
     text_ids: HashMap<&'a [u8], Option<u32>>,
 }
 

@@ -21,7 +21,7 @@ const MAX_VALUES: usize = 50_000_000;
 pub struct ValueReader<'a> {
     loaded: &'a LoadedChunk<'a>,
     stack_depth: usize,
-    /// By offset. A constant is null while it is being read, which cuts cycles.
+    /// Decoded constants by offset. Each is null while it is being read, which cuts cycles.
     constants: HashMap<usize, Value>,
 }
 

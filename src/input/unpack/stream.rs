@@ -13,11 +13,11 @@ const UNQUESTIONED_BYTES: u64 = 128 << 20;
 const MAX_RATIO: u64 = 250;
 const MAX_BYTES: u64 = 256 << 30;
 
-/// Shared by the layers of an archive.
+/// The limit on unpacking, which all layers of an archive share.
 pub struct UnpackLimit<'a> {
     path: &'a Path,
     task: &'a Task,
-    /// Read from the file, and from the layers within it.
+    /// The bytes read from the file, and those read from the layers within it.
     bytes: [Cell<u64>; 2],
     /// Decoders disguise the errors that pass through them, so this one is kept aside.
     refusal: OnceCell<Error>,
@@ -66,7 +66,7 @@ pub struct PeekableStream<'a> {
     pub depth: usize,
     buffer: Box<[u8]>,
     unread: std::ops::Range<usize>,
-    /// Met while looking ahead, and due once the bytes before it are read.
+    /// An error met while looking ahead. It is returned once the bytes before it are read.
     error: Option<io::Error>,
 }
 
@@ -76,7 +76,7 @@ impl<'a> PeekableStream<'a> {
         Self { source, guard, depth, buffer, unread: 0..0, error: None }
     }
 
-    /// At least the next `count` bytes, unless the stream ends first.
+    /// Returns at least the next `count` bytes, unless the stream ends first.
     pub fn peek(&mut self, count: usize) -> io::Result<&[u8]> {
         while self.unread.len() < count && self.error.is_none() {
             self.buffer.copy_within(self.unread.clone(), 0);

@@ -66,7 +66,7 @@ fn is_descriptor(next: &[u8]) -> bool {
     next.starts_with(DESCRIPTOR)
 }
 
-/// Returns its checksum. Nothing says reliably how wide the sizes after that are.
+/// Returns the entry's checksum. Nothing says reliably how wide the sizes after it are.
 fn read_descriptor(input: &mut PeekableStream) -> io::Result<u32> {
     if is_descriptor(input.peek(4)?) {
         input.skip(4)?;
@@ -80,7 +80,7 @@ fn read_descriptor(input: &mut PeekableStream) -> io::Result<u32> {
     Ok(checksum)
 }
 
-/// From the zip64 field, if there is one.
+/// Reads the packed size from the zip64 field, if there is one.
 fn wide_packed_size(mut extra: &[u8]) -> Option<u64> {
     while number(extra.get(..2)?) != 1 {
         extra = extra.get(4 + number(extra.get(2..4)?) as usize..)?;

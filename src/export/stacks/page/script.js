@@ -102,7 +102,7 @@ function drawBox(pen, colour, { box, x, width }) {
   }
 }
 
-// With its class if there is room.
+// The label includes the class if there is room.
 function fitted(pen, { short, bare }, room) {
   const fits = (text) => pen.measureText(text).width <= room;
   const whole = [short, bare].find(fits);
@@ -178,7 +178,7 @@ function widestFirst(some) {
 
 // Searching
 
-// A regular expression, or plain text. It ignores case unless it has capitals.
+// The text is a regular expression or plain text. Case is ignored unless it has capitals.
 function matcher(text) {
   const ignoresCase = text === text.toLowerCase();
   const contains = (name) => (ignoresCase ? name.toLowerCase() : name).includes(text);

@@ -32,7 +32,7 @@ pub fn size(file: &File, offset: usize) -> Result<Option<usize>> {
     Ok(int(&mut Reader::new(record, 0)).ok().and_then(|size| metadata.checked_add(size as usize)))
 }
 
-/// Also returns what was wrong with the first record that had to be left out.
+/// Returns the new chunk, and what was wrong with the first record that had to be left out.
 pub fn convert(bytes: &[u8]) -> Decoded<(Vec<u8>, Option<Damage>)> {
     let metadata_offset = long(&mut Reader::new(bytes, 8))? as usize;
     let mut description = LegacyMetadata::read(&mut record(bytes, metadata_offset)?.1)?;
@@ -77,7 +77,7 @@ pub fn convert(bytes: &[u8]) -> Decoded<(Vec<u8>, Option<Damage>)> {
     Ok((out.0, damage))
 }
 
-/// Its type, and a reader confined to its payload.
+/// Returns the record's type, and a reader confined to its payload.
 fn record(bytes: &[u8], offset: usize) -> Decoded<(i64, Reader<'_>)> {
     let mut reader = Reader::new(bytes, offset);
     let (size, type_id) = (int(&mut reader)? as usize, int(&mut reader)?);
@@ -89,7 +89,7 @@ fn record(bytes: &[u8], offset: usize) -> Decoded<(i64, Reader<'_>)> {
 struct Constant<'a> {
     pool: usize,
     old_key: i64,
-    /// Those of its checkpoint, which describes what came before it.
+    /// The ticks of its checkpoint, which describes what came before it.
     ticks: i64,
     value: Reader<'a>,
 }
@@ -103,7 +103,7 @@ impl KeyHistory {
         self.0.entry((pool, key)).or_default().push((ticks, meaning));
     }
 
-    /// Zero if the key is never defined.
+    /// Returns what the key stood for at `ticks`, or zero if it is never defined.
     fn at(&self, pool: i64, key: i64, ticks: i64) -> i64 {
         let Some(all) = self.0.get(&(pool, key)) else { return 0 };
         all[all.partition_point(|it| it.0 < ticks).min(all.len() - 1)].1
@@ -113,10 +113,10 @@ impl KeyHistory {
 struct Converter<'a> {
     types: Types<'a>,
     setting_id: Option<i64>,
-    /// The new key of each is one more than its position.
+    /// A constant's new key is one more than its position here.
     constants: Vec<Constant<'a>>,
     new_keys: KeyHistory,
-    /// By the operating system's id under `THREADS`, and the other way under `JAVA_THREADS`.
+    /// Maps system thread ids to Java ids under `THREADS`, and back under `JAVA_THREADS`.
     other_thread_ids: KeyHistory,
 }
 
@@ -177,7 +177,7 @@ impl<'a> Converter<'a> {
 
     fn checkpoint(&self) -> Decoded<ChunkWriter> {
         let by_pool = self.constants.iter().zip(1..).into_group_map_by(|(it, _)| it.pool);
-        // Start, duration, distance to the previous checkpoint, and kind.
+        // The zeros are the start, duration, distance to the previous checkpoint, and kind.
         let mut out = ChunkWriter(vec![0; 4]);
         out.var(by_pool.len() as i64);
         for (pool, constants) in by_pool {
@@ -279,7 +279,7 @@ impl<'a> Converter<'a> {
                 data_type => {
                     let value = integer(reader, data_type)?;
                     out.var(match self.types.pool_of(field) {
-                        // It becomes a long, and must still say "not available".
+                        // The value becomes a long, and must still say "not available".
                         None if data_type == data::I32 && value == i64::from(i32::MIN) => NULL,
                         None => field
                             .quirk

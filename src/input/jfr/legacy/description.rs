@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::input::jfr::damage::{Damage, Decoded};
 use crate::input::jfr::reader::Reader;
 
-/// Of fields, types and so on, in one list.
+/// The most items, such as fields or types, that one list may have.
 const MAX_ITEMS: usize = 1 << 16;
 
 /// The data types that are not plain numbers.
@@ -24,7 +24,7 @@ pub mod data {
 }
 
 pub struct LegacyMetadata<'a> {
-    /// Of all producers.
+    /// The structs of all producers.
     pub structs: Vec<Vec<LegacyField<'a>>>,
     pub events: Vec<LegacyEvent<'a>>,
     pub pools: Vec<LegacyPool<'a>>,
@@ -37,12 +37,12 @@ pub struct LegacyMetadata<'a> {
 pub struct LegacyField<'a> {
     pub name: Cow<'a, str>,
     pub label: Cow<'a, str>,
-    /// For an array, that of its elements.
+    /// For an array, this is the type of its elements.
     pub data_type: u8,
     pub is_array: bool,
     /// A unit, or the id of a pool.
     pub content_type: i64,
-    /// Its position in [`LegacyMetadata::structs`], if it is one.
+    /// The position in [`LegacyMetadata::structs`], if the field is a struct.
     pub structure: usize,
     pub quirk: Option<Quirk>,
 }
@@ -98,7 +98,7 @@ impl<'a> LegacyMetadata<'a> {
         is_sound.then_some(description).ok_or(Damage("the metadata is malformed"))
     }
 
-    /// The record that reports lost data is not described.
+    /// Describes the record that reports lost data, which the metadata leaves out.
     pub fn add_data_loss(&mut self) {
         let (name, label, is_array) = ("amount".into(), "Amount".into(), false);
         let amount = LegacyField {
@@ -208,10 +208,10 @@ fn utf<'a>(reader: &mut Reader<'a>) -> Decoded<Cow<'a, str>> {
 
 #[derive(Clone, Copy)]
 pub enum Quirk {
-    /// It is declared as bytes.
+    /// The field is declared as bytes.
     Kibibytes,
-    /// It is declared as milliseconds, but is what `Unsafe.park` was given: nanoseconds, a deadline
-    /// in milliseconds since the epoch, or zero for neither.
+    /// The field is declared as milliseconds, but holds what `Unsafe.park` was given: nanoseconds,
+    /// a deadline in milliseconds since the epoch, or zero for neither.
     ParkTime,
     /// The format has no such unit.
     Hertz,

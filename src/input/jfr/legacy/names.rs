@@ -5,7 +5,7 @@ use super::description::LegacyEvent;
 pub const SETTING: &str = "jdk.ActiveSetting";
 const HOTSPOT: &str = "http://www.oracle.com/hotspot/";
 
-/// Those that are not simply the last part of the path in camel case.
+/// The events whose modern name is not simply the last part of their path in camel case.
 #[rustfmt::skip]
 const EVENTS: &[(&str, &str)] = &[
     ("java/error_throw", "JavaErrorThrow"),

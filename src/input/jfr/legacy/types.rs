@@ -36,7 +36,7 @@ const BUILT_IN: [&str; 14] = [
 /// Gives out type ids: to the built-in types, and then to events, pools and structs in their order.
 pub struct Types<'a> {
     pub description: &'a LegacyMetadata<'a>,
-    /// Positions in the description, by their old ids.
+    /// Positions in the description, keyed by old id.
     pub events: HashMap<i64, usize>,
     pub pools: HashMap<i64, usize>,
 }

@@ -65,7 +65,7 @@ impl MetadataElement {
         self.write(&mut tree, &mut strings);
         let mut table = vec![""; strings.len()];
         strings.into_iter().for_each(|(string, index)| table[index] = string);
-        // Start, duration and id.
+        // The zeros are the start, duration and id.
         let mut payload = ChunkWriter(vec![0; 3]);
         payload.var(table.len() as i64);
         table.iter().for_each(|string| payload.text(string.as_bytes()));
