@@ -138,7 +138,7 @@ impl Action {
         self.definition().0
     }
 
-    /// Those that have none are reached through the menus and the palette.
+    /// Actions without a shortcut are reached through the menus and the palette.
     pub fn shortcut(self) -> Option<KeyboardShortcut> {
         self.definition().1.map(|(modifiers, key)| KeyboardShortcut::new(modifiers, key))
     }

@@ -6,12 +6,12 @@ use egui::{ColorImage, Rect, Ui};
 
 use crate::app::{Action, Command, Saving};
 
-/// The menu that asked for the picture has faded by then.
+/// Seconds to wait, so that the menu that asked for the picture has faded.
 const DELAY: f64 = 0.3;
 
 #[derive(Default)]
 pub struct Capture {
-    /// With when it was asked.
+    /// The pending action, and when it was asked for.
     asked: Option<(Action, f64)>,
     taken: Option<(Action, Receiver<Option<ColorImage>>)>,
 }
@@ -55,7 +55,7 @@ impl Capture {
     }
 }
 
-/// In a small window, part or all of the pane is over the edge.
+/// Returns the pane's pixels. In a small window, part or all of the pane is over the edge.
 fn crop(window: &ColorImage, pixels: Rect) -> Option<ColorImage> {
     let size = egui::Vec2::from(window.resolution().map(|side| side as f32));
     let seen = pixels.intersect(Rect::from_min_size(egui::Pos2::ZERO, size));

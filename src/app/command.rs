@@ -19,9 +19,9 @@ use crate::{Error, Result, Task};
 
 pub enum Command {
     Act(Action),
-    /// In a new tab.
+    /// Opens recordings in a new tab.
     Load(LoadRequest),
-    /// To the comparison in the active tab.
+    /// Adds runs to the comparison in the active tab.
     Add(LoadRequest),
     /// Asks for files to add.
     ChooseRuns(Side),
@@ -34,23 +34,23 @@ pub enum Command {
     Change(ViewChange),
     /// Shows a range while it is being dragged, without an entry in the history.
     Preview(Option<(Side, TimeRange)>),
-    /// By the labels that lead to a frame.
+    /// Highlights the frame that these labels lead to.
     Highlight(Vec<Label>),
     Paste(String),
     /// Offers the JVM options that measure these methods.
     Measure(Vec<Arc<Method>>),
     Edit(Arc<Method>, Option<u32>),
-    /// Asks where.
+    /// Asks where to save.
     Save(Saving),
     SaveAs(PathBuf, Saving),
-    /// With what to compare the result with.
+    /// Starts the job. The recording, if any, is the baseline for its result.
     Record(RecordingJob, Option<Arc<OpenRecording>>),
     /// Opens the form for recording, set to time these methods.
     RecordTiming(Vec<Arc<Method>>),
     /// Asks for a recording that has moved.
     Locate,
     Located(PathBuf),
-    /// With a title.
+    /// Shows an error under a title.
     Report(&'static str, Error),
 }
 
@@ -79,7 +79,7 @@ impl Action {
     }
 }
 
-/// Has the keyboard focus when the pane's graph or table does.
+/// The id that has the keyboard focus when the pane's graph or table does.
 pub fn pane_id() -> Id {
     Id::unique("pane")
 }
@@ -156,14 +156,14 @@ pub enum RecordingJob {
     Dump(Box<dyn FnOnce() -> Result<PathBuf> + Send>),
 }
 
-/// Is given the file's path.
+/// Writes a file's contents, given its path.
 type SaveWriter = dyn FnOnce(&Path, &Task, &mut dyn Write) -> io::Result<Remarks> + Send;
 
 /// What the user should hear of a file that has been written.
 #[derive(Default)]
 pub struct Remarks {
     pub notes: Vec<String>,
-    /// What it should have held and does not.
+    /// What the file should have held and does not.
     pub losses: Vec<String>,
 }
 

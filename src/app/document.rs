@@ -33,7 +33,7 @@ pub struct Document {
     capture: Capture,
     palette: CommandPalette,
     watch: Watch,
-    /// By the serial of each recording that has been shown.
+    /// Copies in progress, keyed by the serial of each recording that has been shown.
     detaching: Vec<(u64, Pending<()>)>,
     has_warned_of_copies: bool,
     timelines: Timelines,
@@ -171,7 +171,7 @@ impl Document {
         jobs: &Jobs,
         commands: &mut Vec<Command>,
     ) {
-        // Before anything reads the view, so that no change made in this frame undoes it or is undone.
+        // Reload before the view is read, so that this and other changes cannot undo each other.
         self.finish_reload(commands);
         let mut view = self.view().clone();
         if let Some((side, range)) = self.dragged_range {

@@ -6,7 +6,7 @@ use crate::query::EventSet;
 /// What a pane is about just now, for the timeline to show.
 pub struct Focus {
     pub source: Source,
-    /// That of the highlighted row.
+    /// The events of the highlighted row.
     pub event_set: Option<EventSet>,
     /// The pane's own first result goes ahead of work for the timeline.
     pub is_loading: bool,

@@ -1,9 +1,9 @@
-//! Back and forward.
+//! The history behind Back and Forward.
 
 const MAX_ENTRIES: usize = 500;
 
 pub struct History<T> {
-    /// Never empty.
+    /// There is always at least one entry.
     entries: Vec<T>,
     current: usize,
 }
@@ -17,7 +17,7 @@ impl<T: PartialEq> History<T> {
         &self.entries[self.current]
     }
 
-    /// Forgets what was ahead.
+    /// Adds an entry, and forgets those that were ahead.
     pub fn push(&mut self, entry: T) {
         if entry != *self.current() {
             self.entries.truncate(self.current + 1);

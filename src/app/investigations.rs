@@ -11,7 +11,7 @@ use crate::catalog;
 use crate::session::investigation::{Bookmark, SavedRecording, SavedTab, SavedView};
 use crate::session::{Investigation, investigation};
 
-/// With each of its recordings.
+/// Returns the investigation of the documents, and each recording that it refers to.
 pub fn of<'a>(
     documents: impl Iterator<Item = &'a Document>,
     active_tab: usize,
@@ -59,7 +59,7 @@ pub fn of<'a>(
     (Investigation { recordings, tabs, active_tab }, known)
 }
 
-/// `runs` has an item for each of its recordings. A view that needs a missing one is left out.
+/// Restores the tabs, given one of `runs` per recording. Views that need a missing one are dropped.
 pub fn documents(
     investigation: &Investigation,
     runs: &[Option<Arc<OpenRecording>>],

@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_millis(20);
 
 pub struct Jobs {
     pub ctx: egui::Context,
-    /// How many are loading, or computing what is to be shown.
+    /// How many jobs are loading, or computing what is to be shown.
     answering: Arc<AtomicUsize>,
     others: Arc<AtomicUsize>,
     /// While the user drags, a job finishes before the next starts. If each cancelled the last,
@@ -23,7 +23,7 @@ pub struct Jobs {
     pub is_in_gesture: bool,
 }
 
-/// Dropping it cancels the work.
+/// The future result of a job. Dropping it cancels the work.
 pub struct Pending<V> {
     task: Task,
     result: Receiver<Result<V>>,
@@ -71,7 +71,7 @@ impl Jobs {
         self.spawn_as(Task::default(), self.others.clone(), work)
     }
 
-    /// For work whose result is to be shown as soon as can be.
+    /// Starts work whose result the user is waiting to see.
     pub fn spawn_answer<V: Send + 'static>(
         &self,
         task: Task,
@@ -80,7 +80,7 @@ impl Jobs {
         self.spawn_as(task, self.answering.clone(), work)
     }
 
-    /// For work that mostly waits, and so does not make the window busy.
+    /// Starts work that mostly waits, and so does not make the window busy.
     pub fn spawn_idle<V: Send + 'static>(
         &self,
         work: impl FnOnce(&Task) -> Result<V> + Send + 'static,
@@ -88,7 +88,7 @@ impl Jobs {
         self.spawn_as(Task::default(), Arc::default(), work)
     }
 
-    /// For work that nobody waits for. What it is given to call returns once no answer is due.
+    /// Starts work that nobody waits for. It gets a callback that blocks while an answer is due.
     pub fn spawn_patient<V: Send + 'static>(
         &self,
         work: impl FnOnce(&Task, &dyn Fn()) -> Result<V> + Send + 'static,
@@ -131,7 +131,7 @@ impl<V> Pending<V> {
         self.result.try_recv().ok()
     }
 
-    /// Its result still arrives.
+    /// Asks the work to stop. Its result still arrives.
     pub fn cancel(&self) {
         self.task.cancel();
     }
@@ -152,7 +152,7 @@ impl<V> Drop for Pending<V> {
     }
 }
 
-/// Freeing a large recording takes longer than a frame.
+/// Drops a value off the UI thread, since freeing a large recording takes longer than a frame.
 pub fn discard(value: impl Send + 'static) {
     std::thread::spawn(move || drop(value));
 }

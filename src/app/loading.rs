@@ -33,9 +33,9 @@ pub struct LoadRequest {
     pub files: Vec<(Side, PathBuf)>,
     /// Of the two sides, the one that was recorded first becomes the baseline.
     pub goes_by_age: bool,
-    /// One that is open already, whatever has become of its file.
+    /// A baseline that is open already, whatever has become of its file.
     pub baseline: Option<Arc<OpenRecording>>,
-    /// With its file. Those of its recordings that exist are read too.
+    /// An investigation and its file. Those of its recordings that exist are read too.
     pub investigation: Option<(PathBuf, Arc<Investigation>)>,
 }
 
@@ -45,9 +45,9 @@ pub struct Loaded {
     pub choices: Vec<(String, LoadRequest)>,
     runs: Vec<(Side, Arc<OpenRecording>)>,
     goes_by_age: bool,
-    /// With an item for each of its recordings.
+    /// The investigation, with an item for each of its recordings.
     pub investigation: Option<Restored>,
-    /// Of its recordings that could not be read.
+    /// The errors for recordings that could not be read.
     pub errors: Vec<crate::Error>,
 }
 
@@ -66,7 +66,7 @@ impl LoadRequest {
         Self { investigation: Some((file, investigation.into())), ..Self::default() }
     }
 
-    /// What its tab is called while it loads.
+    /// The path that names the tab while it loads.
     pub fn first_path(&self) -> Option<&PathBuf> {
         self.files.first().map(|it| &it.1).or(self.investigation.as_ref().map(|it| &it.0))
     }
@@ -88,7 +88,7 @@ impl LoadRequest {
         Ok(lists.first().into_iter().flatten().map(choice).collect())
     }
 
-    /// Those that are `open` already are shared.
+    /// Reads the files, sharing any recordings that are `open` already.
     pub fn read(&self, mut open: Vec<Arc<OpenRecording>>, task: &Task) -> Result<Loaded> {
         let choices = self.choices()?;
         if choices.len() > 1 {
@@ -129,7 +129,7 @@ impl Loaded {
         self.runs.iter().map(|(_, run)| run)
     }
 
-    /// Adds them to a view, or else makes one that shows the first.
+    /// Adds the runs to `view`, or else to a new view that shows the first of them.
     pub fn into_view(self, view: Option<ViewState>) -> Option<ViewState> {
         let mut view = view.or_else(|| Some(ViewState::new(self.runs().next()?.clone())))?;
         self.runs.into_iter().for_each(|(side, run)| view.add_run(side, run));

@@ -40,7 +40,7 @@ impl PartialEq for OpenRecording {
 }
 
 impl OpenRecording {
-    /// For naming the files that are made from it.
+    /// The base name for files that are made from this recording.
     pub fn stem(&self) -> String {
         investigation::stem(&self.path)
     }
@@ -54,7 +54,7 @@ impl OpenRecording {
         )
     }
 
-    /// What is at its path now.
+    /// Reads whatever is at the recording's path now.
     pub fn reopen(&self, task: &Task) -> Result<Self> {
         let version = version_of(&self.path);
         Self::new(self.recording.reopen(RETAINED_BYTES, task)?, (&self.path, version), task)

@@ -62,7 +62,7 @@ impl Pane {
         self.definition().0
     }
 
-    /// What investigations call it, which must stay the same whatever becomes of its title.
+    /// The pane's name in investigations, which must stay the same even if its title changes.
     pub fn stored_name(self) -> &'static str {
         match self {
             Self::Changes => "Changes",
@@ -104,5 +104,5 @@ impl Pane {
     }
 }
 
-/// Stands where a view's name would, for the list of single events.
+/// Stands in for a table's name, to mean the list of single events.
 pub const LIST: &str = "event-list";

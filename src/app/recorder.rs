@@ -19,7 +19,6 @@ enum Progress {
 
 struct RecordingStep {
     pending: Pending<Progress>,
-    /// The one that it waits for.
     session: Option<Arc<StartedRecording>>,
     /// What to compare the result with.
     baseline: Option<Arc<OpenRecording>>,
@@ -39,7 +38,7 @@ impl Recorder {
         self.steps.push(RecordingStep { pending, session: None, baseline });
     }
 
-    /// A bar for each recording that is under way.
+    /// Shows a bar for each recording that is under way.
     pub fn show(&mut self, ui: &mut Ui, jobs: &Jobs, commands: &mut Vec<Command>) {
         self.advance(jobs, commands);
         if self.steps.is_empty() {

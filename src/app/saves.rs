@@ -31,12 +31,12 @@ struct Save {
 #[derive(Default)]
 pub struct Saves {
     running: Vec<Save>,
-    /// The window closes once they have ended.
+    /// Whether the window closes once the saves have ended.
     is_quitting: bool,
 }
 
 impl Saves {
-    /// It never replaces one of the `inputs`.
+    /// Starts a save, which never replaces one of the `inputs`.
     pub fn start(
         &mut self,
         ctx: &Context,

@@ -83,7 +83,7 @@ impl Saving {
         })
     }
 
-    /// With a copy of each of the `runs` that could not be opened again.
+    /// Saves an investigation, with a copy of each of the `runs` that could not be opened again.
     pub fn investigation(
         stem: String,
         (mut saved, runs): (Investigation, Vec<Arc<OpenRecording>>),
@@ -123,7 +123,7 @@ impl Saving {
         })
     }
 
-    /// Of the selection, and as the flame graph is shaped if that is on show.
+    /// Exports the selection's stacks, shaped like the flame graph if that is on show.
     pub fn stacks(format: stacks::StackFormat, scene: &Scene, source: Source) -> Self {
         let (view, your_packages) = (scene.view, scene.preferences.your_packages.clone());
         let names = [Side::Current, Side::Baseline]

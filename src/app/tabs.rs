@@ -16,10 +16,10 @@ use crate::{Result, Task};
 pub struct Tab {
     /// The file that it was opened for.
     origin: (PathBuf, FileVersion),
-    /// Its first recordings, or some to add.
+    /// The job that reads the tab's first recordings, or more to add.
     pub loading: Option<Pending<Loaded>>,
     pub document: Option<Document>,
-    /// What it shows instead, for a folder of separate recordings.
+    /// The recordings to choose from, shown when a folder holds separate ones.
     pub choices: Vec<(String, LoadRequest)>,
 }
 
@@ -153,7 +153,7 @@ impl Tabs {
         self.tabs.iter().map(|tab| tab.paths().0)
     }
 
-    /// Those that any tab shows.
+    /// The recordings that any tab shows.
     pub fn recordings(&self) -> impl Iterator<Item = &Arc<OpenRecording>> {
         let views = self.tabs.iter().filter_map(|tab| Some(tab.document.as_ref()?.view()));
         views.flat_map(|view| view.all_runs()).unique_by(|run| run.recording.serial)

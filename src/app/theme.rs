@@ -11,15 +11,15 @@ use crate::export::colours::{PALETTE, Tone};
 use crate::model::Activity;
 
 pub const RADIUS: u8 = 5;
-/// Between the window's edge and its content.
+/// The space between the window's edge and its content.
 pub const MARGIN: i8 = 14;
 pub const CONTROL_HEIGHT: f32 = 24.0;
 
 pub struct Palette {
     is_dark: bool,
-    /// Behind data.
+    /// The background of data.
     pub canvas: Color32,
-    /// Behind bars and details.
+    /// The background of bars and details.
     pub panel: Color32,
     pub control: Color32,
     pub hovered: Color32,
@@ -37,7 +37,7 @@ pub struct Palette {
     pub density: Color32,
     /// The part of the density that belongs to what is highlighted.
     pub lit: Color32,
-    /// On the boxes of a flame graph, whose colours follow.
+    /// Text on a flame graph's boxes. The boxes' own colours follow.
     pub box_text: Color32,
     pub neutral: Color32,
     pub orange: Color32,
@@ -204,7 +204,7 @@ mod tests {
 
     use super::*;
 
-    /// As WCAG defines it.
+    /// The contrast ratio, as WCAG defines it.
     fn contrast(a: Color32, b: Color32) -> f32 {
         let [a, b] = [a, b]
             .map(Rgba::from)

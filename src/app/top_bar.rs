@@ -71,7 +71,7 @@ fn compare_menu(ui: &mut Ui, tabs: &Tabs, view: &ViewState, commands: &mut Vec<C
     Action::RecordAgain.menu_item(ui, true, commands);
 }
 
-/// They leave `spared` of the width free.
+/// Shows the tabs, leaving `spared` of the width free.
 fn show_tabs(ui: &mut Ui, tabs: &Tabs, spared: f32, commands: &mut Vec<Command>) {
     ui.style_mut().always_scroll_the_only_direction = true;
     let scroll = ScrollArea::horizontal().max_width(widgets::width_less(ui, spared));

@@ -16,10 +16,10 @@ const MOST_FAILURES: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reload {
-    /// In every entry of the history, as if nothing had happened.
+    /// Replaces the recording in every entry of the history, as if nothing had happened.
     Following,
     Asked,
-    /// With the old contents as the baseline.
+    /// Keeps the old contents as the baseline.
     Comparing,
 }
 
@@ -28,14 +28,14 @@ type FileNews = (Option<FileChange>, bool);
 
 #[derive(Default)]
 pub struct Watch {
-    /// With the serial of the recording that it is for.
+    /// The job that watches the files, with the serial of their recording.
     watching: Option<(u64, Pending<FileNews>)>,
     change: Option<FileChange>,
     is_dismissed: bool,
     is_live: bool,
     is_paused: bool,
     failures: usize,
-    /// With the recording that is being replaced.
+    /// The reload in progress, with the recording that it replaces.
     reloading: Option<(Reload, Arc<OpenRecording>, Pending<OpenRecording>)>,
     /// When the last reload began, and how long the window then took to catch up.
     pace: Option<(Instant, Option<Duration>)>,
@@ -76,7 +76,7 @@ impl Watch {
         }
     }
 
-    /// Its thread wakes the window only when there is news.
+    /// Watches the files on a thread that wakes the window only when there is news.
     fn watch(&mut self, scene: &Scene) {
         let serial = scene.recording().serial;
         match &self.watching {

@@ -91,7 +91,7 @@ fn open_example() -> Command {
     )
 }
 
-/// It becomes a lasting file, so that the recent list and saved investigations can refer to it.
+/// Writes the example to a lasting file, so that the recent list and investigations can name it.
 fn example_file() -> io::Result<PathBuf> {
     let folder = eframe::storage_dir("debrief").ok_or(io::ErrorKind::NotFound)?;
     let path = folder.join("example.jfr.zst");

@@ -73,7 +73,7 @@ impl App {
         self.jobs.is_answering()
     }
 
-    /// The same, or whether other work is under way, such as copying or saving a file.
+    /// Whether a file is loading, a result is due, or other work such as saving is under way.
     pub fn is_busy(&self) -> bool {
         self.jobs.is_busy()
     }
@@ -194,7 +194,7 @@ impl App {
 
     fn save_preferences(&mut self) {
         if let Some(store) = &mut self.store {
-            // The window works as well without them, and tries again later.
+            // The window works without saved preferences, and tries again later.
             let _ = store.save(&self.preferences);
         }
     }

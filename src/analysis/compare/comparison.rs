@@ -1,4 +1,4 @@
-//! Asks every run of both sides the same.
+//! Puts the same question to every run of both sides.
 
 use itertools::Itertools;
 
@@ -11,14 +11,14 @@ use crate::{Error, Result, Task};
 pub(crate) struct ComparedRun<'a> {
     pub(crate) recording: &'a Recording,
     pub(crate) selection: Selection,
-    /// Of the range, as far as it was recorded.
+    /// The length of the part of the selected range that was recorded.
     pub(crate) seconds: f64,
-    /// What its amounts are divided by.
+    /// What the run's amounts are divided by.
     pub(crate) divisor: f64,
 }
 
 pub struct Comparison<'a> {
-    /// The baseline's come first. So they do in every list that has an item for each run.
+    /// The baseline's runs come first, here and in every list that has an item for each run.
     pub(crate) runs: Vec<ComparedRun<'a>>,
     pub(crate) baseline_runs: usize,
     pub per: &'a Normalization,
@@ -78,7 +78,7 @@ impl<'a> Comparison<'a> {
         self.sides(&queries).map(|side| side[0])
     }
 
-    /// Asks every run the same. Each gets a thread, since one in the pool must not use the cache.
+    /// Calls `ask` for each run on its own thread, since one in the pool must not use the cache.
     pub fn each<T: Send>(&self, ask: impl Fn(Query) -> Result<T> + Sync) -> Result<Vec<T>> {
         std::thread::scope(|scope| {
             let asked = self.queries().map(|query| (query, &ask));
@@ -88,7 +88,7 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// The baseline's items, and the others.
+    /// Splits a list by run into the baseline's items and the current side's.
     pub fn sides<'t, T>(&self, by_run: &'t [T]) -> [&'t [T]; 2] {
         sides(by_run, self.baseline_runs)
     }
@@ -126,7 +126,7 @@ impl<'a> Comparison<'a> {
         self.queries().map(of_run).collect()
     }
 
-    /// Shares cancel it, and the score of a benchmark has it in it.
+    /// Whether to allow for drift. Shares cancel it, and a benchmark's score already includes it.
     pub(crate) fn has_drift(&self) -> bool {
         *self.per != Normalization::Share && !self.is_scored()
     }
@@ -135,19 +135,19 @@ impl<'a> Comparison<'a> {
         matches!(self.per, Normalization::Operations(_)) && self.pace != Pace::Set
     }
 
-    /// Whether it can tell only where weight moved, and not whether things got worse.
+    /// Whether the comparison can tell only where weight moved, not whether things got worse.
     pub fn only_shifts(&self) -> bool {
         self.pace.only_shifts(self.per)
     }
 
-    /// What the baseline's runs would have had, of an amount, in the first current run's time or work.
+    /// Scales an amount summed over the baseline to the first current run's time or work.
     pub fn as_if_current(&self, amount: f64) -> f64 {
         let [baseline, current] = self.sides(&self.runs);
         amount * current[0].divisor / baseline.iter().map(|run| run.divisor).sum::<f64>()
     }
 }
 
-/// A process id names nothing in another recording.
+/// Fits the selection to another recording, in which a process id names nothing.
 fn fitted(query: Query, recording: &Recording) -> Selection {
     query.selection.without(|it| matches!(it, Filter::Jvm { .. }) && recording != query.recording)
 }
@@ -166,10 +166,10 @@ fn recorded_seconds(query: Query, side: usize) -> Result<f64> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Pace {
-    /// Clients or waits set it, so dearer work shows as more weight in a second.
+    /// Clients or waits set the pace, so dearer work shows as more weight in a second.
     Set,
     /// Every run worked as fast as it could, so a second holds as many samples as ever.
     FlatOut,
-    /// The same, but each from its JVM's start until its work was done.
+    /// Every run worked flat out, from its JVM's start until its work was done.
     Batch,
 }

@@ -14,18 +14,18 @@ use crate::model::Source;
 use crate::query::{Change, Query, Sum};
 use crate::store::{Footprint, FrameId, Method, StackId};
 
-/// In each direction.
+/// The limit applies to each direction separately.
 const MOST_CULPRITS: usize = 6;
 /// Stands for the whole source, and for frames that are hidden.
 const NO_METHOD: usize = 0;
 
 pub(super) struct Culprit {
-    /// `None` for a change that is spread over everything.
+    /// A change that is spread over everything has no method.
     pub method: Option<Arc<Method>>,
     /// The nearest caller outside the JDK, if most of the change comes through one.
     pub under: Option<Arc<Method>>,
     pub change: Change,
-    /// It is new or gone, or the change is in its own frame rather than spread over its callees.
+    /// The method is new or gone, or the change is in its own frame rather than in its callees.
     pub is_pinpointed: bool,
 }
 
@@ -49,7 +49,7 @@ pub(super) struct ComparedStacks<'a> {
 struct Numbered {
     methods: Vec<Option<Arc<Method>>>,
     is_platform: Vec<bool>,
-    /// By run, and then by frame.
+    /// Each frame's method number, indexed by run and then by frame.
     method_of: Vec<Vec<usize>>,
 }
 
@@ -59,13 +59,13 @@ impl Footprint for Numbered {
     }
 }
 
-/// The user cannot change this code, only stop calling it.
+/// Whether this is code that the user cannot change, only stop calling.
 fn is_platform(method: &Method) -> bool {
     !method.is_java() || (method.is_jdk && !method.name.starts_with("com.sun.tools."))
 }
 
 impl Numbered {
-    /// For the frames that have been decoded so far.
+    /// Numbers the methods of the frames that have been decoded so far.
     fn of(comparison: &Comparison) -> Result<Arc<Self>> {
         let decoded =
             |query: Query| (query.recording.serial, query.recording.symbols.frames().len());
@@ -302,7 +302,7 @@ impl<'a> ComparedStacks<'a> {
         })
     }
 
-    /// The visible methods from a position on, each with its own.
+    /// The visible methods from a position on, each with its own position.
     fn methods_in(
         &self,
         stack: &StackWeights<'a>,
@@ -320,7 +320,7 @@ impl<'a> ComparedStacks<'a> {
         sums
     }
 
-    /// Each method's sum in each run, with recursion counted once, and the least depth that it is at.
+    /// Each method's sum in each run, with recursion counted once, and its least depth.
     fn totals(&self, stacks: &[StackWeights<'a>]) -> (Vec<Sum>, Vec<usize>) {
         let (runs, methods) = (self.known.method_of.len(), self.known.methods.len());
         let none = || (vec![Sum::default(); methods * runs], vec![usize::MAX; methods]);

@@ -31,7 +31,7 @@ pub enum DiffSide {
     Both,
 }
 
-/// Of the paths of every run, with where each run's own have gone.
+/// The merged paths of all runs, and where each run's own paths are among them.
 struct Merged(Arc<Paths>, Vec<Vec<u32>>);
 
 impl Footprint for Merged {
@@ -41,7 +41,7 @@ impl Footprint for Merged {
 }
 
 pub struct DiffTree {
-    /// By [`DiffSide`]. Their weights are normalised, and serve only as widths.
+    /// Indexed by [`DiffSide`]. The weights are normalised, and serve only as widths.
     graphs: [Graph; 3],
     by_run: Vec<Sums>,
     baseline_runs: usize,
@@ -61,7 +61,7 @@ pub struct FrameChange {
     pub own: Change,
     /// The mean total of each side's runs, as recorded.
     pub weights: [i64; 2],
-    /// Real changes first, and among them the largest.
+    /// Real changes come first, and among them the largest.
     pub children: Vec<(Label, Change)>,
 }
 
@@ -153,18 +153,18 @@ impl DiffTree {
         self.judge.only_shifts()
     }
 
-    /// Of a box in the layout of any of its graphs.
+    /// The change of a box from the layout of any of this tree's graphs.
     pub fn change_of(&self, flame_box: &FlameBox) -> Change {
         self.judge.change(&self.sums(&flame_box.node.paths))
     }
 
-    /// That of each box with enough weight to have changed.
+    /// The change of each box with enough weight to have changed.
     pub fn changes(&self, layout: &FlameLayout) -> Vec<Option<Change>> {
         let sums = layout.boxes.par_iter().map(|flame_box| self.sums(&flame_box.node.paths));
         sums.map(|sums| self.judge.is_testable(&sums).then(|| self.judge.change(&sums))).collect()
     }
 
-    /// The mean total of each side's runs in such a box, as recorded.
+    /// The mean total of each side's runs in a box, as recorded.
     pub fn weights_of(&self, flame_box: &FlameBox) -> [i64; 2] {
         self.means(&flame_box.node.paths)
     }

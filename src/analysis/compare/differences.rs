@@ -1,4 +1,4 @@
-//! What differs between the sides besides the code: the JVM, its flags, the machine and the settings.
+//! What differs between the sides besides the code: JVM, flags, machine and settings.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,16 +37,16 @@ const FLAG_KINDS: [&str; 7] =
 pub struct Difference {
     pub group: &'static str,
     pub name: String,
-    /// The baseline's, and the other side's.
+    /// The baseline's value and the current one.
     pub values: [String; 2],
-    /// The same for a report, without what is not known to be harmless.
+    /// The values for a report, without what is not known to be harmless.
     pub for_others: [String; 2],
 }
 
 /// By group and name, a value and whether it is worth comparing.
 type Facts = BTreeMap<(&'static str, String), (String, bool)>;
 
-/// Only of what both sides recorded.
+/// Finds the differences among the facts that both sides recorded.
 pub fn differences(comparison: &Comparison) -> Result<Vec<Difference>> {
     // A value that is withheld can still be said to differ.
     let [facts, shown] = [false, true].map(|is_for_others| {
@@ -77,7 +77,7 @@ fn options(comparison: &Comparison) -> Result<Option<Difference>> {
     })?;
     let sides = comparison.sides(&lines).map(|runs| {
         let options = runs.iter().flatten().flat_map(|line| withheld_options(line));
-        // It names the file, so it always differs. What it sets is among the settings.
+        // This option names the file, so it always differs. What it sets is among the settings.
         let options = options.filter(|it| !it.0.starts_with("-XX:StartFlightRecording"));
         options.map(|(option, shown)| (option.to_owned(), shown)).unique().collect_vec()
     });

@@ -1,4 +1,4 @@
-//! Joins any view's sheets from several runs into one, with baseline, change and verdict.
+//! Joins a table from several runs into one, with baseline, change and verdict.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ struct RunRows<'a> {
     by_run: Vec<Option<Vec<Cell>>>,
     link: &'a Link,
     is_expandable: bool,
-    /// Those that any run links it to.
+    /// The sources that any run links the row to.
     sources: Vec<&'a Source>,
 }
 
@@ -29,16 +29,16 @@ struct Joined<'a> {
     columns: Vec<Column>,
     rows: Vec<RunRows<'a>>,
     source: Option<&'a Source>,
-    /// Its rows are single events, which no other run shares.
+    /// Whether the rows are single events, which no other run shares.
     is_log: bool,
 }
 
-/// `sheets` has one for each run.
+/// Joins the tables, of which there is one for each run.
 pub fn joined(comparison: &Comparison, sheets: &[Arc<Table>]) -> Result<Table> {
     among(comparison, sheets, 1)
 }
 
-/// The same, for one of `families` sheets whose verdicts are read together.
+/// Joins the runs' versions of one of `families` tables whose verdicts are read together.
 pub(super) fn among(
     comparison: &Comparison,
     sheets: &[Arc<Table>],
@@ -104,9 +104,9 @@ pub(super) fn among(
 
 #[derive(Clone, Copy)]
 enum JoinedColumn {
-    /// 0 for the baseline.
+    /// A side's figure, where side 0 is the baseline.
     Side(usize),
-    /// A position among the judged columns.
+    /// A change, by its position among the judged columns.
     Change(usize),
 }
 
@@ -174,14 +174,14 @@ impl<'a> Joined<'a> {
         Ok((rows().map(is_refused).collect(), notes.collect()))
     }
 
-    /// Its verdicts are on averages. A row that is missing was then not measured, rather than zero.
+    /// Whether the verdicts are on averages. A missing row was then not measured, rather than zero.
     fn is_of_counters(&self) -> bool {
         let first = self.columns.iter().find(|heading| heading.kind == ColumnKind::Squares);
         let first = first.and_then(|squares| self.column(&squares.key, false));
         first.is_some_and(|column| matches!(self.columns[column].kind, ColumnKind::Mean(_)))
     }
 
-    /// Those that have squares, or else the one that the table is mainly about.
+    /// The columns that have squares, or else the one that the table is mainly about.
     fn judged_columns(&self) -> Vec<usize> {
         let squares = self.columns.iter().filter(|heading| heading.kind == ColumnKind::Squares);
         let judged = squares.filter_map(|it| self.column(&it.key, false)).collect_vec();
@@ -252,7 +252,7 @@ impl<'a> Joined<'a> {
         Ok(self.rows.par_iter().zip(&sums).map(change).collect())
     }
 
-    /// Of a figure with no count behind it. A single event proves nothing, and a setting just differs.
+    /// Judges a figure that has no count. One event proves nothing, and a setting just differs.
     fn plain_change(&self, row: &RunRows, column: usize) -> Change {
         let [was, now] = [0, 1].map(|side| self.cell(row, column, side));
         let change = was

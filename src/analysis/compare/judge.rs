@@ -23,12 +23,12 @@ const BEYOND_THROUGHPUT: f64 = 5.0;
 const EVERYTHING: NoiseModel = NoiseModel { drift: true, spread: true, variance: 0.0 };
 const COUNTING: NoiseModel = NoiseModel { drift: false, spread: false, variance: 0.0 };
 
-/// For the figures of one column or graph. Lists have an item for each run.
+/// Judges the figures of one column or graph. Its lists have an item for each run.
 #[derive(Clone)]
 pub struct Judge {
     baseline_runs: usize,
     divisors: Vec<f64>,
-    /// How many of its samples stand for one of the current side's.
+    /// How many of a run's samples stand for one of the current side's.
     densities: Vec<f64>,
     /// What the figures are parts of.
     wholes: Option<Vec<Sum>>,
@@ -42,7 +42,7 @@ pub struct Judge {
 }
 
 impl Judge {
-    /// For amounts that are parts of `wholes`. A `source` says how they were sampled.
+    /// Makes a judge of amounts that are parts of `wholes`. A `source` says how they were sampled.
     pub fn of_amounts(
         comparison: &Comparison,
         source: Option<&Source>,
@@ -83,7 +83,7 @@ impl Judge {
         })
     }
 
-    /// For the weights of a source. It gives no verdicts if they cannot be compared.
+    /// Makes a judge of a source's weights. It gives no verdicts if they cannot be compared.
     pub fn of_source(comparison: &Comparison, source: &Source) -> Result<Self> {
         let is_refused = obstacles::find(comparison, source)?.is_some();
         Ok(Self {
@@ -92,7 +92,7 @@ impl Judge {
         })
     }
 
-    /// For figures that are compared as they stand.
+    /// Makes a judge of figures that are compared as they stand.
     pub fn of_levels(comparison: &Comparison) -> Self {
         let runs = comparison.runs.len();
         Self {
@@ -142,7 +142,6 @@ impl Judge {
         })
     }
 
-    /// Those of the whole.
     pub fn whole_rates(&self) -> [f64; 2] {
         self.wholes.as_ref().map_or([0.0; 2], |wholes| self.rates(wholes))
     }
@@ -155,7 +154,7 @@ impl Judge {
         finite((current - baseline) / variance.sum::<f64>().sqrt())
     }
 
-    /// Of an average, given its totals and how many they are of.
+    /// The change of an average, given its totals and their counts.
     pub fn change_of_mean(&self, sums: &[Sum], counts: &[f64]) -> Change {
         if counts.iter().all(|&count| count == 0.0) {
             return Change::between(0.0, 0.0).judged(Verdict::Noise, false);
@@ -282,7 +281,7 @@ mod tests {
         Sum::new(count, count as f64)
     }
 
-    /// Each run as its seconds, a row's samples, and the other rows' samples.
+    /// Judges runs that are each given as seconds, a row's samples, and the other rows' samples.
     fn judge(baseline: &[(f64, i64, i64)], current: &[(f64, i64, i64)]) -> Change {
         let runs = [baseline, current].concat();
         let judge = Judge {

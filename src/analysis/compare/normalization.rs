@@ -32,7 +32,7 @@ impl Normalization {
         })
     }
 
-    /// Completes "Changes are".
+    /// The words that complete "Changes are".
     pub fn phrase(&self) -> String {
         match self {
             Self::Total => "in total".to_owned(),
@@ -43,7 +43,7 @@ impl Normalization {
         }
     }
 
-    /// For a column of changes.
+    /// The title for a column of changes.
     pub(super) fn title(&self) -> &'static str {
         match self {
             Self::Total => "Change",
@@ -67,7 +67,6 @@ impl Normalization {
         }
     }
 
-    /// The same with the sides exchanged.
     pub fn swapped(mut self) -> Self {
         if let Self::Operations(sides) = &mut self {
             sides.reverse();
@@ -75,7 +74,7 @@ impl Normalization {
         self
     }
 
-    /// A share's depends on the source, and is found later.
+    /// What a run's amounts are divided by. For shares that is found later, from the source.
     pub(super) fn divisor(&self, query: Query, seconds: f64, side: usize) -> Result<f64> {
         match self {
             Self::Total | Self::Share => Ok(1.0),

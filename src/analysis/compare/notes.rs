@@ -8,7 +8,6 @@ use crate::Result;
 use crate::model::{Source, units};
 
 impl Comparison<'_> {
-    /// What the changes mean, and how far to trust them.
     pub fn notes(&self) -> Vec<String> {
         let runs = match self.sides(&self.runs).map(<[_]>::len) {
             [1, 1] if !self.has_drift() => {
@@ -39,7 +38,7 @@ impl Comparison<'_> {
             .collect()
     }
 
-    /// The same, around the notes of a result. If a `source` cannot be compared, that comes first.
+    /// Adds the comparison's notes around a result's. Any obstacle to `source` comes first.
     pub fn notes_with(
         &self,
         source: Option<&Source>,
@@ -51,7 +50,7 @@ impl Comparison<'_> {
         let scaled = (!periods.into_iter().flatten().all_equal())
             .then(|| "Changes allow for the different sampling periods.".to_owned());
         let theirs = baseline.first().filter(|&note| Some(note) != current.first());
-        // What the two sentences end in alike is said once.
+        // An ending that the two sentences share is said once.
         let shared = |note: &str| {
             note.rsplit(' ')
                 .zip(current.first().into_iter().flat_map(|it| it.rsplit(' ')))

@@ -76,7 +76,7 @@ pub(super) fn find(comparison: &Comparison, source: &Source) -> Result<Option<St
 #[derive(Clone, Copy)]
 struct Depths {
     deepest: usize,
-    /// If a tenth of the weight or more is in stacks that were cut.
+    /// The depth at which stacks were cut, if those hold a tenth of the weight or more.
     often_cut_at: Option<usize>,
 }
 

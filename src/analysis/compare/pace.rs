@@ -11,7 +11,7 @@ use crate::query::{Filter, Normalization, Query};
 
 /// Runs of a fixed time differ in length by less than this, start-up included.
 const SAME_LENGTH: f64 = 1.03;
-/// A recording that starts with the JVM is under way by then.
+/// A recording that starts with the JVM is under way by this uptime.
 const START_UP_NS: i64 = 5_000_000_000;
 /// The part of their cores that flat-out threads use. Sampling misses some of it.
 const LEAST_LOAD: f64 = 0.85;

@@ -12,9 +12,9 @@ const ERROR_RATE: f64 = 0.05;
 pub const DRIFT: f64 = 0.12;
 /// Drift is one draw for all rows, so it needs no correction for their number. This covers 98%.
 const DRIFT_QUANTILE: f64 = 2.33;
-/// The same deviation for one row against the others, as when the JIT inlines differently.
+/// The standard deviation of one row against the others, as when the JIT inlines differently.
 const ROW_DRIFT: f64 = 0.03;
-/// Those two assumptions weigh as much as this many extra runs do.
+/// [`DRIFT`] and [`ROW_DRIFT`] weigh as much as this many extra runs do.
 const PRIOR_RUNS: f64 = 4.0;
 
 /// One run's events, counted in units of equal weight, and what they are divided by.
@@ -28,7 +28,7 @@ pub struct Count {
 #[derive(Clone, Copy)]
 pub struct Confidence {
     known: f64,
-    /// For a deviation that is estimated from the runs.
+    /// The number to use for a deviation that is estimated from the runs.
     estimated: f64,
 }
 
@@ -47,21 +47,21 @@ pub struct NoiseModel {
     pub drift: bool,
     /// The spread between the runs of a side.
     pub spread: bool,
-    /// That of the divisors, relative to them.
+    /// The relative variance of the divisors.
     pub variance: f64,
 }
 
-/// The baseline's runs, and the others.
+/// The ratio of two rates, held as the baseline's runs and the current ones.
 pub struct Ratio(pub [Vec<Count>; 2]);
 
 impl Ratio {
-    /// Its logarithm. Half an event is added to each side, which keeps that finite.
+    /// The ratio's logarithm. Half an event is added to each side, which keeps it finite.
     pub fn log(&self) -> f64 {
         let [baseline, current] = self.pooled().map(|side| (side.events + 0.5) / side.divisor);
         (current / baseline).ln()
     }
 
-    /// The logarithms of its bounds.
+    /// The logarithms of the ratio's bounds.
     pub fn interval(&self, confidence: Confidence, allowance: NoiseModel) -> [f64; 2] {
         let ([baseline, current], z) = (self.pooled(), confidence.known);
         let scale = (baseline.divisor / current.divisor).ln();

@@ -24,7 +24,7 @@ use crate::store::simple_name;
 
 /// The part of its area's whole that a change must reach to be listed, unless the user says.
 pub const DEFAULT_THRESHOLD: f64 = 0.05;
-/// Less than this in a second is not worth a word, however much it grew.
+/// Waiting less than this per second is not reported, however much it grew.
 const LEAST_WAIT_NS: f64 = 5e6;
 const LEAST_BYTES: f64 = 102_400.0;
 
@@ -43,12 +43,12 @@ pub struct ChangeItem {
     pub area: Area,
     /// A method, a lock or the like, by its short name.
     pub subject: String,
-    /// Such as `under Pricing.quote`. It may be empty.
+    /// Where the change is, such as `under Pricing.quote`. It may be empty.
     pub place: String,
     /// The baseline's and the current figure, with their units.
     pub figures: [String; 2],
     pub change: Change,
-    /// That of the change's values, before they were normalised.
+    /// The unit of the change's values before they were normalised.
     pub unit: Unit,
     pub event_set: Option<EventSet>,
     /// Orders the items of all areas.
@@ -84,7 +84,7 @@ impl Area {
 }
 
 impl ChangeItem {
-    /// Something got dearer. Someone who compares shares wants to hear of a shift.
+    /// Whether something got dearer. A shift counts too when the user compares shares.
     pub fn is_worse(&self, per: &Normalization) -> bool {
         self.change.direction() > 0 && (!self.change.is_shift() || *per == Normalization::Share)
     }
@@ -94,7 +94,7 @@ impl ChangeItem {
     }
 }
 
-/// Most important first, with mere shifts last.
+/// Sorts the items by importance, with mere shifts last.
 pub fn ranked<'a>(sections: impl IntoIterator<Item = &'a Section>) -> Vec<&'a ChangeItem> {
     let items = sections.into_iter().flat_map(|section| &section.items);
     let order = |a: &&ChangeItem, b: &&ChangeItem| {
@@ -103,7 +103,7 @@ pub fn ranked<'a>(sections: impl IntoIterator<Item = &'a Section>) -> Vec<&'a Ch
     items.sorted_by(order).collect()
 }
 
-/// Such as `2 things got worse, 1 shifted.` Where it `only_shifts`, silence is no good news.
+/// A line such as `2 things got worse, 1 shifted.` With `only_shifts`, silence is not good news.
 pub fn headline(items: &[&ChangeItem], threshold: f64, only_shifts: bool) -> String {
     let count = |way: i8| {
         items
@@ -226,7 +226,7 @@ impl CostRows {
 }
 
 impl Survey<'_> {
-    /// `None` if the source has no events, or they cannot be compared.
+    /// Returns `None` if the source has no events, or they cannot be compared.
     fn measure(&mut self, source: &Source, says_why: bool) -> Result<Option<CostRows>> {
         let (comparison, area) = (self.comparison, self.section.area);
         if let Some(obstacle) = obstacles::find(comparison, source)? {
@@ -347,7 +347,7 @@ impl Survey<'_> {
         Ok(())
     }
 
-    /// Flat out, the time that an operation takes is the user's own measurement, and is taken as true.
+    /// For flat-out runs, the time per operation is the user's own measurement, and is trusted.
     fn score(&mut self) {
         if self.comparison.is_scored() {
             let time = |runs: &[super::comparison::ComparedRun]| {
@@ -464,7 +464,7 @@ fn cancel_out(culprits: &mut [Culprit]) -> bool {
     cancels
 }
 
-/// One of a compared sheet.
+/// A row of a compared table.
 struct CostRow {
     names: Vec<String>,
     change: Change,

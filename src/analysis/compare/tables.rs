@@ -10,7 +10,7 @@ use crate::model::Source;
 use crate::query::{Query, Table};
 
 impl TableOptions {
-    /// Unless one is chosen, it is the first kind of sample that every run has.
+    /// The chosen source, or else the first kind of sample that every run has.
     pub fn source(&self, query: Query) -> Result<Source> {
         match (&self.source, query.baseline) {
             (None, Some(baseline)) => Comparison::new(query, baseline)?.default_source(),

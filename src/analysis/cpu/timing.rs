@@ -28,7 +28,7 @@ pub(crate) struct Timing {
     is_read: bool,
     calls: i64,
     total: Option<i64>,
-    /// Known only if no call is left out.
+    /// The shortest and longest call, which are known only if no call is left out.
     extremes: Option<(i64, i64)>,
     /// How far the total may be off, as it is a difference of counts times rounded averages.
     doubt: i64,
@@ -160,7 +160,7 @@ pub(crate) fn timed(query: Query) -> Result<Table> {
     let Timed { methods, notes } = measure(query)?;
     let rows = methods.into_iter().map(|(method, timing)| {
         let cells = cells(Some(&timing));
-        // The counters keep no variance, but the longest call bounds it. Without that, it is a guess.
+        // The counters keep no variance, but the longest call bounds it. Otherwise it is a guess.
         let [calls, _, _, longest, total] = cells.each_ref().map(Cell::as_number);
         let squares =
             total.map(|total| total * longest.unwrap_or(total / calls.unwrap_or(1.0).sqrt()));
@@ -209,7 +209,7 @@ pub(crate) fn traced(query: Query) -> Result<Table> {
         .noting(query, &source)
 }
 
-/// The average duration of each traced method's calls, and of each type of the program's own events.
+/// The average duration of each traced method's calls, and of each of the program's event types.
 pub(crate) fn averages(query: Query) -> Result<Table> {
     let own = query.recording.event_types().filter(|ty| ty.is_custom() && ty.has_duration());
     let by_type = By::Type(|ty| Cell::Text(ty.name.clone()));
@@ -251,12 +251,12 @@ pub(crate) fn averages(query: Query) -> Result<Table> {
 
 /// How to measure some methods next time.
 pub struct TimingPlan {
-    /// `None` if none of them can be measured.
+    /// There is no option if none of the methods can be measured.
     pub option: Option<String>,
     pub warnings: Vec<String>,
 }
 
-/// What JDK 25 takes for those of the methods that it can measure, if it can any.
+/// The JDK 25 filter for those of the methods that it can measure, if there are any.
 pub fn filter(methods: &[Arc<Method>]) -> Option<String> {
     let possible = methods.iter().filter(|method| obstacle(method).is_none());
     let filter =

@@ -32,7 +32,7 @@ pub fn by_count(query: Query) -> Result<Table> {
     Ok(table.linked(link))
 }
 
-/// With each type's label and category.
+/// Counts the events of each type, and gives the type's label and category.
 pub(super) fn by_name(query: Query) -> Result<Table> {
     let mut table = by_count(query)?;
     table.rows.sort();

@@ -24,13 +24,13 @@ const PAGE_ROWS: usize = 20_000;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct EventQuery {
-    /// Full names.
+    /// The full names of the event types.
     pub types: Vec<String>,
     pub order: SortOrder,
     pub reveals_secrets: bool,
 }
 
-/// Its columns have the names of the fields as their keys. A stack is shown by its site.
+/// A table of events, whose columns are keyed by field name. A stack is shown by its site.
 pub struct EventTable {
     listing: Listing,
     columns: Vec<By>,
@@ -41,7 +41,7 @@ pub struct EventTable {
 
 /// All that is known of one event.
 pub struct EventDetails {
-    /// With nested values, but with no frames in its stack.
+    /// The event with its nested values, but with no frames in its stack.
     pub record: Record,
     pub stack: Lines,
     pub is_stack_truncated: bool,
@@ -49,7 +49,7 @@ pub struct EventDetails {
 }
 
 impl EventTable {
-    /// Unless it is sorted, searched or filtered, this decodes nothing.
+    /// Decodes nothing unless the table is sorted, searched or filtered.
     pub fn new(query: Query, request: &EventQuery) -> Result<Self> {
         let query = Query { reveals_secrets: request.reveals_secrets, ..query };
         let types = request.types.iter().map(|name| query.recording.event_type(name)).collect_vec();
@@ -109,7 +109,7 @@ impl EventTable {
         pages.map(move |at| self.rows(query, at..at + PAGE_ROWS)).flatten_ok()
     }
 
-    /// `None` beyond the end, or if the event is damaged.
+    /// Returns `None` beyond the end, or if the event is damaged.
     pub fn event(&self, query: Query, row: usize) -> Result<Option<EventDetails>> {
         let Some((ty, block)) = self.listing.event(row) else { return Ok(None) };
         let (recording, place) = (query.recording, [(&*ty.name, block.rows.start)]);
@@ -176,7 +176,7 @@ fn columns(types: &[Arc<EventType>]) -> Vec<(Column, By)> {
     common.into_iter().flatten().chain(own).chain(site).collect()
 }
 
-/// It can have millions of rows, so it equals only itself.
+/// A table can have millions of rows, so it equals only itself.
 impl PartialEq for EventTable {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)

@@ -17,9 +17,9 @@ use crate::store::{EventType, Recording};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CategoryNode {
     pub label: String,
-    /// Of the selected events.
+    /// The number of selected events.
     pub count: i64,
-    /// All that are in it.
+    /// All the event types in this node.
     pub types: Vec<Arc<str>>,
     /// In order of their labels, categories first. An event type has none.
     pub children: Vec<CategoryNode>,
@@ -64,7 +64,7 @@ pub fn fields(recording: &Recording, types: &[String]) -> Vec<FieldInfo> {
     all.unique_by(|field| field.name.clone()).collect()
 }
 
-/// Those among them that can be added up and plotted.
+/// The fields of these types that can be added up and plotted.
 pub fn quantities(recording: &Recording, types: &[String]) -> Vec<FieldInfo> {
     fields(recording, types).into_iter().filter(is_quantity).collect()
 }

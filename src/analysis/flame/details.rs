@@ -28,7 +28,6 @@ pub struct Highlight {
 #[derive(Debug, Clone, PartialEq)]
 pub struct FrameDetails {
     pub label: Label,
-    /// The labels that lead to it.
     pub path: Vec<Label>,
     pub total: i64,
     pub own: i64,
@@ -46,7 +45,7 @@ pub struct FrameDetails {
 }
 
 impl Highlight {
-    /// `None` if no stack of the source has this path.
+    /// Returns `None` if no stack of the source has this path.
     pub fn new(graph: Graph, path: &[Label]) -> Option<Self> {
         Some(Self {
             node: graph.paths.find(path)?,
@@ -56,7 +55,7 @@ impl Highlight {
         })
     }
 
-    /// Takes the weight off all other events.
+    /// Takes the weight off all events that do not pass through the frame.
     pub(in crate::analysis) fn keep_own(&self, block: &mut WeightedRows) {
         let paths = &self.tree.blocks[block.part][block.rows.index];
         let is_own = paths
@@ -146,7 +145,7 @@ impl Highlight {
     }
 }
 
-/// Recordings do not name source files, so the outermost class has to.
+/// Recordings do not name source files, so the name comes from the outermost class.
 fn trace_line(frame: Frame, symbols: &Symbols) -> String {
     let method = symbols.method(frame.method);
     if !method.is_java() {

@@ -21,7 +21,7 @@ use crate::store::Footprint;
 
 /// Outside the window, boxes are kept down to this part of the whole, to show while zooming out.
 const CONTEXT_DETAIL: f64 = 500.0;
-/// Fewer are placed sooner than another core wakes.
+/// Placing fewer parents than this takes less time than waking another core.
 const PARENTS_PER_TASK: usize = 256;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -68,7 +68,7 @@ pub struct FlameBox {
     /// Positions in [`FlameLayout::boxes`]. The root is its own parent.
     pub parent: usize,
     pub children: Range<usize>,
-    /// The commonest among its frames, if that was asked for.
+    /// The commonest kind among the box's frames, if that was asked for.
     pub kind: Option<FrameKind>,
     /// What takes most of its time, where the source mixes running with waiting.
     pub activity: Option<Activity>,
@@ -86,11 +86,11 @@ impl FlameBox {
 }
 
 pub struct Matches {
-    /// For each of [`Graph::labels`].
+    /// Whether each of [`Graph::labels`] matches.
     pub by_label: Vec<bool>,
-    /// Of the stacks that have a match.
+    /// The weight of the stacks that have a match.
     pub weight: i64,
-    /// Otherwise it was taken as plain text.
+    /// If false, the search was taken as plain text.
     pub is_valid_regex: bool,
     graph: Graph,
 }
@@ -110,7 +110,7 @@ impl Matches {
 
 pub struct FlameLayout {
     pub graph: Graph,
-    /// Row by row from the root, and from left to right.
+    /// The boxes go row by row from the root, and from left to right.
     pub boxes: Vec<FlameBox>,
     pub rows: Vec<Range<usize>>,
     /// The box that was zoomed to, or its nearest ancestor that has weight in this selection.

@@ -15,8 +15,8 @@ impl Footprint for Guess {
     }
 }
 
-/// That of the main class, unless it is a well-known launcher. Otherwise those of all the graph's
-/// methods that are neither the JDK's nor a well-known library's.
+/// Returns the main class's package, unless that is a well-known launcher. Otherwise returns the
+/// packages of all the graph's methods that are neither the JDK's nor a well-known library's.
 pub fn guess_packages(query: Query, graph: &Graph) -> Result<Vec<String>> {
     let methods = graph.labels().iter().filter_map(Label::method).map(|method| &**method);
     let guess = || guess_from(query, methods).map(Guess);

@@ -16,7 +16,7 @@ use crate::store::Footprint;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Node {
     pub paths: Range<usize>,
-    /// How many labels lead to it.
+    /// How many labels lead to the node.
     pub depth: usize,
     /// A position in the tree's labels.
     pub label: usize,
@@ -25,19 +25,19 @@ pub(crate) struct Node {
 }
 
 struct PathEntry {
-    /// How many labels it shares with the path before.
+    /// How many labels the path shares with the one before.
     shared: u32,
     /// The next path that shares fewer with its predecessor.
     next_shallower: u32,
-    /// Where its other labels are in `suffixes`.
+    /// Where the path's other labels are in `suffixes`.
     suffix_start: usize,
     length: u32,
 }
 
 pub(crate) struct Paths {
-    /// Differs between any two trees.
+    /// A number that no other tree has.
     pub serial: u64,
-    /// In order, starting with [`Label::All`], so that their positions sort as they do.
+    /// The labels are sorted, starting with [`Label::All`], so that positions sort as labels do.
     pub labels: Vec<Label>,
     paths: Vec<PathEntry>,
     suffixes: Vec<u32>,
@@ -56,7 +56,7 @@ pub(super) fn next_serial() -> u64 {
 }
 
 impl Paths {
-    /// Also returns the tags of the paths.
+    /// Builds the tree, and also returns the tags of the paths.
     pub fn new(sorted: SortedPaths, labels: Vec<Label>) -> (Self, Vec<u32>) {
         let (mut paths, mut tags) = (Vec::<PathEntry>::with_capacity(sorted.len()), Vec::new());
         // The paths whose `next_shallower` is yet to come.
@@ -90,7 +90,7 @@ impl Paths {
         node.paths.start..node.paths.start + ending
     }
 
-    /// In order of label.
+    /// The node's children, in order of label.
     pub fn children(&self, node: &Node) -> impl Iterator<Item = Node> {
         let (mut start, last, depth) = (self.own_paths(node).end, node.paths.end, node.depth);
         std::iter::from_fn(move || {

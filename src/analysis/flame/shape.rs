@@ -12,16 +12,16 @@ use crate::store::{Frame, Method, StackId, Symbols, TextId, Thread, ThreadId, si
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
-    /// From the innermost frames towards their callers.
+    /// Whether paths run from the innermost frames towards their callers.
     pub is_inverted: bool,
     pub by_thread: bool,
     pub by_line: bool,
     /// Adds the class that was allocated, thrown or locked, as an innermost frame.
     pub by_class: bool,
     pub keeps_hidden_frames: bool,
-    /// For formats that name a frame without its parameters.
+    /// Whether overloads share a box, for formats that name a frame without its parameters.
     pub joins_overloads: bool,
-    /// Applied in order.
+    /// The steps are applied in order.
     pub steps: Vec<Step>,
 }
 
@@ -102,7 +102,7 @@ impl Label {
         }
     }
 
-    /// Without a package, and then without a class too.
+    /// The name without its package, and then without its class too.
     pub fn short_names(&self) -> [Cow<'_, str>; 2] {
         match self {
             Self::Method { method, line } => [method.short_name(), method.bare_name()]
@@ -119,7 +119,7 @@ pub(crate) struct Leaf {
     pub stack: Option<StackId>,
     pub thread: Option<ThreadId>,
     pub class: Option<TextId>,
-    /// Only where the source mixes running with waiting.
+    /// This is set only where the source mixes running with waiting.
     pub activity: Option<Activity>,
 }
 
@@ -130,9 +130,9 @@ pub(super) type PathItem = u32;
 pub(crate) struct Shaper {
     is_inverted: bool,
     frames: Vec<Frame>,
-    /// By frame.
+    /// Whether each frame is folded into its caller.
     is_folded: Vec<bool>,
-    /// With which frames are of the step's method.
+    /// Each step, with a flag for each frame that says whether it is of the step's method.
     steps: Vec<(StepKind, Vec<bool>)>,
     threads: HashMap<ThreadId, PathItem>,
     classes: HashMap<TextId, PathItem>,
@@ -140,7 +140,7 @@ pub(crate) struct Shaper {
 }
 
 impl Shaper {
-    /// With the sorted labels that [`Self::label_of_item`] points into.
+    /// Also returns the sorted labels that [`Self::label_of_item`] points into.
     pub fn new(query: Query, shape: &Shape, leaves: &[Leaf]) -> (Self, Vec<Label>) {
         // Lines move from one version of a program to the next.
         let (symbols, by_line) = (&query.recording.symbols, shape.by_line && !query.is_matched);

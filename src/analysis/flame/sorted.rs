@@ -37,7 +37,7 @@ impl SortedPaths {
         Self { entries: Vec::with_capacity(paths), labels: Vec::with_capacity(labels) }
     }
 
-    /// Of whole paths and their tags.
+    /// Sorts whole paths, each with its tag.
     pub fn of(mut paths: Vec<(&[u32], u32)>) -> Self {
         paths.sort_unstable_by(|(a, _), (b, _)| {
             let shared = shared_by(a, b);
@@ -78,7 +78,7 @@ impl SortedPaths {
         let mut merged = Self::with_capacity(self.len() + other.len(), labels);
         let mut add = |it: Suffix| merged.push(it.shared, it.rest.iter().copied(), it.tag);
         let mut lists = [self.iter(), other.iter()];
-        // Each is kept relative to the path that was added last. The one that shares more is less.
+        // Each head is relative to the path added last. The one that shares more sorts first.
         let mut heads = lists.each_mut().map(Iterator::next);
         while let [Some(a), Some(b)] = &mut heads {
             let is_second = match a.shared.cmp(&b.shared) {

@@ -33,9 +33,9 @@ const BATCH_LEAVES: usize = 4096;
 pub(crate) struct PrefixTree {
     pub paths: Arc<Paths>,
     pub shaper: Shaper,
-    /// For each path. Leaves that differ only in what the shape ignores give equal, adjacent paths.
+    /// One per path. Leaves that differ only in what the shape ignores give equal, adjacent paths.
     pub leaves: Vec<Leaf>,
-    /// By part of the source, then by block.
+    /// Indexed by part of the source, and then by block.
     pub blocks: Vec<Vec<BlockPaths>>,
     /// The nodes on the way to the one that was found last, from the outermost.
     trail: Mutex<Vec<(CallPath, Node)>>,

@@ -25,11 +25,11 @@ pub struct Graph {
 }
 
 pub(crate) struct Weights {
-    /// Differs between any two.
+    /// A number that no other graph has.
     pub serial: u64,
     /// For each path, and one beyond, the weight of those before it.
     before: Vec<i64>,
-    /// Of the paths that steps drop.
+    /// The weight of the paths that steps drop.
     dropped: i64,
 }
 
@@ -83,7 +83,7 @@ impl Sums {
     }
 }
 
-/// The squares are known only in a [matched](Query::is_matched) query.
+/// A callee's weights. Their squares are known only in a [matched](Query::is_matched) query.
 pub struct Callee<'a> {
     pub label: &'a Label,
     pub total: Sum,
@@ -184,7 +184,7 @@ impl Graph {
         Self { weights: Arc::new(Weights::new(kept, 0)), ..self.clone() }
     }
 
-    /// Those of the frame at `path`, heaviest first.
+    /// The callees of the frame at `path`, heaviest first.
     pub fn callees(&self, query: Query, path: &CallPath) -> Result<Vec<Callee<'_>>> {
         let Some((tree, node)) = self.tree.as_ref().and_then(|it| Some((it, it.find(path)?)))
         else {
@@ -208,7 +208,7 @@ impl Graph {
         self.weights.before[paths.end] - self.weights.before[paths.start]
     }
 
-    /// Those that have weight, in order of label.
+    /// The children that have weight, in order of label.
     pub(crate) fn children(&self, node: &Node) -> impl Iterator<Item = (Node, i64)> {
         let weighed = self.paths.children(node).map(|child| {
             let weight = self.weight(&child.paths);

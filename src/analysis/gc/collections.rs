@@ -44,7 +44,7 @@ pub fn pause_source(recording: &crate::store::Recording) -> Source {
     )
 }
 
-/// A row for each, in order of time.
+/// Makes a row for each collection, in order of time.
 pub(super) fn collections(query: Query) -> Result<Table> {
     let heap = heap_readings(query.unfiltered())?;
     let heap = heap.iter().into_group_map_by(|it| (it.collection, it.is_after));
@@ -119,7 +119,7 @@ pub(super) fn collections(query: Query) -> Result<Table> {
     explained(query, Table { notes, links, ..Table::new(columns, rows) }, event::GARBAGE_COLLECTION)
 }
 
-/// Says why a sheet of events of this type is empty, if it is.
+/// Says why a table of events of this type is empty, if it is.
 pub(super) fn explained(query: Query, sheet: Table, event_type: &str) -> Result<Table> {
     Ok(sheet.explained(query, &[event_type])?.of_source(&Source::Timed(event_type.to_owned())))
 }

@@ -15,11 +15,11 @@ const WINDOW_NS: i64 = 1_000_000_000;
 pub struct Pause {
     pub jvm: JvmId,
     pub span: TimeRange,
-    /// It starts within the selection.
+    /// Whether the pause starts within the selection.
     is_counted: bool,
-    /// Its part that is selected.
+    /// The length of the part that is selected.
     time: i64,
-    /// Shorter than its span, if that stands for several pauses.
+    /// This is shorter than the span if that stands for several pauses.
     longest: i64,
 }
 
@@ -61,7 +61,7 @@ pub fn pauses(query: Query) -> Result<Vec<Pause>> {
     Ok(pauses)
 }
 
-/// One row.
+/// Sums up the pauses in one row.
 pub fn pause_summary(query: Query) -> Result<Table> {
     let (pauses, range) = (pauses(query)?, query.selection.range);
     let lengths = pauses

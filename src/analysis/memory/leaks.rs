@@ -30,7 +30,7 @@ struct Candidate {
     class: Cell,
     age: Option<i64>,
     bytes: Option<i64>,
-    /// From the root to the object. It is empty if paths were not recorded.
+    /// The path from the root to the object, which is empty if paths were not recorded.
     path: Vec<Cell>,
 }
 
@@ -140,7 +140,7 @@ fn figures(group: &[&Candidate]) -> [Cell; 6] {
     [(count as i64).into(), bytes.into(), age(100), age(50), age(0), (count as f64).into()]
 }
 
-/// No filter can pick a class or a path, so a event set goes by the site, if the objects share one.
+/// No filter can pick a class or a path, so an event set goes by the site, if the objects share it.
 fn event_set(query: Query, group: &[&Candidate]) -> EventSet {
     let site = group.iter().map(|it| &it.site).all_equal_value().ok();
     let filters = Vec::from_iter(site.and_then(|site| filter_for(query, site)));

@@ -1,4 +1,4 @@
-//! The views of what is allocated, what stays on the heap, and what lies outside it.
+//! The tables of what is allocated, what stays on the heap, and what lies outside it.
 
 use std::sync::LazyLock;
 

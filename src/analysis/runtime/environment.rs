@@ -1,4 +1,4 @@
-//! The views of what surrounds the JVM: its machine and container, its peers, and the recording.
+//! The tables of what surrounds the JVM: its machine and container, its peers, and the recording.
 
 use std::sync::LazyLock;
 
@@ -217,7 +217,7 @@ pub static SECURITY_PROPERTIES: LazyLock<TableDef> = LazyLock::new(|| {
     )
 });
 
-/// Context has no links, so its rows can be moved alone.
+/// A context table has no links, so its rows can be reordered on their own.
 fn soonest_to_expire_first(_: Query, sheet: &mut Table) -> Result<()> {
     let expiry = sheet.column("valid_until");
     sheet.rows.sort_by_key(|row| expiry.map(|column| row[column].clone()));

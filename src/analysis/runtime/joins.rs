@@ -53,7 +53,7 @@ pub(crate) fn safepoints(query: Query) -> Result<Table> {
     linked_log(query, event::SAFEPOINT_BEGIN, table)
 }
 
-/// Those of each JVM's last selected chunk. Most loaders have no name, so they go by class too.
+/// Lists the loaders of each JVM's last selected chunk. Most have no name, so they go by class too.
 pub(super) fn class_loaders(query: Query) -> Result<Table> {
     let scan = query.scan(&Input::new(event::CLASS_LOADER_STATISTICS), &[START])?;
     let events = scan.collect(|rows, row| (rows.block.clone(), row, rows.column(START).get(row)));
@@ -116,7 +116,7 @@ pub(crate) fn settings(query: Query) -> Result<Table> {
     table.explained(query.unfiltered(), &[event::ACTIVE_SETTING])
 }
 
-/// One row.
+/// Describes the recording in one row.
 pub(super) fn recording(query: Query) -> Result<Table> {
     let range = query.selection.range;
     let times = query.recorded_times();

@@ -1,4 +1,4 @@
-//! The views of the JVM itself: how it was started, and its threads, compiler and classes.
+//! The tables of the JVM itself: how it was started, and its threads, compiler and classes.
 
 use std::sync::LazyLock;
 

@@ -14,7 +14,7 @@ pub fn command(query: Query) -> Result<Option<Arc<str>>> {
     Ok(texts(query.unfiltered(), event::JVM_INFORMATION, field::javaArguments)?.into_iter().next())
 }
 
-/// By event type and name. A profiler's mean nothing to a JVM, so then there are none.
+/// The first settings, by event type and name. A profiler's are left out, as no JVM takes them.
 pub fn first_settings(query: Query) -> Result<BTreeMap<(String, String), String>> {
     let settings = Settings::of(query)?;
     let own = settings.iter().filter(|_| !query.recording.has_profiler_chunks());

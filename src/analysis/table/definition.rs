@@ -9,11 +9,11 @@ use crate::analysis::table::recipe::Recipe;
 use crate::jvm::secrets;
 use crate::query::{Baseline, ColumnKind, Query, Table};
 
-/// What a search in a view looks at.
+/// What a search in a table looks at.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SearchScope {
     TopRows,
-    /// It becomes a frame filter, and opens the rows that lead to the frame.
+    /// The search becomes a frame filter, and opens the rows that lead to the frame.
     Frames,
 }
 
@@ -22,18 +22,18 @@ type Note = fn(Query) -> Result<Option<String>>;
 #[derive(Clone)]
 pub struct TableDef {
     pub name: &'static str,
-    /// For the window. It is unique within its section.
+    /// The title in the window, which is unique within its section.
     pub title: &'static str,
     pub description: &'static str,
 
-    /// It describes one thing, by names and values.
+    /// Whether the table describes one thing, by names and values.
     pub is_form: bool,
     pub(crate) search: SearchScope,
-    /// It finds a row's children by [`TableOptions::path`].
+    /// Whether a row's children are found by [`TableOptions::path`].
     pub(crate) descends_by_name: bool,
     pub(crate) expected_types: Vec<String>,
     pub(crate) run: TableBody,
-    /// It gives a further note for the top level of rows.
+    /// Gives a further note for the top level of rows.
     pub(crate) note: Option<Note>,
 }
 
@@ -43,7 +43,7 @@ pub(crate) enum TableBody {
     Recipe(Box<Recipe<'static>>),
 }
 
-/// A view's name, title and description.
+/// A table's name, title and description.
 type TableNames = [&'static str; 3];
 
 impl TableDef {
@@ -70,7 +70,7 @@ impl TableDef {
         Self { expected_types: types.into_iter().map(|name| name.to_string()).collect(), ..self }
     }
 
-    /// The plentiful event types that it reads. This only saves time.
+    /// The plentiful event types that the table reads. Knowing them only saves time.
     pub fn expected_types(&self) -> Vec<&str> {
         self.expected_types.iter().map(String::as_str).collect()
     }
@@ -80,7 +80,7 @@ impl TableDef {
         types.any(|name| secrets::is_watched(name))
     }
 
-    /// Its rows for one recording.
+    /// Makes the table for one recording.
     pub(crate) fn own_sheet(&self, query: Query, options: &TableOptions) -> Result<Arc<Table>> {
         let query = query.without_baseline();
         self.cached(query, options, false, || {
@@ -152,7 +152,7 @@ pub(crate) fn table(names: TableNames, recipe: Recipe<'static>) -> TableDef {
     TableDef::new(names, TableBody::Recipe(recipe.into())).expecting(types)
 }
 
-/// The recipe has no keys.
+/// Defines a table that describes one thing. The recipe must have no keys.
 pub(crate) fn form(names: TableNames, recipe: Recipe<'static>) -> TableDef {
     TableDef { is_form: true, ..table(names, recipe) }
 }

@@ -19,7 +19,7 @@ impl EventSet {
         })
     }
 
-    /// Whether a time budget could say anything new. That of a wait or a pause is just itself.
+    /// Whether a time budget could say anything new. A wait's or a pause's budget is just itself.
     pub fn is_worth_explaining(&self) -> bool {
         let Source::Timed(name) = &self.source else { return false };
         !event::WAITS.contains(&&**name)
@@ -51,7 +51,7 @@ impl Table {
         Self { source: Some(source.clone()), ..self }
     }
 
-    /// Says why a sheet of these types' events is empty, if it is, and which filters it ignores.
+    /// Says why a table of these types' events is empty, if it is, and which filters it ignores.
     pub(crate) fn explained(mut self, query: Query, type_names: &[&str]) -> Result<Self> {
         let types = type_names.iter().map(|name| query.recording.event_type(name)).collect_vec();
         let applies = |filter: &Filter| types.iter().any(|ty| filter.applies_to(ty));

@@ -7,13 +7,13 @@ use crate::store::Frame;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct TableOptions {
-    /// `None` for [`Source::default_for`].
+    /// With `None`, [`Source::default_for`] chooses.
     pub source: Option<Source>,
     pub keeps_hidden_frames: bool,
     pub granularity: Granularity,
     /// The row whose children are wanted, if any.
     pub parent: Option<EventSet>,
-    /// The names of it and the rows above it, in a view whose rows no filter can tell apart.
+    /// The names of the parent and the rows above it, where no filter can tell rows apart.
     pub path: Vec<Cell>,
 
     /// What the table `events-by-field` shows.
@@ -65,7 +65,7 @@ impl Granularity {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct EventGrouping {
-    /// Full names. With several, the type is a key too.
+    /// The full names of the event types. With several, the type is a key too.
     pub types: Vec<String>,
     /// Fields to group by; a stack stands for its site. With none, there is one row.
     pub by: Vec<String>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::key::ColumnKey;
 use crate::query::{Cell, Link, Table};
 
-/// Stays the same for a row while the selection changes.
+/// Identifies a row, and stays the same while the selection changes.
 pub type RowId = u64;
 
 #[derive(Clone)]

@@ -18,7 +18,7 @@ use crate::store::{DURATION, Footprint, JvmId, START};
 const LEAST_FOR_TREND: usize = 4;
 const RATE_STEPS: usize = 60;
 
-/// Of one JVM. Sizes are in bytes.
+/// One JVM's heap and collections. Sizes are in bytes.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Chart {
     pub used: Vec<Point>,
@@ -27,7 +27,7 @@ pub struct Chart {
     /// The ends of the least-squares line through the heap after GC, within the selected range.
     pub trend: Option<[Point; 2]>,
     pub metaspace: Vec<Point>,
-    /// In bytes a second, as steps.
+    /// The rate is in bytes a second, as steps.
     pub allocation_rate: Vec<Point>,
     pub pauses: Vec<TimeRange>,
     /// The collections that ran beside the program.
@@ -42,7 +42,7 @@ impl Footprint for Whole {
     }
 }
 
-/// Of the first selected JVM.
+/// Makes the chart of the first selected JVM.
 pub fn chart(query: Query, bins: Bins) -> Result<Chart> {
     let recording = query.recording;
     let Some(jvm) = (0..recording.jvms.len() as u32).map(JvmId).find(|&jvm| query.has_jvm(jvm))
@@ -131,7 +131,7 @@ fn whole(query: Query, jvm: JvmId) -> Result<Chart> {
             })
             .collect()
     } else if query.recording.count(event::OBJECT_ALLOCATION_SAMPLE) == 0 {
-        // Its cycles can be microseconds apart, and one new page over so short a time is no rate.
+        // Cycles can be microseconds apart, and one new page over so short a time is no rate.
         let bins = Bins::covering(TimeRange::of(0, query.recording.duration_ns), RATE_STEPS);
         let (mut spread, mut bytes) = (Spread::new(bins.count), vec![0.0; bins.count]);
         growth.for_each(|(from, to, grown)| {

@@ -23,7 +23,7 @@ use crate::store::{DURATION, Footprint, Method, STACK, START, StackId, ThreadId,
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct LaneQuery {
     pub source: Source,
-    /// Also shows who held the selected monitors.
+    /// Whether to also show who held the selected monitors.
     pub with_holders: bool,
     /// The pools whose members are shown. `None` for no pools, only threads.
     pub expanded: Option<BTreeSet<String>>,
@@ -46,7 +46,7 @@ pub struct Lane {
 
 pub struct Lanes {
     pub request: LaneQuery,
-    /// Of all lanes, shown or not.
+    /// The number of lanes, shown or not.
     pub count: usize,
     pub lanes: Vec<Lane>,
     /// When every thread stood still, and whether that was for GC. At most one in a bin.
@@ -59,7 +59,7 @@ struct LaneGroup {
     threads: Arc<[ThreadId]>,
 }
 
-/// Busiest first.
+/// The groups of threads, busiest first.
 struct LaneGroups(Vec<LaneGroup>);
 
 impl Footprint for LaneGroups {
@@ -277,7 +277,7 @@ pub struct LaneEvent {
     pub thread: Arc<str>,
     pub activity: Activity,
     pub is_idle: bool,
-    /// For a sample, its time and its period.
+    /// A sample's span is its time and its period.
     pub span: TimeRange,
     pub stack: Lines,
 }

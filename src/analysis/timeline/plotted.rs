@@ -17,7 +17,7 @@ pub enum Plotted {
     Gauge(Gauge),
     /// A source's weight per second, and that of a part of it.
     Rate(Source, Option<EventSet>),
-    /// Of event types by their full names.
+    /// A field of some event types, which are given by their full names.
     Field(Vec<String>, String),
 }
 

@@ -15,7 +15,7 @@ use crate::query::{Cell, Input, Query, Rows, jvm_name, unit_of};
 use crate::store::{EventType, JvmId, Recording, START};
 use crate::{Error, Result};
 
-/// More could not be told apart. Those that reach highest are kept.
+/// More lines could not be told apart. Those that reach highest are kept.
 const MOST_LINES: usize = 12;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -27,7 +27,7 @@ pub struct SeriesLine {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Series {
-    /// That of the first field.
+    /// The unit of the first field.
     pub unit: Unit,
     /// The highest comes first. There are none if no such event is selected.
     pub lines: Vec<SeriesLine>,
@@ -100,7 +100,7 @@ impl Gauge {
         Self { split_by: Some(field), ..self }
     }
 
-    /// The one that goes with a view.
+    /// The gauge that goes with a table.
     pub fn beside(view: &str) -> Option<Self> {
         let is_any = |tables: &[&TableDef]| tables.iter().any(|table| table.name == view);
         Some(match view {

@@ -10,14 +10,14 @@ use crate::model::{IntervalSet, TimeRange, event, field};
 use crate::query::{Input, Query};
 use crate::store::Footprint;
 
-/// Of one JVM.
+/// One JVM's CPU load, heap and pauses.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Vitals {
     /// The JVM's share of all the machine's cores, as steps: a reading holds since the one before.
     pub cpu: Vec<Point>,
     /// Bytes in use.
     pub heap: Vec<Point>,
-    /// Over the whole recording.
+    /// The heap's peak over the whole recording.
     pub heap_peak: f64,
     pub pauses: Vec<TimeRange>,
 }
@@ -30,7 +30,7 @@ impl Footprint for AllVitals {
     }
 }
 
-/// Those of each selected JVM, with at most a few points in a bin. Other filters do not apply.
+/// Each selected JVM's vitals, with at most a few points in a bin. Other filters do not apply.
 pub fn vitals(query: Query, bins: Bins) -> Result<Vec<Vitals>> {
     let jvms = query.selection.jvms_only();
     let all =
@@ -57,7 +57,7 @@ pub fn vitals(query: Query, bins: Bins) -> Result<Vec<Vitals>> {
 fn all_vitals(query: Query) -> Result<AllVitals> {
     let mut all = vec![Vitals::default(); query.recording.jvms.len()];
     let loads = readings(query, &Input::new(event::CPU_LOAD), &[field::jvmUser, field::jvmSystem])?;
-    // The first reading has none before it: it is meaningless, and only marks where the next begins.
+    // With none before it, the first reading is meaningless and only marks where the next begins.
     for (&(jvm, since, _), &(next_jvm, time, load)) in loads.iter().tuple_windows() {
         if jvm == next_jvm {
             all[jvm.0 as usize].cpu.extend([(since, load), (time, load)]);

@@ -19,7 +19,7 @@ enum FilterKind {
 }
 
 impl FilterKind {
-    /// With a title, an example and an explanation.
+    /// Each kind of filter, with its title, an example and an explanation.
     const ALL: [(Self, &str, &str, &str); 4] = [
         (
             Self::WithFrame,

@@ -13,7 +13,7 @@ use crate::export::text::printable;
 use crate::model::{Source, TimeRange, units};
 use crate::query::Filter;
 
-/// Beyond this, the chosen threads share one chip.
+/// Any more chosen threads than this share one chip.
 const MAX_THREAD_CHIPS: usize = 3;
 
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl SelectionBar {
                     let clear = ui.add(clear).on_hover_text(Action::ClearSelection.hint(ui));
                     Action::ClearSelection.send_if_clicked(clear, scene.commands);
                 }
-                // Here they do not push the graph from under the pointer.
+                // The steps go here so that they do not push the graph from under the pointer.
                 if scene.view.pane == Pane::Flame {
                     flame::show_steps(ui, scene);
                 }

@@ -22,7 +22,7 @@ pub struct ThreadPicker {
     pools: Job<Source, Vec<Pool>>,
     search: String,
     expanded: HashSet<String>,
-    /// With the search that they are for. There can be a million threads to go through.
+    /// The rows and the search that they match, cached because there can be a million threads.
     rows: Option<(String, Vec<PickerRow>)>,
 }
 

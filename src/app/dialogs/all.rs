@@ -47,17 +47,17 @@ pub struct Dialogs {
     pub editor: Editor,
     pub drops: Drops,
     pub record: Option<RecordForm>,
-    /// The first is on show.
+    /// Investigations with missing recordings. Only the first is on show.
     pub missing: VecDeque<Missing>,
-    /// For timing and for tracing.
+    /// Methods to measure, with a plan for timing them and one for tracing them.
     plans: Option<(Vec<Arc<Method>>, [TimingPlan; 2])>,
-    /// Under the title of the first.
+    /// Titles and messages. All the messages are shown under the first title.
     errors: Vec<(&'static str, String)>,
     shows_keys: bool,
 }
 
 impl Dialogs {
-    /// Returns the option that times them.
+    /// Returns the JVM option that times the methods.
     pub fn offer_timing(&mut self, jdk: &Jdk, methods: &[Arc<Method>]) -> Option<String> {
         let plans = [event::METHOD_TIMING, event::METHOD_TRACE]
             .map(|name| timing::plan(jdk, name, methods));

@@ -13,7 +13,7 @@ const POINTER_DELAY: f64 = 0.4;
 pub struct Drops {
     /// Where dropping a file compares it with the open recording, if that was on offer.
     compare_target: Option<Rect>,
-    /// With when it was dropped.
+    /// A dropped file, and when it was dropped.
     waiting: Option<(PathBuf, f64)>,
 }
 

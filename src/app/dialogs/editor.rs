@@ -23,7 +23,7 @@ const EDITORS: [(&str, &str); 4] = [
 pub struct Editor {
     /// The folders and the command, while they are being edited.
     form: Option<(String, String)>,
-    /// To open once the form is filled in.
+    /// The command to carry out once the form is filled in.
     waiting: Option<Command>,
     opening: Option<Pending<PathBuf>>,
 }

@@ -41,12 +41,12 @@ impl Purpose {
 
 #[derive(Default)]
 pub struct FileDialog {
-    /// It ends with `None` if there is no chooser to show.
+    /// The system's file chooser, which yields `None` if there is none to show.
     chooser: Option<Pending<Option<Vec<PathBuf>>>>,
-    /// With whether it stands in for the chooser.
+    /// The field for a typed path, and whether it stands in for the chooser.
     typed: Option<(PathField, bool)>,
     purpose: Purpose,
-    /// A save that waits for leave to replace a file.
+    /// A save that waits for permission to replace a file.
     replacing: Option<(PathBuf, Saving)>,
 }
 
@@ -110,7 +110,7 @@ impl FileDialog {
                     .push(Command::Add(LoadRequest::new(paths.into_iter().map(|it| (side, it))))),
                 Purpose::Save(saving) => {
                     let path = saving.complete(&first);
-                    // A chooser has asked, but only about the name that it was given.
+                    // A chooser has asked about replacing, but only for the name it was given.
                     match path.is_file() && !(is_from_chooser && path == first) {
                         true => self.replacing = Some((path, saving)),
                         false => commands.push(Command::SaveAs(path, saving)),

@@ -13,7 +13,7 @@ use crate::session::Investigation;
 pub struct Missing {
     file: PathBuf,
     investigation: Investigation,
-    /// For each of its recordings, whether the user has said to do without it.
+    /// For each of the investigation's recordings, whether the user has said to do without it.
     is_skipped: Vec<bool>,
     field: PathField,
 }
@@ -33,7 +33,7 @@ impl Missing {
         entries.position(|(entry, is_skipped)| !is_skipped && !entry.path.exists())
     }
 
-    /// Takes where the one that is asked for is now. Others may have moved along with it.
+    /// Takes the new path of the recording that was asked for. Others may have moved with it.
     pub fn found(&mut self, path: PathBuf) {
         let Some(index) = self.next() else { return };
         let folder = self.investigation.recordings[index].path.parent().map(PathBuf::from);
@@ -46,7 +46,7 @@ impl Missing {
         (self.investigation.recordings[index].path, self.field) = (path, PathField::default());
     }
 
-    /// Returns whether it is done.
+    /// Returns whether the dialog is done.
     pub fn show(&mut self, ui: &Ui, commands: &mut Vec<Command>) -> bool {
         let Some(index) = self.next() else {
             commands.push(Command::Load(LoadRequest::restoring(

@@ -5,7 +5,7 @@ use egui::{Id, Modal, Ui};
 /// In a window that leaves less, a dialog runs over the edge.
 const LEAST_ROOM: egui::Vec2 = egui::vec2(160.0, 90.0);
 
-/// Returns whether it should close, which `content` can also ask for.
+/// Shows a dialog, and returns whether it should close, which `content` can also ask for.
 pub fn modal(ui: &Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui) -> bool) -> bool {
     let room = (ui.content_rect().size() - egui::vec2(70.0, 140.0)).max(LEAST_ROOM);
     let modal =

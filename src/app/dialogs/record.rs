@@ -38,17 +38,17 @@ pub struct RecordForm {
     found: Asked<(Jcmd, Vec<Process>)>,
     open: Option<(Arc<OpenRecording>, Asked<Model>)>,
     methods: Vec<Arc<Method>>,
-    /// By its process id.
+    /// The chosen JVM's process id and state.
     chosen: Option<(u32, Asked<JvmState>)>,
     typed_pid: String,
     plan: RecordingPlan,
     is_elsewhere: bool,
-    /// Of a JVM that is elsewhere.
+    /// The JDK version of a JVM that runs elsewhere.
     version: u32,
     compares: bool,
-    /// It is to repeat the open recording, and shows only if it cannot tell which JVM is meant.
+    /// When repeating the open recording, the form shows only if it is unclear which JVM is meant.
     is_repeating: bool,
-    /// What would pause the JVM, until the user agrees.
+    /// A job that would pause the JVM, held until the user agrees.
     unconfirmed: Option<RecordingJob>,
     jdk: String,
     folder: String,
@@ -102,7 +102,7 @@ impl RecordForm {
         self
     }
 
-    /// Returns whether it is done.
+    /// Returns whether the dialog is done.
     pub fn show(
         &mut self,
         ui: &Ui,
@@ -178,7 +178,7 @@ impl RecordForm {
         job.map(|job| commands.push(Command::Record(job, self.baseline()))).is_some()
     }
 
-    /// Returns whether it was sent, rather than held for the user to agree.
+    /// Returns whether the job was sent, rather than held for the user to agree.
     fn send(&mut self, job: RecordingJob, commands: &mut Vec<Command>) -> bool {
         match self.plan.with_gc_roots {
             true => self.unconfirmed = Some(job),
@@ -216,7 +216,7 @@ impl RecordForm {
         Some(Jdk::new(self.version))
     }
 
-    /// Returns the chosen one.
+    /// Lists the JVMs, and returns the chosen one's JDK.
     fn show_processes(&mut self, ui: &mut Ui, jobs: &Jobs) -> Option<Jdk> {
         let error = theme::palette(ui).error;
         widgets::section(ui, "Your JVMs", 4.0);

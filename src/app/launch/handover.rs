@@ -15,11 +15,11 @@ use crate::cli::Launch;
 use crate::platform;
 use crate::platform::{UnixListener, UnixStream};
 
-/// For a window that is still starting. One that is suspended never answers.
+/// How long to wait for a window that is still starting. A suspended one never answers.
 const PATIENCE: Duration = Duration::from_secs(10);
 const ACCEPTED: [u8; 1] = *b"\n";
 
-/// The paths, baseline and runs. Unlike a `PathBuf`, an `OsString` is serialised even if not Unicode.
+/// The paths, baseline and runs. Unlike a `PathBuf`, an `OsString` serialises even if not Unicode.
 type Message = [Vec<OsString>; 3];
 
 pub enum Role {
@@ -27,7 +27,7 @@ pub enum Role {
     HandedOver,
     /// This window is to take the files of later processes.
     First(Listener),
-    /// This window neither gives nor takes.
+    /// This window neither hands over files nor takes any.
     Apart,
 }
 
@@ -51,7 +51,7 @@ fn address() -> io::Result<PathBuf> {
     fs::create_dir_all(&folder)?;
     platform::make_private(&folder)?;
     let display = ["DISPLAY", "WAYLAND_DISPLAY", "SESSIONNAME"].map(std::env::var_os);
-    // Hashed, because a socket's whole path must fit in about 100 bytes.
+    // The name is hashed, because a socket's whole path must fit in about 100 bytes.
     let name =
         BuildHasherDefault::<DefaultHasher>::new().hash_one((env!("CARGO_PKG_VERSION"), display));
     Ok(folder.join(format!("{name:x}")))
@@ -81,7 +81,7 @@ fn negotiate_at(address: &Path, launch: &Launch) -> io::Result<Role> {
     Ok(Role::Apart)
 }
 
-/// `None` if there is nothing to open, or something that only this process can read.
+/// Returns `None` if there is nothing to open, or something that only this process can read.
 fn message(Launch { paths, baseline, runs, .. }: &Launch) -> Option<Message> {
     let shared = |paths: &[PathBuf]| -> Option<Vec<_>> {
         paths.iter().map(|path| shared_path(path).map(OsString::from)).collect()

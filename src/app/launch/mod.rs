@@ -59,7 +59,7 @@ fn run_native(
     if !cfg!(target_os = "macos") {
         return eframe::run_native(name, options, create);
     }
-    // On a cold start Finder's event comes before any window, so we must listen before the loop runs.
+    // On a cold start Finder's event comes before any window, so listen before the loop runs.
     let event_loop = winit::event_loop::EventLoop::with_user_event().build()?;
     platform::on_open_event(|paths| inbox::post(Launch { paths, ..Launch::default() }));
     let mut application = eframe::create_native(name, options, create, &event_loop);

@@ -35,12 +35,12 @@ impl ChangesPane {
         self.sections[0].result().is_none()
     }
 
-    /// Another pane must not wait for its jobs.
+    /// Stops this pane's jobs, so that another pane need not wait for them.
     pub fn rest(&mut self) {
         self.sections.iter_mut().for_each(Job::cancel);
     }
 
-    /// One area at a time, so that the first shows as soon as it can.
+    /// Computes one area at a time, so that the first shows as soon as it can.
     pub fn start_jobs(&mut self, scene: &Scene) {
         let (mut is_next, is_moving) = (true, scene.is_range_moving());
         for (job, area) in self.sections.iter_mut().zip(Area::ALL) {
@@ -81,7 +81,7 @@ impl ChangesPane {
     }
 
     fn show_sections(&self, ui: &mut Ui, scene: &mut Scene) {
-        // Only the first stays while it is stale, so that all are of one selection.
+        // Only the first section is shown while stale, so that all are of one selection.
         let [first, others @ ..] = &self.sections;
         let jobs = [first].into_iter().chain(others.iter().filter(|job| job.is_fresh()));
         let sections = jobs.clone().filter_map(Job::value).collect_vec();

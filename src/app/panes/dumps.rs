@@ -61,7 +61,7 @@ fn frame_name(frame: &DumpFrame) -> String {
     frame.line.map_or(name.clone(), |line| format!("{name}:{line}"))
 }
 
-/// They share one stack, which is shown with the locks of the first.
+/// Shows threads that share one stack. The stack is shown with the first thread's locks.
 fn show_threads(ui: &mut Ui, scene: &mut Scene, threads: &[ThreadInDump]) {
     let (Some(first), palette) = (threads.first(), theme::palette(ui)) else { return };
     let thread = first.thread();

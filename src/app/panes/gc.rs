@@ -17,7 +17,7 @@ use crate::export::text::printable;
 use crate::model::{Unit, units};
 use crate::query::{Cell, Table};
 
-/// What is shown beside a collection: a view, and the column of its figure.
+/// What is shown beside a collection: a table, and the column of its figure.
 static PARTS: [(&LazyLock<TableDef>, ColumnKey); 4] = [
     (&gc::GC_PAUSE_PHASES, key::total_ns),
     (&gc::GC_CONCURRENT_PHASES, key::total_ns),
@@ -127,7 +127,7 @@ fn paint_chart(
     let none = Chart::default();
     let baseline = baseline.unwrap_or(&none);
     let palette = theme::palette(ui);
-    // From the bottom up. In a low chart the thinner tracks give way to the heap.
+    // Tracks are placed from the bottom up. In a low chart the thinner ones give way to the heap.
     let mut bottom = area.bottom();
     let mut take = |height: f32| {
         bottom -= height;

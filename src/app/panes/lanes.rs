@@ -36,7 +36,7 @@ pub struct LanesView {
     pinned: Option<LaneEvent>,
     wants_pin: bool,
     expanded: BTreeSet<String>,
-    /// In lanes.
+    /// The scroll position, in lanes.
     scroll: f64,
 }
 
@@ -138,7 +138,6 @@ impl LanesView {
         gestures.handle(ui, &response, scene, axis, (Wheel::Scrolls, area.top()));
     }
 
-    /// The event that was clicked, for the details panel.
     pub fn show_pinned(&mut self, ui: &mut Ui, scene: &mut Scene) {
         let Some(moment) = &self.pinned else { return };
         widgets::titles(ui, "The event that you clicked", "");

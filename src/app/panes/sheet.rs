@@ -21,21 +21,21 @@ use crate::store::Method;
 
 pub const NOT_READY: &str = "The table is not ready yet.";
 
-/// A view's name, its options, and how its rows are arranged.
+/// A table's name, its options, and how its rows are arranged.
 type TableInputs = (&'static str, TableOptions, Arrangement);
 
 #[derive(Default)]
 pub struct TableView {
-    /// With the name of its view.
+    /// The table's rows, with the name of its definition.
     tree_table: Job<TableInputs, (&'static str, Arc<TreeTable>)>,
-    /// What is exported in its place, if it may hold secrets.
+    /// The version to export instead, if the table may hold secrets.
     withheld: Option<Job<TableInputs, Arc<TreeTable>>>,
-    /// Of the highlighted row, or else of the whole source.
+    /// The profile of the highlighted row, or else of the whole source.
     profile: Job<EventSet, (EventSet, RowProfile)>,
     tables: HashMap<&'static str, TableState>,
     notes: NotesBar,
     whole: Option<EventSet>,
-    /// That of a row to highlight once it is there.
+    /// The events of a row to highlight once it arrives.
     pub wanted_row: Option<EventSet>,
 }
 
@@ -57,7 +57,7 @@ impl TableView {
         self.tables.get(name)?.cursor(tree_table)
     }
 
-    /// That of the highlighted row, or else the whole source.
+    /// The events of the highlighted row, or else of the whole source.
     pub fn event_set(&self) -> Option<&EventSet> {
         self.row().map_or(self.whole.as_ref(), |row| row.link().event_set.as_ref())
     }
@@ -158,7 +158,7 @@ impl TableView {
         });
     }
 
-    /// The choice of table, `controls`, the text filter, and the table itself.
+    /// Shows the choice of table, `controls`, the text filter, and the table itself.
     pub fn show_table(
         &mut self,
         ui: &mut Ui,

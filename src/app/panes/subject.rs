@@ -8,9 +8,9 @@ use crate::query::EventSet;
 
 pub struct RowActions {
     pub event_set: EventSet,
-    /// If it is one event that lasts.
+    /// The time that the row covers, if it is a single event with a duration.
     pub span: Option<TimeRange>,
-    /// It comes from wall-clock samples, which have no durations to look into.
+    /// Whether the row comes from wall-clock samples, which have no durations to look into.
     pub is_sampled: bool,
 }
 

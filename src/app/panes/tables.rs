@@ -67,7 +67,7 @@ pub fn show(
     });
 }
 
-/// Shows only if events of these types can hold secrets.
+/// The button appears only if events of these types can hold secrets.
 pub fn secrets_button(ui: &mut Ui, scene: &mut Scene, types: &[impl AsRef<str>]) {
     if types.iter().any(|name| secrets::may_be_in(&scene.recording().event_type(name.as_ref()))) {
         let button = egui::Button::new("Reveal secrets").selected(scene.view.reveals_secrets);

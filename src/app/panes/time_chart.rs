@@ -10,10 +10,10 @@ use crate::query::Query;
 
 const AXIS_HEIGHT: f32 = 22.0;
 
-/// Draws a `V`, which is computed from a `K`.
+/// A chart that draws a `V`, which is computed from a `K`.
 pub struct TimeChart<K, V> {
     pub current: Job<(K, Bins), V>,
-    /// Only where the baseline is another recording.
+    /// This job runs only if the baseline is another recording.
     pub baseline: Job<(K, Bins), V>,
 }
 
@@ -23,13 +23,13 @@ impl<K, V> Default for TimeChart<K, V> {
     }
 }
 
-/// The baseline's, if there is one, and the current one.
+/// The baseline's chart data, if there is any, and the current side's.
 pub type ChartSides<'a, V> = (Option<&'a V>, &'a V);
 
 pub struct ChartKind<K, V> {
     /// The room to the left, for names or a scale.
     pub margin: f32,
-    /// Otherwise the bins alone say which times are drawn, and dragging a range computes nothing.
+    /// If false, the bins alone say which times are drawn, and dragging a range computes nothing.
     pub follows_range: bool,
     pub compute: fn(Query, &(K, Bins)) -> Result<V>,
     pub paint: fn(&mut Ui, &Scene, ChartSides<V>, Rect, Axis),

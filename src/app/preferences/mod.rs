@@ -15,7 +15,7 @@ pub use self::store::Store;
 
 const MAX_RECENT: usize = 10;
 
-/// The stored names must not follow those of egui.
+/// Fixes the names that are stored, so that they do not change when egui's do.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "ThemePreference")]
 enum StoredTheme {
@@ -37,9 +37,9 @@ pub struct Preferences {
     #[serde(with = "StoredTheme")]
     pub theme: ThemePreference,
     pub time_mode: TimeMode,
-    /// Newest first.
+    /// Recently opened files, newest first.
     pub recent: Vec<PathBuf>,
-    /// `None` to guess them for each recording.
+    /// With `None`, the packages are guessed for each recording.
     pub your_packages: Option<Vec<String>>,
     /// Flames rise from the bottom, and icicles hang from the top.
     pub root_at_bottom: bool,
@@ -49,7 +49,7 @@ pub struct Preferences {
     pub source_folders: Vec<String>,
     /// A command line with `{file}` and `{line}` in it.
     pub editor: String,
-    /// By view.
+    /// Column settings, keyed by the table's name.
     pub columns: BTreeMap<String, ColumnWidths>,
     /// Where `jcmd` is, and where new recordings go. Each is empty for the usual place.
     pub jdk: String,
@@ -84,12 +84,12 @@ impl Preferences {
     }
 }
 
-/// What the user has done to them, by [id](Column::id).
+/// The user's changes to a table's columns, by [id](Column::id).
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ColumnWidths {
     pub widths: HashMap<String, f32>,
-    /// Hidden though shown at first, or the other way round.
+    /// The columns whose visibility is the opposite of their default.
     pub toggled: BTreeSet<String>,
 }
 

@@ -25,7 +25,7 @@ impl Axis {
         self.visible.start.saturating_add((f64::from(x - self.x.min) * self.ns_per_point()) as i64)
     }
 
-    /// Rounded to a power of ten near the size of a point, so that it reads well.
+    /// The time at `x`, rounded to a power of ten near the size of a point so that it reads well.
     pub fn round_time(self, x: f32, clock: &Clock) -> i64 {
         let step = 10i64.pow((self.ns_per_point() * 2.5).max(1.0).log10() as u32);
         let time = self.time(self.x.clamp(x)).saturating_add(step / 2);

@@ -12,7 +12,7 @@ const SHORTEST_VIEW_NS: i64 = 2_000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wheel {
     Zooms,
-    /// The widget scrolls with it, and zooms only with Ctrl.
+    /// The wheel scrolls the widget, and zooms only with Ctrl.
     Scrolls,
 }
 
@@ -36,16 +36,15 @@ enum Drag {
 
 #[derive(Default)]
 pub struct Gestures {
-    /// `None` for the whole recording.
+    /// The zoomed range, or `None` for the whole recording.
     visible: Option<TimeRange>,
-    /// With the range that it has reached.
+    /// The drag in progress, and the range that it has reached.
     drag: Option<(Drag, TimeRange)>,
-    /// The widget in which it began.
     dragged_in: Option<egui::Id>,
 }
 
 impl Gestures {
-    /// It is at least a point wide, even where margins have taken more than all the room.
+    /// The axis is at least a point wide, even where margins have taken more than all the room.
     pub fn axis(&self, scene: &Scene, x: egui::Rangef) -> Axis {
         let x = egui::Rangef::new(x.min, x.max.max(x.min + 1.0));
         Axis { x, visible: self.visible.unwrap_or(extent(scene)) }

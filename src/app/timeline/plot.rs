@@ -11,7 +11,7 @@ use crate::query::Clock;
 
 pub struct PlotLine<'a> {
     pub points: &'a [Point],
-    /// The part of the area in which it is drawn, with zero at the bottom and `peak` at the top.
+    /// The line's part of the area, with zero at the bottom and `peak` at the top.
     pub track: Rect,
     pub peak: f64,
     pub colour: Color32,
@@ -75,7 +75,7 @@ pub fn spans(
     for span in spans {
         let [left, right] =
             [span.start, span.end].map(|time| axis.x.expand(4.0).clamp(axis.x_of(time)));
-        // One thinner than its mark is drawn fainter, or many short ones would look like a stall.
+        // A span thinner than its mark is fainter, or many short ones would look like a stall.
         let strength = ((right - left) / 1.5).sqrt().clamp(0.4, 1.0);
         let mark = Rect::from_x_y_ranges(left..=right.max(left + 1.5), track.y_range());
         painter.rect_filled(mark, 0, colour.gamma_multiply(strength));

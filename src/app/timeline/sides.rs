@@ -13,13 +13,13 @@ use crate::query::{Normalization, Operations};
 
 #[derive(Default)]
 pub struct SidesBar {
-    /// Those of the baseline and of the other side, as typed.
+    /// The operation counts of the baseline and the current side, as typed.
     operations: [String; 2],
     error: Option<String>,
 }
 
 impl SidesBar {
-    /// One side's line, above its timeline.
+    /// Shows one side's controls, above its timeline.
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, side: Side) {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             match side {

@@ -24,12 +24,12 @@ const BAR_WIDTH: f32 = 5.0;
 /// A frame of the flame graph.
 type GraphFrame = (Shape, Vec<Label>);
 
-/// That of the recording, and beside it that of the baseline.
+/// The timelines of the recording and of its baseline.
 #[derive(Default)]
 pub struct Timelines {
-    /// Shared with every other time axis.
+    /// Every other time axis shares these gestures.
     pub gestures: Gestures,
-    /// By [`Side`].
+    /// Indexed by [`Side`].
     timelines: [Timeline; 2],
     sides_bar: SidesBar,
 }
@@ -75,7 +75,6 @@ impl Timelines {
 #[derive(Default)]
 struct Timeline {
     vitals: Job<Bins, Vec<Vitals>>,
-    /// With the source that it is of.
     density: Job<(Source, Bins), (Source, Arc<Density>)>,
     lit: Job<(Source, Bins, Option<GraphFrame>), Option<Arc<Density>>>,
     peaks: Peaks,
@@ -84,7 +83,7 @@ struct Timeline {
 }
 
 impl Timeline {
-    /// Its scales reach at least the peaks of the timeline `beside` it.
+    /// Shows the timeline, with scales that reach at least the peaks of the one `beside` it.
     fn show(
         &mut self,
         ui: &mut Ui,

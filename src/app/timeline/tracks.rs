@@ -85,7 +85,7 @@ impl TimelineTracks<'_> {
         }
     }
 
-    /// The figures at `x`, for a tooltip.
+    /// Shows the figures at `x` in a tooltip.
     pub fn describe(&self, ui: &mut Ui, scene: &Scene, x: f32) {
         let time = self.axis.time(x);
         ui.set_width(250.0);

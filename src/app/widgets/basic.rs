@@ -136,8 +136,8 @@ pub fn copyable(ui: &mut Ui, text: &str, commands: &mut Vec<Command>) {
     });
 }
 
-/// Paints a handle in the margin beside `area` if only `visible` of `total` fits. Returns where it is dragged to.
-/// The units are the caller's, and as `f64` they resolve single rows of any table.
+/// Paints a handle in the margin beside `area` if only `visible` of `total` fits. Returns where
+/// it is dragged to. The units are the caller's, and as `f64` resolve single rows of any table.
 pub fn scroll_bar(ui: &Ui, area: Rect, position: f64, visible: f64, total: f64) -> Option<f64> {
     if total <= visible {
         return None;

@@ -7,7 +7,7 @@ use crate::app::theme::Palette;
 use crate::app::widgets::figure_row;
 use crate::query::{Cell, Change, Clock, Column, ColumnKind, Verdict};
 
-/// For text. What is within noise is grey.
+/// The colour for a change's text, which is grey if the change is within noise.
 pub fn change_colour(palette: &Palette, change: &Change) -> Color32 {
     match change.direction() {
         _ if change.verdict() == Some(Verdict::Changed) => palette.text,

@@ -9,7 +9,7 @@ const PADDING: f32 = 10.0;
 
 pub struct Chip<'a> {
     pub text: &'a str,
-    /// Otherwise it is drawn quietly.
+    /// An inactive chip is drawn muted.
     pub is_active: bool,
     pub max_width: f32,
 }

@@ -37,7 +37,7 @@ const IN_PROFILE: &str = "ExecutionSample NativeMethodSample JavaMonitorEnter Ja
     GCHeapConfiguration CPULoad ThreadCPULoad CPUInformation JVMInformation PhysicalMemory \
     ExceptionStatistics ClassLoadingStatistics CompilerStatistics CodeCacheStatistics \
     ExecuteVMOperation BooleanFlag ActiveSetting";
-/// It has these too, until allocation samples take their place in JDK 16.
+/// `profile` has these types too, until allocation samples take their place in JDK 16.
 const IN_EARLY_PROFILE: &str = "ObjectAllocationInNewTLAB ObjectAllocationOutsideTLAB";
 
 fn is_among(names: &str, event_type: &str) -> bool {
@@ -49,7 +49,7 @@ impl Jdk {
         self.obstacle(event_type).is_none()
     }
 
-    /// Why no setting makes it write these events, if none does.
+    /// Why no setting makes this JVM write these events, if none does.
     pub fn obstacle(&self, event_type: &str) -> Option<String> {
         let name = event_type.strip_prefix("jdk.")?;
         let since = SINCE.iter().find(|it| is_among(it.1, event_type)).map(|it| it.0);

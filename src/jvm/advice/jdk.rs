@@ -41,16 +41,16 @@ pub(crate) enum Collector {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Jdk {
-    /// Such as 8 or 25.
+    /// The major version, such as 8 or 25.
     pub version: u32,
     pub(crate) build: Build,
     pub(crate) collector: Option<Collector>,
-    /// As HotSpot names it: `linux`, `bsd` or `windows`.
+    /// The operating system, as HotSpot names it: `linux`, `bsd` or `windows`.
     pub(crate) system: Option<String>,
     /// A recording lists every type that its JVM has, with events or without.
     pub(crate) event_types: Option<BTreeSet<Arc<str>>>,
     pub(crate) has_sampled_old_objects: bool,
-    /// async-profiler wrote the whole recording.
+    /// Whether async-profiler wrote the whole recording.
     pub(crate) is_profiled: bool,
 }
 
@@ -86,7 +86,7 @@ impl Jdk {
             let name = texts(query, event::JVM_INFORMATION, field::jvmName)?.iter().join(" ");
             let versions = texts(query, event::JVM_INFORMATION, field::jvmVersion)?;
             let stated = versions.iter().filter_map(|it| Self::described(&name, it));
-            // A scrubbed recording no longer says.
+            // A scrubbed recording no longer states its version.
             let implied = || {
                 let is_there = |name| event_types.as_ref().is_some_and(|it| it.contains(name));
                 Self::new(LANDMARKS.iter().find(|it| is_there(it.0)).map_or(8, |it| it.1))
@@ -104,7 +104,7 @@ impl Jdk {
         })
     }
 
-    /// From a running JVM's answers to `VM.version` and `VM.flags`.
+    /// Reads a running JVM's answers to `VM.version` and `VM.flags`.
     pub fn answering(version: &str, flags: &str) -> Option<Self> {
         let mut chosen = regex!(r"-XX:\+Use(\w+)GC\b").captures_iter(flags);
         let collector = chosen.find_map(|it| Collector::named(&it[1]));
@@ -132,7 +132,7 @@ impl Jdk {
         self.is_profiled
     }
 
-    /// It is also so if the collector is not known.
+    /// Whether the JVM uses one of these collectors, or its collector is not known.
     pub(crate) fn may_use(&self, collectors: &[Collector]) -> bool {
         self.collector.is_none_or(|it| collectors.contains(&it))
     }
@@ -149,7 +149,7 @@ impl fmt::Display for Jdk {
 }
 
 impl Collector {
-    /// By how its name starts, in a flag or in an event.
+    /// Recognises a collector by how its name starts, in a flag or in an event.
     pub(crate) fn named(name: &str) -> Option<Self> {
         let starts = [
             ("Serial", Self::Serial),

@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use crate::model::{event, field};
 
-/// By event type and setting.
+/// Values, keyed by event type and setting.
 pub type EventSettings = BTreeMap<(String, String), String>;
 
-/// It adds to the JDK's `profile`.
+/// What to record in addition to the JDK's `profile`.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RecordingNeed {
     pub settings: EventSettings,
@@ -18,7 +18,7 @@ pub struct RecordingNeed {
 }
 
 impl RecordingNeed {
-    /// For events of these types, with whatever it takes besides turning them on.
+    /// Asks for events of these types, with whatever they take besides being turned on.
     pub fn for_events(event_types: &[impl AsRef<str>]) -> Self {
         event_types.iter().map(AsRef::as_ref).fold(Self::default(), |need, name| {
             let need = need.with(name, "enabled", "true");

@@ -7,7 +7,7 @@ use super::jdk::Collector::*;
 use super::jdk::{Build, Jdk};
 use crate::model::event;
 
-/// With a value that it takes, and whether it has an effect on a HotSpot JVM.
+/// An option with a value that it takes, and a test of whether it affects a HotSpot JVM.
 type KnownOption = (&'static str, fn(&Jdk) -> bool);
 
 const OPTIONS: [KnownOption; 16] = [
@@ -16,7 +16,7 @@ const OPTIONS: [KnownOption; 16] = [
     ("-XX:+UseCompressedOops", |jdk| jdk.may_use(&[Serial, Parallel, Cms, G1, Shenandoah])),
     ("-XX:+UseG1GC", |jdk| jdk.collector != Some(G1)),
     ("-XX:+UseParallelGC", |jdk| jdk.collector != Some(Parallel)),
-    // It is experimental before that.
+    // ZGC is experimental before JDK 15.
     ("-XX:+UseZGC", |jdk| jdk.version >= 15 && jdk.may_use(&[Serial, Parallel, G1])),
     ("-XX:ParallelGCThreads=2", |jdk| jdk.collector != Some(Serial)),
     ("-XX:ConcGCThreads=1", |jdk| jdk.may_use(&[Cms, G1, Z, Shenandoah])),
@@ -33,18 +33,18 @@ const OPTIONS: [KnownOption; 16] = [
 ];
 
 impl Jdk {
-    /// Those that advice may name for it.
+    /// The options that advice may name for this JVM.
     pub fn options(&self) -> impl Iterator<Item = &'static str> {
         let helpful = OPTIONS.iter().filter(|it| self.build != Build::NativeImage && it.1(self));
         helpful.map(|it| it.0)
     }
 
-    /// `option` may be without its value.
+    /// Whether advice may name `option`, which can be given without its value.
     pub fn takes(&self, option: &str) -> bool {
         self.options().any(|known| known.starts_with(option))
     }
 
-    /// The sentences of `advice` whose `-XX` options and event types all work on it.
+    /// The sentences of `advice` whose `-XX` options and event types all work on this JVM.
     pub fn fitting(&self, advice: &str) -> String {
         let fits = |sentence: &&str| {
             let mut types = regex!(r"\bjdk\.[A-Z]\w+").find_iter(sentence);

@@ -44,20 +44,20 @@ impl fmt::Display for Remedy {
 }
 
 impl Jdk {
-    /// For events of all those types that it can write.
+    /// Says how to record all of these types that this JVM can write.
     pub fn remedy_for(&self, event_types: &[impl AsRef<str>]) -> Remedy {
         self.profiler_remedy(event_types)
             .unwrap_or_else(|| self.remedy(RecordingNeed::for_events(event_types)))
     }
 
-    /// For the first of these types that it can write.
+    /// Says how to record the first of these types that this JVM can write.
     pub fn remedy_for_any(&self, event_types: &[&str]) -> Remedy {
         let first = event_types.iter().find(|it| it.starts_with("jdk.") && self.can_write(it));
         self.profiler_remedy(event_types)
             .unwrap_or_else(|| self.remedy_for(first.or(event_types.first()).copied().as_slice()))
     }
 
-    /// The JVM options that record as much of the need as it can.
+    /// The JVM options that record as much of the need as this JVM can.
     pub fn remedy(&self, mut need: RecordingNeed) -> Remedy {
         let obstacle = need.event_types().find_map(|it| self.obstacle(it));
         need.settings.retain(|(event_type, _), _| self.can_write(event_type));
@@ -75,7 +75,7 @@ impl Jdk {
         Remedy::Record { option, jfc }
     }
 
-    /// Why it cannot read a `.jfc` file of ours, if it cannot.
+    /// Why this JVM cannot read a `.jfc` file of ours, if it cannot.
     pub fn obstacle_to_files(&self) -> Option<String> {
         (self.build != Build::Open)
             .then(|| format!("{self} needs settings for that in a .jfc file of its own kind."))
@@ -94,7 +94,7 @@ impl Jdk {
             && settings.keys().all(|(event_type, _)| regex!(r"^[\w.$]+$").is_match(event_type))
     }
 
-    /// Those of `JFR.start`. `file` is where the settings are, if they [need one](Self::needs_file).
+    /// The parameters of `JFR.start`, with settings in `file` if they [need one](Self::needs_file).
     pub fn parameters(&self, need: &RecordingNeed, file: &str) -> Vec<String> {
         let mut parameters = vec!["settings=profile".to_owned()];
         parameters.extend(self.needs_file(need).then(|| format!("settings={file}")));
@@ -109,13 +109,13 @@ impl Jdk {
         parameters
     }
 
-    /// The same, for a file that takes the place of `profile`.
+    /// The parameters of `JFR.start` for a file that takes the place of `profile`.
     pub fn parameters_of_file(need: &RecordingNeed, file: &str) -> Vec<String> {
         let roots = need.with_gc_roots.then(|| WITH_GC_ROOTS.to_owned());
         [format!("settings={file}")].into_iter().chain(roots).collect()
     }
 
-    /// Records from the JVM's start, quoted for a shell. Every JDK takes `=` after the option's name.
+    /// Records from the JVM's start, quoted for a shell. Every JDK takes `=` after the option.
     pub fn start_option(&self, file: &str, parameters: &[String]) -> String {
         let parameters = format!("filename={file},{}", parameters.join(","));
         match self.build {
@@ -127,7 +127,7 @@ impl Jdk {
         }
     }
 
-    /// For some of these types, if async-profiler made the recording and has them.
+    /// Says how to record these types, if async-profiler made the recording and has some of them.
     pub fn profiler_remedy(&self, event_types: &[impl AsRef<str>]) -> Option<Remedy> {
         let options = event_types.iter().find_map(|name| match name.as_ref() {
             event::EXECUTION_SAMPLE => Some("-e cpu"),
@@ -152,7 +152,7 @@ impl Jdk {
         }
     }
 
-    /// How to pass on its recording without the events of these types.
+    /// How to pass on this JVM's recording without the events of these types.
     pub fn how_to_scrub(&self, event_types: &str) -> String {
         match self.build {
             Build::Commercial => {

@@ -15,7 +15,7 @@ use crate::query::{Absence, Filter, Input, Measure, Query};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Notes {
-    /// The first says what the source measures.
+    /// The first sentence says what the source measures.
     pub sentences: Vec<String>,
     pub absence: Option<Absence>,
 }

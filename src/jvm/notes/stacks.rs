@@ -34,7 +34,7 @@ impl Footprint for Tally {
     }
 }
 
-/// For each event, the depth at which its stack was cut: zero for no stack, and null for a whole one.
+/// The depth at which each event's stack was cut: zero for no stack, and null for a whole one.
 struct CutDepths(Vectors);
 
 impl Footprint for CutDepths {

@@ -49,17 +49,17 @@ pub const PLACES: [SecretLocation; 7] = [
     },
 ];
 
-/// Their `message` is prose, which can quote a URL or a token. It is masked but never withheld.
+/// These types' `message` is prose, which can quote a URL or a token. It is masked, never withheld.
 const WITH_MESSAGES: [&str; 3] =
     [event::JAVA_EXCEPTION_THROW, event::JAVA_ERROR_THROW, event::DATADOG_EXCEPTION_SAMPLE];
 
-/// What a text field of one of the places holds.
+/// What a text field of a [`SecretLocation`] holds.
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
     Name,
     Options,
     Command,
-    /// That of the event's `key` or `name`. A field that a later JDK adds counts as this too.
+    /// The value of the event's `key` or `name`. A field that a later JDK adds counts as one too.
     Value,
 }
 

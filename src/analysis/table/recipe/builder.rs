@@ -16,8 +16,8 @@ pub(super) enum RowShape {
     Longest,
 }
 
-/// Changes a recipe's finished sheet. Unless it is context, it must neither drop nor reorder rows,
-/// since only the first may have been sorted.
+/// Changes a recipe's finished table. Unless that is context, it must neither drop nor reorder
+/// rows, since only the first may have been sorted.
 type Finish = fn(Query, &mut Table) -> Result<()>;
 
 #[derive(Clone, Default)]
@@ -47,7 +47,7 @@ impl<'a> Recipe<'a> {
         Self { types: types.iter().map(|&name| name.to_owned()).collect(), ..Self::default() }
     }
 
-    /// [`Aggregate::Weight`] is then the source's.
+    /// Starts from a source's events, so that [`Aggregate::Weight`] is the source's weight.
     pub fn of_source(source: Source) -> Self {
         Self { types: source.event_type_names(), source: Some(source), ..Self::default() }
     }
@@ -97,7 +97,7 @@ impl<'a> Recipe<'a> {
         self.by("thread", "Thread", By::Thread)
     }
 
-    /// A column of a list of events.
+    /// Adds a column to a list of events.
     pub fn showing(mut self, key: &str, title: &str, by: impl Into<By>) -> Self {
         self.columns.push((Column::figure(key, title, Unit::Plain), by.into()));
         self
@@ -130,18 +130,18 @@ impl<'a> Recipe<'a> {
         self.with_time().with_percentiles()
     }
 
-    /// Each row's part of the first figure.
+    /// Adds each row's share of the first figure.
     pub fn with_share(self) -> Self {
         Self { has_share: true, ..self }
     }
 
-    /// It describes the JVM rather than a time, so only JVMs and field values narrow it.
-    /// Rows come in order of name.
+    /// Marks the table as describing the JVM rather than a time, so that only JVMs and field values
+    /// narrow it. Rows come in order of name.
     pub fn context(self) -> Self {
         Self { is_context: true, shape: RowShape::ByName, ..self }
     }
 
-    /// No [correction](super::corrections) applies to its events.
+    /// Keeps any [correction](crate::jvm::corrections) from applying to the events.
     pub fn uncorrected(self) -> Self {
         Self { is_as_recorded: true, ..self }
     }

@@ -26,7 +26,7 @@ pub(crate) fn link_to_event(ty: &EventType, start: &Cell) -> Link {
     Link::from(start.map(event_set))
 }
 
-/// A row has none if no filter can pick its events, as when a key is missing.
+/// A row has no link to events if no filter can pick them, as when a key is missing.
 pub(super) fn of_group(
     recipe: &Recipe,
     query: Query,

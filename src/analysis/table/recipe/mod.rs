@@ -1,4 +1,4 @@
-//! A view as data: which events, which columns, and in what shape.
+//! A table's definition as data: which events, which columns, and in what shape.
 
 mod builder;
 mod link;

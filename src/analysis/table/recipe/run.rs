@@ -1,4 +1,4 @@
-//! Makes a recipe's sheet.
+//! Makes a recipe's table.
 
 use std::sync::Arc;
 

@@ -20,7 +20,7 @@ const ITEMS_SHOWN: usize = 100;
 
 pub struct EventPanel {
     event: EventDetails,
-    /// Each with the filter for the events that have the same value.
+    /// Each field, with the filter for the events that have the same value.
     fields: Vec<(Column, Cell, Option<Filter>)>,
 }
 

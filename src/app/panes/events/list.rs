@@ -19,7 +19,7 @@ use crate::store::{START, simple_name};
 
 /// The page on screen is held, with one before and one after it.
 const PAGE_ROWS: usize = 200;
-/// More are left in the file's order until the user sorts them, so that they show at once.
+/// Longer lists stay in the file's order until the user sorts them, so that they show at once.
 const MOST_ROWS_SORTED_UNASKED: usize = 1_000_000;
 
 #[derive(Default)]

@@ -19,14 +19,14 @@ const INDENT: f32 = 12.0;
 #[derive(Default)]
 pub struct TypeTree {
     branches: Job<(), Vec<CategoryNode>>,
-    /// Categories, by their depth and first type.
+    /// The open categories, identified by their depth and first type.
     open: HashSet<(usize, Arc<str>)>,
     /// The categories of a type open when it is newly chosen.
     last_chosen: Vec<String>,
 }
 
 impl TypeTree {
-    /// Its counts wait until the table `is_ready`, and for the end of a drag.
+    /// Shows the tree. Its counts wait until the table `is_ready`, and for the end of a drag.
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene, chosen: &[String], is_ready: bool) {
         if is_ready && !scene.is_previewing {
             self.branches.want(scene, scene.request(()), |query, ()| events::categories(query));

@@ -16,13 +16,13 @@ const NARROWEST_WINDOW: f64 = 1e-9;
 pub struct Camera {
     /// The visible part of the frame that was zoomed to, from 0 to 1.
     window: Range<f64>,
-    /// In points, from the root.
+    /// The scroll position, in points from the root.
     pub scroll: f32,
     /// What was last shown, as parts of the whole graph.
     shown: Range<f64>,
     /// What was shown when a zoom began, and when that was. The time is unset until the next frame.
     glide: Option<(Range<f64>, Option<f64>)>,
-    /// The graph and the frame that it last followed.
+    /// The graph and the frame that the camera last followed.
     followed: Option<(Source, Shape, Vec<Label>)>,
 }
 
@@ -46,12 +46,12 @@ impl Camera {
         self.followed = Some((view.source.clone(), view.shape.clone(), view.zoom.clone()));
     }
 
-    /// Shows the same part of its own graph.
+    /// Moves to the same part of its own graph that `other` shows.
     pub fn move_with(&mut self, other: &Self) {
         (self.window, self.scroll) = (other.window.clone(), other.scroll);
     }
 
-    /// Returns whether it was narrower than the frame that was zoomed to.
+    /// Returns whether the window was narrower than the frame that was zoomed to.
     pub fn reset_window(&mut self) -> bool {
         let was_narrower = self.is_narrowed();
         if was_narrower {
@@ -137,7 +137,7 @@ pub struct Projection {
     /// The span of weight that fills the width.
     pub weights: Range<f64>,
     pub scroll: f32,
-    /// Of all the rows that have a box in the visible span.
+    /// The height of all the rows that have a box in the visible span.
     pub height: f32,
     pub root_at_bottom: bool,
     /// The box that was zoomed to.
@@ -150,7 +150,7 @@ impl Projection {
             ..((self.scroll + self.area.height()) / ROW_HEIGHT) as usize + 1
     }
 
-    /// Cut to the area's width.
+    /// The box's place on screen, cut to the area's width.
     pub fn rect(&self, flame_box: &FlameBox) -> Rect {
         let from_root = flame_box.depth() as f32 * ROW_HEIGHT - self.scroll;
         let top = if self.root_at_bottom {

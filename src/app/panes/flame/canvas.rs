@@ -71,7 +71,7 @@ impl Canvas {
 
         let path = || pointed.map(|index| layout.path(index)).unwrap_or_default();
         if response.clicked_by(PointerButton::Primary) || response.secondary_clicked() {
-            // It is in sight, and must stay under the pointer for a second click.
+            // The box is in sight, and must stay under the pointer for a second click.
             self.revealed = path();
             scene.commands.push(Command::Highlight(path()));
             ui.memory_mut(|memory| memory.request_focus(command::pane_id()));

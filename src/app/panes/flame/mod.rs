@@ -32,9 +32,9 @@ pub struct FlamePane {
     notes: Job<GraphInputs, Notes>,
     notes_bar: NotesBar,
     toolbar: Toolbar,
-    /// By [`Side`]. A single graph is the current side's.
+    /// Indexed by [`Side`]. A single graph uses the current side's canvas.
     canvases: [Canvas; 2],
-    /// Waits for the details of the highlighted frame.
+    /// An action that waits for the details of the highlighted frame.
     waiting: Option<Action>,
 }
 
@@ -54,7 +54,7 @@ impl FlamePane {
             order: preferences.order,
             zoom: view.zoom.clone(),
             window: self.canvases[Side::Current as usize].camera.window_to_lay_out(),
-            // Three times the pixels, since the window to lay out is that much wider than the visible one.
+            // This is tripled, as the window to lay out is three times as wide as the visible one.
             detail: (ui.content_rect().width() * ui.pixels_per_point()) as u32 / 512 * 512 * 3
                 + 1536,
             search: self.toolbar.search.clone(),

@@ -70,7 +70,7 @@ pub fn boxes(
             } else {
                 ui.painter().rect_filled(rect, 2, fill);
             }
-            // Matches may be too deep or thin to see, so their callers are underlined in proportion.
+            // Matches may be too deep or thin to see, so callers are underlined in proportion.
             if let Some(matches) = layout.matches.as_ref().filter(|_| is_match == Some(false)) {
                 let share = units::share(matches.within(flame_box), flame_box.total) as f32;
                 let line = rect
@@ -109,7 +109,7 @@ fn paint_change(ui: &Ui, change: &Change, rect: Rect, colour: egui::Color32) -> 
     rect.with_max_x(left)
 }
 
-/// With its class if there is room.
+/// Paints a frame's name, with its class if there is room.
 fn paint_label(ui: &Ui, label: &Label, rect: Rect, colour: egui::Color32) {
     let (room, [short, bare]) = (rect.width() - PADDING - 2.0, label.short_names());
     // No letter is narrower than this, so a longer name need not be measured.

@@ -26,10 +26,10 @@ pub struct GraphInputs {
 pub struct GraphPicture {
     /// The graph, the differential one, or the current side's.
     pub layout: FlameLayout,
-    /// The baseline's, when they are side by side, and how wide each of the two should be.
+    /// The baseline's layout, when the graphs are side by side, and how wide each should be.
     pub beside: Option<(FlameLayout, [f32; 2])>,
     pub diff_tree: Option<Arc<DiffTree>>,
-    /// In a differential graph, that of each box with enough weight to have changed.
+    /// In a differential graph, the change of each box with enough weight to have changed.
     pub changes: Vec<Option<Change>>,
     /// The packages that are guessed to be the user's own.
     pub packages: Vec<String>,

@@ -16,7 +16,7 @@ use crate::model::{Source, units};
 pub struct Toolbar {
     pub search: String,
     packages: String,
-    /// Asked for in a menu, which closes before the form opens.
+    /// A menu asks for the packages form through this flag, as it closes before the form opens.
     opens_packages: bool,
 }
 

@@ -21,7 +21,7 @@ pub struct Viewport<'a> {
     pub picture: &'a GraphPicture,
     pub colours: &'a Colours<'a>,
     pub side: Side,
-    /// It scrolls as far as if it had this many, to stay level with the graph beside it.
+    /// The graph scrolls as if it had this many rows, to stay level with the one beside it.
     pub least_rows: usize,
     pub peer: Option<&'a Canvas>,
 }

@@ -12,7 +12,7 @@ use crate::query::{Cell, Clock, Column, ColumnKind};
 
 pub const PADDING: f32 = 7.0;
 pub const BAR_WIDTH: f32 = 56.0;
-/// No column is wide enough for more, and a thread dump is megabytes.
+/// Text is cut here, since no column is wide enough for more and a thread dump is megabytes.
 const LONGEST_TEXT: usize = 600;
 const MOST_ITEMS: usize = 30;
 
@@ -42,7 +42,7 @@ pub fn texts(cell: &Cell, column: &Column, clock: &Clock) -> (String, String) {
     }
 }
 
-/// Fixed, so that columns stand still while a range is dragged.
+/// The width is fixed, so that columns stand still while a range is dragged.
 pub fn figure_width(column: &Column) -> f32 {
     match column.unit {
         _ if column.kind == ColumnKind::Change => 84.0,
@@ -131,10 +131,9 @@ pub fn paint(
 }
 
 pub struct PlacedColumn {
-    /// Among the table's columns.
     pub index: usize,
     pub width: f32,
     pub is_figure: bool,
-    /// How much wider it would have to be for its texts.
+    /// How much wider the column would have to be to fit its texts.
     pub missing: f32,
 }

@@ -19,7 +19,7 @@ impl ColumnWidths {
         column.is_shown_at_first() != self.toggled.contains(&column.id())
     }
 
-    /// Never empty.
+    /// Places the columns. The result is never empty.
     pub fn lay_out(
         &self,
         ui: &Ui,
@@ -143,7 +143,7 @@ impl ColumnWidths {
                 ui.painter().vline(rect.right(), rect.y_range(), (1.0, palette.weak));
             }
             if edge.dragged() {
-                // The others stay as they are, or the edge would run from the pointer.
+                // The other columns keep their widths, or the edge would run from the pointer.
                 self.widths.extend(
                     layout
                         .iter()

@@ -19,7 +19,7 @@ const INDENT: f32 = 14.0;
 #[derive(Default)]
 pub struct TableState {
     pub arrangement: Arrangement,
-    /// In rows.
+    /// The scroll position, in rows.
     scroll: f64,
     chosen: HashSet<RowId>,
     /// The row whose details are shown, and where it was last seen.
@@ -42,7 +42,7 @@ impl TableState {
         self.scroll = index as f64 - 2.0;
     }
 
-    /// For when its rows are other ones.
+    /// Forgets the table's place, for when its rows have been replaced.
     pub fn start_over(&mut self) {
         self.clear();
         self.scroll = 0.0;
