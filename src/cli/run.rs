@@ -122,7 +122,7 @@ fn print_events(
     out: &mut dyn Write,
 ) -> Outcome {
     let types = listing::matching_types(query.recording, globs)?;
-    let listing = listing::EventRecords {
+    let listing = listing::RecordOptions {
         limit: output.limit(),
         stack_depth: stack_depth.unwrap_or(if output.format == TableFormat::Table {
             5

@@ -1,6 +1,7 @@
 //! The formats that are read besides flight recordings.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::segment::Segment;
 use super::{foreign, thread_dump};
@@ -13,20 +14,24 @@ const MOST_BYTES: usize = 256 << 20;
 pub struct Format {
     /// Tests the first bytes of a file.
     pub recognises: fn(&[u8]) -> bool,
-    pub read: fn(&[u8]) -> Arc<dyn Segment>,
+    /// It is also given when the file was last written, for contents that state no time.
+    pub read: fn(&[u8], i64) -> Vec<Arc<dyn Segment>>,
 }
 
 const FORMATS: [Format; 1] = [thread_dump::FORMAT];
 
 /// The contents of a file, if it has one of these formats.
-pub fn read(file: &File) -> Result<Option<Arc<dyn Segment>>> {
+pub fn read(file: &File) -> Result<Vec<Arc<dyn Segment>>> {
     let mut buffer = Vec::new();
     let start = file.read(0..file.length().min(foreign::TELLING_BYTES), &mut buffer)?;
-    let is_its_format =
-        |format: &&Format| !start.starts_with(foreign::MAGIC) && (format.recognises)(start);
-    let Some(format) = FORMATS.iter().find(is_its_format) else { return Ok(None) };
+    let Some(format) = FORMATS.iter().find(|format| (format.recognises)(start)) else {
+        return Ok(Vec::new());
+    };
     if file.length() > MOST_BYTES {
         return Err(file.unreadable("it is larger than the limit of 256 MiB for its format"));
     }
-    Ok(Some((format.read)(file.read(0..file.length(), &mut buffer)?)))
+    let written = file.path().metadata().and_then(|it| it.modified()).unwrap_or(SystemTime::now());
+    let written_ns =
+        written.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |it| it.as_nanos() as i64);
+    Ok((format.read)(file.read(0..file.length(), &mut buffer)?, written_ns))
 }

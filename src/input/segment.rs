@@ -67,14 +67,10 @@ pub trait Segment: Send + Sync {
     fn load(&self, type_names: &[&str], with_stacks: bool) -> Result<Box<dyn SegmentReader + '_>>;
 
     /// An id that stays the same in later snapshots. A segment that may still grow has none.
-    fn lasting_id(&self) -> Option<[i64; 3]> {
-        None
-    }
+    fn lasting_id(&self) -> Option<[i64; 3]>;
 
     /// When its JVM's clock read zero, which tells the JVMs of nameless segments apart.
-    fn clock_origin_ns(&self) -> i64 {
-        0
-    }
+    fn clock_origin_ns(&self) -> i64;
 
     /// Whether async-profiler wrote it, which gives some of the JDK's names other meanings.
     fn is_from_profiler(&self) -> bool {

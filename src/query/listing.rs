@@ -38,14 +38,14 @@ pub struct Listing {
     pub found: usize,
     values: Vec<By>,
     types: Vec<Arc<EventType>>,
-    stretches: Vec<ListingRun>,
+    stretches: Vec<ListedBlock>,
     /// Events are numbered through all the stretches.
     events: Vec<u32>,
 }
 
 /// A block that has selected events.
 #[derive(Clone, Copy)]
-struct ListingRun {
+struct ListedBlock {
     first_event: u32,
     input: usize,
     block: usize,
@@ -150,13 +150,13 @@ impl Listing {
         Ok(rows)
     }
 
-    fn locate(&self, event: u32) -> (ListingRun, usize) {
+    fn locate(&self, event: u32) -> (ListedBlock, usize) {
         let after = self.stretches.partition_point(|stretch| stretch.first_event <= event);
         let stretch = self.stretches[after - 1];
         (stretch, (event - stretch.first_event) as usize)
     }
 
-    fn single(&self, stretch: ListingRun, row: usize) -> Block {
+    fn single(&self, stretch: ListedBlock, row: usize) -> Block {
         let block = &self.types[stretch.input].blocks[stretch.block];
         Block { rows: block.rows.start + row..block.rows.start + row + 1, ..*block }
     }
@@ -168,7 +168,7 @@ impl Listing {
         let blocks = blocks.sorted_by_key(|(_, rows)| rows.block.segment).collect_vec();
         let mut first_event = 0u32;
         for &(input, rows) in &blocks {
-            self.stretches.push(ListingRun { first_event, input, block: rows.index });
+            self.stretches.push(ListedBlock { first_event, input, block: rows.index });
             let too_many = || Error::TooLarge("A table holds at most 4 billion events.".to_owned());
             first_event =
                 first_event.checked_add(rows.block.rows.len() as u32).ok_or_else(too_many)?;
@@ -226,7 +226,7 @@ impl Listing {
         let values: Vec<_> =
             self.types.iter().map(|ty| query.column(ty, by.field(ty))).try_collect()?;
         let rankings = self.rankings(query, by, &values);
-        let keys = |it: &ListingRun| rankings[it.input].keys(&values[it.input].0[it.block]);
+        let keys = |it: &ListedBlock| rankings[it.input].keys(&values[it.input].0[it.block]);
         let bounds = self.stretches.par_iter().filter_map(|stretch| {
             keys(stretch).into_iter().flatten().map(|key| (key, key)).reduce(widen)
         });

@@ -25,7 +25,7 @@ struct FolderFile {
     file: Arc<File>,
     layout: FileLayout,
     /// The file's contents, if it is in another format. It then has no chunks.
-    segment: Option<Arc<dyn Segment>>,
+    segments: Vec<Arc<dyn Segment>>,
 }
 
 /// How files are to be opened.
@@ -40,12 +40,12 @@ pub(super) struct Opener<'a> {
 impl Opener<'_> {
     fn open(&mut self, path: &Path) -> Result<FolderFile> {
         let file = Arc::new(File::open(path, self.access, &mut self.allowance, self.task)?);
-        let segment = formats::read(&file)?;
-        let layout = match segment {
-            Some(_) => FileLayout::default(),
-            None => FileLayout::of(&file, &mut self.allowance, self.task)?,
+        let segments = formats::read(&file)?;
+        let layout = match segments[..] {
+            [_, ..] => FileLayout::default(),
+            [] => FileLayout::of(&file, &mut self.allowance, self.task)?,
         };
-        Ok(FolderFile { file, layout, segment })
+        Ok(FolderFile { file, layout, segments })
     }
 
     /// Whether there is room for a deleted file. Once one is refused, so are all older ones.
@@ -156,13 +156,13 @@ impl InputPath {
 
     /// The segments that are not chunks.
     pub fn other_segments(&self) -> impl Iterator<Item = Arc<dyn Segment>> {
-        self.members.iter().filter_map(|member| member.segment.clone())
+        self.members.iter().flat_map(|member| member.segments.clone())
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
         self.members
             .iter()
-            .flat_map(|it| it.layout.files().chain(it.segment.as_ref().map(|_| &it.file)))
+            .flat_map(|it| it.layout.files().chain(it.segments.first().map(|_| &it.file)))
     }
 
     /// What is missing, apart from what the chunks themselves lack.

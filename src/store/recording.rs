@@ -102,7 +102,7 @@ impl Recording {
         // They also hold the ids of JVMs, and what a profiler's threads were at the time.
         if !is_replaced
             && new.start_ns < self.symbols_end_ns
-            && new.jvms.starts_with(&self.jvms)
+            && new.jvms == self.jvms
             && !new.has_profiler_chunks()
         {
             (new.symbols, new.symbols_end_ns) = (self.symbols.clone(), self.symbols_end_ns);
@@ -129,7 +129,8 @@ impl Recording {
         task: &Task,
     ) -> Result<Self> {
         let (indexed, warnings) = chunks::index(&origins, known, expected, task)?;
-        let others = origins.iter().flat_map(InputPath::other_segments);
+        let others =
+            origins.iter().flat_map(InputPath::other_segments).unique_by(|it| it.lasting_id());
         let segments =
             indexed.iter().map(|segment| segment.clone() as Arc<dyn Segment>).chain(others);
         let segments = segments.sorted_by_key(|it| it.span().start).collect_vec();

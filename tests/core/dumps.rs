@@ -187,4 +187,10 @@ fn a_file_of_dumps_opens_as_the_recording_that_holds_them() {
         assert_eq!(threads(&path), threads(&testdata("shop-deadlock.jfr")), "{name}");
     }
     crate::views::assert_all_answer(&path);
+
+    let other = text.replace("tid=0x0000", "tid=0x1111");
+    std::fs::write(&path, format!("\u{feff}{text}\npassword=private\n{text}\n{other}")).unwrap();
+    let recording = open(&path);
+    assert_eq!((recording.count("jdk.ThreadDump"), recording.jvms.len()), (2 * events.len(), 2));
+    assert!(!debrief("print").arg(&path).text().contains("password=private"));
 }

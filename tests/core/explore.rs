@@ -59,7 +59,7 @@ pub fn explore(recording: &Recording, is_asked: &dyn Fn(usize) -> bool) -> Vec<E
     results.push(summary::headline(query).map(drop));
     results.push(listing::by_count(query).map(drop));
     results.push(timeline::vitals(query, bins).map(drop));
-    let listing = listing::EventRecords { limit: 8, stack_depth: 3, reveals_secrets: false };
+    let listing = listing::RecordOptions { limit: 8, stack_depth: 3, reveals_secrets: false };
     for ty in asked(recording.event_types().filter(|ty| ty.count > 0), is_asked) {
         let printed = listing::list(query, std::slice::from_ref(ty), &listing, |event| {
             events::write_text(&mut io::sink(), &event, &clock).unwrap();

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use debrief::analysis::events::listing;
-use debrief::analysis::events::listing::EventRecords;
+use debrief::analysis::events::listing::RecordOptions;
 use debrief::model::TimeRange;
 use debrief::store::{Record, Recording, Value};
 
@@ -44,7 +44,7 @@ impl Model {
         let recording = open(path);
         let types: Vec<_> = recording.event_types().cloned().collect();
         let listing =
-            EventRecords { limit: usize::MAX, stack_depth: usize::MAX, reveals_secrets: true };
+            RecordOptions { limit: usize::MAX, stack_depth: usize::MAX, reveals_secrets: true };
         let mut events = Vec::new();
         listing::list::<debrief::Error>(everything(&recording), &types, &listing, |record| {
             let start = record.get("startTime").as_integer().unwrap() - recording.start_ns;

@@ -53,7 +53,7 @@ fn a_large_file_reads_the_same_either_way() {
     let [brief, lasting] = recordings.map(|recording| {
         assert_eq!(figures(&recording).unwrap(), expected_figures());
         let types = listing::matching_types(&recording, &["jdk.ThreadPark".to_owned()]).unwrap();
-        let listing = listing::EventRecords { limit: 150, stack_depth: 4, reveals_secrets: false };
+        let listing = listing::RecordOptions { limit: 150, stack_depth: 4, reveals_secrets: false };
         let mut parks = Vec::new();
         let keep = |event| -> Result<()> {
             parks.push(event);

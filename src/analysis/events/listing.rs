@@ -114,7 +114,7 @@ pub fn matching_types(recording: &Recording, globs: &[String]) -> Result<Vec<Arc
     Ok(types.into_iter().unique_by(|ty| &ty.name).cloned().collect())
 }
 
-pub struct EventRecords {
+pub struct RecordOptions {
     pub limit: usize,
     pub stack_depth: usize,
     pub reveals_secrets: bool,
@@ -125,7 +125,7 @@ pub struct EventRecords {
 pub fn list<E: From<Error>>(
     query: Query,
     types: &[Arc<EventType>],
-    listing: &EventRecords,
+    listing: &RecordOptions,
     mut visit: impl FnMut(Record) -> Result<(), E>,
 ) -> Result<bool, E> {
     let query = Query { reveals_secrets: listing.reveals_secrets, ..query };

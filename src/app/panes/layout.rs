@@ -176,7 +176,7 @@ pub fn side_list(ui: &mut Ui, name: &str, content: impl FnOnce(&mut Ui)) {
 
 /// An entry of a [`side_list`].
 #[derive(Default)]
-pub struct SideRow<'a> {
+pub struct SidebarEntry<'a> {
     pub label: &'a str,
     pub figure: &'a str,
     pub indent: f32,
@@ -184,7 +184,7 @@ pub struct SideRow<'a> {
     pub is_empty: bool,
 }
 
-impl SideRow<'_> {
+impl SidebarEntry<'_> {
     pub fn show(self, ui: &mut Ui) -> Response {
         let palette = theme::palette(ui);
         let (row, response) =

@@ -3,7 +3,7 @@
 use egui::Ui;
 use itertools::Itertools;
 
-use super::SideRow;
+use super::SidebarEntry;
 use super::chart::ChartView;
 use super::sheet::TableView;
 use crate::analysis::timeline::Plotted;
@@ -87,11 +87,11 @@ fn list_tables(ui: &mut Ui, scene: &mut Scene) {
 
 pub fn list_table(ui: &mut Ui, scene: &mut Scene, table: &'static table::TableDef) {
     let types = table.expected_types();
-    let row = SideRow {
+    let row = SidebarEntry {
         label: table.title,
         is_chosen: table.name == scene.view.table(),
         is_empty: !types.is_empty() && types.iter().all(|name| scene.recording().count(name) == 0),
-        ..SideRow::default()
+        ..SidebarEntry::default()
     };
     if row.show(ui).on_hover_text(table.description).clicked() {
         scene.change(ViewChange::ShowTable(table));

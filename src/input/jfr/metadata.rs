@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::damage::{Damage, Decoded};
 use super::reader::Reader;
-use super::schema::{Encoding, Field, Schema, Slot, TOO_LARGE, TimeScale, Type};
+use super::schema::{Encoding, Field, Schema, Slot, TOO_LARGE, TimeEncoding, Type};
 use crate::model::Unit;
 
 const MAX_DEPTH: usize = 16;
@@ -140,15 +140,15 @@ impl Annotations<'_> {
         self.get("Label")?.attribute("value").map(str::to_owned)
     }
 
-    fn unit(&self) -> (Unit, Option<TimeScale>) {
+    fn unit(&self) -> (Unit, Option<TimeEncoding>) {
         let has = |name| self.get(name).is_some();
         let value = |name| Some(self.get(name)?.attribute("value"));
         let scale = |value: Option<&str>, default| match value.unwrap_or(default) {
-            "TICKS" => TimeScale::Ticks,
-            "SECONDS" => TimeScale::Nanoseconds(1_000_000_000),
-            "MILLISECONDS" | "MILLISECONDS_SINCE_EPOCH" => TimeScale::Nanoseconds(1_000_000),
-            "MICROSECONDS" => TimeScale::Nanoseconds(1_000),
-            _ => TimeScale::Nanoseconds(1),
+            "TICKS" => TimeEncoding::Ticks,
+            "SECONDS" => TimeEncoding::Nanoseconds(1_000_000_000),
+            "MILLISECONDS" | "MILLISECONDS_SINCE_EPOCH" => TimeEncoding::Nanoseconds(1_000_000),
+            "MICROSECONDS" => TimeEncoding::Nanoseconds(1_000),
+            _ => TimeEncoding::Nanoseconds(1),
         };
         if let Some(value) = value("Timespan") {
             return (Unit::Nanoseconds, Some(scale(value, "NANOSECONDS")));

@@ -22,7 +22,7 @@ pub const TOO_LARGE: Damage = Damage("the metadata spells out more than the limi
 
 /// How a time is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TimeScale {
+pub enum TimeEncoding {
     Ticks,
     Nanoseconds(i64),
 }
@@ -69,7 +69,7 @@ pub struct Field {
     pub is_array: bool,
     pub is_unsigned: bool,
     pub unit: Unit,
-    pub time_scale: Option<TimeScale>,
+    pub time_scale: Option<TimeEncoding>,
 }
 
 impl Field {
@@ -102,9 +102,9 @@ impl Field {
             None => value,
             // These stand for "not available" and "for ever" in any unit.
             Some(_) if value == NULL || value == i64::MAX => value,
-            Some(TimeScale::Ticks) if self.unit == Unit::Instant => clock.instant(value),
-            Some(TimeScale::Ticks) => clock.span(value),
-            Some(TimeScale::Nanoseconds(factor)) => value.saturating_mul(factor),
+            Some(TimeEncoding::Ticks) if self.unit == Unit::Instant => clock.instant(value),
+            Some(TimeEncoding::Ticks) => clock.span(value),
+            Some(TimeEncoding::Nanoseconds(factor)) => value.saturating_mul(factor),
         })
     }
 }

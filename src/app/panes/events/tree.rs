@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::analysis::events;
 use crate::analysis::events::CategoryNode;
-use crate::app::panes::SideRow;
+use crate::app::panes::SidebarEntry;
 use crate::app::widgets::Icon;
 use crate::app::{Job, Scene, ViewChange, command, theme};
 use crate::export::text::printable;
@@ -46,7 +46,7 @@ impl TypeTree {
             }
             let is_open = self.open.contains(&key) && !branch.children.is_empty();
             let indent = (depth + 1) as f32 * INDENT;
-            let row = SideRow {
+            let row = SidebarEntry {
                 label: &branch.label,
                 figure: &units::count(branch.count),
                 indent,
