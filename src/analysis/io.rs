@@ -17,6 +17,8 @@ const SOCKET_TYPES: [&str; 2] = [event::SOCKET_READ, event::SOCKET_WRITE];
 const BYTES: &[&str] = &[field::bytesRead, field::bytesWritten];
 const WAITS_FOR_PEERS: &str = "A read's time includes waiting for the peer to send.";
 
+const WITHOUT_IDLE: &str = "A read's time includes waiting for the peer to send. Reads in which a thread only listens are left out, and are in idle-waits.";
+
 fn operation(ty: &EventType) -> Cell {
     ty.name.trim_start_matches("jdk.").to_title_case().to_lowercase().into()
 }
@@ -46,7 +48,9 @@ fn sockets(types: &[&str]) -> Recipe<'static> {
 pub static SOCKETS: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["sockets", "Sockets", "Time and bytes, by host and port"],
-        by_time(sockets(&SOCKET_TYPES).by("port", "Port", By::Port)).noting(WAITS_FOR_PEERS),
+        by_time(sockets(&SOCKET_TYPES).by("port", "Port", By::Port))
+            .without_idle()
+            .noting(WITHOUT_IDLE),
     )
 });
 
@@ -58,7 +62,8 @@ pub static IO_BY_SITE: LazyLock<TableDef> = LazyLock::new(|| {
     table(
         ["io-by-site", "By site", "Time and bytes on files and sockets, by the calling method"],
         by_time(Recipe::of(&[&SOCKET_TYPES[..], &FILE_TYPES].concat()).by_site())
-            .noting(WAITS_FOR_PEERS),
+            .without_idle()
+            .noting(WITHOUT_IDLE),
     )
 });
 

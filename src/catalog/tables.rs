@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use crate::analysis::diagnosis::findings;
 use crate::analysis::table::TableDef;
-use crate::analysis::{cpu, events, exceptions, gc, io, locks, memory, runtime, threads};
+use crate::analysis::{
+    cpu, diagnosis, events, exceptions, gc, io, locks, memory, runtime, threads,
+};
 use crate::{Error, Result};
 
 /// The pane that a view belongs in.
@@ -54,7 +55,7 @@ type Section = (TableGroup, &'static str, Vec<&'static LazyLock<TableDef>>);
 /// To add a table, declare it beside the code of its question, and name it here.
 static SECTIONS: LazyLock<Vec<Section>> = LazyLock::new(|| {
     vec![
-        (TableGroup::Overview, "Overview", vec![&findings::FINDINGS]),
+        (TableGroup::Overview, "Overview", vec![&diagnosis::DIAGNOSIS, &diagnosis::FINDINGS]),
         (
             TableGroup::Methods,
             "Methods",
@@ -107,6 +108,7 @@ static SECTIONS: LazyLock<Vec<Section>> = LazyLock::new(|| {
                 &threads::LATENCIES_BY_KIND,
                 &threads::LATENCIES_BY_SITE,
                 &threads::LATENCIES_BY_THREAD,
+                &threads::WAITS_BY_SITE,
                 &threads::IDLE_WAITS,
                 &threads::LATENCIES_BY_TYPE,
                 &threads::TIME_BUDGET,

@@ -67,8 +67,8 @@ fn tidied(text: &str) -> String {
 fn blocks(query: Query) -> Result<Vec<ReportBlock>> {
     let diagnosis = diagnosis::diagnosis(query)?;
     let mut blocks = Vec::from_iter(selected(query).map(ReportBlock::Paragraph));
-    let sentences = [diagnosis.sentence, diagnosis.explanation].into_iter().chain(diagnosis.notes);
-    blocks.push(ReportBlock::Paragraph(sentences.format(" ").to_string()));
+    let sentences = [diagnosis.sentence.clone(), diagnosis.explanation()];
+    blocks.push(ReportBlock::Paragraph(sentences.iter().chain(&diagnosis.notes).join(" ")));
 
     let busy = diagnosis.breakdown.iter().map(|it| it.1).fold(0, i64::saturating_add);
     blocks.extend((busy > 0).then(|| ReportBlock::Heading("Time of busy threads".to_owned())));

@@ -35,7 +35,8 @@ fields! {
     safepoint safepointId samplingPeriod serialNumber serviceRequests size skip sockets source
     stackTrace startTime state subject succeded success sumOfPauses swapMemoryUsage system systemTime
     thread throwables thrownClass timeSpan tlabSize total totalFinalizersRun totalSize
-    totalThreadCount unallocatedCapacity unloadedClassCount used usedSize user userTime
+    totalThreadCount totalTimeSpent
+    unallocatedCapacity unloadedClassCount used usedSize user userTime
     usesCompressedOops validUntil value weight when writeRate
 }
 

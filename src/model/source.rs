@@ -18,6 +18,8 @@ pub enum Source {
     Trace,
     Lock,
     Latency,
+    /// The waits that are neither idle, nor for a lock, nor for I/O.
+    Waiting,
     Io,
     Exceptions,
     /// Any event type with stacks, each event counting one.

@@ -179,3 +179,20 @@ impl Query<'_> {
         Ok(required.into_iter().chain(by_field.into_values()).reduce(Mask::and))
     }
 }
+
+impl Query<'_> {
+    /// How long the selected JVMs were recorded for in the selected range, added up.
+    pub fn elapsed(self) -> i64 {
+        let times = self.recorded_times();
+        times.iter().map(|it| it.covered(self.selection.range)).fold(0, i64::saturating_add)
+    }
+
+    /// The selected part of the recorded time, from its first instant to its last.
+    pub fn span(self) -> TimeRange {
+        let times = self.recorded_times();
+        let all = || times.iter().flat_map(|times| times.ranges());
+        let start = all().map(|it| it.start).min().unwrap_or(0);
+        let end = all().map(|it| it.end).max().unwrap_or(0);
+        TimeRange { start, end }.intersection(self.selection.range)
+    }
+}

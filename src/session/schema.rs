@@ -91,7 +91,7 @@ stored! {
     enum WaitClass { Locking, Idle, Busy, NotIdle }
     enum Source {
         CpuTime, Cpu, Wall, Elapsed, Native, Allocation, Live, NativeMemory, NativeAllocation,
-        NativeLock, Trace, Lock, Latency, Io, Exceptions, Events(String), Timed(String),
+        NativeLock, Trace, Lock, Latency, Waiting, Io, Exceptions, Events(String), Timed(String),
         Waits { activity: Option<Activity>, is_idle: bool }, Activity,
     }
     enum Activity {

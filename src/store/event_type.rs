@@ -72,6 +72,11 @@ impl EventType {
         !["jdk.", "profiler.", "datadog."].iter().any(|prefix| self.name.starts_with(prefix))
     }
 
+    /// Whether its events are units of the program's own work, such as requests.
+    pub fn is_operation(&self) -> bool {
+        self.count > 0 && self.is_custom() && self.has_duration() && self.thread_field().is_some()
+    }
+
     pub fn has_duration(&self) -> bool {
         self.has(DURATION, FieldKind::Integer(Unit::Nanoseconds))
     }

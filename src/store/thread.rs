@@ -23,6 +23,12 @@ pub struct Thread {
     pub is_virtual: bool,
 }
 
+impl ThreadKey {
+    pub fn of_java_thread(jvm: JvmId, id: i64) -> Self {
+        Self { jvm, id }
+    }
+}
+
 impl Thread {
     pub(super) fn new(recorded: &RecordedThread, jvm: JvmId) -> Self {
         let id =

@@ -6,6 +6,8 @@ use crate::jvm::{corrections, processors};
 use crate::model::{event, field, units};
 use crate::query::{Aggregate, Grouping, Query};
 
+const SATURATED: f64 = 0.85;
+
 #[derive(Clone, Copy)]
 pub struct Load {
     /// Mean shares of all the machine's processors.
@@ -37,7 +39,12 @@ impl Load {
     }
 
     pub fn is_saturated(self) -> bool {
-        self.cores_used >= 0.85 * self.cores_allowed as f64
+        self.cores_used >= SATURATED * self.cores_allowed as f64
+    }
+
+    /// Whether the machine has no processor to spare, and the JVM takes most of them.
+    pub fn fills_machine(self) -> bool {
+        self.machine >= SATURATED && self.jvm >= self.machine * 2.0 / 3.0
     }
 
     pub fn sentence(self) -> String {

@@ -8,7 +8,7 @@ use crate::analysis::table::{ColumnKey, TableDef, TableOptions, key};
 use crate::analysis::threads::latencies;
 use crate::jvm::readings::only_figure;
 use crate::jvm::secrets;
-use crate::model::{Source, TimeRange, Unit, units};
+use crate::model::{Source, Unit, units};
 use crate::query::{Aggregate, Cell, Query, Table};
 use crate::store::is_recorder_class;
 use crate::{Error, Result};
@@ -148,23 +148,8 @@ pub fn event_count(query: Query, source: &Source) -> Result<i64> {
         as i64)
 }
 
-/// How long the selected JVMs were recorded for in the selected range, added up.
-pub fn elapsed(query: Query) -> i64 {
-    let times = query.recorded_times();
-    times.iter().map(|it| it.covered(query.selection.range)).fold(0, i64::saturating_add)
-}
-
-/// The selected part of the recorded time, from its first instant to its last.
-pub fn span(query: Query) -> TimeRange {
-    let times = query.recorded_times();
-    let all = || times.iter().flat_map(|times| times.ranges());
-    let start = all().map(|it| it.start).min().unwrap_or(0);
-    let end = all().map(|it| it.end).max().unwrap_or(0);
-    TimeRange { start, end }.intersection(query.selection.range)
-}
-
 pub fn per_second(amount: i64, query: Query) -> f64 {
-    units::share(amount, elapsed(query)) * 1e9
+    units::share(amount, query.elapsed()) * 1e9
 }
 
 pub fn too_few_readings() -> Error {

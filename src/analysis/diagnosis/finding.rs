@@ -1,11 +1,14 @@
 //! What a rule reports.
 
 use super::drilldown::Drilldown;
+use super::site::Site;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Warning,
     Info,
+    /// The rule has found nothing amiss, and says what it saw.
+    Fine,
 }
 
 impl Severity {
@@ -13,6 +16,7 @@ impl Severity {
         match self {
             Self::Warning => "Warning",
             Self::Info => "Info",
+            Self::Fine => "Fine",
         }
     }
 }
@@ -26,4 +30,22 @@ pub struct Finding {
     pub explanation: String,
     pub advice: String,
     pub drilldown: Option<Drilldown>,
+    /// The method that is responsible, if one is.
+    pub site: Option<Site>,
+    pub grows: Option<Growth>,
+}
+
+/// What a program can leak.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Growth {
+    Heap,
+    Threads,
+    Classes,
+    Native,
+}
+
+impl Growth {
+    pub fn name(self) -> &'static str {
+        ["heap", "threads", "classes", "native"][self as usize]
+    }
 }

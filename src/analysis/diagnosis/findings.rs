@@ -1,24 +1,23 @@
 //! Runs the rules, and ranks what they find.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
 
-use super::bottleneck::diagnosis;
 use super::drilldown::Drilldown;
-use super::finding::Finding;
-use super::rules::{code, cpu, failures, gc, heap, native, recording, setup, threads};
-use crate::analysis::diagnosis::rules::{Needs, Rule};
-use crate::analysis::table::TableDef;
-use crate::analysis::table::definition::code;
+use super::finding::{Finding, Severity};
+use super::rules::{cpu, failures, gc, heap, native, recording, setup, threads};
+use super::site::Site;
+use super::verdict::diagnosis;
+use super::{causes, rules};
+use crate::analysis::diagnosis::rules::{Needs, Rule, code, growth};
 use crate::jvm::advice::Jdk;
+use crate::jvm::origin::OwnCode;
 use crate::jvm::{Settings, notes};
-use crate::model::{Unit, event};
-use crate::query::{Column, Filter, Link, Query, Remedy, Table};
+use crate::query::{Filter, FramePattern, Query, Remedy};
 use crate::{Error, Result};
 
+/// A rule that has found nothing, with what it saw or why it could not look.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Unchecked {
+pub struct Check {
     pub title: &'static str,
     pub reason: String,
 }
@@ -27,9 +26,8 @@ pub struct Unchecked {
 pub struct Findings {
     /// Warnings first, and otherwise in the order of the rules.
     pub found: Vec<Finding>,
-    pub unchecked: Vec<Unchecked>,
-    /// The titles of the rules that found nothing.
-    pub passed: Vec<&'static str>,
+    pub unchecked: Vec<Check>,
+    pub passed: Vec<Check>,
 }
 
 /// Each rule's name and title.
@@ -42,46 +40,96 @@ pub fn findings(query: Query) -> Result<Findings> {
     let query = Query { is_matched: false, reveals_secrets: false, ..query.for_others() };
     let jvms = query.jvms().map(|jvm| Filter::jvm(query.recording.jvm(jvm))).unique().collect_vec();
     let jvms = if jvms.len() > 1 { jvms.into_iter().map(Some).collect() } else { vec![None] };
+    let mut by_jvm = Vec::new();
+    for jvm in &jvms {
+        by_jvm.push(judge(query, jvm.as_ref())?);
+    }
     let mut findings = Findings::default();
     for rule in all_rules() {
-        let (mut found, mut reasons) = (Vec::new(), Vec::new());
-        for jvm in &jvms {
-            query.task.check()?;
-            match check(query, rule, jvm.as_ref()) {
-                Ok(more) => {
-                    let more = more.into_iter().sorted_by_key(|it| it.severity);
-                    found.extend(more.unique_by(|it| it.title.clone()));
-                }
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
-                // A report must not give away the path of a file.
-                Err(Error::Unreadable { cause, .. }) => reasons.push(of_jvm(jvm.as_ref(), &cause)),
-                Err(error) => reasons.push(of_jvm(jvm.as_ref(), &error.to_string())),
+        let found = by_jvm.iter().flat_map(|it| &it.0).filter(|it| it.rule == rule.name).cloned();
+        let (found, fine): (Vec<_>, Vec<_>) = found.partition(|it| it.severity != Severity::Fine);
+        let check = |reason| Check { title: rule.title, reason };
+        match by_jvm.iter().flat_map(|it| &it.1).find(|it| it.title == rule.title) {
+            Some(unchecked) => findings.unchecked.push(unchecked.clone()),
+            None if found.is_empty() => {
+                findings.passed.extend(fine.into_iter().map(|it| check(it.explanation)).next())
             }
+            None => {}
         }
-        findings.passed.extend((found.is_empty() && reasons.is_empty()).then_some(rule.title));
-        let reason = reasons.into_iter().next();
-        findings.unchecked.extend(reason.map(|reason| Unchecked { title: rule.title, reason }));
         findings.found.extend(found);
     }
     findings.found.sort_by_key(|it| it.severity);
     Ok(findings)
 }
 
-fn check(query: Query, rule: &Rule, jvm: Option<&Filter>) -> Result<Vec<Finding>> {
+/// What the rules find in one JVM, and the rules that cannot be checked there.
+fn judge(query: Query, jvm: Option<&Filter>) -> Result<(Vec<Finding>, Vec<Check>)> {
     let filters = Vec::from_iter(jvm.cloned());
     let selection = query.selection.narrowed(&filters);
-    has_events(query.with(&selection), rule)?;
-    let jdk = Jdk::of(query.with(&selection))?;
-    let complete = |it: Finding| Finding {
-        rule: rule.name,
-        explanation: of_jvm(jvm, &it.explanation),
-        advice: [jdk.fitting(rule.advice), it.advice].join(" ").trim().to_owned(),
-        drilldown: it
+    let (query, mut found, mut unchecked) = (query.with(&selection), Vec::new(), Vec::new());
+    for rule in all_rules() {
+        query.task.check()?;
+        let reason = match check(query, rule) {
+            Ok(more) => {
+                found.extend(
+                    more.into_iter()
+                        .sorted_by_key(|it| it.severity)
+                        .unique_by(|it| it.title.clone()),
+                );
+                continue;
+            }
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            // A report must not give away the path of a file.
+            Err(Error::Unreadable { cause, .. }) => cause,
+            Err(error) => error.to_string(),
+        };
+        unchecked.push(Check { title: rule.title, reason: of_jvm(jvm, &reason) });
+    }
+    causes::relate(&mut found, &*diagnosis(query)?);
+    for finding in &mut found {
+        finding.explanation = of_jvm(jvm, &finding.explanation);
+        finding
             .drilldown
-            .map(|it| Drilldown { filters: [&filters[..], &it.filters].concat(), ..it }),
-        ..it
+            .iter_mut()
+            .for_each(|it| it.filters = [&filters[..], &it.filters].concat());
+    }
+    Ok((found, unchecked))
+}
+
+fn check(query: Query, rule: &Rule) -> Result<Vec<Finding>> {
+    has_events(query, rule)?;
+    let (jdk, mut found) = (Jdk::of(query)?, (rule.check)(query)?);
+    if found.is_empty() {
+        found = rules::found(None, "", "None was seen.".to_owned(), Drilldown::default())?;
+    }
+    for finding in &mut found {
+        finding.rule = rule.name;
+        finding.advice = [&*jdk.fitting(rule.advice), &finding.advice].join(" ").trim().to_owned();
+        if finding.severity != Severity::Fine && finding.site.is_none() {
+            blame(query, finding)?;
+        }
+    }
+    Ok(found)
+}
+
+/// Finds the user's method behind the row that a finding leads to, which may be a library's.
+fn blame(query: Query, finding: &mut Finding) -> Result<()> {
+    let Some(events) = finding.drilldown.as_ref().and_then(|it| it.row.as_ref()) else {
+        return Ok(());
     };
-    Ok((rule.check)(query.with(&selection))?.into_iter().map(complete).collect())
+    let Some(named) = events.pattern().and_then(FramePattern::method) else { return Ok(()) };
+    if OwnCode::of(query)?.has(named) {
+        finding.site = Some(Site { method: named.clone(), line: None, call: None, caller: None });
+        return Ok(());
+    }
+    let site = Site::of_events(query, events)?;
+    finding.title.extend(
+        site.iter()
+            .filter(|it| it.method != *named)
+            .map(|it| format!(" under {}", it.method.short_name())),
+    );
+    finding.site = site;
+    Ok(())
 }
 
 fn of_jvm(jvm: Option<&Filter>, text: &str) -> String {
@@ -116,48 +164,12 @@ fn has_events(query: Query, rule: &Rule) -> Result<()> {
     Ok(())
 }
 
-pub static FINDINGS: LazyLock<TableDef> = LazyLock::new(|| {
-    let names = ["findings", "Findings", "What limits the program, and what to try, worst first"];
-    code(names, |query, _| table(query)).expecting(event::WAITS)
-});
-
-/// Its notes have the diagnosis, and what was not checked.
-pub fn table(query: Query) -> Result<Table> {
-    let (diagnosis, findings) = (diagnosis(query)?, findings(query)?);
-    let text = |key, title| Column::figure(key, title, Unit::Plain);
-    let columns = vec![
-        text("severity", "Severity"),
-        Column::key("rule", "Rule"),
-        Column::key("finding", "Finding"),
-        text("view", "View"),
-        text("evidence", "Evidence"),
-        text("advice", "What to try"),
-    ];
-    let rows = findings.found.into_iter().map(|it| {
-        let Drilldown { table, row, .. } = it.drilldown.unwrap_or_default();
-        let severity = it.severity.title().to_lowercase().into();
-        let texts = [
-            it.title.into(),
-            table.map(|it| it.name).into(),
-            it.explanation.into(),
-            it.advice.into(),
-        ];
-        let cells = [severity, it.rule.into()].into_iter().chain(texts).collect_vec();
-        (cells, Link::from(row))
-    });
-    let (rows, links) = rows.unzip();
-    let mut notes = vec![format!("{} {}", diagnosis.sentence, diagnosis.explanation)];
-    notes.extend(diagnosis.notes);
-    notes.push(format!("Checks that found nothing: {}.", findings.passed.len()));
-    let unchecked = findings.unchecked.iter();
-    notes.extend(unchecked.map(|it| format!("Not checked: {}. {}", it.title, it.reason)));
-    Ok(Table { notes, links, ..Table::new(columns, rows) })
-}
-
 /// In the order in which findings of one severity are ranked.
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
     let themes = [
         failures::RULES,
+        threads::HANGS,
+        growth::RULES,
         threads::RULES,
         gc::RULES,
         heap::RULES,

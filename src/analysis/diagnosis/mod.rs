@@ -1,20 +1,33 @@
 //! What limits the program, what stands out, and what to try. See `docs/reference/findings.md`.
 //!
-//! Figures are read from the views, so that each statement leads to the row that proves it.
+//! The verdict follows the time of threads. Each rule reads a table, so that what it finds leads to
+//! the row that proves it.
 
 mod allocation;
-mod bottleneck;
+mod causes;
 mod drilldown;
 mod evidence;
 mod finding;
-pub(crate) mod findings;
+mod findings;
+mod gc_cause;
+mod hang;
+mod holdup;
+mod limit;
+mod other_side;
 mod rules;
+mod site;
+mod tables;
 mod top_lists;
+mod trend;
+mod verdict;
 mod warm_up;
 
-pub use self::bottleneck::{Diagnosis, Limit, diagnosis};
 pub use self::drilldown::Drilldown;
-pub use self::finding::{Finding, Severity};
-pub use self::findings::{Findings, findings, rule_names};
+pub use self::finding::{Finding, Growth, Severity};
+pub use self::findings::{Check, Findings, findings, rule_names};
+pub use self::limit::{ChainLink, Limit};
+pub use self::site::Site;
+pub(crate) use self::tables::{DIAGNOSIS, FINDINGS};
 pub use self::top_lists::{TOP_LISTS, TopList};
+pub use self::verdict::{Diagnosis, diagnosis};
 pub use self::warm_up::warm_up;

@@ -11,8 +11,8 @@ use crate::Result;
 use crate::analysis::table::{ColumnKey, key};
 use crate::analysis::{gc, io, locks, memory, threads};
 use crate::jvm::recorder;
-use crate::model::{Unit, event, units};
-use crate::query::{Absence, Aggregate, By, Cell, Dimension, Grouping, Input, Query, WaitClass};
+use crate::model::{Unit, units};
+use crate::query::{Absence, Aggregate, By, Cell, Dimension, Grouping, Query};
 use crate::store::simple_name;
 
 const MOST_ITEMS: usize = 5;
@@ -146,28 +146,11 @@ fn locks(query: Query) -> Result<TopList> {
     Ok(top_list)
 }
 
-/// The rows of `io-by-site`, without the reads in which a server waits for its clients.
-pub(super) fn busy_io<'a>(query: Query, evidence: &'a Evidence) -> Result<Vec<EvidenceRow<'a>>> {
-    let idle = Grouping::of([Input::new(event::SOCKET_READ).only(WaitClass::Idle.subset())]);
-    let idle = idle.by("", "", By::Site).with("", "", Aggregate::Time).run(query)?;
-    let is_idle = |row: &EvidenceRow| {
-        row.is(key::operation, "socket read")
-            && idle.rows.iter().any(|it| it[0] == *row.cell(key::method))
-    };
-    Ok(evidence.rows().filter(|row| !is_idle(row)).collect())
-}
-
 fn io(query: Query) -> Result<TopList> {
     let evidence = Evidence::of(query, &io::IO_BY_SITE)?;
     let name =
         |row: EvidenceRow| format!("{} ({})", row.text(key::method), row.text(key::operation));
-    Ok(top_list(
-        "Slowest I/O",
-        (&evidence, busy_io(query, &evidence)?),
-        key::total_ns,
-        name,
-        units::duration,
-    ))
+    Ok(top_list("Slowest I/O", (&evidence, evidence.rows()), key::total_ns, name, units::duration))
 }
 
 fn pauses(query: Query) -> Result<TopList> {

@@ -3,7 +3,7 @@
 use super::shape::Label;
 use super::weights::Graph;
 use crate::Result;
-use crate::jvm::origin::guess_from;
+use crate::jvm::origin::OwnCode;
 use crate::query::Query;
 use crate::store::Footprint;
 
@@ -15,11 +15,10 @@ impl Footprint for Guess {
     }
 }
 
-/// Returns the main class's package, unless that is a well-known launcher. Otherwise returns the
-/// packages of all the graph's methods that are neither the JDK's nor a well-known library's.
+/// Returns the user's packages among those of the graph's methods.
 pub fn guess_packages(query: Query, graph: &Graph) -> Result<Vec<String>> {
     let methods = graph.labels().iter().filter_map(Label::method).map(|method| &**method);
-    let guess = || guess_from(query, methods).map(Guess);
+    let guess = || Ok(Guess(OwnCode::of(query)?.packages(methods)));
     Ok(query
         .recording
         .cache

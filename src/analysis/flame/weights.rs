@@ -239,7 +239,8 @@ fn weigh<W: Copy + Default + Send + Sync + 'static>(
     // Summing within each block first keeps the writes close together.
     let parts = source.fold_in_parts(
         query,
-        (tree.paths.serial, false),
+        tree.paths.serial,
+        (&[], false),
         |found: &mut BlockSums<W>, block| {
             let paths = &tree.blocks[block.part][block.rows.index];
             let mut sums = vec![W::default(); paths.paths.len()];

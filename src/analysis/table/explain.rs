@@ -35,7 +35,7 @@ impl EventSet {
                 Some(WaitClass::Locking)
             }
             Source::Waits { is_idle: true, .. } => Some(WaitClass::Idle),
-            Source::Waits { activity: Some(_), .. } => Some(WaitClass::Busy),
+            Source::Waiting | Source::Waits { activity: Some(_), .. } => Some(WaitClass::Busy),
             Source::Waits { .. } => Some(WaitClass::NotIdle),
             _ => None,
         };

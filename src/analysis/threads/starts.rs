@@ -13,7 +13,7 @@ use crate::query::{By, Cell, Column, Input, Query, Table};
 use crate::store::{Footprint, START, ThreadId, ThreadKey};
 
 /// From each thread's start to its end. What was not recorded is open.
-pub(super) struct Lifetimes(HashMap<ThreadKey, TimeRange>);
+pub(crate) struct Lifetimes(HashMap<ThreadKey, TimeRange>);
 
 impl Footprint for Lifetimes {
     fn bytes(&self) -> usize {

@@ -7,7 +7,7 @@ use super::{budget, dumps, latencies, starts};
 use crate::analysis::table::TableDef;
 use crate::analysis::table::definition::{code, table};
 use crate::analysis::table::recipe::Recipe;
-use crate::model::{event, field};
+use crate::model::{Source, event, field};
 use crate::query::Aggregate::{Count, Max, Mean};
 
 pub static LATENCIES_BY_KIND: LazyLock<TableDef> = LazyLock::new(|| {
@@ -30,6 +30,18 @@ pub static LATENCIES_BY_THREAD: LazyLock<TableDef> = LazyLock::new(|| {
         latencies::split(q, &BUSY, WaitKey::Thread)
     })
     .expecting(event::WAITS)
+});
+
+pub static WAITS_BY_SITE: LazyLock<TableDef> = LazyLock::new(|| {
+    code(
+        [
+            "waits-by-site",
+            "Waits and sleeps",
+            "Waits for pools, futures and queues, and sleeps, that are not idle",
+        ],
+        |q, _| latencies::split(q, &Source::Waiting, WaitKey::Site),
+    )
+    .expecting(event::MAY_BE_IDLE)
 });
 
 pub static IDLE_WAITS: LazyLock<TableDef> = LazyLock::new(|| {

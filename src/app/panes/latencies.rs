@@ -39,6 +39,7 @@ pub fn source(scene: &Scene) -> Option<Source> {
         Some([name]) if scene.view.shows(&[&threads::SLOWEST_EVENTS]) => {
             Source::Timed(name.clone())
         }
+        _ if scene.view.shows(&[&threads::WAITS_BY_SITE]) => Source::Waiting,
         _ => latencies::BUSY,
     })
 }

@@ -1,6 +1,7 @@
 //! The panes, each of which answers one kind of question under the shared selection.
 
 mod all;
+mod chain;
 mod changes;
 mod chart;
 mod dumps;

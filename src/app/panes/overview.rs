@@ -1,10 +1,11 @@
 //! The Overview pane: what limits the program, and where to look first.
 
-use egui::{
-    CursorIcon, Label, Rect, Response, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
-};
+use std::sync::Arc;
+
+use egui::{CursorIcon, Label, Rect, Response, RichText, ScrollArea, Sense, Ui, vec2};
 use itertools::Itertools;
 
+use super::chain;
 use crate::analysis::diagnosis;
 use crate::analysis::diagnosis::{
     Diagnosis, Drilldown, Finding, Findings, Severity, TOP_LISTS, TopList,
@@ -20,7 +21,7 @@ const TWO_COLUMNS: f32 = 860.0;
 
 #[derive(Default)]
 pub struct OverviewPane {
-    diagnosis: Job<(), Diagnosis>,
+    diagnosis: Job<(), Arc<Diagnosis>>,
     top_lists: [Job<usize, TopList>; TOP_LISTS.len()],
     findings: Job<(), Findings>,
     warm_up: Job<(), Option<i64>>,
@@ -128,27 +129,27 @@ impl OverviewPane {
         part(ui, &self.findings, |ui, Findings { found, unchecked, passed }| {
             found.is_empty().then(|| ui.weak("Nothing stands out."));
             found.iter().for_each(|finding| show_finding(ui, finding, chosen));
-            let listed = [
-                (
-                    format!("Could not be checked ({})", unchecked.len()),
-                    unchecked.iter().map(|it| format!("{}: {}", it.title, it.reason)).collect_vec(),
-                ),
-                (
-                    format!("Checked, and fine ({})", passed.len()),
-                    passed.iter().map(|it| it.to_string()).collect(),
-                ),
-            ];
+            let listed = [("Could not be checked", unchecked), ("Checked, and fine", passed)];
             for (index, (title, lines)) in
                 listed.into_iter().enumerate().filter(|it| !it.1.1.is_empty())
             {
-                egui::CollapsingHeader::new(RichText::new(title).weak()).id_salt(index).show(
-                    ui,
-                    |ui| {
-                        lines.iter().for_each(|line| {
-                            drop(ui.label(RichText::new(printable(line)).small()))
-                        });
-                    },
-                );
+                egui::CollapsingHeader::new(
+                    RichText::new(format!("{title} ({})", lines.len())).weak(),
+                )
+                .id_salt(index)
+                .show(ui, |ui| {
+                    lines.iter().for_each(|line| {
+                        drop(
+                            ui.label(
+                                RichText::new(printable(&format!(
+                                    "{}: {}",
+                                    line.title, line.reason
+                                )))
+                                .small(),
+                            ),
+                        )
+                    });
+                });
             }
         });
     }
@@ -200,14 +201,14 @@ fn show_diagnosis(
         |ui| ui.label(RichText::new(printable(&diagnosis.sentence)).font(theme::bold(20.0))),
         |ui| {
             Action::CopyReport.button(ui, "Copy report", scene.commands);
-            diagnosis
+            diagnosis.chain[0]
                 .drilldown
                 .as_ref()
                 .map(|drilldown| (widgets::primary_button(ui, "Show me"), drilldown))
         },
     );
     evidence.into_iter().for_each(|(button, drilldown)| offer(button, drilldown, chosen));
-    ui.label(printable(&diagnosis.explanation));
+    chain::show(ui, &diagnosis.chain, chosen);
     let total: i64 = diagnosis.breakdown.iter().map(|part| part.1).sum();
     if total <= 0 {
         return;
@@ -238,6 +239,7 @@ fn show_diagnosis(
                 format!("{} {}", activity.name(), units::percent(units::share(*time, total)));
             offer(widgets::legend_entry(ui, &name, palette.activity(*activity)), drilldown, chosen);
         }
+        diagnosis.load.as_ref().map(|load| ui.label(RichText::new(load).small().weak()));
     });
 }
 
@@ -246,31 +248,16 @@ fn show_finding(ui: &mut Ui, finding: &Finding, chosen: &mut Option<Drilldown>) 
     let word = finding.severity.title();
     let colour = if finding.severity == Severity::Warning { palette.warning } else { palette.weak };
     let sense = if finding.drilldown.is_some() { Sense::click() } else { Sense::hover() };
-    let card = ui.scope_builder(egui::UiBuilder::new().sense(sense), |ui| {
-        let is_lit =
-            finding.drilldown.is_some() && (ui.response().hovered() || ui.response().has_focus());
-        let frame = egui::Frame::new().fill(if is_lit { palette.hovered } else { palette.panel });
-        frame.corner_radius(theme::RADIUS).inner_margin(egui::Margin::symmetric(10, 7)).show(
+    let card = widgets::card(ui, sense, &format!("{word}: {}", finding.title), |ui| {
+        egui::Sides::new().shrink_left().wrap().show(
             ui,
-            |ui| {
-                ui.set_width(ui.available_width());
-                ui.spacing_mut().item_spacing.y = 2.0;
-                ui.spacing_mut().interact_size.y = 16.0;
-                ui.style_mut().interaction.selectable_labels = false;
-                egui::Sides::new().shrink_left().wrap().show(
-                    ui,
-                    |ui| ui.label(RichText::new(printable(&finding.title)).font(theme::bold(13.0))),
-                    |ui| ui.label(RichText::new(word).small().color(colour)),
-                );
-                ui.add(Label::new(printable(&finding.explanation)).wrap());
-                ui.add(Label::new(RichText::new(printable(&finding.advice)).weak()).wrap());
-            },
+            |ui| ui.label(RichText::new(printable(&finding.title)).font(theme::bold(13.0))),
+            |ui| ui.label(RichText::new(word).small().color(colour)),
         );
+        ui.add(Label::new(printable(&finding.explanation)).wrap());
+        ui.add(Label::new(RichText::new(printable(&finding.advice)).weak()).wrap());
     });
-    card.response.widget_info(|| {
-        WidgetInfo::labeled(Role::Link, true, format!("{word}: {}", finding.title))
-    });
-    finding.drilldown.iter().for_each(|drilldown| offer(card.response.clone(), drilldown, chosen));
+    finding.drilldown.iter().for_each(|drilldown| offer(card.clone(), drilldown, chosen));
 }
 
 fn show_top_list(ui: &mut Ui, top_list: &TopList, chosen: &mut Option<Drilldown>) {

@@ -89,8 +89,9 @@ fn show_buttons(ui: &mut Ui, scene: &mut Scene, sheet: &TableView) {
         {
             sheet.is_possible(action).then(|| action.button(ui, label, scene.commands));
         }
-        if let Some(event_set @ EventSet { source: Source::Waits { is_idle, .. }, .. }) =
-            sheet.event_set()
+        if let Some(event_set) = sheet.event_set()
+            && let (Source::Waits { is_idle, .. }, _) | (Source::Waiting, is_idle) =
+                (&event_set.source, &false)
             && let Some(FramePattern::Site(site)) = event_set.pattern()
             && ui.button(if *is_idle { "Count as waiting" } else { "Count as idle" }).clicked()
         {

@@ -159,3 +159,26 @@ pub fn scroll_bar(ui: &Ui, area: Rect, position: f64, visible: f64, total: f64) 
     let moved = if jumps { pointer - handle.center().y } else { response.drag_delta().y };
     Some((position + f64::from(moved) / scale).clamp(0.0, total - visible))
 }
+
+/// A tinted block of text as wide as the room, which lights up if it can be clicked.
+pub fn card(ui: &mut Ui, sense: Sense, name: &str, content: impl FnOnce(&mut Ui)) -> Response {
+    let palette = theme::palette(ui);
+    let card = ui.scope_builder(egui::UiBuilder::new().sense(sense), |ui| {
+        let is_lit = sense.senses_click() && (ui.response().hovered() || ui.response().has_focus());
+        let frame = egui::Frame::new().fill(if is_lit { palette.hovered } else { palette.panel });
+        frame.corner_radius(theme::RADIUS).inner_margin(egui::Margin::symmetric(10, 7)).show(
+            ui,
+            |ui| {
+                ui.set_width(ui.available_width());
+                ui.spacing_mut().item_spacing = egui::vec2(6.0, 2.0);
+                ui.spacing_mut().interact_size.y = 16.0;
+                content(ui);
+            },
+        );
+    });
+    card.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Link, true, name));
+    match sense.senses_click() {
+        true => card.response.on_hover_cursor(egui::CursorIcon::PointingHand),
+        false => card.response,
+    }
+}

@@ -12,9 +12,9 @@ pub(crate) mod table;
 mod toast;
 
 pub use self::basic::{
-    capitalised, claim_arrow_keys, copyable, dropdown, dropdown_button, form, handle_search_keys,
-    is_submitted, one_line, paint_line, primary_button, scroll_bar, section, text_field,
-    width_less,
+    capitalised, card, claim_arrow_keys, copyable, dropdown, dropdown_button, form,
+    handle_search_keys, is_submitted, one_line, paint_line, primary_button, scroll_bar, section,
+    text_field, width_less,
 };
 pub use self::change::{change_colour, change_rows, figures};
 pub use self::chip::Chip;

@@ -88,7 +88,7 @@ pub fn measures(
         }
         Source::Events(name) => format!("{total} of {name}, each counting 1."),
         Source::Timed(name) => format!("{total} in {events} of {name}. Nested ones overlap."),
-        Source::Waits { is_idle: false, .. } => {
+        Source::Waiting | Source::Waits { is_idle: false, .. } => {
             format!("{total} in {events}, leaving out idle ones.")
         }
         Source::Waits { .. } => format!("{total} in {events} that are judged to be idle."),
@@ -141,6 +141,7 @@ pub fn caveats(query: Query, source: &Source) -> Result<Option<String>> {
         }
         Source::Lock
         | Source::Latency
+        | Source::Waiting
         | Source::Waits { is_idle: false, .. }
         | Source::NativeLock
             if let Some(interval) = lock_interval(query, source.event_type_names())? =>

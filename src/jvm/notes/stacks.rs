@@ -49,27 +49,28 @@ pub fn tally(query: Query, source: &Source, with_stacks: bool) -> Result<Tally> 
     let types = parts.map(|part| query.recording.event_type(&part.input.event_type));
     let depths: Vec<_> =
         types.filter(|_| with_stacks).map(|ty| cut_depths(query, &ty)).try_collect()?;
-    let parts = source.fold_in_parts(query, (with_stacks, false), |tally: &mut Tally, block| {
-        let involved = block.involved();
-        if *source == Source::Allocation {
-            let heaviest = block.weights.iter().copied().max();
-            tally.heaviest = tally.heaviest.max(heaviest.unwrap_or(0));
-        }
-        if block.rows.are_samples() {
-            tally.samples += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
-        }
-        tally.events += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
-        tally.weight =
-            block.weights.iter().fold(tally.weight, |sum, &weight| sum.wrapping_add(weight));
-        let depths = depths.get(block.part).map(|it| &it.0.0[block.rows.index]);
-        if let Some(depths) = depths.filter(|it| it.bounds().is_some()) {
-            for (depth, is_counted) in izip!(depths.values(), involved) {
-                tally.cut += i64::from(is_counted & (depth > 0));
-                tally.without_stack += i64::from(is_counted & (depth == 0));
-                tally.cut_depth = tally.cut_depth.max(if is_counted { depth } else { 0 });
+    let parts =
+        source.fold_in_parts(query, with_stacks, (&[], false), |tally: &mut Tally, block| {
+            let involved = block.involved();
+            if *source == Source::Allocation {
+                let heaviest = block.weights.iter().copied().max();
+                tally.heaviest = tally.heaviest.max(heaviest.unwrap_or(0));
             }
-        }
-    })?;
+            if block.rows.are_samples() {
+                tally.samples += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
+            }
+            tally.events += involved.iter().filter(|&&is_counted| is_counted).count() as i64;
+            tally.weight =
+                block.weights.iter().fold(tally.weight, |sum, &weight| sum.wrapping_add(weight));
+            let depths = depths.get(block.part).map(|it| &it.0.0[block.rows.index]);
+            if let Some(depths) = depths.filter(|it| it.bounds().is_some()) {
+                for (depth, is_counted) in izip!(depths.values(), involved) {
+                    tally.cut += i64::from(is_counted & (depth > 0));
+                    tally.without_stack += i64::from(is_counted & (depth == 0));
+                    tally.cut_depth = tally.cut_depth.max(if is_counted { depth } else { 0 });
+                }
+            }
+        })?;
     Ok(parts.into_iter().fold(Tally::default(), |a, b| Tally {
         events: a.events + b.events,
         weight: a.weight.wrapping_add(b.weight),

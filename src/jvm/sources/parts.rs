@@ -8,6 +8,8 @@ use crate::model::{Activity, Source, event, field};
 use crate::query::{Input, Measure};
 use crate::store::Recording;
 
+const FOR_THREADS: [Activity; 3] = [Activity::Wait, Activity::Park, Activity::Sleep];
+
 fn counted(event_type: &str) -> SourcePart {
     SourcePart::new(Input::new(event_type), Measure::Count)
 }
@@ -42,6 +44,10 @@ impl Source {
         let sampled = match *self {
             Self::Lock => wall::waits(recording, Some(Activity::Lock), false),
             Self::Waits { activity, is_idle } => wall::waits(recording, activity, is_idle),
+            Self::Waiting => FOR_THREADS
+                .into_iter()
+                .flat_map(|it| wall::waits(recording, Some(it), false))
+                .collect(),
             _ => Vec::new(),
         };
         [self.parts(), sampled].concat()
@@ -92,6 +98,10 @@ impl Source {
             Self::NativeLock => vec![timed(event::PROFILER_NATIVE_LOCK)],
             Self::Trace => vec![timed(event::METHOD_TRACE)],
             Self::Lock => Self::Waits { activity: Some(Activity::Lock), is_idle: false }.parts(),
+            Self::Waiting => FOR_THREADS
+                .into_iter()
+                .flat_map(|it| Self::Waits { activity: Some(it), is_idle: false }.parts())
+                .collect(),
             Self::Latency => event::WAITS
                 .into_iter()
                 .filter(|&name| name != event::VIRTUAL_THREAD_PINNED)

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 impl Source {
     /// In order of preference.
-    pub const NAMED: [Self; 15] = [
+    pub const NAMED: [Self; 16] = [
         Self::CpuTime,
         Self::Cpu,
         Self::Wall,
@@ -21,6 +21,7 @@ impl Source {
         Self::Allocation,
         Self::Lock,
         Self::Latency,
+        Self::Waiting,
         Self::Io,
         Self::Exceptions,
         Self::Live,
@@ -45,6 +46,7 @@ impl Source {
             Self::Trace => ("trace", "Traced calls"),
             Self::Lock => ("lock", "Lock time"),
             Self::Latency => ("latency", "Latency"),
+            Self::Waiting => ("wait", "Waits and sleeps"),
             Self::Io => ("io", "I/O time"),
             Self::Exceptions => ("exceptions", "Exceptions"),
             Self::Elapsed | Self::Activity => ("elapsed", "Elapsed time"),
@@ -183,7 +185,9 @@ impl Source {
     pub fn noun(&self) -> &'static str {
         match self {
             Self::CpuTime | Self::Cpu | Self::Wall | Self::Native | Self::Allocation => "sample",
-            Self::Lock | Self::NativeLock | Self::Latency | Self::Waits { .. } => "wait",
+            Self::Lock | Self::NativeLock | Self::Latency | Self::Waiting | Self::Waits { .. } => {
+                "wait"
+            }
             Self::Live => "object",
             Self::NativeMemory | Self::NativeAllocation => "block",
             Self::Trace => "call",

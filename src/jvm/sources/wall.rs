@@ -10,12 +10,11 @@ use crate::Result;
 use crate::jvm::sampling::{Sampler, Samplings};
 use crate::jvm::settings::text;
 use crate::jvm::waits::activity::Doing;
-use crate::jvm::waits::idle::is_idle_wait;
+use crate::jvm::waits::{idle, wait};
 use crate::model::{Activity, Source, event, field};
 use crate::query::{Correction, Input, Mask, Measure, Query, Rows, Subset};
 use crate::store::{
-    Block, DURATION, EventType, Footprint, JvmId, Method, Recording, STACK, StackId, Symbols,
-    Vector, Vectors, site_of,
+    Block, DURATION, EventType, Footprint, JvmId, Recording, STACK, Vector, Vectors,
 };
 
 /// Those that [`WallClassifier::doings`] reads.
@@ -39,7 +38,12 @@ impl WallClassifier {
         let overrides = query.selection.cleared();
         let query = query.with(&overrides);
         query.recording.cache.get_or_compute((samples.clone(), overrides.clone()), || {
-            Ok(Self { waits: by_stack(query, samples)?, recorded: recorded(query)? })
+            Ok(Self {
+                waits: idle::doings(query, &samples.event_type, |it| {
+                    wait::activity(it).or(Some(Activity::Wait))
+                })?,
+                recorded: recorded(query)?,
+            })
         })
     }
 
@@ -154,78 +158,4 @@ fn recorded(query: Query) -> Result<HashSet<(JvmId, Activity)>> {
     let pauses = recording.event_type(event::GC_PHASE_PAUSE);
     recorded.extend(pauses.blocks.iter().map(|block| (block.jvm, Activity::Safepoint)));
     Ok(recorded)
-}
-
-fn by_stack(query: Query, samples: &Input) -> Result<HashMap<i64, Doing>> {
-    let symbols = &query.recording.symbols;
-    let thread = query.recording.event_type(&samples.event_type).thread_column();
-    let scan = query.scan(samples, &[STACK, thread, "samples"])?;
-    let (mut counts, mut thread_counts) = (HashMap::<_, f64>::default(), HashMap::default());
-    for rows in scan.blocks() {
-        let [stacks, threads, batches] =
-            [STACK, thread, "samples"].map(|it| rows.column(it).values());
-        for (stack, thread, batch, _) in
-            izip!(stacks, threads, batches, rows.counted()).filter(|it| it.3)
-        {
-            *counts.entry((stack, thread)).or_default() += batch.max(1) as f64;
-            *thread_counts.entry(thread).or_insert(0.0) += batch.max(1) as f64;
-        }
-    }
-    let stacks = counts.keys().filter_map(|&(cell, _)| StackId::from_cell(cell)).unique();
-    let places: HashMap<_, _> = stacks
-        .map(|id| (i64::from(id.0), (activity(id, symbols), site_of(symbols.stack(id), symbols))))
-        .collect();
-    // The samples at each site, and the threads that they are of.
-    let mut sites = HashMap::<_, (f64, HashSet<i64>)>::default();
-    for ((stack, thread), count) in counts {
-        let site = sites.entry(places.get(&stack)).or_default();
-        site.0 += count;
-        site.1.insert(thread);
-    }
-    let shares: HashMap<_, f64> = sites
-        .into_iter()
-        .map(|(place, it)| (place, it.0 / it.1.iter().map(|it| thread_counts[it]).sum::<f64>()))
-        .collect();
-    let judge = |(&cell, place): (&i64, &(Activity, _))| {
-        let stack = StackId::from_cell(cell).map(|id| symbols.stack(id));
-        let is_sleep = place.0 == Activity::Sleep;
-        let can_be_idle = !matches!(place.0, Activity::Lock | Activity::File | Activity::Safepoint);
-        let is_idle = can_be_idle && is_idle_wait(query, is_sleep, stack, shares[&Some(place)]);
-        (cell, (is_idle, place.0))
-    };
-    Ok(places.iter().map(judge).collect())
-}
-
-/// What a thread that is off its core is waiting for.
-fn activity(stack: StackId, symbols: &Symbols) -> Activity {
-    const LOCKS: [&str; 4] =
-        ["ReentrantLock", "ReentrantReadWriteLock", "StampedLock", "Semaphore"];
-    const NETWORK: [&str; 7] = [
-        "Socket",
-        "Selector",
-        "Poll",
-        "KQueue",
-        "sun.nio.ch.Net",
-        "java.net.",
-        "io.netty.channel.",
-    ];
-    let methods = || symbols.innermost_methods(stack.0.into());
-    let is_in_vm = |name| methods().take_while(|it| !it.is_java()).any(|it| it.name.contains(name));
-    let java = || methods().filter(|it| it.is_java());
-    let Some(innermost) = java().next() else { return Activity::Wait };
-    let is_in_library = |parts: &[&str]| {
-        let has_part = |method: &Method| parts.iter().any(|part| method.class().contains(part));
-        has_part(innermost) || java().take_while(|it| it.is_jdk).any(has_part)
-    };
-    match innermost.short_name() {
-        "Unsafe.park" if is_in_library(&LOCKS) => Activity::Lock,
-        "Unsafe.park" => Activity::Park,
-        name if name.starts_with("Object.wait") => Activity::Wait,
-        name if name.starts_with("Thread.sleep") => Activity::Sleep,
-        _ if is_in_vm("ObjectMonitor::") || is_in_vm("monitorenter") => Activity::Lock,
-        _ if is_in_vm("SafepointSynchronize::") || is_in_vm("VMThread::") => Activity::Safepoint,
-        _ if is_in_library(&NETWORK) => Activity::Socket,
-        _ if is_in_library(&["File", "sun.nio.fs."]) => Activity::File,
-        _ => Activity::Wait,
-    }
 }

@@ -48,16 +48,6 @@ impl WeightedRows<'_> {
         self.doings.as_ref().map_or(part.doing(), |doings| doings[row])
     }
 
-    /// The weights of its events, added up where they are all doing the same.
-    pub fn weights_by_doing(self, part: &SourcePart) -> Vec<(Doing, i64)> {
-        let total =
-            || self.weights.iter().map(|&it| i128::from(it)).sum::<i128>().min(i64::MAX.into());
-        match &self.doings {
-            Some(doings) => izip!(doings.iter().copied(), self.weights).collect(),
-            None => vec![(part.doing(), total() as i64)],
-        }
-    }
-
     /// For a sample in a source of time: from when it was taken, for as long as it stands for.
     pub fn sample_span(&self, row: usize) -> TimeRange {
         match self.batches.as_ref().map(|batches| batches[row]) {
@@ -112,14 +102,15 @@ impl Source {
         })
     }
 
-    /// The same with no further fields, as [`Scan::fold_in_parts`] does it.
+    /// The same, as [`Scan::fold_in_parts`] does it.
     pub(crate) fn fold_in_parts<T: Default + Footprint + Clone + Send + Sync + 'static>(
         &self,
         query: Query,
-        (what, with_threads): (impl Hash + Eq + Clone + Send + Sync + 'static, bool),
+        what: impl Hash + Eq + Clone + Send + Sync + 'static,
+        fields: (&[&str], bool),
         visit: impl Fn(&mut T, WeightedRows) + Sync,
     ) -> Result<Vec<T>> {
-        self.each_part(query, (&[], with_threads), |scan, (index, part), weigh| {
+        self.each_part(query, fields, |scan, (index, part), weigh| {
             let visit = |state: &mut T, rows: Rows| visit(state, weigh(rows));
             // The weights of wall-clock samples go by the range in ways that a scan does not know.
             match part.sampler {

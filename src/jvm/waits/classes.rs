@@ -13,7 +13,7 @@ use crate::store::{DURATION, EventType, Method, STACK, START, ThreadId};
 impl WaitClass {
     pub fn subset(self) -> &'static Subset {
         const IDLE_FIELDS: &[&str] =
-            &[field::parkedClass, STACK, DURATION, field::eventThread, field::port];
+            &[field::parkedClass, STACK, DURATION, START, field::eventThread, field::port];
         static SUBSETS: [Subset; 4] = [
             Subset {
                 name: "locking",

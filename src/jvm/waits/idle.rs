@@ -1,139 +1,203 @@
-//! Tells a thread that has nothing to do from one that is kept waiting. The rule is in
-//! `docs/reference/methods.md`. It goes by stacks and behaviour over the whole recording, never by names.
-
-use std::sync::Arc;
+//! Tells a thread that has nothing to do from one whose work is held up.
+//!
+//! A wait is idle if no unit of work waits with it. Its length says nothing, as a saturated pool and
+//! an idle one both wait all day. What tells is where it lies in the thread's own loop.
 
 use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, izip};
 
+use super::activity::Doing;
+use super::habits::Habits;
+use super::sightings::sightings;
+use super::wait;
+use super::wait::{Wait, WaitKind};
 use crate::Result;
-use crate::model::{event, field};
-use crate::query::by::FIRST_EPHEMERAL_PORT;
-use crate::query::{Filter, Input, Mask, Query};
-use crate::store::{DURATION, EventType, Method, STACK, Stack, StackId, Symbols, site_of};
+use crate::jvm::origin::OwnCode;
+use crate::model::{Activity, IntervalSet, TimeRange, event};
+use crate::query::{Filter, Mask, Query};
+use crate::store::{DURATION, EventType, Method, STACK, START, StackId, Vector, site_of};
 
-/// A loop that waits for work is this close to its thread's entry. A request's wait is deeper.
-const SHALLOW_FRAMES: usize = 4;
-
-#[derive(Default)]
-struct Behaviour {
-    time: i64,
-    threads: HashSet<i64>,
-    /// The threads that read from each remote port.
-    readers: HashMap<i64, HashSet<i64>>,
-}
+/// A server has this many frames around the user's code, and an executor fewer.
+const SERVER_FRAMES: usize = 10;
+/// The program's own events are looked for in this many blocks, which is enough to show a pattern.
+const OPERATION_BLOCKS: usize = 4;
 
 pub(crate) fn mask(query: Query, ty: &EventType) -> Result<Mask> {
-    let (symbols, thread) = (&query.recording.symbols, ty.thread_column());
-    let scan =
-        query.unfiltered().scan(&Input::new(&ty.name), &[STACK, DURATION, thread, field::port])?;
-    let parts = scan.fold(HashMap::<_, i64>::default, |times, rows| {
-        let keys = izip!(
-            rows.column(STACK).values(),
-            rows.column(thread).values(),
-            rows.column(field::port).values()
-        );
-        // A wait that began before the recording says as much about its thread as any other.
-        let runs = keys.zip(rows.column(DURATION).map(|time| time.max(0))).coalesce(|a, b| {
-            if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) }
-        });
-        for (key, time) in runs {
-            let sum = times.entry(key).or_default();
-            *sum = sum.saturating_add(time);
-        }
-    })?;
-    let (mut sites, mut behaviours) = (HashMap::default(), HashMap::<_, Behaviour>::default());
-    for ((stack, thread, port), time) in parts.into_iter().flatten() {
-        let site = sites
-            .entry(stack)
-            .or_insert_with(|| site_of(symbols.stack(StackId::from_cell(stack)?), symbols));
-        let behaviour = behaviours.entry(*site).or_default();
-        behaviour.time = behaviour.time.saturating_add(time);
-        behaviour.threads.insert(thread);
-        behaviour.readers.entry(port).or_default().insert(thread);
-    }
-    let behaviours: HashMap<_, _> = behaviours
-        .into_iter()
-        .map(|(site, it)| (site, (it.share(query), it.serves_clients())))
-        .collect();
-    let judge = |(stack, site): (i64, Option<&Arc<Method>>)| {
-        let (share, serves_clients) = behaviours[&site];
-        let frames = StackId::from_cell(stack).map(|id| symbols.stack(id));
-        let is_idle = match &*ty.name {
-            event::SOCKET_READ => overruled(query, site).unwrap_or_else(|| {
-                // As when the JDK waits for a monitoring tool's next request.
-                serves_clients || frames.is_some_and(|it| own_depth(it, symbols) == 0)
-            }),
-            name => is_idle_wait(query, name == event::THREAD_SLEEP, frames, share),
-        };
-        is_idle.then_some(stack)
+    let activity = match &*ty.name {
+        event::SOCKET_READ => Activity::Socket,
+        event::THREAD_SLEEP => Activity::Sleep,
+        _ => Activity::Wait,
     };
-    let idle_stacks: HashSet<_> = sites.into_iter().filter_map(judge).collect();
-    Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, |stack| idle_stacks.contains(&stack)))
+    let doings = doings(query, &ty.name, |_| Some(activity))?;
+    let is_idle = |stack| doings.get(&stack).is_some_and(|doing| doing.0);
+    Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, is_idle))
 }
 
-/// `share` is the part of their time that its site's threads spend waiting there.
-pub fn is_idle_wait(query: Query, is_sleep: bool, stack: Option<&Stack>, share: f64) -> bool {
-    let symbols = &query.recording.symbols;
-    let is_mostly_waiting = share >= if is_sleep { 0.9 } else { 0.5 };
-    match stack {
-        None => !is_sleep || is_mostly_waiting,
-        Some(stack) => overruled(query, site_of(stack, symbols))
-            .unwrap_or_else(|| waits_for_work(stack, symbols, is_mostly_waiting)),
+/// Judges each stack of an event type for which `activity` finds a wait.
+pub(crate) fn doings(
+    query: Query,
+    event_type: &str,
+    activity: impl Fn(&[&Method]) -> Option<Activity>,
+) -> Result<HashMap<i64, Doing>> {
+    let (symbols, own_code, seen) =
+        (&query.recording.symbols, OwnCode::of(query)?, sightings(query, event_type)?);
+    let stacks = seen.iter().map(|it| it.stack).unique().filter_map(|cell| {
+        let frames = wait::methods(symbols, cell);
+        Some((cell, activity(&frames)?, frames))
+    });
+    let (stacks, mut doings, mut undecided) =
+        (stacks.collect_vec(), HashMap::default(), HashMap::<_, Vec<_>>::default());
+    for (cell, activity, frames) in &stacks {
+        let (wait, stack) = (
+            Wait::new(frames, *activity, &own_code),
+            StackId::from_cell(*cell).map(|id| symbols.stack(id)),
+        );
+        let overruled = stack
+            .and_then(|stack| overruled(query, site_of(stack, symbols)?))
+            .filter(|_| !matches!(activity, Activity::Lock | Activity::File));
+        match overruled.or_else(|| by_stack(&wait, stack.is_some_and(|it| it.is_truncated))) {
+            Some(is_idle) => drop(doings.insert(*cell, (is_idle, *activity))),
+            None => undecided
+                .entry((wait.kind, wait.own.clone()))
+                .or_default()
+                .push((*cell, *activity, wait)),
+        }
     }
+    let by_stack =
+        seen.iter().filter(|it| !doings.contains_key(&it.stack)).into_group_map_by(|it| it.stack);
+    let operations = (!undecided.is_empty())
+        .then(|| within_operations(query, event_type))
+        .transpose()?
+        .unwrap_or_default();
+    for waits in undecided.into_values() {
+        query.task.check()?;
+        let seen = waits
+            .iter()
+            .flat_map(|it| &by_stack[&it.0])
+            .copied()
+            .sorted_by_key(|it| it.span.start)
+            .collect_vec();
+        let is_idle = !waits.iter().any(|it| operations.contains(&it.0))
+            && by_habits(&waits[0].2, &Habits::of(query, &waits[0].2, &seen)?);
+        doings.extend(waits.into_iter().map(|(cell, activity, _)| (cell, (is_idle, activity))));
+    }
+    Ok(doings)
 }
 
-fn overruled(query: Query, site: Option<&Arc<Method>>) -> Option<bool> {
+/// Judges a wait that is only known from a thread dump, in which `threads` share it.
+pub(crate) fn is_idle_in_dump(wait: &Wait, threads: usize, is_main: bool) -> bool {
+    let shared_depth =
+        wait.own.iter().skip(1).filter(|it| !it.bare_name().contains("lambda")).count();
+    // One who waits for a future has had work done, however seldom.
+    let waits_per_thread =
+        if wait.kind == WaitKind::Future && !is_main { f64::INFINITY } else { 1.0 };
+    let habits = Habits { threads, shared_depth, is_main, waits_per_thread, ..Habits::default() };
+    by_stack(wait, false).unwrap_or_else(|| by_habits(wait, &habits))
+}
+
+fn overruled(query: Query, site: &Method) -> Option<bool> {
     query.selection.filters.iter().find_map(|filter| match filter {
-        Filter::Idle { site: name, is_idle } if site?.is_named(name) => Some(*is_idle),
+        Filter::Idle { site: name, is_idle } if site.is_named(name) => Some(*is_idle),
         _ => None,
     })
 }
 
-fn waits_for_work(stack: &Stack, symbols: &Symbols, is_mostly_waiting: bool) -> bool {
-    const TASK_RUNNERS: [&str; 4] = [
-        "ThreadPoolExecutor.runWorker",
-        "ForkJoinTask.doExec",
-        "FutureTask.run",
-        "VirtualThread.run",
+/// Whether a wait is idle, if its stack alone tells.
+fn by_stack(wait: &Wait, is_truncated: bool) -> Option<bool> {
+    use super::wait::WaitKind::*;
+    match wait.kind {
+        Lock | Send | File => Some(false),
+        Listen => Some(true),
+        _ if wait.asks_for_task() => Some(true),
+        // No loop is as far from its thread's start as a stack that is cut short.
+        _ if is_truncated => Some(false),
+        Room => Some(false),
+        _ if wait.own.is_empty() => Some(true),
+        Permit => Some(false),
+        Sleep if wait.mentions(&["retry", "backoff"]) => Some(false),
+        Future | Latch | Take | Sleep | Read => None,
+    }
+}
+
+fn by_habits(wait: &Wait, habits: &Habits) -> bool {
+    // A pool with no idle time is never seen to return. But a loop has its wait near the top, and
+    // seldom has many threads, while a request waits deep in the calls that do its work.
+    let loop_depth = match wait.dispatcher_frames {
+        0 => 2,
+        1..SERVER_FRAMES => 1,
+        _ => 0,
+    };
+    let is_deep = habits.threads > 1 && habits.shared_depth > loop_depth;
+    let is_work = match wait.kind {
+        WaitKind::Read if habits.serves_clients => false,
+        _ if habits.returns => true,
+        // One that waits just once or twice is waiting for the program to start or to end.
+        WaitKind::Future => habits.waits_per_thread > 3.0 || is_deep,
+        WaitKind::Latch => {
+            !habits.is_main && habits.threads > 1 && (habits.waits_per_thread > 3.0 || is_deep)
+        }
+        WaitKind::Read => answers_request(wait, habits) || is_deep,
+        _ => habits.takes_jobs_further_out || is_deep,
+    };
+    !is_work
+}
+
+/// Most writes are too quick to be recorded, so a read through a client counts as an answer too.
+fn answers_request(wait: &Wait, habits: &Habits) -> bool {
+    let is_long_poll =
+        habits.mean_ns >= 1e9 || wait.mentions(&["poll", "listen", "subscri", "watch", "receive"]);
+    !is_long_poll && (habits.writes || wait.machinery.iter().any(|it| !is_plain_stream(it)))
+}
+
+fn is_plain_stream(method: &Method) -> bool {
+    const PREFIXES: [&str; 7] = [
+        "java.io.",
+        "java.net.Socket",
+        "java.lang.",
+        "java.nio.",
+        "java.util.",
+        "sun.nio.",
+        "sun.security.",
     ];
-    let methods = || symbols.visible_frames(stack).map(|(_, method)| method);
-    // Servers have their own copies of the JDK's pools, with the same names in them.
-    let is_pool = methods().any(|it| matches!(it.bare_name(), "getTask" | "awaitWork"));
-    let takes_from_queue =
-        methods().take_while(|it| is_machinery(it)).any(|it| it.name.ends_with("Queue.take"));
-    let is_in_task = methods().any(|it| it.is_jdk && TASK_RUNNERS.contains(&it.short_name()));
-    let depth = own_depth(stack, symbols);
-    is_pool
-        || depth == 0
-        || (depth == 1 && !is_in_task)
-        || (is_mostly_waiting && (depth <= SHALLOW_FRAMES || takes_from_queue))
+    !method.is_java() || PREFIXES.iter().any(|prefix| method.name.starts_with(prefix))
 }
 
-/// What a thread waits with, as opposed to what it waits for. Libraries have queues of their own.
-fn is_machinery(method: &Method) -> bool {
-    !method.is_java() || method.is_jdk || method.class().ends_with("Queue")
-}
+/// The stacks of the waits that mostly lie inside the program's own events, such as its requests.
+fn within_operations(query: Query, event_type: &str) -> Result<HashSet<i64>> {
+    let recording = query.recording;
+    let spans = |ty: &EventType| -> Result<Vec<_>> {
+        let (blocks, fields) = (
+            ty.blocks.iter().take(OPERATION_BLOCKS).cloned().collect(),
+            [ty.thread_column(), STACK, START, DURATION],
+        );
+        let columns = recording.columns_of_blocks(ty, blocks, &fields, query.task)?;
+        let [threads, stacks, starts, times] =
+            [0, 1, 2, 3].map(|at| columns[at].0.iter().flat_map(Vector::values));
+        Ok(izip!(threads, stacks, starts, times)
+            .map(|it| (it.0, it.1, TimeRange::of(it.2, it.3.max(1))))
+            .collect())
+    };
 
-/// How many of its frames are outside the JDK and the queue that it waits on.
-/// A truncated stack may have any number.
-fn own_depth(stack: &Stack, symbols: &Symbols) -> usize {
-    let callers = symbols.visible_frames(stack).skip_while(|(_, it)| is_machinery(it));
-    let own = callers.filter(|(_, it)| it.is_java() && !it.is_jdk);
-    if stack.is_truncated { usize::MAX } else { own.count() }
-}
-
-impl Behaviour {
-    /// The part of the recording that its threads spend waiting there.
-    fn share(&self, query: Query) -> f64 {
-        self.time as f64 / self.threads.len() as f64 / query.recording.duration_ns.max(1) as f64
+    let operations: Vec<_> =
+        recording.event_types().filter(|ty| ty.is_operation()).map(|ty| spans(ty)).try_collect()?;
+    // An event that lasts for most of the recording is the loop itself.
+    let brief =
+        operations.into_iter().flatten().filter(|it| it.2.length() < recording.duration_ns / 2);
+    let by_thread = brief.map(|(thread, _, span)| (thread, span)).into_group_map();
+    if by_thread.is_empty() {
+        return Ok(HashSet::default());
     }
-
-    /// A server's peers each have a port of their own, while a client's threads share the server's.
-    fn serves_clients(&self) -> bool {
-        let with_one_reader = self.readers.values().filter(|threads| threads.len() == 1).count();
-        self.readers.len() >= 2
-            && self.readers.keys().all(|&port| port >= FIRST_EPHEMERAL_PORT)
-            && with_one_reader * 2 >= self.readers.len()
+    let by_thread: HashMap<_, _> =
+        by_thread.into_iter().map(|(thread, spans)| (thread, IntervalSet::new(spans))).collect();
+    let mut votes = HashMap::<i64, i64>::default();
+    for (thread, stack, span) in spans(&recording.event_type(event_type))? {
+        let Some(own) = by_thread
+            .get(&thread)
+            .filter(|it| it.ranges().last().is_some_and(|last| span.end <= last.end))
+        else {
+            continue;
+        };
+        *votes.entry(stack).or_default() += if own.covered(span) == span.length() { 1 } else { -1 };
     }
+    Ok(votes.into_iter().filter(|it| it.1 > 0).map(|it| it.0).collect())
 }

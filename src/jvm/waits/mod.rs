@@ -2,4 +2,7 @@
 
 pub(crate) mod activity;
 pub(crate) mod classes;
+mod habits;
 pub(crate) mod idle;
+pub(crate) mod sightings;
+pub(crate) mod wait;

@@ -2,13 +2,13 @@
 
 use super::rule::Needs::{Enabled, Present};
 use super::rule::{FINE, Rule, RuleResult, SECOND, finding, found, grade, info_if};
-use crate::analysis::diagnosis::bottleneck::BusyTime;
 use crate::analysis::diagnosis::evidence::{
-    Evidence, EvidenceRow, event_count, most, per_second, span, too_few_readings,
+    Evidence, EvidenceRow, event_count, most, per_second, too_few_readings,
 };
 use crate::analysis::diagnosis::{Drilldown, Finding, warm_up};
 use crate::analysis::runtime;
 use crate::analysis::table::{ColumnKey, key};
+use crate::analysis::threads::workload::Workload;
 use crate::model::units::{count, counted, duration, percent, share};
 use crate::model::{Source, event};
 use crate::query::{Cell, Query};
@@ -136,7 +136,7 @@ pub(crate) fn sample_count(query: Query) -> Result<i64> {
 
 /// The hot methods and the number of samples, unless the program hardly ran.
 fn profile(query: Query) -> Result<Option<(Evidence, i64)>> {
-    if BusyTime::of(query)?.running() < LEAST_RUNNING {
+    if Workload::of(query)?.running() < LEAST_RUNNING {
         return Ok(None);
     }
     match sample_count(query)? {
@@ -155,7 +155,7 @@ fn in_samples(row: EvidenceRow, key: ColumnKey, samples: i64) -> String {
 
 fn idioms(query: Query) -> RuleResult {
     let Some((evidence, samples)) = profile(query)? else { return FINE };
-    let warning = if BusyTime::of(query)?.running() >= 0.25 { 0.25 } else { f64::INFINITY };
+    let warning = if Workload::of(query)?.running() >= 0.25 { 0.25 } else { f64::INFINITY };
     let findings = IDIOMS.iter().filter_map(|idiom| {
         let is_part = |row: &EvidenceRow| {
             matches!(row.cell(key::method), Cell::Method(method)
@@ -214,7 +214,7 @@ fn warming_up(query: Query) -> RuleResult {
         return Err(too_few_readings());
     }
     let Some(warm_up) = warm_up::find(query)? else { return FINE };
-    let selected = span(query);
+    let selected = query.span();
     let overlap = warm_up.span.intersection(selected);
     let part = share(overlap.length(), selected.length());
     let explanation = format!(

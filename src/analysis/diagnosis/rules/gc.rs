@@ -6,7 +6,7 @@ use super::rule::Needs::{Enabled, Present};
 use super::rule::{FINE, MILLISECOND, Rule, RuleResult, SECOND, found, grade, info_if, warn_if};
 use crate::Result;
 use crate::analysis::diagnosis::Severity;
-use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, elapsed, most, total};
+use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, most, total};
 use crate::analysis::table::{TableDef, key};
 use crate::analysis::{gc, runtime};
 use crate::jvm::recorder;
@@ -159,7 +159,7 @@ fn stalls(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &gc::GC_PAUSES)?;
     let (stalls, time) = (evidence.total(key::stalls), evidence.total(key::stall_ns));
     let explanation = format!("{} took {}.", counted(stalls, "stall"), duration(time));
-    let severity = grade(share(time, elapsed(query)), [0.0, 0.01]).filter(|_| stalls > 0);
+    let severity = grade(share(time, query.elapsed()), [0.0, 0.01]).filter(|_| stalls > 0);
     found(severity, "Threads wait for ZGC to free memory", explanation, evidence.drilldown)
 }
 
@@ -188,7 +188,7 @@ fn requested(query: Query) -> RuleResult {
     let evidence = of_program(query, &gc::GC)?;
     let rows = evidence.rows().filter(is_requested).collect_vec();
     let time = total(rows.iter().copied(), key::pause_ns);
-    let severity = grade(share(time, elapsed(query)), [0.002, 0.05]);
+    let severity = grade(share(time, query.elapsed()), [0.002, 0.05]);
     summed_up(severity, "The program or a tool asks for collections", &rows, &evidence)
 }
 
@@ -203,7 +203,7 @@ fn starved(query: Query) -> RuleResult {
     let evidence = of_program(query, &gc::GC_CPU_TIME)?;
     let cpu = evidence.total(key::user_ns).saturating_add(evidence.total(key::system_ns));
     let real = evidence.total(key::real_ns);
-    let severity = grade(share(real.saturating_sub(cpu), elapsed(query)), [0.01, 0.05]);
+    let severity = grade(share(real.saturating_sub(cpu), query.elapsed()), [0.01, 0.05]);
     let severity = severity.filter(|_| real >= SECOND / 5 && cpu < real / 2);
     let explanation =
         format!("Pauses of {} got only {} of CPU time.", duration(real), duration(cpu));

@@ -3,22 +3,19 @@
 use itertools::Itertools;
 
 use super::rule::Needs::{Enabled, Present};
-use super::rule::{FINE, MEBIBYTE, Rule, RuleResult, SECOND, found, grade, info_if};
+use super::rule::{FINE, MEBIBYTE, Rule, RuleResult, found, grade, info_if};
 use crate::analysis::diagnosis::allocation;
-use crate::analysis::diagnosis::evidence::{
-    Evidence, EvidenceRow, bytes, most, per_second, span, total,
-};
+use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, bytes, most, per_second, total};
 use crate::analysis::table::key;
 use crate::analysis::{gc, memory};
-use crate::jvm::advice::Jdk;
 use crate::jvm::readings::limit;
-use crate::model::units::{count, counted, percent, share};
+use crate::model::units::{count, percent, share};
 use crate::model::{event, field};
 use crate::query::{Cell, Query};
 use crate::store::{is_jdk_class, simple_name};
 use crate::{Error, Result};
 
-const HEAP_SIZES: &[super::rule::Needs] = &[
+pub(super) const HEAP_SIZES: &[super::rule::Needs] = &[
     Enabled(&[event::GARBAGE_COLLECTION]),
     Enabled(&[event::GC_HEAP_SUMMARY]),
     Present(&[event::GC_HEAP_CONFIGURATION]),
@@ -41,20 +38,6 @@ pub const RULES: &[Rule] = &[
         advice: "Raise -Xmx, or keep less alive. \
             The leak candidates (jdk.OldObjectSample) show what fills it.",
         check: full,
-    },
-    Rule {
-        name: "leak",
-        title: "Leaks",
-        needs: &[Enabled(&[event::OLD_OBJECT_SAMPLE])],
-        advice: "See what holds them under the paths from GC roots, and bound or clear it.",
-        check: leak,
-    },
-    Rule {
-        name: "heap-growth",
-        title: "A growing heap",
-        needs: HEAP_SIZES,
-        advice: "It may be garbage that awaits an old collection. If it lasts, look for a leak.",
-        check: growth,
     },
     Rule {
         name: "boxing",
@@ -111,60 +94,6 @@ fn full(query: Query) -> RuleResult {
         explanation,
         last.drilldown(),
     )
-}
-
-fn growth(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &gc::GC)?;
-    let (lows, size) = lows(query, &evidence)?;
-    let (first, last) = (lows[0], lows[STRETCHES - 1]);
-    let is_growing = lows.is_sorted_by(|&a, &b| left(a) < left(b))
-        && left(last).saturating_sub(left(first)) >= size / 10;
-    let explanation = format!(
-        "The least left after a collection rose steadily from {} to {}, of {}.",
-        bytes(left(first)),
-        bytes(left(last)),
-        bytes(size)
-    );
-    found(info_if(is_growing), "The heap keeps growing", explanation, last.drilldown())
-}
-
-/// What is built at start-up is all old, and what is in use is all young. A leak has every age.
-fn leak(query: Query) -> RuleResult {
-    let evidence = Evidence::of(query, &memory::MEMORY_LEAKS_BY_SITE)?;
-    if evidence.rows().next().is_none() {
-        let reason =
-            "The selection has no surviving objects. They are noted at the recording's end.";
-        let obstacle = Jdk::of(query)?.obstacle(event::OLD_OBJECT_SAMPLE);
-        return Err(Error::NoEvidence(obstacle.unwrap_or(reason.to_owned())));
-    }
-    let least_gap = (span(query).length() / 10).max(SECOND / 2);
-    let has_every_age = |row: &EvidenceRow| {
-        let [young, middle, old] =
-            [key::min_age_ns, key::p50_age_ns, key::max_age_ns].map(|it| row.integer(it));
-        middle.saturating_sub(young).min(old.saturating_sub(middle)) >= least_gap
-            && young <= old / 2
-    };
-    let Some(row) =
-        most(evidence.rows().filter(|it| has_every_age(it) && !it.is_in_recorder()), key::count)
-    else {
-        return FINE;
-    };
-    let mut explanation = format!(
-        "{} of {} still alive are these, aged from {} to {}.",
-        count(row.integer(key::count)),
-        counted(evidence.total(key::count), "sampled object"),
-        row.time(key::min_age_ns),
-        row.time(key::max_age_ns)
-    );
-    if let Cell::List(path) = row.cell(key::path) {
-        let steps = path.iter().skip(1).rev().skip(1).filter_map(|it| it.clone().into_text());
-        let mut own = steps.filter(|step| step.contains('.') && !is_jdk_class(step));
-        explanation.extend(own.next().map(|holder| format!(" They are held through {holder}.")));
-    }
-    // Without a site, the objects of one class may have nothing to do with each other.
-    let warning = if *row.cell(key::method) == Cell::Null { i64::MAX } else { 40 };
-    let title = format!("Possible leak of {}{}", simple_name(&row.text(key::class)), row.in_site());
-    found(grade(row.integer(key::count), [15, warning]), title, explanation, row.drilldown())
 }
 
 fn boxing(query: Query) -> RuleResult {

@@ -4,6 +4,7 @@ pub(crate) mod code;
 pub(crate) mod cpu;
 pub(crate) mod failures;
 pub(crate) mod gc;
+pub(crate) mod growth;
 pub(crate) mod heap;
 pub(crate) mod native;
 pub(crate) mod recording;
@@ -11,4 +12,5 @@ mod rule;
 pub(crate) mod setup;
 pub(crate) mod threads;
 
+pub(super) use self::rule::found;
 pub use self::rule::{Needs, Rule};

@@ -2,22 +2,20 @@
 
 use super::rule::Needs::Present;
 use super::rule::{
-    FINE, MEBIBYTE, Rule, RuleResult, SECOND, finding, found, grade, info_if, warn_if,
+    FINE, MEBIBYTE, Rule, RuleResult, SECOND, blaming, finding, found, grade, info_if, warn_if,
 };
-use crate::analysis::diagnosis::Drilldown;
-use crate::analysis::diagnosis::evidence::{Evidence, bytes, most, span};
+use crate::analysis::diagnosis::evidence::{Evidence, bytes, most};
+use crate::analysis::diagnosis::{Drilldown, Growth};
 use crate::analysis::table::key;
 use crate::analysis::{gc, memory, runtime};
 use crate::jvm::readings::{figure, limit};
-use crate::model::units::{count, duration, percent, share};
+use crate::model::units::{count, percent, share};
 use crate::model::{TimeRange, event, field};
 use crate::query::{Aggregate, Query, Selection};
 use crate::{Error, Result};
 
 const NEAR_LIMIT: f64 = 0.9;
 const NATIVE_GROWTH: [i64; 2] = [64 * MEBIBYTE, 512 * MEBIBYTE];
-/// A younger JVM is expected to load classes.
-const SETTLED_NS: i64 = 300 * SECOND;
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -34,13 +32,6 @@ pub const RULES: &[Rule] = &[
         advice: "Look for direct buffers, threads and native libraries that are never released. \
             -XX:NativeMemoryTracking=summary shows the JVM's own part.",
         check: native_growth,
-    },
-    Rule {
-        name: "class-growth",
-        title: "Classes that pile up",
-        needs: &[Present(&[event::CLASS_LOADING_STATISTICS])],
-        advice: "Look for class loaders, proxies or scripts that are made again for each use.",
-        check: class_growth,
     },
     Rule {
         name: "code-cache",
@@ -98,7 +89,7 @@ fn near_limit(query: Query) -> RuleResult {
 
 /// Growth that stops is a program settling in, so trends are judged in both halves of the time.
 fn halves(query: Query) -> Result<[Selection; 2]> {
-    let span = span(query);
+    let span = query.span();
     if span.length() < 60 * SECOND {
         return Err(Error::NoEvidence("It takes a minute to tell a trend.".to_owned()));
     }
@@ -143,35 +134,16 @@ fn native_growth(query: Query) -> RuleResult {
     }));
     let drilldown = part.map_or(row.drilldown(), |it| it.drilldown());
     let is_steady = row.integer(key::growth_bytes) >= before / 2;
-    found(
-        grade(growth.min(before), NATIVE_GROWTH).filter(|_| is_steady),
-        "Native memory keeps growing",
-        explanation,
-        drilldown,
+    blaming(
+        found(
+            grade(growth.min(before), NATIVE_GROWTH).filter(|_| is_steady),
+            "Native memory keeps growing",
+            explanation,
+            drilldown,
+        ),
+        None,
+        Some(Growth::Native),
     )
-}
-
-fn class_growth(query: Query) -> RuleResult {
-    let gain = |half: Selection| -> Result<i64> {
-        let evidence = Evidence::of(query.with(&half), &runtime::CLASS_LOADING)?;
-        Ok(evidence
-            .highest(key::loaded)?
-            .integer(key::loaded)
-            .saturating_sub(evidence.total(key::unloaded)))
-    };
-    let [earlier, later] = halves(query)?;
-    let started = query.jvms().find_map(|jvm| query.recording.jvm(jvm).start_ns);
-    let middle = query.recording.start_ns.saturating_add(later.range.start);
-    let is_settled = started.is_none_or(|start| middle.saturating_sub(start) >= SETTLED_NS);
-    let (earlier, later) = (gain(earlier)?, gain(later)?);
-    let explanation = format!(
-        "In {}, the JVM gained {} classes in the first half and {} in the second.",
-        duration(span(query).length()),
-        count(earlier),
-        count(later)
-    );
-    let severity = grade(earlier.min(later), [500, 5_000]).filter(|_| is_settled);
-    found(severity, "Classes pile up", explanation, Drilldown::to(&runtime::CLASS_LOADERS))
 }
 
 fn code_cache(query: Query) -> RuleResult {

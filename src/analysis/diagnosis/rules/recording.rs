@@ -6,13 +6,11 @@ use super::code::{LEAST_SAMPLES, SAMPLES, sample_count};
 use super::gc::LONG_STOP;
 use super::rule::Needs::{Enabled, Present};
 use super::rule::{FINE, Rule, RuleResult, advising, finding, found, info_if, warn_if};
-use crate::analysis::diagnosis::bottleneck::BusyTime;
-use crate::analysis::diagnosis::evidence::{
-    Evidence, bytes, elapsed, event_count, most, per_second, total,
-};
+use crate::analysis::diagnosis::evidence::{Evidence, bytes, event_count, most, per_second, total};
 use crate::analysis::diagnosis::{Drilldown, Finding};
 use crate::analysis::table::key;
 use crate::analysis::threads::latencies;
+use crate::analysis::threads::workload::Workload;
 use crate::analysis::{cpu, gc, runtime, threads};
 use crate::jvm::advice::{Jdk, RecordingNeed};
 use crate::jvm::readings::only_figure;
@@ -113,7 +111,7 @@ fn to_samples(query: Query) -> Result<Drilldown> {
 }
 
 fn few_samples(query: Query) -> RuleResult {
-    let (samples, busy) = (sample_count(query)?, BusyTime::of(query)?);
+    let (samples, busy) = (sample_count(query)?, Workload::of(query)?);
     // An idle program has few samples because there is nothing to see.
     let severity = info_if(samples < LEAST_SAMPLES && busy.running() >= 0.1);
     let explanation = format!("The selection has {}.", counted(samples, "sample"));
@@ -130,7 +128,7 @@ fn few_samples(query: Query) -> RuleResult {
 }
 
 fn unsampled(query: Query) -> RuleResult {
-    let busy = BusyTime::of(query)?;
+    let busy = Workload::of(query)?;
     let Some(load) = busy.load else {
         return Err(Error::NoEvidence("It takes the CPU load of the whole process.".to_owned()));
     };
@@ -138,7 +136,7 @@ fn unsampled(query: Query) -> RuleResult {
     let weight = only_figure(query, latencies::weighing(&source), Aggregate::Weight)?;
     let sampled = source.sampled_time(query, weight.unwrap_or(0.0))?;
     let seen =
-        sampled.map_or(busy.running(), |it| it / elapsed(query).max(1) as f64) / load.cores_used;
+        sampled.map_or(busy.running(), |it| it / query.elapsed().max(1) as f64) / load.cores_used;
     let explanation = format!("{} Samples account for {} of that.", load.sentence(), percent(seen));
     let severity = info_if(load.cores_used >= 0.5 && seen < 1.0 / 3.0);
     let title = "Samples miss most of the CPU time";
@@ -192,7 +190,7 @@ fn stops(query: Query) -> RuleResult {
         let (count, time) = (own.clone().count() as i64, total(own, key::pause_ns));
         let explanation =
             format!("{} paused the program for {}.", counted(count, "collection"), duration(time));
-        let severity = info_if(share(time, elapsed(query)) >= 0.002);
+        let severity = info_if(share(time, query.elapsed()) >= 0.002);
         let title = "The recording collects the heap to count its objects";
         let advice = "Turn jdk.ObjectCount off, unless you need the class histogram.".to_owned();
         Some(Finding { advice, ..finding(severity, title, explanation, longest.drilldown())? })

@@ -1,7 +1,7 @@
 //! What a rule is, and how it words its findings.
 
 use crate::Result;
-use crate::analysis::diagnosis::{Drilldown, Finding, Severity};
+use crate::analysis::diagnosis::{Drilldown, Finding, Growth, Severity, Site};
 use crate::query::Query;
 
 pub(super) const MILLISECOND: i64 = 1_000_000;
@@ -61,17 +61,24 @@ pub(super) fn finding(
         explanation,
         advice,
         drilldown: Some(drilldown),
+        site: None,
+        grows: None,
     })
 }
 
-/// The same, as a rule's whole answer.
-pub(super) fn found(
+/// The same, as a rule's whole answer. Without a severity, the explanation says what was checked.
+pub(crate) fn found(
     severity: Option<Severity>,
     title: impl Into<String>,
     explanation: String,
     drilldown: Drilldown,
 ) -> RuleResult {
-    Ok(Vec::from_iter(finding(severity, title, explanation, drilldown)))
+    Ok(Vec::from_iter(finding(severity.or(Some(Severity::Fine)), title, explanation, drilldown)))
+}
+
+/// Names the method that is responsible for the findings, and what they make grow.
+pub(super) fn blaming(found: RuleResult, site: Option<Site>, grows: Option<Growth>) -> RuleResult {
+    Ok(found?.into_iter().map(|it| Finding { site: site.clone(), grows, ..it }).collect())
 }
 
 /// Gives the findings advice of their own.

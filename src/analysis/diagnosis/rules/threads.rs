@@ -4,18 +4,18 @@ use itertools::Itertools;
 
 use super::rule::Needs::{Enabled, Present};
 use super::rule::{
-    FINE, MILLISECOND, Rule, RuleResult, SECOND, finding, found, grade, info_if, warn_if,
+    FINE, MILLISECOND, Rule, RuleResult, SECOND, advising, blaming, finding, found, grade, info_if,
+    warn_if,
 };
-use crate::analysis::diagnosis::Finding;
-use crate::analysis::diagnosis::bottleneck::BusyTime;
-use crate::analysis::diagnosis::evidence::{
-    Evidence, EvidenceRow, elapsed, most, name, too_few_readings,
-};
-use crate::analysis::diagnosis::top_lists::{busy_io, lock_name, program_locks};
+use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, most, name, too_few_readings};
+use crate::analysis::diagnosis::other_side::MOST_WAITS_INDEXED;
+use crate::analysis::diagnosis::top_lists::{lock_name, program_locks};
+use crate::analysis::diagnosis::{Drilldown, Finding, Limit, Severity, Site, diagnosis};
 use crate::analysis::locks::holders;
 use crate::analysis::table::{key, stacks};
-use crate::analysis::threads::dumps;
 use crate::analysis::threads::dumps::StuckKind;
+use crate::analysis::threads::workload::Workload;
+use crate::analysis::threads::{dumps, time_of};
 use crate::analysis::{io, locks, threads};
 use crate::jvm::advice::Jdk;
 use crate::model::units::{counted, duration, percent};
@@ -24,17 +24,37 @@ use crate::query::{Cell, Query};
 use crate::{Error, Result};
 
 const DUMPS: &[&str] = &[event::THREAD_DUMP];
-/// Following holders takes an index of every wait, which is slow to build for more than this.
-const MOST_WAITS_INDEXED: usize = 200_000;
+
 const MOST_OF_A_KIND: usize = 3;
 
-pub const RULES: &[Rule] = &[
+pub const HANGS: &[Rule] = &[
     Rule {
         name: "deadlock",
         title: "Deadlocks",
         needs: &[Present(DUMPS)],
         advice: "",
         check: deadlock,
+    },
+    Rule {
+        name: "hang",
+        title: "Pools that have stopped",
+        needs: &[Present(DUMPS)],
+        advice: "See what would end the last of these waits. A task must not wait for another in its own pool, and a borrowed object must be given back on every path.",
+        check: hang,
+    },
+];
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        name: "held-up",
+        title: "Work that is held up",
+        needs: &[Enabled(&[
+            event::THREAD_PARK,
+            event::JAVA_MONITOR_WAIT,
+            event::PROFILER_WALL_CLOCK_SAMPLE,
+        ])],
+        advice: "",
+        check: held_up,
     },
     Rule {
         name: "stuck-threads",
@@ -75,7 +95,7 @@ fn deadlock(query: Query) -> RuleResult {
     if dumps::dumps(query)?.is_empty() {
         return Err(too_few_readings());
     }
-    let evidence = Evidence::of(query, &threads::DEADLOCKS)?;
+    let (evidence, diagnosis) = (Evidence::of(query, &threads::DEADLOCKS)?, diagnosis(query)?);
     let cycles = evidence.rows().chunk_by(|row| row.integer(key::deadlock));
     let findings = cycles.into_iter().take(MOST_OF_A_KIND).filter_map(|(_, cycle)| {
         let cycle = cycle.collect_vec();
@@ -92,9 +112,71 @@ fn deadlock(query: Query) -> RuleResult {
         };
         let title = format!("Deadlock between {threads}");
         let found = finding(warn_if(true), title, explanation, cycle[0].drilldown())?;
-        Some(Finding { advice: advice.to_owned(), ..found })
+let first = diagnosis.chain.iter().find(|link| link.threads == Some(cycle[0].text(key::thread)));
+Some(Finding { advice: advice.to_owned(), site: first.and_then(|it| it.site.clone()), ..found })
     });
     Ok(findings.collect())
+}
+
+fn hang(query: Query) -> RuleResult {
+    let diagnosis = diagnosis(query)?;
+    let Some(cause) = diagnosis.chain.last().filter(|it| it.limit == Limit::Hang) else {
+        return FINE;
+    };
+    let drilldown = cause.drilldown.clone().unwrap_or_default();
+    blaming(
+        found(
+            warn_if(true),
+            format!("Threads hang{}", Site::place(&cause.site)),
+            diagnosis.chain.iter().map(|it| &it.summary).join(" "),
+            drilldown,
+        ),
+        cause.site.clone(),
+        None,
+    )
+}
+
+/// The verdict, where it is a wait.
+fn held_up(query: Query) -> RuleResult {
+    let diagnosis = diagnosis(query)?;
+    let (verdict, last) = (&diagnosis.chain[0], &diagnosis.chain[diagnosis.chain.len() - 1]);
+    let advice = match verdict.limit {
+        Limit::Lock => {
+            "Move slow work out of the lock, split the lock, or use a concurrent structure."
+        }
+        Limit::Wait if diagnosis.chain.len() > 1 => {
+            "Shorten the last step of this chain, or take it out of what the others wait for. More permits or threads help only if that step has room to run."
+        }
+        Limit::Wait => "No busy thread of this JVM explains the wait. See what should end it.",
+        Limit::Sleep => "Sleep less, or schedule the next attempt without holding a thread.",
+        Limit::Io => {
+            "Batch or cache the calls, overlap them, or see what the peer or the disk is slow at."
+        }
+        _ => {
+            return found(
+                None,
+                "",
+                "No pool is held up by a lock, a wait, a sleep or I/O.".to_owned(),
+                Drilldown::default(),
+            );
+        }
+    };
+    let behind = (diagnosis.chain.len() > 1
+        && Site::place(&last.site) != Site::place(&verdict.site))
+    .then(|| Site::place(&last.site).replacen(" in ", ", behind ", 1));
+    let title = format!(
+        "Threads {}{}{}",
+        verdict.doing,
+        Site::place(&verdict.site),
+        behind.unwrap_or_default()
+    );
+    let found = found(
+        warn_if(true),
+        title,
+        diagnosis.chain.iter().map(|it| &it.summary).join(" "),
+        verdict.drilldown.clone().unwrap_or_default(),
+    );
+    advising(blaming(found, verdict.site.clone(), None), Some(advice.to_owned()))
 }
 
 fn stuck(query: Query) -> RuleResult {
@@ -125,7 +207,7 @@ fn stuck(query: Query) -> RuleResult {
 
 /// A wait's share of the busy time, unless it is too little of the elapsed time to matter.
 fn weigher(query: Query) -> Result<impl Fn(EvidenceRow) -> f64> {
-    let (busy, least) = (BusyTime::of(query)?.total(), elapsed(query) / 20);
+    let (busy, least) = (time_of(Workload::of(query)?.work()), query.elapsed() / 20);
     Ok(move |row: EvidenceRow| match row.integer(key::total_ns) {
         time if time < least.max(100 * MILLISECOND) => 0.0,
         time => units::share(time, busy.max(time)),
@@ -150,7 +232,14 @@ fn contention(query: Query) -> RuleResult {
             holder(query, row)?.unwrap_or_default()
         );
         let title = format!("Threads queue for {}", lock_name(row));
-        findings.extend(finding(Some(severity), title, explanation, row.drilldown()));
+        let events =
+            row.drilldown().row.filter(|_| findings.is_empty() || severity == Severity::Warning);
+        let site = events.map(|it| Site::of_events(query, &it)).transpose()?.flatten();
+        let title = if row.in_site().is_empty() { title + &Site::place(&site) } else { title };
+        findings.extend(
+            finding(Some(severity), title, explanation, row.drilldown())
+                .map(|it| Finding { site, ..it }),
+        );
     }
     Ok(findings)
 }
@@ -173,31 +262,24 @@ fn holder(query: Query, lock: EvidenceRow) -> Result<Option<String>> {
 
 fn slow_io(query: Query) -> RuleResult {
     let (evidence, weigh) = (Evidence::of(query, &io::IO_BY_SITE)?, weigher(query)?);
-    let findings = busy_io(query, &evidence)?
-        .into_iter()
-        .filter(|it| !it.is_in_recorder())
-        .filter_map(|row| {
-            // Many quick calls are just the program's work, and so is a long poll.
-            let is_slow = row.integer(key::p99_ns) >= 100 * MILLISECOND;
-            let is_poll =
-                row.is(key::operation, "socket read") && row.integer(key::p50_ns) >= SECOND;
-            let share = weigh(row);
-            let severity = if is_slow && !is_poll {
-                grade(share, [0.1, 0.25])
-            } else {
-                info_if(share >= 0.25)
-            };
-            let explanation = format!(
-                "{} took {}, {} of the busy time. The median is {}, and the longest {}.",
-                counted(row.integer(key::count), "call"),
-                row.time(key::total_ns),
-                percent(share),
-                row.time(key::p50_ns),
-                row.time(key::max_ns)
-            );
-            let title = format!("Threads wait for {}s{}", row.text(key::operation), row.in_site());
-            finding(severity, title, explanation, row.drilldown())
-        });
+    let findings = evidence.rows().filter(|it| !it.is_in_recorder()).filter_map(|row| {
+        // Many quick calls are just the program's work, and so is a long poll.
+        let is_slow = row.integer(key::p99_ns) >= 100 * MILLISECOND;
+        let is_poll = row.is(key::operation, "socket read") && row.integer(key::p50_ns) >= SECOND;
+        let share = weigh(row);
+        let severity =
+            if is_slow && !is_poll { grade(share, [0.1, 0.25]) } else { info_if(share >= 0.25) };
+        let explanation = format!(
+            "{} took {}, {} of the busy time. The median is {}, and the longest {}.",
+            counted(row.integer(key::count), "call"),
+            row.time(key::total_ns),
+            percent(share),
+            row.time(key::p50_ns),
+            row.time(key::max_ns)
+        );
+        let title = format!("Threads wait for {}s{}", row.text(key::operation), row.in_site());
+        finding(severity, title, explanation, row.drilldown())
+    });
     Ok(findings.take(MOST_OF_A_KIND).collect())
 }
 
@@ -212,7 +294,7 @@ fn pinned(query: Query) -> RuleResult {
         worst.time(key::total_ns),
         worst.time(key::max_ns)
     );
-    let severity = grade(units::share(time, elapsed(query)), [0.01, 0.1]);
+    let severity = grade(units::share(time, query.elapsed()), [0.01, 0.1]);
     found(
         severity,
         format!("Virtual threads are pinned{}", worst.in_site()),

@@ -33,6 +33,7 @@ pub(crate) struct Recipe<'a> {
     pub(super) shape: RowShape,
     pub(super) is_context: bool,
     pub(super) is_as_recorded: bool,
+    pub(super) skips_idle: bool,
     pub(super) has_all_fields: bool,
     pub(super) has_share: bool,
     pub(super) meter: &'static str,
@@ -154,6 +155,11 @@ impl<'a> Recipe<'a> {
     /// See [`Grouping::in_last_batch`](crate::query::Grouping::in_last_batch).
     pub fn in_last_batch(self) -> Self {
         Self { is_last_batch: true, ..self }
+    }
+
+    /// Leaves out the events in which a thread has nothing to do.
+    pub fn without_idle(self) -> Self {
+        Self { skips_idle: true, ..self }
     }
 
     pub fn at_most(self, groups: usize) -> Self {

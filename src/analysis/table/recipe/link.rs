@@ -8,8 +8,8 @@ use super::builder::Recipe;
 use crate::analysis::table::explain::filter_for;
 use crate::model::{Source, Unit};
 use crate::query::{
-    By, Cell, Column, Condition, EventSet, FieldRef, Filter, FramePattern, Link, Query, jvm_name,
-    unit_of,
+    By, Cell, Column, Condition, EventSet, FieldRef, Filter, FramePattern, Link, Query, WaitClass,
+    jvm_name, unit_of,
 };
 use crate::store::{EventType, START};
 
@@ -51,7 +51,9 @@ pub(super) fn of_group(
         let conditions = conditions.map(|(ty, (field, value))| {
             Filter::Field(Condition::equals(FieldRef::field(&ty.name, field), value))
         });
-        let mut filters = conditions.collect_vec();
+        let not_idle = Filter::Waits(WaitClass::NotIdle);
+        let is_judged = recipe.skips_idle && types.iter().any(|ty| not_idle.applies_to(ty));
+        let mut filters = conditions.chain(is_judged.then_some(not_idle)).collect_vec();
         for ((_, by), cell) in izip!(keys, row) {
             filters.extend(filters_for(query, &types, by, cell)?);
         }

@@ -14,7 +14,7 @@ use crate::jvm::{Settings, corrections, notes};
 use crate::model::{Source, Unit, field, units};
 use crate::query::{
     Absence, Aggregate, By, Cell, Column, Condition, FieldRef, Filter, Grouping, Input, Link,
-    Listing, Measure, Query, Selection, SortOrder, Table, Weighing, unit_of,
+    Listing, Measure, Query, Selection, SortOrder, Table, WaitClass, Weighing, unit_of,
 };
 use crate::store::{DURATION, EventType, STACK, START};
 
@@ -62,7 +62,8 @@ impl Recipe<'_> {
         let filters = conditions.map(|(event_type, (field, value))| {
             Filter::Field(Condition::equals(FieldRef::field(event_type, field), value))
         });
-        selection.narrowed(&filters.collect_vec())
+        let not_idle = self.skips_idle.then_some(Filter::Waits(WaitClass::NotIdle));
+        selection.narrowed(&filters.chain(not_idle).collect_vec())
     }
 
     fn input(&self, event_type: &str) -> Input {

@@ -7,9 +7,10 @@ mod rows;
 mod stuck;
 mod thread;
 
-pub use self::read::{ThreadInDump, dumps};
+pub(crate) use self::read::thread_test;
+pub use self::read::{Dump, ThreadInDump, dumps};
 pub use self::rows::{
     behind, by_stack, deadlock_table, still_blocked, stuck_table, unseen_by_lock_events,
 };
 pub use self::stuck::{Deadlock, Stuck, StuckKind, deadlocks};
-pub use self::thread::{DumpFrame, Lock};
+pub use self::thread::{DumpFrame, DumpedThread, Lock};

@@ -94,7 +94,7 @@ pub(super) fn of_whole_dumps(query: Query) -> Selection {
 }
 
 /// Whether a thread passes the selection's thread and frame filters. Dumps name no overloads.
-pub(super) fn thread_test(query: Query) -> Result<impl Fn(&DumpedThread) -> bool> {
+pub(crate) fn thread_test(query: Query) -> Result<impl Fn(&DumpedThread) -> bool> {
     let filters = &query.selection.filters;
     let has_name = thread_name_matcher(filters)?;
     let is_any_name = !filters.iter().any(|filter| matches!(filter, Filter::Thread(_)));

@@ -1,0 +1,111 @@
+//! What the threads that wait in one place do for the rest of the recording.
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::sightings::{Sighting, Witnesses};
+use super::wait;
+use super::wait::{Wait, WaitKind};
+use crate::Result;
+use crate::jvm::origin::OwnCode;
+use crate::model::{Activity, TimeRange, event};
+use crate::query::Query;
+use crate::query::by::FIRST_EPHEMERAL_PORT;
+use crate::store::{StackId, ThreadId, ThreadKey};
+
+/// So many threads, and so many stacks of each, are enough to show a habit.
+const MOST_THREADS: usize = 8;
+const MOST_STACKS: usize = 400;
+
+#[derive(Default)]
+pub(crate) struct Habits {
+    pub threads: usize,
+    pub waits_per_thread: f64,
+    pub mean_ns: f64,
+    /// Between two of these waits, the threads go back to their dispatcher, or they end.
+    pub returns: bool,
+    /// They also wait for something to do, further out in the user's code.
+    pub takes_jobs_further_out: bool,
+    /// How many of the user's methods, lambdas apart, the wait shares with other work.
+    pub shared_depth: usize,
+    pub writes: bool,
+    /// A server's peers each have a port of their own, while a client's threads share the server's.
+    pub serves_clients: bool,
+    pub is_main: bool,
+}
+
+impl Habits {
+    /// `seen` has the events of one site, of which `wait` is one.
+    pub fn of(query: Query, wait: &Wait, seen: &[&Sighting]) -> Result<Self> {
+        let (symbols, own_code, witnesses) =
+            (&query.recording.symbols, OwnCode::of(query)?, Witnesses::of(query)?);
+        let mut spans = HashMap::<ThreadKey, TimeRange>::default();
+        let by_thread = seen
+            .iter()
+            .filter_map(|it| Some((symbols.thread(ThreadId::from_cell(it.thread)?), it.span)));
+        for (thread, span) in by_thread.clone() {
+            spans.entry(thread.key).and_modify(|it| *it = it.hull(span)).or_insert(span);
+        }
+        let (count, time) = seen
+            .iter()
+            .fold((0.0, 0.0), |sum, it| (sum.0 + it.count as f64, sum.1 + it.time as f64));
+        let is_brief = |span: TimeRange| span.length() < query.recording.duration_ns / 2;
+        let mut habits = Self {
+            threads: spans.len(),
+            waits_per_thread: count / spans.len().max(1) as f64,
+            mean_ns: time / count,
+            serves_clients: serves_clients(seen),
+            is_main: by_thread.clone().all(|(thread, _)| &*thread.name == "main"),
+            ..Self::default()
+        };
+        let (mut returning, mut known) = (0, 0);
+        for (thread, _) in by_thread.unique_by(|it| it.0.key).take(MOST_THREADS) {
+            let (span, others) = (spans[&thread.key], witnesses.of_thread(thread.key));
+            let mut returns = thread.is_virtual && is_brief(span) && spans.len() > MOST_THREADS;
+            for (event_type, other) in others.iter().step_by(others.len() / MOST_STACKS + 1) {
+                let frames = wait::methods(symbols, other.stack);
+                let is_whole = StackId::from_cell(other.stack)
+                    .is_some_and(|id| !symbols.stack(id).is_truncated);
+                let is_between = other.span.end > span.start && other.span.start < span.end;
+                let shared = wait.own.iter().skip_while(|own| !frames.contains(own)).collect_vec();
+                returns |=
+                    is_whole && is_between && shared.is_empty() && wait.dispatcher_frames > 0;
+                habits.writes |= *event_type == event::SOCKET_WRITE
+                    || frames.iter().any(|it| it.class().ends_with("SocketOutputStream"));
+                let activity = wait::activity(&frames)
+                    .or((*event_type == event::SOCKET_READ).then_some(Activity::Socket));
+                let is_sleep =
+                    *event_type == event::THREAD_SLEEP || activity == Some(Activity::Sleep);
+                let other = activity.map(|activity| Wait::new(&frames, activity, &own_code));
+                if other.as_ref().is_some_and(|it| it.kind == wait.kind && it.own == wait.own)
+                    || is_sleep
+                {
+                    continue;
+                }
+                let depth = shared.iter().filter(|it| !it.bare_name().contains("lambda")).count();
+                habits.shared_depth = habits.shared_depth.max(depth);
+                habits.takes_jobs_further_out |= other.is_some_and(|it| {
+                    matches!(it.kind, WaitKind::Take | WaitKind::Listen | WaitKind::Read)
+                        && it.own.len() < wait.own.len()
+                        && it.own.last() == wait.own.last()
+                        && it.own.len() <= 2
+                });
+            }
+            (returning, known) = (returning + usize::from(returns), known + 1);
+        }
+        habits.returns = 2 * returning >= known.max(1);
+        Ok(habits)
+    }
+}
+
+fn serves_clients(seen: &[&Sighting]) -> bool {
+    let readers = seen
+        .iter()
+        .flat_map(|it| it.ports.map(|port| (port, it.thread)))
+        .unique()
+        .counts_by(|it| it.0);
+    let with_one_reader = readers.values().filter(|&&threads| threads == 1).count();
+    readers.len() >= 2
+        && readers.keys().all(|&port| port >= FIRST_EPHEMERAL_PORT)
+        && with_one_reader * 2 >= readers.len()
+}
