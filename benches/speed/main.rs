@@ -4,6 +4,8 @@ mod commands;
 #[path = "../../tests/window/driver.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod driver;
+#[path = "../../tests/shared/incidents.rs"]
+mod incidents;
 mod recordings;
 mod verdicts;
 mod window;
@@ -19,6 +21,11 @@ const PARTS: [&str; 4] = ["views", "commands", "window", "verdicts"];
 fn main() {
     if let Ok(path) = std::env::var(window::MEMORY_OF) {
         return window::report_memory(&Recording::named(&path));
+    }
+    if let [part, cases, folder, ..] = &std::env::args().skip(1).collect::<Vec<_>>()[..]
+        && part == "incidents"
+    {
+        return verdicts::report_incidents(Path::new(cases), Path::new(folder));
     }
     let java_home = std::env::var_os("JAVA_HOME").expect("set JAVA_HOME to a JDK 25");
     let jfr = Path::new(&java_home).join("bin/jfr");

@@ -1,4 +1,4 @@
-//! How often `debrief check` is right, on runs that are recorded afresh.
+//! How often `debrief check` and the diagnosis are right.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -42,6 +42,19 @@ pub fn report(only: Option<&str>) {
             );
         }
     }
+}
+
+/// `cases` has the planted answers for the recordings in `folder`.
+pub fn report_incidents(cases: &Path, folder: &Path) {
+    let (mut right, mut all) = ([0; 2], [0; 2]);
+    for case in crate::incidents::cases(cases) {
+        all[usize::from(case.healthy)] += 1;
+        match case.fault(folder) {
+            Some(fault) => println!("{}: {fault}", case.name),
+            None => right[usize::from(case.healthy)] += 1,
+        }
+    }
+    println!("Incidents: {} of {}. Healthy: {} of {}.", right[0], all[0], right[1], all[1]);
 }
 
 /// Whether one side passes against the first, and the report.

@@ -60,7 +60,7 @@ fn unchecked(findings: &Findings, title: &str) -> String {
 
 fn verdict(name: &str) -> (Limit, String) {
     let found = diagnosis(everything(&open(fault(name)))).unwrap();
-    (found.limit, found.explanation)
+    (found.limit(), found.explanation())
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn a_sampled_wait_stands_for_its_interval() {
     assert_has(&notes(&view(&format!("contention-by-site {file}"))), "stands for 10.0 ms");
     let moment = view(&format!("contention-by-thread {file} --from 1s --to 1.005s"));
     assert!(rows(&moment).iter().all(|it| it["total_ns"].as_i64() <= Some(5_000_000)), "{moment}");
-    assert_eq!(verdict("async-profiler-lock").0, Limit::Locks);
+    assert_eq!(verdict("async-profiler-lock").0, Limit::Lock);
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn running_time_is_as_the_jvm_measured_it() {
 #[test]
 fn cpu_time_within_a_read_counts_once() {
     let recording = open(fault("random-reads"));
-    let busy = diagnosis(everything(&recording)).unwrap().breakdown;
+    let busy = diagnosis(everything(&recording)).unwrap().breakdown.clone();
     let threads = busy.iter().map(|it| it.1).sum::<i64>() as f64 / recording.duration_ns as f64;
     assert!((0.8..1.1).contains(&threads), "{busy:?}");
 }
@@ -425,7 +425,8 @@ fn removed_collections_pass_no_check() {
     let check = |rest: &str| {
         let script = format!("GarbageCollection x0 gcId=1\nGCPhasePause x0 gcId=1\n{rest}");
         let found = findings_of(recording_of(&script));
-        ["Long GC pauses", "Time paused for GC"].map(|title| found.passed.contains(&title))
+        ["Long GC pauses", "Time paused for GC"]
+            .map(|title| found.passed.iter().any(|it| it.title == title))
     };
     assert_eq!(
         check("GCConfiguration oldCollector=G1Old\nGCHeapConfiguration maxSize=1GiB"),
@@ -437,7 +438,7 @@ fn removed_collections_pass_no_check() {
     );
     assert_eq!(check("GCHeapSummary x8 gcId=1..8 when=After~GC"), [false; 2]);
     let stalled = "ZAllocationStall x0 size=1MiB\nGarbageCollection gcId=1 cause=Allocation~Stall";
-    assert!(!findings_of(recording_of(stalled)).passed.iter().any(|it| it.contains("stall")));
+    assert!(!findings_of(recording_of(stalled)).passed.iter().any(|it| it.title.contains("stall")));
     let scrubbed = recording_of("GCPhasePause x0 gcId=1\nGCHeapSummary x8 gcId=1..8 when=After~GC");
     assert!(!view_of("active-settings", scrubbed).to_string().contains("removed"));
 }

@@ -21,6 +21,7 @@ mod files;
 mod flame;
 mod gc;
 mod grouping;
+mod incidents;
 mod jdk;
 mod jdk_views;
 mod joining;

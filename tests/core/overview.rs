@@ -6,8 +6,7 @@ use debrief::analysis::diagnosis::{
 use debrief::analysis::table::TableOptions;
 use debrief::catalog;
 use debrief::export::overview::overview_markdown;
-use debrief::model::Activity;
-use debrief::model::{TimeRange, units};
+use debrief::model::{Activity, TimeRange};
 use debrief::query::{Filter, Query, Selection, ThreadPattern};
 use debrief::store::Recording;
 use itertools::Itertools;
@@ -45,8 +44,8 @@ fn assert_all_drilldown_somewhere(recording: &Recording) {
     });
     assert!(findings.found.is_sorted_by_key(|it| it.severity));
     (items.map(|item| item.drilldown))
-        .chain(diagnosis.drilldown)
-        .chain(diagnosis.breakdown.into_iter().map(|it| it.2))
+        .chain(diagnosis.chain.iter().filter_map(|link| link.drilldown.clone()))
+        .chain(diagnosis.breakdown.iter().map(|it| it.2.clone()))
         .chain(findings.found.into_iter().filter_map(|it| it.drilldown))
         .for_each(|drilldown| drop(assert_leads_somewhere(query, &drilldown)));
 }
@@ -66,10 +65,11 @@ fn the_shop_is_limited_by_locks_and_each_planted_cause_is_one_click_away() {
     let query = everything(&recording);
     let diagnosis = diagnosis(query).unwrap();
     assert_eq!(
-        (diagnosis.limit, diagnosis.drilldown.unwrap().table.map(|it| it.name)),
-        (Limit::Locks, Some("locks"))
+        (diagnosis.limit(), diagnosis.chain[0].drilldown.clone().unwrap().table.map(|it| it.name)),
+        (Limit::Lock, Some("locks"))
     );
-    assert!(diagnosis.sentence.starts_with("Locks limit this program"));
+    assert_eq!(diagnosis.sentence, "Threads queue for a lock in Shop$Inventory.reserve.");
+    assert_has(&diagnosis.explanation(), "That is called from Shop$Inventory.recount.");
     let firsts = TOP_LISTS.iter().map(|top_list| top_list(query).unwrap().items.remove(0));
     let rows = firsts.map(|item| assert_leads_somewhere(query, &item.drilldown)).join("\n");
     for (rule, cause) in [
@@ -90,27 +90,30 @@ fn the_shop_is_limited_by_locks_and_each_planted_cause_is_one_click_away() {
 #[test]
 fn each_kind_of_limit_is_told_apart() {
     let files = [
-        ("shop-default.jfr", Limit::Locks),
-        ("troubles.jfr", Limit::Locks),
-        ("async-profiler/wall.jfr", Limit::Locks),
+        ("shop-default.jfr", Limit::Lock),
+        ("troubles.jfr", Limit::Hang),
+        ("async-profiler/wall.jfr", Limit::Lock),
         ("runs/indexer-timed.jfr", Limit::Cpu),
-        ("virtual.jfr", Limit::Waiting),
-        ("idle.jfr", Limit::Idle),
+        ("virtual.jfr", Limit::None),
+        ("idle.jfr", Limit::None),
     ];
     for (file, limit) in files {
-        assert_eq!(diagnosis(everything(&open(testdata(file)))).unwrap().limit, limit, "{file}");
+        assert_eq!(diagnosis(everything(&open(testdata(file)))).unwrap().limit(), limit, "{file}");
     }
     let scripts = [
-        ("SocketRead x90 duration=1s stackTrace=App.main;App.fetch", Limit::Io),
+        (
+            "SocketRead x90 duration=900ms eventThread=main stackTrace=App.main;App.fetch;org/h2/Transfer.readInt",
+            Limit::Io,
+        ),
         (
             "SocketRead x90 duration=1s stackTrace=sun/rmi/Transport.serve\nExecutionSample",
-            Limit::Idle,
+            Limit::None,
         ),
         ("GarbageCollection x20 gcId=1..20 duration=1s sumOfPauses=1s", Limit::Gc),
         ("ClassLoad", Limit::Unknown),
     ];
     for (script, limit) in scripts {
-        assert_eq!(diagnosis(everything(&scripted(script).0)).unwrap().limit, limit, "{script}");
+        assert_eq!(diagnosis(everything(&scripted(script).0)).unwrap().limit(), limit, "{script}");
     }
 }
 
@@ -118,27 +121,17 @@ fn each_kind_of_limit_is_told_apart() {
 fn cpu_is_the_limit_only_if_the_cores_or_a_thread_are_saturated() {
     let load =
         |share| format!("CPUInformation hwThreads=16\nCPULoad x9 jvmUser={share} jvmSystem=0.0");
-    for (share, limit) in [(0.035, Limit::Unsaturated), (0.06, Limit::Cpu), (0.9, Limit::Cpu)] {
+    for (share, limit) in [(0.035, Limit::None), (0.06, Limit::Cpu), (0.9, Limit::Cpu)] {
         assert_eq!(
-            diagnosis(everything(&scripted(&load(share)).0)).unwrap().limit,
+            diagnosis(everything(&scripted(&load(share)).0)).unwrap().limit(),
             limit,
             "{share}"
         );
     }
     let indexer = diagnosis(everything(&open(testdata("runs/indexer-timed.jfr")))).unwrap();
-    assert_has(&indexer.explanation, "The busiest thread ran ");
+    assert_has(&indexer.explanation(), "The thread main is busy ");
     let locks_only = diagnosis(everything(&scripted("JavaMonitorEnter x0").0)).unwrap();
     assert_has(&locks_only.notes.join(" "), "I/O was not recorded");
-}
-
-#[test]
-fn waiting_for_work_on_a_librarys_queue_is_idle() {
-    for (callers, limit) in [("A.a;A.b;A.c", Limit::Idle), ("A.a;A.b;A.c;A.d;A.e", Limit::Waiting)]
-    {
-        let stack = format!("{callers};lib/FastQueue.poll;lib/FastQueue.park");
-        let script = format!("JavaMonitorWait x90 duration=1s stackTrace={stack}\nExecutionSample");
-        assert_eq!(diagnosis(everything(&scripted(&script).0)).unwrap().limit, limit, "{callers}");
-    }
 }
 
 #[test]
@@ -149,7 +142,8 @@ fn a_deadlock_comes_first() {
         assert!(diagnosis.sentence.starts_with("Threads are deadlocked"), "{file}");
         let first = TOP_LISTS[2](everything(&recording)).unwrap().items.remove(0);
         assert_eq!(
-            [diagnosis.drilldown.unwrap().table, first.drilldown.table].map(|it| Some(it?.name)),
+            [diagnosis.chain[0].drilldown.clone().unwrap().table, first.drilldown.table]
+                .map(|it| Some(it?.name)),
             [Some("deadlocks"); 2]
         );
         assert_eq!(first.figure, "2 threads");
@@ -157,13 +151,10 @@ fn a_deadlock_comes_first() {
 }
 
 #[test]
-fn wall_samples_name_the_site_of_a_lock_and_agree_with_the_breakdown() {
+fn wall_samples_name_the_site_of_a_lock() {
     let diagnosis = diagnosis(everything(&open(testdata("async-profiler/wall.jfr")))).unwrap();
-    assert_has(&diagnosis.explanation, "most often blocked in Shop$Inventory.reserve");
-    assert!(matches!(diagnosis.drilldown.unwrap().filters[..], [Filter::Frame { .. }]));
-    let blocked = diagnosis.breakdown.iter().find(|it| it.0 == Activity::Lock).unwrap().1;
-    let share = units::share(blocked, diagnosis.breakdown.iter().map(|it| it.1).sum());
-    assert_has(&diagnosis.explanation, &format!("{} blocked", units::percent(share)));
+    assert_has(&diagnosis.explanation(), "is in Shop$Inventory.reserve:41");
+    assert!(diagnosis.breakdown.iter().any(|it| it.0 == Activity::Lock));
 }
 
 #[test]
@@ -189,7 +180,6 @@ fn thresholds_and_throttles_are_named_with_what_they_limit() {
         assert!(text.trim_end().ends_with("#throttle=off"), "{text}");
     }
     assert_has(&notes(&view("latencies-by-type shop-default.jfr")), "20.0 ms (monitors, waits");
-    assert_has(&debrief("report shop.jfr").text(), "Locks come first");
 }
 
 #[test]
@@ -207,14 +197,18 @@ fn missing_stacks_are_noted_only_where_stacks_matter() {
 fn nothing_limits_the_quiet_programs_of_the_corpus() {
     let folder = folder_from_environment("DEBRIEF_CORPUS", "a folder of recordings");
     for (file, limit) in [
-        ("kafka.jfr.gz", Limit::Unsaturated),
-        ("datadog-lz4.jfr", Limit::Unsaturated),
-        ("datadog.jfr.gz", Limit::Idle),
-        ("oracle-7u76.jfr", Limit::Idle),
-        ("oracle-8u40.jfr", Limit::Idle),
-        ("oracle-8u60.jfr", Limit::Idle),
+        ("kafka.jfr.gz", Limit::None),
+        ("datadog-lz4.jfr", Limit::None),
+        ("datadog.jfr.gz", Limit::None),
+        ("oracle-7u76.jfr", Limit::None),
+        ("oracle-8u40.jfr", Limit::None),
+        ("oracle-8u60.jfr", Limit::None),
     ] {
-        assert_eq!(diagnosis(everything(&open(folder.join(file)))).unwrap().limit, limit, "{file}");
+        assert_eq!(
+            diagnosis(everything(&open(folder.join(file)))).unwrap().limit(),
+            limit,
+            "{file}"
+        );
     }
 }
 
@@ -246,7 +240,7 @@ fn findings_follow_the_selection() {
     {
         let query = query(&recording, &selection);
         assert_eq!(found(query, "lock-contention"), None);
-        assert_ne!(diagnosis(query).unwrap().limit, Limit::Locks);
+        assert_ne!(diagnosis(query).unwrap().limit(), Limit::Lock);
     }
 }
 

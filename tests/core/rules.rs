@@ -19,6 +19,10 @@ const CASES: &[(&str, &str, &str)] = &[
         "JavaErrorThrow x100 thrownClass=java/lang/{Assertion|NoSuchMethod}Error"),
     ("exceptions", "2,000 a second", "ExceptionStatistics x9 throwables=0..{200000|20000}"),
     ("deadlock", "transfer-0 and transfer-1", "{shop-deadlock|healthy}.jfr"),
+    ("hang", "Reports.section", "incidents/{starved.jfr.gz|../idle.jfr}"),
+    ("held-up", "behind Incidents$Thumbnails.scale", "incidents/{future|cache}.jfr.gz"),
+    ("thread-growth", "Incidents.notifyOwner", "incidents/{threads|cache}.jfr.gz"),
+    ("direct-buffer-growth", "Incidents.stageUpload", "incidents/{buffers|cache}.jfr.gz"),
     ("stuck-threads", "3 threads", "{troubles|idle}.jfr"),
     ("lock-contention", "Shop$Inventory.recount", "{shop|healthy}.jfr"),
     ("slow-io", "socket reads in Shop$Database.query", "{shop|troubles}.jfr"),
@@ -144,7 +148,7 @@ fn each_rule_fires_and_stays_quiet() {
         let quiet = findings(everything(&quiet)).unwrap();
         // The JVM records none of the errors that it raises, so that rule can never pass.
         let is_quiet = rule == "errors" && quiet.found.iter().all(|it| it.rule != rule);
-        if !is_quiet && !quiet.passed.contains(&title) {
+        if !is_quiet && quiet.passed.iter().all(|it| it.title != title) {
             failures.push(format!("{rule} does not pass its quiet case"));
         }
     }

@@ -84,7 +84,7 @@ impl<'a> Holdup<'a> {
     /// Whether it is for something of which there is a fixed supply.
     pub fn is_queueing(&self) -> bool {
         matches!(self.limit, Limit::Lock | Limit::Wait)
-            && !matches!(self.kind(), Some(WaitKind::Future | WaitKind::Latch))
+            && !matches!(self.kind(), Some(WaitKind::Future | WaitKind::Latch | WaitKind::Barrier))
     }
 
     pub fn is_saturated(&self) -> bool {
@@ -128,6 +128,9 @@ impl<'a> Holdup<'a> {
         match self.costs.iter().all(|cost| cost.stack.is_none()) && self.pool.is_virtual {
             true => Ok(Site::responsible(query, stacks(&mut self.pool.work()))?
                 .map(|(site, _)| (Site { line: None, call: None, ..site }, 1.0))),
+            false if matches!(self.limit, Limit::Io | Limit::Sleep) => {
+                Site::behind_helper(query, stacks(&mut self.costs.iter().copied()))
+            }
             false => Site::responsible(query, stacks(&mut self.costs.iter().copied())),
         }
     }

@@ -47,7 +47,13 @@ impl Limit {
             None => Self::Gc,
             Some(WaitKind::Lock) => Self::Lock,
             Some(WaitKind::Sleep) => Self::Sleep,
-            Some(WaitKind::Read | WaitKind::Send | WaitKind::File | WaitKind::Listen) => Self::Io,
+            Some(
+                WaitKind::Read
+                | WaitKind::Send
+                | WaitKind::File
+                | WaitKind::Listen
+                | WaitKind::Process,
+            ) => Self::Io,
             // An asynchronous client parks its caller until the peer has answered.
             Some(WaitKind::Future | WaitKind::Latch | WaitKind::Take) if cost.is_in_client => {
                 Self::Io
@@ -81,6 +87,7 @@ impl ChainLink {
 pub(super) fn doing(limit: Limit, kind: Option<WaitKind>) -> &'static str {
     match (limit, kind) {
         (Limit::Io, Some(WaitKind::File)) => "wait for file I/O",
+        (Limit::Io, Some(WaitKind::Process)) => "wait for another process",
         (Limit::Io, _) => "wait for the network",
         (Limit::Gc, _) => "stall for memory",
         (_, None) => "run",

@@ -66,6 +66,13 @@ impl<'a> OtherSide<'a> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Pools {
+    All,
+    Own,
+    Others,
+}
+
 struct Search<'q, 'a> {
     query: Query<'q>,
     waiting: &'q Holdup<'a>,
@@ -82,14 +89,19 @@ impl<'a> Search<'_, 'a> {
             |it: &Method, at: Option<u32>| it == &**method && (at.is_none() || at >= *line);
         let in_class = |it: &Method, _| it.class() == method.class();
         let in_caller = |it: &Method, _| caller.as_deref() == Some(it);
-        self.within(true, &is_past)
-            .or_else(|| self.within(false, &in_class))
-            .or_else(|| self.within(true, &in_caller))
+        let is_handed_out = self.waiting.kind() != Some(WaitKind::Lock);
+        (self.within(Pools::All, &is_past))
+            .or_else(|| self.within(Pools::Others, &in_class))
+            .or_else(|| {
+                self.within(Pools::Own, &in_class)
+                    .filter(|_| caller.as_ref().is_none_or(|it| it.class() != method.class()))
+            })
+            .or_else(|| self.within(Pools::Own, &in_caller).filter(|_| is_handed_out))
     }
 
     fn within(
         &self,
-        may_be_own_pool: bool,
+        among: Pools,
         has: &dyn Fn(&Method, Option<u32>) -> bool,
     ) -> Option<OtherSide<'a>> {
         let symbols = &self.query.recording.symbols;
@@ -97,18 +109,18 @@ impl<'a> Search<'_, 'a> {
             .frames()
             .map(|frame| has(symbols.method(frame.method), frame.line))
             .collect_vec();
+        let kind = self.waiting.kind();
         let is_inside = |cost: &&Cost| {
             // A holder may sleep by design, and still keep the others out.
             (!cost.is_idle || cost.activity == Activity::Sleep)
-                && Limit::of(cost) != self.waiting.limit
+                && cost.kind != kind
                 && cost.stack.is_some_and(|id| {
                     symbols.stack(id).frames.iter().any(|it| is_wanted[it.index()])
                 })
         };
-        let pools = self
-            .pools
-            .iter()
-            .filter(|pool| may_be_own_pool || !std::ptr::eq(**pool, self.waiting.pool));
+        let pools = self.pools.iter().filter(|pool| {
+            among == Pools::All || std::ptr::eq(**pool, self.waiting.pool) == (among == Pools::Own)
+        });
         let sides = pools.filter_map(|&pool| {
             let costs = pool.costs.iter().filter(is_inside).collect_vec();
             let time = time_of(costs.iter().copied());
@@ -138,7 +150,7 @@ impl<'a> Search<'_, 'a> {
                 |cost: &&Cost| !cost.is_idle || (cost.activity == Activity::Sleep && is_near(cost));
             let time = time_of(pool.costs.iter().filter(is_at_it));
             let holdup = Holdup::among(pool, pool.costs.iter().filter(is_at_it))
-                .filter(|_| time >= pool.life / 2)?;
+                .filter(|_| time >= pool.life / 3)?;
             let is_near =
                 holdup.costs.iter().max_by_key(|it| it.time).is_some_and(|it| is_near(it));
             // Those that wait in the same way are in the same queue, or behind it.

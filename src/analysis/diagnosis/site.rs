@@ -76,6 +76,34 @@ impl Site {
         query: Query,
         stacks: impl IntoIterator<Item = (Option<StackId>, i64)>,
     ) -> Result<Option<(Self, f64)>> {
+        Self::other_than(query, stacks, None)
+    }
+
+    /// The same, but a method that several of the user's call is a helper, if one of them dominates.
+    pub(super) fn behind_helper(
+        query: Query,
+        stacks: Vec<(Option<StackId>, i64)>,
+    ) -> Result<Option<(Self, f64)>> {
+        let found = Self::responsible(query, stacks.iter().copied())?;
+        let Some((Self { method, caller: Some(caller), .. }, _)) = &found else { return Ok(found) };
+        let symbols = &query.recording.symbols;
+        let has_other_caller = stacks.iter().filter_map(|it| it.0).any(|id| {
+            let methods = symbols.visible_frames(symbols.stack(id)).map(|it| it.1);
+            methods.tuple_windows().any(|(inner, outer)| {
+                inner == method
+                    && outer != caller
+                    && outer.class() != method.class()
+                    && !outer.is_jdk
+            })
+        });
+        if has_other_caller { Self::other_than(query, stacks, Some(method)) } else { Ok(found) }
+    }
+
+    fn other_than(
+        query: Query,
+        stacks: impl IntoIterator<Item = (Option<StackId>, i64)>,
+        helper: Option<&Method>,
+    ) -> Result<Option<(Self, f64)>> {
         let (symbols, own_code) = (&query.recording.symbols, OwnCode::of(query)?);
         let stacks =
             stacks.into_iter().filter_map(|(id, weight)| Some((symbols.stack(id?), weight as f64)));
@@ -87,7 +115,7 @@ impl Site {
                 |frame: Frame| !frame.is_hidden && methods.get(frame.method.index()) == Some(&true);
             symbols.frames().map(|frame| is_wanted(frame).then_some(frame.method)).collect_vec()
         };
-        let own = by_frame(&|it| own_code.has(it) && !is_helper(it));
+        let own = by_frame(&|it| own_code.has(it) && !is_helper(it) && Some(it) != helper);
         let in_library = || {
             heaviest(
                 symbols,
@@ -161,10 +189,11 @@ impl Site {
     }
 }
 
-/// Whether a method only passes on what its caller asked for.
+/// Whether a method only does what its caller asked for, and so is never to blame by itself.
 fn is_helper(method: &Method) -> bool {
     let (class, name) = (simple_name(method.class()), method.bare_name());
     ["Util", "Utils", "Helper", "Helpers"].iter().any(|it| class.ends_with(it))
+        || ["equals", "hashCode", "compareTo", "toString"].contains(&name)
         || ["sleep", "pause", "nap", "access$"].iter().any(|it| name.starts_with(it))
 }
 

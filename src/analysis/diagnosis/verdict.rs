@@ -215,17 +215,17 @@ fn blind_spot(query: Query, workload: &Workload) -> Result<Option<String>> {
         };
         return Ok(advising("No thread is short of CPU, and waits were not recorded.", remedy));
     }
-    // A pool that is never seen to be idle may well have no time to spare.
+    // A pool that is hardly seen to be idle may well have no time to spare.
     let is_unexplained = |pool: &&PoolTime| {
         pool.threads_in(pool.work_time()) >= 1.5
             && pool.unaccounted() > pool.life / 2
-            && pool.costs.iter().all(|it| !it.is_idle)
+            && time_of(pool.costs.iter().filter(|it| it.is_idle)) < pool.life / 20
     };
     Ok(workload.pools.iter().find(is_unexplained).and_then(|pool| {
 let (name, share) = (&pool.name, units::percent(units::share(pool.unaccounted(), pool.life)));
 let types = [event::JAVA_MONITOR_ENTER].into_iter().chain(event::MAY_BE_IDLE);
 let need = types.fold(RecordingNeed::default(), |need, name| need.with(name, "threshold", "0ms"));
-advising(&format!("The {name} threads are never seen to be idle, but {share} of their time left no event."), jdk.remedy(need))
+advising(&format!("The {name} threads are hardly ever seen to be idle, but {share} of their time left no event."), jdk.remedy(need))
 }))
 }
 

@@ -121,5 +121,13 @@ fn lock_parks(query: Query, ty: &EventType) -> Result<Mask> {
         let entry = in_locks.last().map(Method::bare_name);
         matches!(entry, Some("acquire" | "acquireInterruptibly" | "tryAcquireNanos"))
     });
-    Ok(known_lock.or(custom_lock))
+    let locks = known_lock.or(custom_lock);
+    // A semaphore can also be what a thread waits on for its next job.
+    let semaphores =
+        query.text_mask(ty, field::parkedClass, |class| class.contains("Semaphore"))?;
+    Ok(if semaphores.is_empty() {
+        locks
+    } else {
+        locks.and(!semaphores.and(idle::mask(query, ty)?))
+    })
 }

@@ -28,7 +28,9 @@ pub(crate) fn mask(query: Query, ty: &EventType) -> Result<Mask> {
         event::THREAD_SLEEP => Activity::Sleep,
         _ => Activity::Wait,
     };
-    let doings = doings(query, &ty.name, |_| Some(activity))?;
+    let is_for_lock =
+        |frames: &[&Method]| wait::activity(frames).filter(|&it| it == Activity::Lock);
+    let doings = doings(query, &ty.name, |frames| is_for_lock(frames).or(Some(activity)))?;
     let is_idle = |stack| doings.get(&stack).is_some_and(|doing| doing.0);
     Ok(Mask::by_distinct_value(&*query.column(ty, STACK)?, is_idle))
 }
@@ -54,7 +56,7 @@ pub(crate) fn doings(
         );
         let overruled = stack
             .and_then(|stack| overruled(query, site_of(stack, symbols)?))
-            .filter(|_| !matches!(activity, Activity::Lock | Activity::File));
+            .filter(|_| !matches!(wait.kind, WaitKind::Lock | WaitKind::File));
         match overruled.or_else(|| by_stack(&wait, stack.is_some_and(|it| it.is_truncated))) {
             Some(is_idle) => drop(doings.insert(*cell, (is_idle, *activity))),
             None => undecided
@@ -86,12 +88,14 @@ pub(crate) fn doings(
 
 /// Judges a wait that is only known from a thread dump, in which `threads` share it.
 pub(crate) fn is_idle_in_dump(wait: &Wait, threads: usize, is_main: bool) -> bool {
-    let shared_depth =
-        wait.own.iter().skip(1).filter(|it| !it.bare_name().contains("lambda")).count();
-    // One who waits for a future has had work done, however seldom.
-    let waits_per_thread =
-        if wait.kind == WaitKind::Future && !is_main { f64::INFINITY } else { 1.0 };
-    let habits = Habits { threads, shared_depth, is_main, waits_per_thread, ..Habits::default() };
+    // One who waits for a future or at a barrier has had work done, however seldom.
+    let waits_per_thread = if matches!(wait.kind, WaitKind::Future | WaitKind::Barrier) && !is_main
+    {
+        f64::INFINITY
+    } else {
+        1.0
+    };
+    let habits = Habits { threads, is_main, waits_per_thread, ..Habits::default() };
     by_stack(wait, false).unwrap_or_else(|| by_habits(wait, &habits))
 }
 
@@ -112,10 +116,14 @@ fn by_stack(wait: &Wait, is_truncated: bool) -> Option<bool> {
         // No loop is as far from its thread's start as a stack that is cut short.
         _ if is_truncated => Some(false),
         Room => Some(false),
+        // A client's own threads make the calls that others have handed to them.
+        Read if wait.own.is_empty() => {
+            Some(!(wait.mentions(&["response"]) && wait.mentions(&["execute"])))
+        }
         _ if wait.own.is_empty() => Some(true),
-        Permit => Some(false),
         Sleep if wait.mentions(&["retry", "backoff"]) => Some(false),
-        Future | Latch | Take | Sleep | Read => None,
+
+        Permit | Future | Latch | Barrier | Process | Take | Sleep | Read => None,
     }
 }
 
@@ -124,17 +132,23 @@ fn by_habits(wait: &Wait, habits: &Habits) -> bool {
     // seldom has many threads, while a request waits deep in the calls that do its work.
     let loop_depth = match wait.dispatcher_frames {
         0 => 2,
-        1..SERVER_FRAMES => 1,
+        1..SERVER_FRAMES if !wait.is_in_librarys_thread => 1,
         _ => 0,
     };
-    let is_deep = habits.threads > 1 && habits.shared_depth > loop_depth;
+    let is_deep = habits.threads > 1 && habits.shared_depth.max(wait.depth()) > loop_depth;
     let is_work = match wait.kind {
         WaitKind::Read if habits.serves_clients => false,
         _ if habits.returns => true,
         // One that waits just once or twice is waiting for the program to start or to end.
-        WaitKind::Future => habits.waits_per_thread > 3.0 || is_deep,
+        WaitKind::Future | WaitKind::Barrier | WaitKind::Process => {
+            habits.waits_per_thread > 3.0 || is_deep
+        }
         WaitKind::Latch => {
             !habits.is_main && habits.threads > 1 && (habits.waits_per_thread > 3.0 || is_deep)
+        }
+        // A semaphore at the top of a loop is a signal that there is something to do.
+        WaitKind::Permit => {
+            (habits.threads > 1 && wait.depth() > 0) || wait.machinery.iter().any(|it| !it.is_jdk)
         }
         WaitKind::Read => answers_request(wait, habits) || is_deep,
         _ => habits.takes_jobs_further_out || is_deep,

@@ -16,12 +16,16 @@ pub enum WaitKind {
     Room,
     /// A future, which another thread or a peer is to complete.
     Future,
-    /// A latch, a barrier, or the end of a thread.
+    /// A latch, or the end of a thread.
     Latch,
+    /// The other parties to a barrier.
+    Barrier,
     /// Something from a queue, or a notification. That may be the next job or a scarce resource.
     Take,
     Sleep,
-    /// A connection, a ready socket, or the end of a process.
+    /// The end of another process.
+    Process,
+    /// A connection, or a socket or file that is ready.
     Listen,
     /// Data from a socket or a pipe.
     Read,
@@ -39,6 +43,8 @@ pub(crate) struct Wait<'a> {
     pub own: Vec<&'a Method>,
     /// How many frames of an executor, a server or an event loop lie outside those.
     pub dispatcher_frames: usize,
+    /// The thread itself is a library's, which is there to run one job after another.
+    pub is_in_librarys_thread: bool,
 }
 
 impl<'a> Wait<'a> {
@@ -50,12 +56,19 @@ impl<'a> Wait<'a> {
         let outer = (site..frames.len()).rfind(dispatches).unwrap_or(frames.len());
         let entry = is_own[..outer].iter().rposition(|&it| it).map_or(site, |at| at + 1);
         let own = (site..entry).filter(|&at| is_own[at]).map(|at| frames[at]).collect();
+        let kind = kind(&frames[..frames.len().min(site + 1)], activity);
         Self {
-            kind: kind(&frames[..frames.len().min(site + 1)], activity),
+            kind: if site < frames.len() { by_library(kind, &frames[..site]) } else { kind },
             machinery: &frames[..site],
             dispatcher_frames: (entry..frames.len()).filter(dispatches).count(),
+            is_in_librarys_thread: frames.get(outer).is_some_and(|it| !it.is_jdk),
             own,
         }
+    }
+
+    /// How many of the user's methods lead to it, apart from lambdas and one that may only wrap it.
+    pub fn depth(&self) -> usize {
+        self.own.iter().skip(1).filter(|it| !it.bare_name().contains("lambda")).count()
     }
 
     /// Whether the name of a method or class, from the wait to the user's entry, has one of `words`.
@@ -74,8 +87,7 @@ impl<'a> Wait<'a> {
 
     /// Whether it waits inside a client of some network protocol.
     pub fn is_in_client(&self) -> bool {
-        const PARTS: [&str; 9] =
-            ["http", "client", "netty", "rpc", "redis", "jdbc", "socket", "driver", "remot"];
+        const PARTS: [&str; 7] = ["http", "client", "netty", "rpc", "redis", "socket", "remot"];
         let mut classes = self.machinery.iter().map(|it| it.class().to_lowercase());
         classes.any(|class| PARTS.iter().any(|part| class.contains(part)))
     }
@@ -117,18 +129,18 @@ fn kind(frames: &[&Method], activity: Activity) -> WaitKind {
         Activity::Socket if calls(jdk, &["write", "send", "connect", "lookup"]) => WaitKind::Send,
         Activity::Socket => WaitKind::Read,
         _ if listens(&java) => WaitKind::Listen,
+        _ if in_class(jdk, &["ProcessImpl", "UNIXProcess"]) => WaitKind::Process,
         _ if in_class(jdk, &["Semaphore"])
             || calls(purpose, &["borrow", "checkout", "lease", "getConnection"]) =>
         {
             WaitKind::Permit
         }
         _ if in_class(jdk, &["Future", "ForkJoinTask"]) => WaitKind::Future,
-        _ if in_class(jdk, &["Latch", "Barrier", "Phaser"])
-            && (purpose.len() < 2 || !calls(purpose, &["block"])) =>
-        {
+        _ if in_class(jdk, &["Barrier", "Phaser", "Exchanger"]) => WaitKind::Barrier,
+        _ if in_class(jdk, &["Latch"]) && (purpose.len() < 2 || !calls(purpose, &["block"])) => {
             WaitKind::Latch
         }
-        _ if calls(jdk, &["join", "awaitTermination", "waitFor"]) => WaitKind::Latch,
+        _ if calls(jdk, &["join", "awaitTermination"]) => WaitKind::Latch,
         _ if in_class(&purpose[..purpose.len().min(2)], &["Future", "Promise"])
             || calls(purpose, &["block"]) =>
         {
@@ -151,6 +163,21 @@ fn kind(frames: &[&Method], activity: Activity) -> WaitKind {
             WaitKind::Sleep
         }
         _ => WaitKind::Take,
+    }
+}
+
+/// Libraries build their own pools and locks from plain waits, and name their classes for it.
+fn by_library(kind: WaitKind, machinery: &[&Method]) -> WaitKind {
+    let nearest = machinery.iter().filter(|it| it.is_java() && !it.is_jdk).take(3);
+    let classes = nearest.map(|it| simple_name(it.class())).collect_vec();
+    match kind {
+        WaitKind::Take if classes.iter().any(|it| it.contains("Lock")) => WaitKind::Lock,
+        WaitKind::Take | WaitKind::Future
+            if classes.iter().any(|it| it.contains("Pool") && !it.contains("Thread")) =>
+        {
+            WaitKind::Permit
+        }
+        kind => kind,
     }
 }
 

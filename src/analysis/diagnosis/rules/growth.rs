@@ -147,7 +147,11 @@ fn leak(query: Query) -> RuleResult {
         middle.saturating_sub(young).min(old.saturating_sub(middle)) >= least_gap
             && young <= old / 2
     };
-    let suspects = evidence.rows().filter(|it| has_every_age(it) && !it.is_in_recorder());
+    let suspects = evidence.rows().filter(|it| {
+        has_every_age(it)
+            && !it.is_in_recorder()
+            && !it.text(key::class).starts_with("jdk.internal.event.")
+    });
     let least = if trend.is_some() { 3 } else { 15 };
     let Some(row) = most(suspects, key::count).filter(|it| it.integer(key::count) >= least) else {
         return FINE;
