@@ -177,7 +177,8 @@ pub struct EventOptions {
 
 #[derive(Args)]
 pub struct StackOptions {
-    /// cpu-time, cpu, wall, native, elapsed, alloc, lock, latency, io, exceptions, or an event type
+    /// cpu-time, cpu, wall, native, elapsed, alloc, lock, wait, latency, io, exceptions, or an event
+    /// type
     /// [default: the first of cpu-time, cpu and wall that was recorded]
     #[arg(long, value_name = "NAME")]
     source: Option<String>,

@@ -6,5 +6,6 @@ mod request;
 mod schema;
 
 pub use self::inputs::Inputs;
+#[cfg(feature = "gui")]
 pub(crate) use self::investigation::Investigation;
 pub use self::request::{Request, Session, SessionKey, Sides};

@@ -394,16 +394,15 @@ fn flight_recorder_raises_no_warning_about_the_program() {
         let found = findings_of(recording_of(script)).found.into_iter();
         found.filter(|it| it.severity == Severity::Warning).count()
     };
-    let lock = "JavaMonitorEnter x20 duration=4s monitorClass=";
+    let lock = "JavaMonitorEnter x20 duration=4s eventThread=worker monitorClass=OWNER/PlatformRecorder stackTrace=OWNER/PlatformRecorder.stop";
     let redefinition = "ExecuteVMOperation duration=1s safepoint=true operation=RedefineClasses
-        RetransformClasses duration=2s stackTrace=";
-    for (script, own) in
-        [(lock, "/internal/PlatformRecorder"), (redefinition, "/internal/JVM.retransform")]
-    {
-        assert_eq!(warnings(&format!("{script}jdk/jfr{own}")), 0, "{script}");
-        assert_eq!(warnings(&format!("{script}app{own}")), 1, "{script}");
+        RetransformClasses duration=2s stackTrace=OWNER/JVM.retransform";
+    let by_recorder = |script: &str| script.replace("OWNER", "jdk/jfr/internal");
+    for script in [lock, redefinition] {
+        assert_eq!(warnings(&by_recorder(script)), 0, "{script}");
+        assert_eq!(warnings(&script.replace("OWNER", "app")), 1, "{script}");
     }
-    let own_lock = recording_of(&format!("{lock}jdk/jfr/internal/PlatformRecorder"));
+    let own_lock = recording_of(&by_recorder(lock));
     assert_eq!(top_list("Contended locks", own_lock).items, []);
 }
 

@@ -28,8 +28,9 @@ fn different_recordings_add_up_exactly() {
     let parts = names.map(|name| open_bytes(&bytes_of(name)).unwrap());
     let joined = open_bytes(&names.map(bytes_of).concat()).unwrap();
     assert_eq!(joined.jvms.len(), names.len());
-    // Whether a wait is idle depends on its share of the whole recording.
-    for source in Source::NAMED.iter().filter(|source| **source != Source::Elapsed) {
+    // Whether a wait is idle depends on what the whole recording shows of its threads.
+    for source in Source::NAMED.iter().filter(|it| !matches!(it, Source::Elapsed | Source::Waiting))
+    {
         let of = |recording| stacks(everything(recording), source, &Shape::default()).unwrap();
         assert!(of(&joined) == sums(parts.iter().flat_map(of)), "{source:?}");
     }

@@ -106,7 +106,7 @@ fn each_kind_of_limit_is_told_apart() {
             Limit::Io,
         ),
         (
-            "SocketRead x90 duration=1s stackTrace=sun/rmi/Transport.serve\nExecutionSample",
+            "SocketRead x90 duration=1s stackTrace=sun/rmi/Transport.serve\nExecutionSample\nThreadPark",
             Limit::None,
         ),
         ("GarbageCollection x20 gcId=1..20 duration=1s sumOfPauses=1s", Limit::Gc),
@@ -121,7 +121,7 @@ fn each_kind_of_limit_is_told_apart() {
 fn cpu_is_the_limit_only_if_the_cores_or_a_thread_are_saturated() {
     let load =
         |share| format!("CPUInformation hwThreads=16\nCPULoad x9 jvmUser={share} jvmSystem=0.0");
-    for (share, limit) in [(0.035, Limit::None), (0.06, Limit::Cpu), (0.9, Limit::Cpu)] {
+    for (share, limit) in [(0.035, Limit::Unknown), (0.06, Limit::Cpu), (0.9, Limit::Cpu)] {
         assert_eq!(
             diagnosis(everything(&scripted(&load(share)).0)).unwrap().limit(),
             limit,
@@ -274,7 +274,7 @@ fn the_view_the_summary_and_the_report_agree() {
     let deadlock = row(&table, "rule", "deadlock");
     assert_eq!([&deadlock["severity"], &deadlock["view"]], ["warning", "deadlocks"]);
     for command in ["shop-deadlock.jfr", "report shop-deadlock.jfr"] {
-        let text = debrief(command).text();
+        let text = debrief(command).text().replace('`', "");
         assert_has(&text, deadlock["finding"].as_str().unwrap());
         assert_has(&text, notes(&table).split('.').next().unwrap());
     }

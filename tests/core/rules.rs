@@ -134,7 +134,9 @@ fn each_rule_fires_and_stays_quiet() {
                 script => open(folder.write(side, recording_of(&script))),
             });
         let all = findings(everything(&firing)).unwrap();
-        let said = all.found.iter().filter(|it| it.rule == rule).map(|it| {
+        // In that recording they are stuck in a deadlock, whose finding takes in its symptoms.
+        let reported_as = if rule == "stuck-threads" { "deadlock" } else { rule };
+        let said = all.found.iter().filter(|it| it.rule == reported_as).map(|it| {
             assert!(!it.advice.is_empty(), "{rule} has no advice");
             assert_leads_somewhere(everything(&firing), it.drilldown.as_ref().unwrap());
             format!("{} {}", it.title, it.explanation)

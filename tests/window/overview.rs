@@ -16,7 +16,7 @@ fn overview(path: &Path) -> Window {
 #[test]
 fn one_click_leads_to_each_cause() {
     let mut window = overview(&testdata("shop.jfr"));
-    window.expect("Locks limit this program");
+    window.expect("Threads queue for a lock in Shop$Inventory.reserve");
     for (link, proofs) in [
         ("Shop$Pricing.quote(int)", &["Hot methods", "Callers"][..]),
         ("Shop$Inventory", &["Threads on this lock", "Sleeping in Shop$Inventory.recount"]),

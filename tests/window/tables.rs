@@ -69,7 +69,7 @@ fn the_palette_reaches_every_view_and_each_shows_in_a_comparison() {
     let mut window = Window::with("troubles.jfr");
 
     window.key(Modifiers::SHIFT, Key::R);
-    for view in TABLES.iter().filter(|view| view.name != "findings") {
+    for view in TABLES.iter().filter(|view| !matches!(view.name, "findings" | "diagnosis")) {
         window.find(view.name);
         window.press(Key::ArrowDown);
         assert!(

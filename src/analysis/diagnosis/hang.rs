@@ -25,6 +25,7 @@ use crate::store::{Method, ThreadId, ThreadKey, pool_of, simple_name};
 
 /// A thread counts as hung once it has been silent for a quarter of the time, within these bounds.
 const SILENCE_NS: std::ops::RangeInclusive<i64> = 1_500_000_000..=10_000_000_000;
+const TOGETHER_NS: i64 = 100_000_000;
 const MOST_LINKS: usize = 3;
 
 /// The threads of a cycle, or else the pools that have stopped. It is empty if nothing hangs.
@@ -117,14 +118,20 @@ fn stopped_pools(query: Query) -> Result<Vec<ChainLink>> {
         }
         if 2 * silent.len() >= threads.len() {
             let name = if threads.len() == 1 { threads[0].name.to_string() } else { name };
-            links.extend(stopped_link(name, threads.len(), &silent, last.time));
+            let (link, oldest) = (
+                stopped_link(name, threads.len(), &silent, last.time),
+                threads.iter().map(|it| it.id).min(),
+            );
+            links.extend(link.map(|(since, link)| (since, oldest, link)));
         }
     }
-    links.sort_by_key(|(since, link)| (Reverse(*since), link.threads.clone()));
-    links.drain(
-        1.min(links.len())..links.len().saturating_sub(MOST_LINKS - 1).max(1.min(links.len())),
-    );
-    Ok(links.into_iter().map(|it| it.1).collect())
+    // Of pools that stopped together, the older is likelier to have given the other its work.
+    let first = links.iter().map(|it| it.0).min().unwrap_or(0);
+    links.sort_by_key(|it| (Reverse(it.0.saturating_sub(first) / TOGETHER_NS), it.1));
+    if links.len() > MOST_LINKS {
+        links.drain(1..=links.len() - MOST_LINKS);
+    }
+    Ok(links.into_iter().map(|it| it.2).collect())
 }
 
 fn stopped_link(

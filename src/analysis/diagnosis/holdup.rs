@@ -135,6 +135,12 @@ impl<'a> Holdup<'a> {
         }
     }
 
+    /// The link that starts a chain.
+    pub fn first_link(&self, query: Query) -> Result<ChainLink> {
+        let work = self.pool.work_time();
+        self.link(query, &introduction(self.pool, work), work)
+    }
+
     /// `lead` is a clause that says who the threads are.
     pub fn link(&self, query: Query, lead: &str, whole: i64) -> Result<ChainLink> {
         let (site, kind) = (self.site(query)?, self.kind());
@@ -193,15 +199,16 @@ impl<'a> Holdup<'a> {
 }
 
 /// Says how busy a pool is, as in "All 8 worker-* threads are busy".
-pub(super) fn introduction(pool: &PoolTime) -> String {
-    let (name, busy) = (&pool.name, pool.threads_in(pool.work_time()));
-    let (threads, share) = (units::count(pool.threads as i64), units::percent(pool.busy_share()));
+pub(super) fn introduction(pool: &PoolTime, work: i64) -> String {
+    let (name, busy, busy_share) =
+        (&pool.name, pool.threads_in(work), units::share(work, pool.life).min(1.0));
+    let (threads, share) = (units::count(pool.threads as i64), units::percent(busy_share));
     match pool.threads {
         1 => format!("The thread {name} is busy {share} of the time"),
         _ if pool.is_virtual => {
             format!("On average {busy:.1} virtual threads ({name}) are at work")
         }
-        _ if pool.busy_share() >= 0.9 => format!("All {threads} {name} threads are busy"),
+        _ if busy_share >= 0.9 => format!("All {threads} {name} threads are busy"),
         _ => format!("On average {busy:.1} of {threads} {name} threads are busy"),
     }
 }

@@ -61,7 +61,7 @@ impl<'a> OtherSide<'a> {
                 pool.threads_in(self.time),
                 pool.name
             ),
-            (false, _) => introduction(pool),
+            (false, _) => introduction(pool, self.time),
         }
     }
 }
@@ -146,17 +146,21 @@ impl<'a> Search<'_, 'a> {
                     .any(|it| outer_class(it) == outer_class(&self.site.method))
             };
             // A consumer that sleeps between its jobs is what fills its queue.
-            let is_at_it =
-                |cost: &&Cost| !cost.is_idle || (cost.activity == Activity::Sleep && is_near(cost));
+            let is_at_it = |cost: &&Cost| {
+                !cost.is_idle
+                    || (cost.activity == Activity::Sleep && cost.count > 1 && is_near(cost))
+            };
             let time = time_of(pool.costs.iter().filter(is_at_it));
             let holdup = Holdup::among(pool, pool.costs.iter().filter(is_at_it))
                 .filter(|_| time >= pool.life / 3)?;
-            let is_near =
-                holdup.costs.iter().max_by_key(|it| it.time).is_some_and(|it| is_near(it));
+            let main = holdup.costs.iter().max_by_key(|it| it.time)?;
+            let shares_class =
+                main.methods(symbols).iter().any(|it| it.class() == self.site.method.class());
+            let nearness = (shares_class, is_near(main), !main.is_idle);
             // Those that wait in the same way are in the same queue, or behind it.
             let is_peer = holdup.kind() == self.waiting.kind();
             (pool.threads_in(time) >= LEAST_THREADS).then_some((
-                (!is_peer, is_near, time),
+                (!is_peer, nearness, time),
                 OtherSide { holdup, time, are_holders: false },
             ))
         });

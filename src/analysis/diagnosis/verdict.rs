@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::drilldown::Drilldown;
-use super::holdup::{Holdup, introduction};
+use super::holdup::Holdup;
 use super::limit::{ChainLink, Limit};
 use super::other_side::OtherSide;
 use super::site::Site;
@@ -144,10 +144,7 @@ fn held_up(query: Query, workload: &Workload) -> Result<Vec<ChainLink>> {
     else {
         return Ok(Vec::new());
     };
-    let (mut chain, mut waiting) = (
-        vec![first.link(query, &introduction(first.pool), first.pool.work_time())?],
-        first.clone(),
-    );
+    let (mut chain, mut waiting) = (vec![first.first_link(query)?], first.clone());
     while chain.len() < MOST_LINKS {
         if let Some(holder) = other_side::monitor_holder(query, &waiting)? {
             chain.push(holder);
@@ -184,10 +181,7 @@ fn unlimited(query: Query, workload: &Workload) -> Result<Vec<ChainLink>> {
         .filter(|_| !is_idle(workload))
         .and_then(|pool| Holdup::among(pool, pool.work()));
     Ok(vec![match main {
-        Some(main) => ChainLink {
-            limit: Limit::None,
-            ..main.link(query, &introduction(main.pool), main.pool.work_time())?
-        },
+        Some(main) => ChainLink { limit: Limit::None, ..main.first_link(query)? },
         None => {
             let busy = units::share(time_of(workload.work()), workload.elapsed);
             ChainLink::new(Limit::None, "", format!("On average {busy:.2} threads are busy."))
@@ -221,12 +215,14 @@ fn blind_spot(query: Query, workload: &Workload) -> Result<Option<String>> {
             && pool.unaccounted() > pool.life / 2
             && time_of(pool.costs.iter().filter(|it| it.is_idle)) < pool.life / 20
     };
-    Ok(workload.pools.iter().find(is_unexplained).and_then(|pool| {
-let (name, share) = (&pool.name, units::percent(units::share(pool.unaccounted(), pool.life)));
-let types = [event::JAVA_MONITOR_ENTER].into_iter().chain(event::MAY_BE_IDLE);
-let need = types.fold(RecordingNeed::default(), |need, name| need.with(name, "threshold", "0ms"));
-advising(&format!("The {name} threads are hardly ever seen to be idle, but {share} of their time left no event."), jdk.remedy(need))
-}))
+    let Some(pool) = workload.pools.iter().find(is_unexplained) else { return Ok(None) };
+    let (name, share) = (&pool.name, units::percent(units::share(pool.unaccounted(), pool.life)));
+    let types = [event::JAVA_MONITOR_ENTER].into_iter().chain(event::MAY_BE_IDLE);
+    let need =
+        types.fold(RecordingNeed::default(), |need, name| need.with(name, "threshold", "0ms"));
+    let why =
+        format!("The {name} threads are seldom idle, but {share} of their time left no event.");
+    Ok(advising(&why, jdk.remedy(need)))
 }
 
 fn sees(query: Query, source: Source) -> Result<bool> {

@@ -8,5 +8,6 @@ pub mod series;
 mod vitals;
 
 pub use self::density::{Density, density};
+#[cfg(feature = "gui")]
 pub(crate) use self::plotted::Plotted;
 pub use self::vitals::{Vitals, vitals};

@@ -30,7 +30,8 @@ pub(crate) struct Habits {
     pub shared_depth: usize,
     pub writes: bool,
     /// A server's peers each have a port of their own, while a client's threads share the server's.
-    pub serves_clients: bool,
+    /// It is `None` if no ports are known, as in samples.
+    pub serves_clients: Option<bool>,
     pub is_main: bool,
 }
 
@@ -55,17 +56,25 @@ impl Habits {
             waits_per_thread: count / spans.len().max(1) as f64,
             mean_ns: time / count,
             serves_clients: serves_clients(seen),
-            is_main: by_thread.clone().all(|(thread, _)| &*thread.name == "main"),
+            is_main: spans.len() == 1 && wait.own.last().is_some_and(|it| it.bare_name() == "main"),
             ..Self::default()
         };
         let (mut returning, mut known) = (0, 0);
         for (thread, _) in by_thread.unique_by(|it| it.0.key).take(MOST_THREADS) {
             let (span, others) = (spans[&thread.key], witnesses.of_thread(thread.key));
-            let mut returns = thread.is_virtual && is_brief(span) && spans.len() > MOST_THREADS;
+            // Threads that come and go are each a unit of work.
+            let is_passing = if thread.is_virtual {
+                spans.len() > MOST_THREADS
+            } else {
+                spans.len() > 1 && wait.kind == WaitKind::Sleep
+            };
+            let mut returns = is_passing && is_brief(span);
             for (event_type, other) in others.iter().step_by(others.len() / MOST_STACKS + 1) {
                 let frames = wait::methods(symbols, other.stack);
+                // A profiler that cannot walk a stack gives only its reason, or native frames.
                 let is_whole = StackId::from_cell(other.stack)
-                    .is_some_and(|id| !symbols.stack(id).is_truncated);
+                    .is_some_and(|id| !symbols.stack(id).is_truncated)
+                    && frames.iter().any(|it| it.is_java());
                 let is_between = other.span.end > span.start && other.span.start < span.end;
                 let shared = wait.own.iter().skip_while(|own| !frames.contains(own)).collect_vec();
                 returns |=
@@ -77,8 +86,11 @@ impl Habits {
                 let is_sleep =
                     *event_type == event::THREAD_SLEEP || activity == Some(Activity::Sleep);
                 let other = activity.map(|activity| Wait::new(&frames, activity, &own_code));
-                if other.as_ref().is_some_and(|it| it.kind == wait.kind && it.own == wait.own)
-                    || is_sleep
+                // A loop may rest in a sleep. In the method that took something, that is its use.
+                let is_rest =
+                    is_sleep && (wait.kind != WaitKind::Take || shared.len() < wait.own.len());
+                if is_rest
+                    || other.as_ref().is_some_and(|it| it.kind == wait.kind && it.own == wait.own)
                 {
                     continue;
                 }
@@ -98,14 +110,16 @@ impl Habits {
     }
 }
 
-fn serves_clients(seen: &[&Sighting]) -> bool {
+fn serves_clients(seen: &[&Sighting]) -> Option<bool> {
     let readers = seen
         .iter()
         .flat_map(|it| it.ports.map(|port| (port, it.thread)))
         .unique()
         .counts_by(|it| it.0);
     let with_one_reader = readers.values().filter(|&&threads| threads == 1).count();
-    readers.len() >= 2
-        && readers.keys().all(|&port| port >= FIRST_EPHEMERAL_PORT)
-        && with_one_reader * 2 >= readers.len()
+    (!readers.is_empty()).then(|| {
+        readers.len() >= 2
+            && readers.keys().all(|&port| port >= FIRST_EPHEMERAL_PORT)
+            && with_one_reader * 2 >= readers.len()
+    })
 }

@@ -79,8 +79,13 @@ pub(crate) fn doings(
             .copied()
             .sorted_by_key(|it| it.span.start)
             .collect_vec();
-        let is_idle = !waits.iter().any(|it| operations.contains(&it.0))
-            && by_habits(&waits[0].2, &Habits::of(query, &waits[0].2, &seen)?);
+        let mut habits = Habits::of(query, &waits[0].2, &seen)?;
+        // Samples do not tell one long wait from many, and `main` mostly waits for the end.
+        if habits.is_main && !event::WAITS.contains(&event_type) {
+            habits.waits_per_thread = 1.0;
+        }
+        let is_idle =
+            !waits.iter().any(|it| operations.contains(&it.0)) && by_habits(&waits[0].2, &habits);
         doings.extend(waits.into_iter().map(|(cell, activity, _)| (cell, (is_idle, activity))));
     }
     Ok(doings)
@@ -137,7 +142,7 @@ fn by_habits(wait: &Wait, habits: &Habits) -> bool {
     };
     let is_deep = habits.threads > 1 && habits.shared_depth.max(wait.depth()) > loop_depth;
     let is_work = match wait.kind {
-        WaitKind::Read if habits.serves_clients => false,
+        WaitKind::Read if habits.serves_clients == Some(true) => false,
         _ if habits.returns => true,
         // One that waits just once or twice is waiting for the program to start or to end.
         WaitKind::Future | WaitKind::Barrier | WaitKind::Process => {
@@ -160,7 +165,9 @@ fn by_habits(wait: &Wait, habits: &Habits) -> bool {
 fn answers_request(wait: &Wait, habits: &Habits) -> bool {
     let is_long_poll =
         habits.mean_ns >= 1e9 || wait.mentions(&["poll", "listen", "subscri", "watch", "receive"]);
-    !is_long_poll && (habits.writes || wait.machinery.iter().any(|it| !is_plain_stream(it)))
+    // A server's loop writes too. Without ports, only its read at the very top tells it apart.
+    let asks = habits.writes && (habits.serves_clients.is_some() || wait.depth() > 0);
+    !is_long_poll && (asks || wait.machinery.iter().any(|it| !is_plain_stream(it)))
 }
 
 fn is_plain_stream(method: &Method) -> bool {
