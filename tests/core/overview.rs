@@ -106,7 +106,7 @@ fn each_kind_of_limit_is_told_apart() {
             Limit::Io,
         ),
         (
-            "SocketRead x90 duration=1s stackTrace=sun/rmi/Transport.serve\nExecutionSample\nThreadPark",
+            "SocketRead x90 duration=1s eventThread=rmi stackTrace=sun/rmi/Transport.serve\nExecutionSample\nThreadPark",
             Limit::None,
         ),
         ("GarbageCollection x20 gcId=1..20 duration=1s sumOfPauses=1s", Limit::Gc),

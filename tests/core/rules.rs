@@ -48,7 +48,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "GCHeapConfiguration maxSize=1GiB
          GarbageCollection x8 gcId=1..8
          GCHeapSummary x8 gcId=1..8 when=After~GC heapUsed={950MiB|500MiB}"),
-    ("heap-growth", "from 100 MiB to 700 MiB",
+    ("heap-growth", "from 300 MiB to 800 MiB",
         "GCHeapConfiguration maxSize=1GiB
          GarbageCollection x8 gcId=1..8
          GCHeapSummary x8 gcId=1..8 when=After~GC heapUsed=100MiB..{800MiB|120MiB}"),

@@ -16,7 +16,7 @@ use crate::analysis::threads::dumps;
 use crate::analysis::threads::dumps::{Deadlock, Dump, DumpFrame, DumpedThread, ThreadInDump};
 use crate::analysis::threads::starts::Lifetimes;
 use crate::jvm::origin::OwnCode;
-use crate::jvm::waits::sightings::{Witnesses, sightings};
+use crate::jvm::waits::sightings::{WITNESSES, sightings};
 use crate::jvm::waits::wait::{Wait, WaitKind};
 use crate::jvm::waits::{idle, wait};
 use crate::model::{Activity, event, units};
@@ -110,7 +110,8 @@ fn stopped_pools(query: Query) -> Result<Vec<ChainLink>> {
                 continue;
             }
             for thread in alike {
-                let since = last_seen(query, &all, thread)?.unwrap_or(span.start);
+                let since = last_seen(query, &all, thread, last.time.saturating_sub(least))?
+                    .unwrap_or(span.start);
                 let site = Site::in_stack(&lines, &own_code)
                     .filter(|_| last.time.saturating_sub(since) >= least);
                 silent.extend(site.map(|site| Silent { kind: wait.kind, site, since }));
@@ -171,20 +172,36 @@ fn stopped_link(
 }
 
 /// When a thread of the last dump last started, had an event, or was elsewhere in an earlier dump.
-fn last_seen(query: Query, all: &[Arc<Dump>], thread: &DumpedThread) -> Result<Option<i64>> {
+/// The search ends at any time after `recent`.
+fn last_seen(
+    query: Query,
+    all: &[Arc<Dump>],
+    thread: &DumpedThread,
+    recent: i64,
+) -> Result<Option<i64>> {
     let Some((last, earlier)) = all.split_last() else { return Ok(None) };
     let key = ThreadKey::of_java_thread(last.jvm, thread.id as i64);
-    let (witnesses, started) = (Witnesses::of(query)?, Lifetimes::of(query)?.of_thread(key).start);
-    let events = witnesses
-        .of_thread(key)
-        .iter()
-        .filter(|it| it.0 != event::NATIVE_METHOD_SAMPLE)
-        .map(|it| it.1.span.end);
-    let locks = sightings(query, event::JAVA_MONITOR_ENTER)?;
+    let (started, mut event) = (Lifetimes::of(query)?.of_thread(key).start, None);
     let is_its = |cell| {
         ThreadId::from_cell(cell).is_some_and(|id| query.recording.symbols.thread(id).key == key)
     };
-    let locks = locks.iter().filter(|it| is_its(it.thread)).map(|it| it.span.end);
+    // The native sampler also sees a thread that does nothing.
+    for name in WITNESSES
+        .into_iter()
+        .chain([event::JAVA_MONITOR_ENTER])
+        .filter(|&it| it != event::NATIVE_METHOD_SAMPLE)
+    {
+        event = event.max(
+            sightings(query, name)?
+                .iter()
+                .filter(|it| is_its(it.thread))
+                .map(|it| it.span.end)
+                .max(),
+        );
+        if event > Some(recent) {
+            return Ok(event);
+        }
+    }
     let has_stayed = |dump: &Dump| {
         dump.threads.iter().any(|it| it.id == thread.id && it.frames == thread.frames)
     };
@@ -196,6 +213,6 @@ fn last_seen(query: Query, all: &[Arc<Dump>], thread: &DumpedThread) -> Result<O
     let has_events = query.recording.event_types().any(|ty| ty.count > 0 && ty.has_stack());
     let first_there =
         earlier.iter().rev().take_while(|it| has_stayed(it)).last().map_or(last.time, |it| it.time);
-    let known = events.chain(locks).chain(elsewhere).chain((started > i64::MIN).then_some(started));
+    let known = event.into_iter().chain(elsewhere).chain((started > i64::MIN).then_some(started));
     Ok(known.chain((!has_events).then_some(first_there)).max())
 }

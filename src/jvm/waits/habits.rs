@@ -8,7 +8,7 @@ use super::wait;
 use super::wait::{Wait, WaitKind};
 use crate::Result;
 use crate::jvm::origin::OwnCode;
-use crate::model::{Activity, TimeRange, event};
+use crate::model::{Activity, NULL, TimeRange, event};
 use crate::query::Query;
 use crate::query::by::FIRST_EPHEMERAL_PORT;
 use crate::store::{StackId, ThreadId, ThreadKey};
@@ -114,6 +114,7 @@ fn serves_clients(seen: &[&Sighting]) -> Option<bool> {
     let readers = seen
         .iter()
         .flat_map(|it| it.ports.map(|port| (port, it.thread)))
+        .filter(|it| it.0 != NULL)
         .unique()
         .counts_by(|it| it.0);
     let with_one_reader = readers.values().filter(|&&threads| threads == 1).count();
