@@ -97,6 +97,11 @@ impl Method {
         self.name.get(self.class_length + 1..).filter(|_| self.is_java()).unwrap_or(&self.name)
     }
 
+    /// The JVM makes a class for each lambda, which only passes the call on. Profilers show it.
+    pub(crate) fn is_lambda_proxy(&self) -> bool {
+        self.class().contains("$$Lambda")
+    }
+
     /// The name without its package: `Class.name`.
     pub fn short_name(&self) -> &str {
         match self.package() {

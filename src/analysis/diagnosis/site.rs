@@ -61,8 +61,10 @@ impl Site {
             .rev()
             .map(|it| &it.0)
             .find(|it| it.is_java() && !(own_code.has(it) && is_helper(it)));
-        let caller =
-            frames[at + 1..].iter().map(|it| &it.0).find(|it| own_code.has(it) && **it != method);
+        let caller = frames[at + 1..]
+            .iter()
+            .map(|it| &it.0)
+            .find(|it| own_code.has(it) && !it.is_lambda_proxy() && **it != method);
         Self {
             call: call.filter(|it| !own_code.has(it)).cloned(),
             caller: caller.cloned(),

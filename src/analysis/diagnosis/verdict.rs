@@ -184,7 +184,12 @@ fn unlimited(query: Query, workload: &Workload) -> Result<Vec<ChainLink>> {
         Some(main) => ChainLink { limit: Limit::None, ..main.first_link(query)? },
         None => {
             let busy = units::share(time_of(workload.work()), workload.elapsed);
-            ChainLink::new(Limit::None, "", format!("On average {busy:.2} threads are busy."))
+            let summary = if busy < 0.01 {
+                "Hardly any thread is ever busy.".to_owned()
+            } else {
+                format!("On average {busy:.2} threads are busy.")
+            };
+            ChainLink::new(Limit::None, "", summary)
         }
     }])
 }

@@ -55,7 +55,10 @@ impl<'a> Wait<'a> {
         let dispatches = |at: &usize| !is_own[*at] && !starts_threads(frames[*at]);
         let outer = (site..frames.len()).rfind(dispatches).unwrap_or(frames.len());
         let entry = is_own[..outer].iter().rposition(|&it| it).map_or(site, |at| at + 1);
-        let own = (site..entry).filter(|&at| is_own[at]).map(|at| frames[at]).collect();
+        let own = (site..entry)
+            .filter(|&at| is_own[at] && !frames[at].is_lambda_proxy())
+            .map(|at| frames[at])
+            .collect();
         let kind = kind(&frames[..frames.len().min(site + 1)], activity);
         Self {
             kind: if site < frames.len() { by_library(kind, &frames[..site]) } else { kind },
