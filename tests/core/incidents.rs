@@ -124,3 +124,70 @@ fn a_recording_that_cannot_tell_says_what_would() {
     let verdict = view("diagnosis async-profiler/trace.jfr");
     assert_has(row(&verdict, "limit", "unknown")["summary"].as_str().unwrap(), "asprof -e wall");
 }
+
+#[test]
+fn each_jvm_is_judged_alone() {
+    let limit = |files: &str| rows(&view(&format!("diagnosis {files}")))[0]["limit"].clone();
+    assert_eq!(limit("idle.jfr healthy.jfr"), "none");
+    assert_eq!(limit("incidents/starved.jfr.gz healthy.jfr"), "hang");
+    assert_eq!(limit("incidents/pool.jfr.gz incidents/cache.jfr.gz"), "wait");
+}
+
+#[test]
+fn a_wait_that_is_called_idle_is_no_hang() {
+    let idle = "--idle Incidents$Reports.summary --idle Incidents$Reports.section";
+    assert_eq!(
+        rows(&view(&format!("diagnosis incidents/starved.jfr.gz {idle}")))[0]["limit"],
+        "none"
+    );
+}
+
+#[test]
+fn threads_that_only_wait_for_work_in_unusual_ways_are_not_held_up() {
+    const PARK: &str = "jdk/internal/misc/Unsafe.park";
+    let each = |threads: std::ops::Range<i32>, event: &str| {
+        threads.map(|it| format!("{event} x100 duration=1s eventThread=t-{it}")).join("\n")
+    };
+    let followers =
+        each(1..4, "JavaMonitorEnter").replace("x100", "x100 stackTrace=App.loop;App.next");
+    let barrier = each(0..3, "ThreadPark").replace(
+        "x100",
+        &format!("x100 stackTrace=App.loop;java/util/concurrent/CyclicBarrier.await;{PARK}"),
+    );
+    let other = |event: &str, stack: &str| {
+        format!("{event} x100 duration=1s eventThread=t-0 stackTrace=App.loop;{stack}")
+    };
+    let cases = [
+        (
+            &followers,
+            other(
+                "ThreadPark",
+                &format!("App.next;java/util/concurrent/LinkedBlockingQueue.take;{PARK}"),
+            ),
+            Limit::None,
+        ),
+        (&followers, other("SocketWrite", "App.next;App.send"), Limit::Lock),
+        (&barrier, String::new(), Limit::None),
+        (&barrier, other("SocketWrite", "App.send").replace("t-0", "sender"), Limit::Wait),
+    ];
+    for (waits, other, limit) in cases {
+        let folder = Folder::new();
+        let recording =
+            open(folder.write("made.jfr", recording_of(format!("{waits}\n{other}").trim())));
+        assert_eq!(diagnosis(everything(&recording)).unwrap().limit(), limit, "{waits}\n{other}");
+    }
+}
+
+#[test]
+fn native_code_runs_no_longer_than_the_cpu_load_allows() {
+    for (load, limit) in [(0.001, Limit::None), (0.25, Limit::Cpu)] {
+        let script = format!(
+            "CPUInformation hwThreads=4\nCPULoad x9 jvmUser={load} jvmSystem=0.0\nThreadPark\n\
+NativeMethodSample x2500 eventThread=ui sampledThread=ui stackTrace=App.loop;App.call\n\
+NativeMethodSample x2500 eventThread=ui sampledThread=ui stackTrace=App.loop;App.draw"
+        );
+        let folder = Folder::new();
+        let recording = open(folder.write("made.jfr", recording_of(&script)));
+        assert_eq!(diagnosis(everything(&recording)).unwrap().limit(), limit, "{load}");
+    }
+}

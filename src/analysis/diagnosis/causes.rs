@@ -12,7 +12,7 @@ use super::verdict::Diagnosis;
 const SYMPTOMS: [(&str, &[&str]); 8] = [
     ("deadlock", &["hang", "stuck-threads"]),
     ("hang", &["stuck-threads"]),
-    ("leak", &["heap-growth", "heap-full", "full-gc", "gc-share", "long-pause", "gc-stalls"]),
+    ("leak", &["heap-full", "full-gc", "gc-share", "long-pause", "gc-stalls"]),
     ("requested-gc", &["gc-share", "long-pause"]),
     ("heap-full", &["full-gc", "gc-share", "long-pause", "gc-stalls"]),
     ("humongous", &["full-gc", "gc-share", "long-pause", "allocation-rate"]),
@@ -61,7 +61,9 @@ pub(super) fn relate(found: &mut Vec<Finding>, diagnosis: &Diagnosis) {
             finding.title += &Site::place(&verdict.site).replacen(" in ", ", because of ", 1);
         }
     }
-    found.retain(|it| !(is_told && it.rule == "held-up"));
+    // A leak's finding has the heap's growth in it, and a better site.
+    let has_leak = found.iter().any(|it| it.rule == "leak" && it.severity != Severity::Fine);
+    found.retain(|it| !(is_told && it.rule == "held-up" || has_leak && it.rule == "heap-growth"));
     for (cause, symptoms) in SYMPTOMS {
         // A cause that is itself no more than a suspicion explains nothing.
         let is_cause = |it: &Finding| {

@@ -100,7 +100,7 @@ fn check(query: Query, rule: &Rule) -> Result<Vec<Finding>> {
     has_events(query, rule)?;
     let (jdk, mut found) = (Jdk::of(query)?, (rule.check)(query)?);
     if found.is_empty() {
-        found = rules::found(None, "", "None was seen.".to_owned(), Drilldown::default())?;
+        found = rules::found(None, "", "None was found.".to_owned(), Drilldown::default())?;
     }
     for finding in &mut found {
         finding.rule = rule.name;

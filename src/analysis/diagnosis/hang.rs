@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::drilldown::Drilldown;
@@ -15,6 +16,7 @@ use crate::analysis::threads;
 use crate::analysis::threads::dumps;
 use crate::analysis::threads::dumps::{Deadlock, Dump, DumpFrame, DumpedThread, ThreadInDump};
 use crate::analysis::threads::starts::Lifetimes;
+use crate::analysis::threads::workload::Workload;
 use crate::jvm::origin::OwnCode;
 use crate::jvm::waits::sightings::{WITNESSES, sightings};
 use crate::jvm::waits::wait::{Wait, WaitKind};
@@ -29,10 +31,10 @@ const TOGETHER_NS: i64 = 100_000_000;
 const MOST_LINKS: usize = 3;
 
 /// The threads of a cycle, or else the pools that have stopped. It is empty if nothing hangs.
-pub(super) fn chain(query: Query) -> Result<Vec<ChainLink>> {
+pub(super) fn chain(query: Query, workload: &Workload) -> Result<Vec<ChainLink>> {
     match dumps::deadlocks(query)?.first() {
         Some(deadlock) => cycle(query, deadlock),
-        None => stopped_pools(query),
+        None => stopped_pools(query, workload),
     }
 }
 
@@ -69,61 +71,34 @@ pub(super) const DEADLOCKED: &str = "are deadlocked";
 
 /// A thread that waits with work in hand, and when it was last seen to do anything.
 struct Silent {
+    thread: u64,
     kind: WaitKind,
     site: Site,
     since: i64,
 }
 
 /// Those that stopped last come first, since they wait for the ones that stopped before them.
-fn stopped_pools(query: Query) -> Result<Vec<ChainLink>> {
-    let (all, span, is_selected) = (dumps::dumps(query)?, query.span(), dumps::thread_test(query)?);
-    let Some(last) = all.last() else { return Ok(Vec::new()) };
-    let least = (span.length() / 4).clamp(*SILENCE_NS.start(), *SILENCE_NS.end());
-    let (own_code, mut links) = (OwnCode::of(query)?, Vec::new());
+fn stopped_pools(query: Query, workload: &Workload) -> Result<Vec<ChainLink>> {
+    let (all, is_selected) = (dumps::dumps(query)?, dumps::thread_test(query)?);
+    let Some((last, earlier)) = all.split_last() else { return Ok(Vec::new()) };
+    let (mut history, mut links) = (History::of(query, last, earlier)?, Vec::new());
+    let is_any_busy = workload.pools.iter().any(|pool| pool.threads_in(pool.work_time()) >= 0.5);
     let pools =
         last.threads.iter().filter(|it| is_selected(it)).into_group_map_by(|it| pool_of(&it.name));
     for (name, threads) in pools {
+        query.task.check()?;
         let mut silent = Vec::new();
-        for (frames, alike) in threads.iter().into_group_map_by(|it| &it.frames) {
-            let lines = lines(alike[0]);
-            let methods = lines.iter().map(|it| &*it.0).collect_vec();
-            let activity = alike[0]
-                .wants
-                .as_ref()
-                .map(|_| Activity::Lock)
-                .or_else(|| wait::activity(&methods));
-            let Some(wait) = activity.map(|activity| Wait::new(&methods, activity, &own_code))
-            else {
-                continue;
-            };
-            let is_main = &*alike[0].name == "main";
-            // A sleep or a file call ends by itself, and native samples account for sockets.
-            let may_hang = !matches!(
-                wait.kind,
-                WaitKind::Sleep | WaitKind::File | WaitKind::Send | WaitKind::Read
-            );
-            if frames.is_empty()
-                || wait.own.is_empty()
-                || !may_hang
-                || idle::is_idle_in_dump(&wait, alike.len(), is_main)
-            {
-                continue;
-            }
-            for thread in alike {
-                let since = last_seen(query, &all, thread, last.time.saturating_sub(least))?
-                    .unwrap_or(span.start);
-                let site = Site::in_stack(&lines, &own_code)
-                    .filter(|_| last.time.saturating_sub(since) >= least);
-                silent.extend(site.map(|site| Silent { kind: wait.kind, site, since }));
-            }
+        for alike in threads.iter().copied().into_group_map_by(|it| &it.frames).into_values() {
+            silent.extend(silent_among(query, &alike, &mut history)?);
         }
-        if 2 * silent.len() >= threads.len() {
+        // One thread may well wait for a long job that is still running.
+        let is_patient =
+            is_any_busy && matches!(&silent[..], [only] if only.kind != WaitKind::Lock);
+        if 2 * silent.len() >= threads.len() && !is_patient {
+            silent.sort_by_key(|it| it.thread);
             let name = if threads.len() == 1 { threads[0].name.to_string() } else { name };
-            let (link, oldest) = (
-                stopped_link(name, threads.len(), &silent, last.time),
-                threads.iter().map(|it| it.id).min(),
-            );
-            links.extend(link.map(|(since, link)| (since, oldest, link)));
+            let link = stopped_link(name, threads.len(), &silent, last.time);
+            links.extend(link.map(|(since, link)| (since, silent[0].thread, link)));
         }
     }
     // Of pools that stopped together, the older is likelier to have given the other its work.
@@ -133,6 +108,39 @@ fn stopped_pools(query: Query) -> Result<Vec<ChainLink>> {
         links.drain(1..=links.len() - MOST_LINKS);
     }
     Ok(links.into_iter().map(|it| it.2).collect())
+}
+
+/// The threads have the same stack.
+fn silent_among(
+    query: Query,
+    alike: &[&DumpedThread],
+    history: &mut History,
+) -> Result<Vec<Silent>> {
+    let (lines, own_code) = (lines(alike[0]), OwnCode::of(query)?);
+    let methods = lines.iter().map(|it| &*it.0).collect_vec();
+    let activity =
+        alike[0].wants.as_ref().map(|_| Activity::Lock).or_else(|| wait::activity(&methods));
+    let (Some(activity), Some(site)) = (activity, Site::in_stack(&lines, &own_code)) else {
+        return Ok(Vec::new());
+    };
+    let wait = Wait::new(&methods, activity, &own_code);
+    // A sleep or a file call ends by itself, and native samples account for sockets.
+    let ends =
+        matches!(wait.kind, WaitKind::Sleep | WaitKind::File | WaitKind::Send | WaitKind::Read);
+    if ends || wait.own.is_empty() || idle::is_idle_in_dump(query, &wait, alike.len()) {
+        return Ok(Vec::new());
+    }
+    let mut silent = Vec::new();
+    for thread in alike {
+        let since = history.silent_since(thread)?;
+        silent.extend(since.map(|since| Silent {
+            thread: thread.id,
+            kind: wait.kind,
+            site: site.clone(),
+            since,
+        }));
+    }
+    Ok(silent)
 }
 
 fn stopped_link(
@@ -171,48 +179,72 @@ fn stopped_link(
     ))
 }
 
-/// When a thread of the last dump last started, had an event, or was elsewhere in an earlier dump.
-/// The search ends at any time after `recent`.
-fn last_seen(
-    query: Query,
-    all: &[Arc<Dump>],
-    thread: &DumpedThread,
-    recent: i64,
-) -> Result<Option<i64>> {
-    let Some((last, earlier)) = all.split_last() else { return Ok(None) };
-    let key = ThreadKey::of_java_thread(last.jvm, thread.id as i64);
-    let (started, mut event) = (Lifetimes::of(query)?.of_thread(key).start, None);
-    let is_its = |cell| {
-        ThreadId::from_cell(cell).is_some_and(|id| query.recording.symbols.thread(id).key == key)
-    };
-    // The native sampler also sees a thread that does nothing.
-    for name in WITNESSES
-        .into_iter()
-        .chain([event::JAVA_MONITOR_ENTER])
-        .filter(|&it| it != event::NATIVE_METHOD_SAMPLE)
-    {
-        event = event.max(
-            sightings(query, name)?
-                .iter()
-                .filter(|it| is_its(it.thread))
-                .map(|it| it.span.end)
-                .max(),
+/// What is known of the threads of the last dump from before it.
+struct History<'a> {
+    query: Query<'a>,
+    last: &'a Dump,
+    /// The time of each earlier dump, with the stacks of its threads by their ids.
+    earlier: Vec<(i64, HashMap<u64, &'a DumpedThread>)>,
+    lifetimes: Arc<Lifetimes>,
+    /// Event types are read one by one, since the first mostly shows that a thread is alive.
+    unread: Vec<&'static str>,
+    last_events: HashMap<ThreadKey, i64>,
+}
+
+impl<'a> History<'a> {
+    fn of(query: Query<'a>, last: &'a Dump, earlier: &'a [Arc<Dump>]) -> Result<Self> {
+        let earlier = earlier.iter().filter(|dump| dump.jvm == last.jvm);
+        let earlier = earlier
+            .map(|dump| (dump.time, dump.threads.iter().map(|it| (it.id, it)).collect()))
+            .collect();
+        // The native sampler also sees a thread that does nothing.
+        let types = WITNESSES.into_iter().filter(|&it| it != event::NATIVE_METHOD_SAMPLE);
+        let unread = types.chain([event::JAVA_MONITOR_ENTER]).rev().collect();
+        Ok(Self {
+            query,
+            last,
+            earlier,
+            lifetimes: Lifetimes::of(query)?,
+            unread,
+            last_events: HashMap::default(),
+        })
+    }
+
+    /// When a thread last started, had an event or was elsewhere in a dump, unless that was lately.
+    fn silent_since(&mut self, thread: &DumpedThread) -> Result<Option<i64>> {
+        let (recording, span) = (self.query.recording, self.query.span());
+        let least = (span.length() / 4).clamp(*SILENCE_NS.start(), *SILENCE_NS.end());
+        let (key, lately) = (
+            ThreadKey::of_java_thread(self.last.jvm, thread.id as i64),
+            self.last.time.saturating_sub(least),
         );
-        if event > Some(recent) {
-            return Ok(event);
+        let stays = self
+            .earlier
+            .iter()
+            .rev()
+            .take_while(|(_, threads)| {
+                threads.get(&thread.id).is_some_and(|it| it.frames == thread.frames)
+            })
+            .count();
+        let (elsewhere, there) = self.earlier.split_at(self.earlier.len() - stays);
+        // Without events, only an earlier dump shows that it has been there for a while.
+        let seen = match recording.event_types().any(|ty| ty.count > 0 && ty.has_stack()) {
+            true => elsewhere.last().map_or(span.start, |it| it.0),
+            false => there.first().map_or(self.last.time, |it| it.0),
+        };
+        let seen = seen.max(self.lifetimes.of_thread(key).start);
+        loop {
+            let since = self.last_events.get(&key).map_or(seen, |&end| end.max(seen));
+            if since > lately {
+                return Ok(None);
+            }
+            let Some(event_type) = self.unread.pop() else { return Ok(Some(since)) };
+            for sighting in sightings(self.query, event_type)?.iter() {
+                let Some(id) = ThreadId::from_cell(sighting.thread) else { continue };
+                let end =
+                    self.last_events.entry(recording.symbols.thread(id).key).or_insert(i64::MIN);
+                *end = sighting.span.end.max(*end);
+            }
         }
     }
-    let has_stayed = |dump: &Dump| {
-        dump.threads.iter().any(|it| it.id == thread.id && it.frames == thread.frames)
-    };
-    let elsewhere = earlier
-        .iter()
-        .rfind(|dump| dump.jvm == last.jvm && !has_stayed(dump))
-        .map(|dump| dump.time);
-    // Without events, only an earlier dump shows that it has been there for a while.
-    let has_events = query.recording.event_types().any(|ty| ty.count > 0 && ty.has_stack());
-    let first_there =
-        earlier.iter().rev().take_while(|it| has_stayed(it)).last().map_or(last.time, |it| it.time);
-    let known = event.into_iter().chain(elsewhere).chain((started > i64::MIN).then_some(started));
-    Ok(known.chain((!has_events).then_some(first_there)).max())
 }

@@ -77,6 +77,11 @@ impl Limit {
 }
 
 impl ChainLink {
+    /// What they do, as in "waiting for a lock".
+    pub fn gerund(&self) -> String {
+        gerund(self.doing)
+    }
+
     /// One that is about the whole JVM.
     pub(super) fn new(limit: Limit, doing: &'static str, summary: String) -> Self {
         Self { limit, doing, summary, threads: None, site: None, share: None, drilldown: None }
@@ -89,14 +94,14 @@ pub(super) fn doing(limit: Limit, kind: Option<WaitKind>) -> &'static str {
         (Limit::Io, Some(WaitKind::File)) => "wait for file I/O",
         (Limit::Io, Some(WaitKind::Process)) => "wait for another process",
         (Limit::Io, _) => "wait for the network",
-        (Limit::Gc, _) => "stall for memory",
+        (Limit::Gc, _) => "wait for the collector or a safepoint",
         (_, None) => "run",
         (_, Some(WaitKind::Lock)) => "queue for a lock",
         (_, Some(WaitKind::Permit)) => "queue for a permit or a pooled object",
         (_, Some(WaitKind::Room)) => "wait for room in a queue",
         (_, Some(WaitKind::Future)) => "wait for a result",
         (_, Some(WaitKind::Sleep)) => "sleep",
-        (_, Some(WaitKind::Take)) => "wait for something that other threads hold",
+        (_, Some(WaitKind::Take)) => "wait their turn",
         (_, Some(_)) => "wait for other threads",
     }
 }
@@ -104,5 +109,11 @@ pub(super) fn doing(limit: Limit, kind: Option<WaitKind>) -> &'static str {
 /// Turns "wait for a result" into "waiting for a result".
 pub(super) fn gerund(doing: &str) -> String {
     let (verb, rest) = doing.split_at(doing.find(' ').unwrap_or(doing.len()));
-    format!("{}ing{rest}", if verb == "run" { "runn" } else { verb })
+    match verb {
+        "" => String::new(),
+        "are" => rest.trim_start().to_owned(),
+        "run" => format!("running{rest}"),
+        "allocate" => format!("allocating{rest}"),
+        _ => format!("{verb}ing{rest}"),
+    }
 }

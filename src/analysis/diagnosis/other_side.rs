@@ -52,7 +52,7 @@ impl<'a> OtherSide<'a> {
         let pool = self.holdup.pool;
         match (self.are_holders, pool.threads) {
             (true, 1) => format!(
-                "The thread {} holds it {} of the time",
+                "The likely holder is the thread {}, which is there {} of the time",
                 pool.name,
                 units::percent(pool.threads_in(self.time).min(1.0))
             ),
@@ -112,7 +112,7 @@ impl<'a> Search<'_, 'a> {
         let kind = self.waiting.kind();
         let is_inside = |cost: &&Cost| {
             // A holder may sleep by design, and still keep the others out.
-            (!cost.is_idle || cost.activity == Activity::Sleep)
+            (!cost.is_idle || sleeps_often(cost))
                 && cost.kind != kind
                 && cost.stack.is_some_and(|id| {
                     symbols.stack(id).frames.iter().any(|it| is_wanted[it.index()])
@@ -130,9 +130,11 @@ impl<'a> Search<'_, 'a> {
                 are_holders: true,
             })
         });
-        sides
-            .filter(|it| it.holdup.pool.threads_in(it.time) >= LEAST_THREADS)
-            .max_by_key(|it| it.time)
+        let sides = sides.filter(|it| it.holdup.pool.threads_in(it.time) >= LEAST_THREADS);
+        let (sleepers, workers): (Vec<_>, Vec<_>) =
+            sides.partition(|it| it.holdup.costs.iter().all(|cost| cost.is_idle));
+        // Nothing tells which of several sleepers holds it.
+        workers.into_iter().max_by_key(|it| it.time).or(sleepers.into_iter().exactly_one().ok())
     }
 
     /// Another pool that has no time to spare. One that runs the waiters' classes comes first.
@@ -146,10 +148,7 @@ impl<'a> Search<'_, 'a> {
                     .any(|it| outer_class(it) == outer_class(&self.site.method))
             };
             // A consumer that sleeps between its jobs is what fills its queue.
-            let is_at_it = |cost: &&Cost| {
-                !cost.is_idle
-                    || (cost.activity == Activity::Sleep && cost.count > 1 && is_near(cost))
-            };
+            let is_at_it = |cost: &&Cost| !cost.is_idle || (sleeps_often(cost) && is_near(cost));
             let time = time_of(pool.costs.iter().filter(is_at_it));
             let holdup = Holdup::among(pool, pool.costs.iter().filter(is_at_it))
                 .filter(|_| time >= pool.life / 3)?;
@@ -166,6 +165,11 @@ impl<'a> Search<'_, 'a> {
         });
         sides.max_by_key(|it| it.0).map(|it| it.1)
     }
+}
+
+/// A single sleep, such as that of `main` until the end, is in nobody's way.
+fn sleeps_often(cost: &Cost) -> bool {
+    cost.activity == Activity::Sleep && cost.count > 1
 }
 
 fn outer_class(method: &Method) -> &str {
@@ -186,7 +190,7 @@ pub(super) fn monitor_holder(query: Query, waiting: &Holdup) -> Result<Option<Ch
     let own_code = OwnCode::of(query)?;
     let method = |it: &Holding| Site::in_stack(&it.stack, &own_code).map(|site| site.method);
     let alike = known.filter(|it| it.activity == main.activity && method(it) == method(main));
-    let share = units::share(alike.map(|it| it.blocked.total).sum(), whole);
+    let share = units::share(alike.map(|it| it.blocked.total).fold(0, i64::saturating_add), whole);
     let frames = main.stack.iter().map(|it| &*it.0).collect_vec();
     let cost = Cost::new((false, main.activity), NULL, 0, 0).classified(&frames, &own_code);
     let (limit, Some(site)) =

@@ -172,7 +172,7 @@ fn leak_candidates(query: Query) -> Result<TopList> {
         |row: EvidenceRow| format!("{}{}", simple_name(&row.text(key::class)), row.in_site());
     // Every program keeps one each of many things.
     let rows = evidence.rows().filter(|row| row.integer(key::count) > 1);
-    Ok(top_list("Leak candidates", (&evidence, rows), key::count, name, |it| {
+    Ok(top_list("Surviving objects", (&evidence, rows), key::count, name, |it| {
         units::counted(it, "object")
     }))
 }

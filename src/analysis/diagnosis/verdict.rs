@@ -21,12 +21,14 @@ use crate::jvm::origin::OwnCode;
 use crate::jvm::waits::wait::{Wait, WaitKind};
 use crate::jvm::{Settings, notes};
 use crate::model::{Activity, Source, event, units};
-use crate::query::{Query, Remedy};
+use crate::query::{Filter, Query, Remedy};
 use crate::store::Footprint;
 
 /// With fewer threads than this at work on average, the program is idle.
 const LEAST_BUSY_THREADS: f64 = 0.2;
 const MOST_LINKS: usize = 4;
+/// Only the busiest pools are examined, as each takes a pass over all stacks.
+const MOST_POOLS: usize = 32;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Diagnosis {
@@ -66,20 +68,57 @@ pub fn diagnosis(query: Query) -> Result<Arc<Diagnosis>> {
     let query = Query { is_matched: false, ..query };
     query.recording.recent.get_or_compute(query.selection.clone(), || {
         let workload = Workload::of(query)?;
-        let mut chain = hang::chain(query)?;
-        for next in [gc_cause::chain, held_up, unlimited] {
-            if chain.is_empty() {
-                chain = next(query, &workload)?;
-            }
-        }
+        let (sentence, chain) = worst_jvms_verdict(query)?;
         Ok(Diagnosis {
-            sentence: sentence(&chain[0], &workload),
+            sentence,
             chain,
             load: workload.load.map(Load::sentence),
             breakdown: breakdown(query, &workload)?,
             notes: caveats(query, &workload)?,
         })
     })
+}
+
+/// Each JVM is judged alone, since it has its own threads and heap.
+fn worst_jvms_verdict(query: Query) -> Result<(String, Vec<ChainLink>)> {
+    let jvms = query.jvms().map(|jvm| Filter::jvm(query.recording.jvm(jvm))).unique().collect_vec();
+    if jvms.len() < 2 {
+        return verdict(query);
+    }
+    let mut verdicts = Vec::new();
+    for jvm in jvms {
+        let selection = query.selection.narrowed(std::slice::from_ref(&jvm));
+        let (own, work) = (
+            diagnosis(query.with(&selection))?,
+            time_of(Workload::of(query.with(&selection))?.work()),
+        );
+        let urgency = match own.limit() {
+            Limit::Hang => 3,
+            Limit::Unknown => 1,
+            Limit::None => 0,
+            _ => 2,
+        };
+        verdicts.push(((urgency, work), jvm, own));
+    }
+    let Some((_, jvm, worst)) = verdicts.into_iter().max_by_key(|it| it.0) else {
+        return verdict(query);
+    };
+    let mut chain = worst.chain.clone();
+    chain[0].summary = format!("{jvm}: {}", chain[0].summary);
+    for drilldown in chain.iter_mut().flat_map(|link| &mut link.drilldown) {
+        drilldown.filters.insert(0, jvm.clone());
+    }
+    Ok((worst.sentence.clone(), chain))
+}
+
+fn verdict(query: Query) -> Result<(String, Vec<ChainLink>)> {
+    let (workload, mut chain) = (Workload::of(query)?, Vec::new());
+    for next in [hang::chain, gc_cause::chain, held_up, unlimited] {
+        if chain.is_empty() {
+            chain = next(query, &workload)?;
+        }
+    }
+    Ok((sentence(&chain[0], &workload), chain))
 }
 
 fn sentence(verdict: &ChainLink, workload: &Workload) -> String {
@@ -104,47 +143,9 @@ fn is_idle(workload: &Workload) -> bool {
         && workload.load.is_none_or(|load| load.cores_used < 0.5)
 }
 
-/// Starts from the pool that is held up the most. It is empty if none is.
 fn held_up(query: Query, workload: &Workload) -> Result<Vec<ChainLink>> {
-    let (own_code, mut limiting) = (OwnCode::of(query)?, Vec::new());
-    for holdup in workload
-        .pools
-        .iter()
-        .filter(|pool| pool.threads_in(pool.work_time()) >= LEAST_BUSY_THREADS)
-        .filter_map(|pool| Holdup::main(pool, workload))
-    {
-        let Some(main) = holdup.costs.iter().max_by_key(|cost| (cost.stack.is_some(), cost.time))
-        else {
-            continue;
-        };
-        let frames = main.methods(&query.recording.symbols);
-        let wait = Wait::new(&frames, main.activity, &own_code);
-        let is_periodic = frames
-            .iter()
-            .any(|it| matches!(it.short_name(), "FutureTask.runAndReset" | "TimerThread.mainLoop"));
-        // A library's own thread, or a periodic task, holds nobody up by waiting.
-        let is_chore = holdup.limit != Limit::Cpu
-            && holdup.threads() < 1.5
-            && ((wait.own.is_empty() && main.stack.is_some()) || is_periodic);
-        if !is_chore
-            && (holdup.limits(workload, false)
-                || (holdup.limits(workload, true)
-                    && OtherSide::of(query, workload, &holdup)?.is_some()))
-        {
-            limiting.push((wait.dispatcher_frames, holdup));
-        }
-    }
-    // Clients in the same JVM wait for its server, which has a server's frames around its work.
-    let is_client = |&(depth, ref it): &(usize, Holdup)| {
-        it.limit == Limit::Io
-            && it.kind() != Some(WaitKind::File)
-            && limiting.iter().any(|other| other.0 > depth)
-    };
-    let Some((_, first)) = limiting.iter().min_by_key(|it| (is_client(it), Reverse(it.1.time())))
-    else {
-        return Ok(Vec::new());
-    };
-    let (mut chain, mut waiting) = (vec![first.first_link(query)?], first.clone());
+    let Some(mut waiting) = limiting_holdup(query, workload)? else { return Ok(Vec::new()) };
+    let mut chain = vec![waiting.first_link(query)?];
     while chain.len() < MOST_LINKS {
         if let Some(holder) = other_side::monitor_holder(query, &waiting)? {
             chain.push(holder);
@@ -159,6 +160,48 @@ fn held_up(query: Query, workload: &Workload) -> Result<Vec<ChainLink>> {
         waiting = other.holdup;
     }
     Ok(chain)
+}
+
+fn limiting_holdup<'a>(query: Query, workload: &'a Workload) -> Result<Option<Holdup<'a>>> {
+    let (own_code, mut limiting) = (OwnCode::of(query)?, Vec::new());
+    let busy = workload
+        .pools
+        .iter()
+        .filter(|pool| pool.threads_in(pool.work_time()) >= LEAST_BUSY_THREADS);
+    for holdup in busy.take(MOST_POOLS).filter_map(|pool| Holdup::main(pool, workload)) {
+        let Some(main) = holdup.costs.iter().max_by_key(|cost| (cost.stack.is_some(), cost.time))
+        else {
+            continue;
+        };
+        let frames = main.methods(&query.recording.symbols);
+        let wait = Wait::new(&frames, main.activity, &own_code);
+        let is_periodic = frames
+            .iter()
+            .any(|it| matches!(it.short_name(), "FutureTask.runAndReset" | "TimerThread.mainLoop"));
+        // A library's own thread, or a periodic task, holds nobody up by waiting.
+        let is_chore = holdup.limit != Limit::Cpu
+            && holdup.threads() < 1.5
+            && ((wait.own.is_empty() && main.stack.is_some()) || is_periodic);
+        // With hardly any work between them, the rounds of a barrier follow a clock.
+        let others = time_of(workload.work().filter(|it| it.kind != Some(WaitKind::Barrier)));
+        let is_paced =
+            holdup.kind() == Some(WaitKind::Barrier) && holdup.pool.threads_in(others) < 0.5;
+        if !is_chore
+            && !is_paced
+            && (holdup.limits(workload, false)
+                || (holdup.limits(workload, true)
+                    && OtherSide::of(query, workload, &holdup)?.is_some()))
+        {
+            limiting.push((wait.dispatcher_frames, holdup));
+        }
+    }
+    // Clients in the same JVM wait for its server, which has a server's frames around its work.
+    let deepest = limiting.iter().map(|it| it.0).max().unwrap_or(0);
+    let rank = |(depth, holdup): &(usize, Holdup)| {
+        let is_on_network = holdup.limit == Limit::Io && holdup.kind() != Some(WaitKind::File);
+        (is_on_network && *depth < deepest, Reverse(holdup.time()))
+    };
+    Ok(limiting.into_iter().min_by_key(rank).map(|it| it.1))
 }
 
 /// With no pool at its limit, this still names where most of the work goes.
@@ -180,18 +223,22 @@ fn unlimited(query: Query, workload: &Workload) -> Result<Vec<ChainLink>> {
         .first()
         .filter(|_| !is_idle(workload))
         .and_then(|pool| Holdup::among(pool, pool.work()));
-    Ok(vec![match main {
-        Some(main) => ChainLink { limit: Limit::None, ..main.first_link(query)? },
-        None => {
-            let busy = units::share(time_of(workload.work()), workload.elapsed);
-            let summary = if busy < 0.01 {
-                "Hardly any thread is ever busy.".to_owned()
-            } else {
-                format!("On average {busy:.2} threads are busy.")
-            };
-            ChainLink::new(Limit::None, "", summary)
+    let busy = units::share(time_of(workload.work()), workload.elapsed);
+    let summary = match main {
+        Some(main) if matches!(main.kind(), Some(WaitKind::Take | WaitKind::Barrier)) => {
+            let place = Site::place(&main.site(query)?.map(|it| it.0));
+            format!(
+                "The threads of {} mostly wait{place}. No busy thread explains that, so it is likely for their next job.",
+                main.pool.name
+            )
         }
-    }])
+        Some(main) => return Ok(vec![ChainLink { limit: Limit::None, ..main.first_link(query)? }]),
+        None if busy < 0.01 => "Hardly any thread is ever busy.".to_owned(),
+        None => format!("On average {busy:.2} threads are busy."),
+    };
+    let caveat = (query.recording.count(event::THREAD_DUMP) == 0)
+        .then_some("A thread that hangs would look the same, and only a thread dump could tell.");
+    Ok(vec![ChainLink::new(Limit::None, "", [&*summary].into_iter().chain(caveat).join(" "))])
 }
 
 /// Why the lack of a limit proves nothing, and the option that would settle it.

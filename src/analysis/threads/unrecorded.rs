@@ -84,9 +84,8 @@ pub(super) fn short_waits(costs: &[Cost], traces: &[Cost], threshold: i64, time:
         .filter(is_wait)
         .partition(|it| it.time / it.count <= threshold.saturating_mul(3));
     // A long wait leaves a trace too, and is accounted for.
-    let unexplained = traces
-        .iter()
-        .filter(|it| !it.is_idle && long.iter().all(|long| long.activity != it.activity));
+    let explained = long.iter().map(|it| it.activity).unique().collect_vec();
+    let unexplained = traces.iter().filter(|it| !it.is_idle && !explained.contains(&it.activity));
     let work = short.into_iter().chain(unexplained).collect_vec();
     let idle: i64 =
         costs.iter().chain(traces).filter(|it| it.is_idle).map(|it| it.count.max(1)).sum();

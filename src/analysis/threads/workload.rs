@@ -16,10 +16,13 @@ use crate::jvm::readings::figure;
 use crate::jvm::sources::cpu_time;
 use crate::jvm::sources::cpu_time::MeasuredCpu;
 use crate::jvm::waits::activity::Doing;
+use crate::jvm::waits::wait::WaitKind;
 use crate::jvm::{Settings, WeightedRows};
 use crate::model::{Activity, NULL, Source, event, field, units};
 use crate::query::{Aggregate, Filter, Input, Query, ThreadPattern};
-use crate::store::{Footprint, JvmId, STACK, Thread, ThreadId, ThreadKey, is_recorder_class};
+use crate::store::{
+    Footprint, JvmId, STACK, Symbols, Thread, ThreadId, ThreadKey, is_recorder_class, site_of,
+};
 
 /// Threads that are named alike, and so are taken to do the same job.
 #[derive(Debug, Clone)]
@@ -111,7 +114,7 @@ impl Workload {
         let has_samples =
             threads.values().flat_map(|it| &it.1).any(|it| it.activity == Activity::Running);
         let has_saturated_cores = load.is_some_and(|it| it.is_saturated() || it.fills_machine());
-        add_unrecorded(query, &mut threads)?;
+        add_unrecorded(query, load, &mut threads)?;
         let mut pools = pools(query, threads)?;
         let load = load.filter(|_| query.selection.filters.iter().all(is_whole));
         load.map_or(Ok(()), |load| add_unsampled_cpu(query, load, &mut pools))?;
@@ -132,8 +135,23 @@ impl Workload {
                 .or_insert_with(|| cost.classified(&cost.methods(symbols), &own_code));
             (cost.kind, cost.is_in_client) = (kind, is_in_client);
         }
+        pools.iter_mut().for_each(|pool| excuse_followers(pool, symbols));
         pools.sort_by_cached_key(|pool| (Reverse(pool.work_time()), pool.name.clone(), pool.jvm));
         Ok(Self { pools, elapsed: query.elapsed(), load, has_saturated_cores, has_samples })
+    }
+}
+
+/// Threads may take turns at waiting for work, under a lock. Then just one at a time is idle
+/// in the method that locks, and those that queue behind it are idle too.
+fn excuse_followers(pool: &mut PoolTime, symbols: &Symbols) {
+    let site = |cost: &Cost| site_of(symbols.stack(cost.stack?), symbols).cloned();
+    let leaders = pool.costs.iter().filter(|it| it.is_idle && it.activity != Activity::Sleep);
+    let leaders = leaders.filter_map(|cost| Some((site(cost)?, cost.time))).into_grouping_map();
+    let leaders = leaders.reduce(|a, _, b| a.saturating_add(b));
+    for cost in pool.costs.iter_mut().filter(|it| it.kind == Some(WaitKind::Lock)) {
+        let leading = site(cost).and_then(|site| leaders.get(&site));
+        cost.is_idle |=
+            leading.is_some_and(|&time| (0.85..1.01).contains(&units::share(time, pool.elapsed)));
     }
 }
 
@@ -196,7 +214,11 @@ fn recorded(query: Query<'_>) -> Result<ThreadCosts<'_>> {
 }
 
 /// Adds native calls and measured CPU time, as far as a thread's events leave room in its life.
-fn add_unrecorded<'a>(query: Query<'a>, threads: &mut ThreadCosts<'a>) -> Result<()> {
+fn add_unrecorded<'a>(
+    query: Query<'a>,
+    load: Option<Load>,
+    threads: &mut ThreadCosts<'a>,
+) -> Result<()> {
     let (symbols, measured, lives) =
         (&query.recording.symbols, MeasuredCpu::of(query)?, lives(query)?);
     let unsampled: HashMap<_, _> = measured
@@ -220,9 +242,26 @@ fn add_unrecorded<'a>(query: Query<'a>, threads: &mut ThreadCosts<'a>) -> Result
             1.0 - units::share(recorded_io, time_of(calls.iter().filter(is_io))).min(1.0);
         // A thread that is never seen anywhere else sits in that call, whatever it may be for.
         let is_sitting = costs.is_empty() && !unsampled.contains_key(key) && calls.len() == 1;
+        // Native code may just as well be blocked, so it runs no longer than the CPU time allows.
+        let is_running = |cost: &Cost| cost.activity == Activity::Running;
+        let most_cpu = match load {
+            Some(load) => (load.cores_used * query.elapsed() as f64) as i64,
+            None if query.recording.count(event::THREAD_CPU_LOAD) > 0 => {
+                unsampled.get(key).copied().unwrap_or(0)
+            }
+            None => i64::MAX,
+        };
+        let on_cpu =
+            units::share(most_cpu, time_of(calls.iter().filter(|it| is_running(it)))).min(1.0);
         for call in &mut calls {
-            call.time =
-                if is_io(&&*call) { (call.time as f64 * unrecorded_io) as i64 } else { call.time };
+            let part = if is_io(&&*call) {
+                unrecorded_io
+            } else if is_running(call) {
+                on_cpu
+            } else {
+                1.0
+            };
+            call.time = (call.time as f64 * part) as i64;
             call.is_idle |= is_sitting && call.activity != Activity::Socket;
         }
         let in_calls = time_of(calls.iter().filter(|it| !it.is_idle));
@@ -307,7 +346,7 @@ fn pools<'a>(query: Query<'a>, mut threads: ThreadCosts<'a>) -> Result<Vec<PoolT
         PoolTime {
             life: pool.life.max(operations.copied().unwrap_or(0)),
             name: if pool.threads == 1 { pool.name } else { name },
-            costs: costs.into_values().collect(),
+            costs: costs.into_values().sorted_by_key(key).collect(),
             ..pool
         }
     };

@@ -47,7 +47,7 @@ pub fn show(ui: &mut Ui, chain: &[ChainLink], chosen: &mut Option<Drilldown>) {
 }
 
 fn show_link(ui: &mut Ui, link: &ChainLink, chosen: &mut Option<Drilldown>) {
-    let doing = widgets::capitalised(link.doing);
+    let doing = widgets::capitalised(&link.gerund());
     let title = link.site.as_ref().map_or(doing.clone(), |site| format!("{doing} in {site}"));
     let sense = if link.drilldown.is_some() { Sense::click() } else { Sense::hover() };
     let card = widgets::card(ui, sense, &format!("Link: {title}"), |ui| {

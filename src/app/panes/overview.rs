@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::chain;
 use crate::analysis::diagnosis;
 use crate::analysis::diagnosis::{
-    Diagnosis, Drilldown, Finding, Findings, Severity, TOP_LISTS, TopList,
+    Check, Diagnosis, Drilldown, Finding, Findings, Severity, TOP_LISTS, TopList,
 };
 use crate::app::{Action, Command, Job, NotesBar, Pending, Scene, theme, widgets};
 use crate::export::overview::overview_markdown;
@@ -138,17 +138,9 @@ impl OverviewPane {
                 )
                 .id_salt(index)
                 .show(ui, |ui| {
-                    lines.iter().for_each(|line| {
-                        drop(
-                            ui.label(
-                                RichText::new(printable(&format!(
-                                    "{}: {}",
-                                    line.title, line.reason
-                                )))
-                                .small(),
-                            ),
-                        )
-                    });
+                    for Check { title, reason } in lines {
+                        ui.label(RichText::new(printable(&format!("{title}: {reason}"))).small());
+                    }
                 });
             }
         });

@@ -40,6 +40,13 @@ impl Habits {
     pub fn of(query: Query, wait: &Wait, seen: &[&Sighting]) -> Result<Self> {
         let (symbols, own_code, witnesses) =
             (&query.recording.symbols, OwnCode::of(query)?, Witnesses::of(query)?);
+        // Two JVMs with one such thread each do not make a pool.
+        let jvm_of = |it: &Sighting| Some(symbols.thread(ThreadId::from_cell(it.thread)?).key.jvm);
+        let jvm = seen.iter().max_by_key(|it| it.time).and_then(|it| jvm_of(it));
+        let seen = &seen.iter().copied().filter(|it| jvm_of(it) == jvm).collect_vec();
+        let recorded = jvm.map_or(0, |jvm| {
+            query.unfiltered().recorded_times()[jvm.0 as usize].covered(TimeRange::ALL)
+        });
         let mut spans = HashMap::<ThreadKey, TimeRange>::default();
         let by_thread = seen
             .iter()
@@ -50,7 +57,7 @@ impl Habits {
         let (count, time) = seen
             .iter()
             .fold((0.0, 0.0), |sum, it| (sum.0 + it.count as f64, sum.1 + it.time as f64));
-        let is_brief = |span: TimeRange| span.length() < query.recording.duration_ns / 2;
+        let is_brief = |span: TimeRange| span.length() < recorded / 2;
         let mut habits = Self {
             threads: spans.len(),
             waits_per_thread: count / spans.len().max(1) as f64,

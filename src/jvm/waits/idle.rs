@@ -91,17 +91,16 @@ pub(crate) fn doings(
     Ok(doings)
 }
 
-/// Judges a wait that is only known from a thread dump, in which `threads` share it.
-pub(crate) fn is_idle_in_dump(wait: &Wait, threads: usize, is_main: bool) -> bool {
-    // One who waits for a future or at a barrier has had work done, however seldom.
-    let waits_per_thread = if matches!(wait.kind, WaitKind::Future | WaitKind::Barrier) && !is_main
-    {
-        f64::INFINITY
-    } else {
-        1.0
-    };
-    let habits = Habits { threads, is_main, waits_per_thread, ..Habits::default() };
-    by_stack(wait, false).unwrap_or_else(|| by_habits(wait, &habits))
+pub(crate) fn is_idle_in_dump(query: Query, wait: &Wait, threads: usize) -> bool {
+    // A task that waits for a result has had work done. A lone thread may wait for the program's end.
+    let is_task = wait.dispatcher_frames > 0 && wait.machinery.iter().all(|it| it.is_jdk);
+    let awaits_work =
+        matches!(wait.kind, WaitKind::Future | WaitKind::Barrier) && (threads > 1 || is_task);
+    let site = wait.machinery.iter().chain(&wait.own).find(|it| it.is_java() && !it.is_jdk);
+    let habits = Habits { threads, waits_per_thread: 1.0, ..Habits::default() };
+    (site.and_then(|site| overruled(query, site)))
+        .or_else(|| by_stack(wait, false))
+        .unwrap_or_else(|| !awaits_work && by_habits(wait, &habits))
 }
 
 fn overruled(query: Query, site: &Method) -> Option<bool> {
@@ -126,7 +125,7 @@ fn by_stack(wait: &Wait, is_truncated: bool) -> Option<bool> {
             Some(!(wait.mentions(&["response"]) && wait.mentions(&["execute"])))
         }
         _ if wait.own.is_empty() => Some(true),
-        Sleep if wait.mentions(&["retry", "backoff"]) => Some(false),
+        Sleep if wait.mentions(&["retry"]) => Some(false),
 
         Permit | Future | Latch | Barrier | Process | Take | Sleep | Read => None,
     }

@@ -103,7 +103,10 @@ impl Sightings {
     fn in_order(parts: Vec<Self>) -> Vec<Sighting> {
         let mut all = Self::default();
         parts.into_iter().flat_map(|part| part.0.into_values()).for_each(|it| all.add(it));
-        all.0.into_values().sorted_unstable_by_key(|it| (it.span.start, it.span.end)).collect()
+        all.0
+            .into_values()
+            .sorted_unstable_by_key(|it| (it.span.start, it.span.end, it.thread, it.stack))
+            .collect()
     }
 }
 

@@ -122,7 +122,10 @@ fn exceptions(query: Query) -> RuleResult {
     let total =
         Evidence::of(query, &exceptions::EXCEPTION_COUNT)?.highest(key::count)?.integer(key::count);
     let rate = per_second(total, query);
-    let Some(severity) = grade(rate, [1_000.0, 10_000.0]) else { return FINE };
+    let Some(severity) = grade(rate, [1_000.0, 10_000.0]) else {
+        let explanation = format!("The program creates {rate:.0} a second.");
+        return found(None, "", explanation, Drilldown::to(&exceptions::EXCEPTION_COUNT));
+    };
     let (sites, coverage) =
         (Evidence::of(query, &exceptions::EXCEPTION_BY_SITE)?, Coverage::of(query)?);
     // Every error is recorded, while the others may be a sample, or missing.

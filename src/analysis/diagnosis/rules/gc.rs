@@ -205,8 +205,7 @@ fn starved(query: Query) -> RuleResult {
     let real = evidence.total(key::real_ns);
     let severity = grade(share(real.saturating_sub(cpu), query.elapsed()), [0.01, 0.05]);
     let severity = severity.filter(|_| real >= SECOND / 5 && cpu < real / 2);
-    let explanation =
-        format!("Pauses of {} got only {} of CPU time.", duration(real), duration(cpu));
+    let explanation = format!("Pauses of {} got {} of CPU time.", duration(real), duration(cpu));
     found(severity, "The collector waits for processors", explanation, evidence.drilldown)
 }
 

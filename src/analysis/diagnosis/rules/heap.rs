@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::rule::Needs::{Enabled, Present};
-use super::rule::{FINE, MEBIBYTE, Rule, RuleResult, found, grade, info_if};
-use crate::analysis::diagnosis::allocation;
+use super::rule::{FINE, MEBIBYTE, Rule, RuleResult, blaming, found, grade, info_if};
 use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, bytes, most, per_second, total};
+use crate::analysis::diagnosis::{Site, allocation};
 use crate::analysis::table::key;
 use crate::analysis::{gc, memory};
 use crate::jvm::readings::limit;
@@ -115,7 +115,10 @@ fn boxing(query: Query) -> RuleResult {
         percent(part),
         bytes(rate)
     );
-    found(severity, "Boxing drives allocation", explanation, main.drilldown())
+    let events = main.drilldown().row.filter(|_| severity.is_some());
+    let site = events.map(|it| Site::of_events(query, &it)).transpose()?.flatten();
+    let title = format!("Boxing drives allocation{}", Site::place(&site));
+    blaming(found(severity, title, explanation, main.drilldown()), site, None)
 }
 
 fn rate(query: Query) -> RuleResult {
@@ -125,7 +128,7 @@ fn rate(query: Query) -> RuleResult {
     let Some(top) = most(sites, key::bytes) else { return FINE };
     let rate = per_second(all_bytes, query) as i64;
     let explanation = format!(
-        "The program allocates {} a second, {} of it here.",
+        "The program allocates {} a second, {} of it at one site.",
         bytes(rate),
         percent(share(top.integer(key::bytes), all_bytes))
     );

@@ -84,8 +84,11 @@ pub const RULES: &[Rule] = &[
 fn lost_events(query: Query) -> RuleResult {
     let evidence = Evidence::of(query, &runtime::DATA_LOSS)?;
     let lost = evidence.total(key::bytes);
+    if lost == 0 {
+        return FINE;
+    }
     let explanation = format!("The JVM dropped {}, so any figure may be too low.", bytes(lost));
-    found(warn_if(lost > 0), "Events were lost", explanation, evidence.drilldown)
+    found(warn_if(true), "Events were lost", explanation, evidence.drilldown)
 }
 
 fn lost_samples(query: Query) -> RuleResult {
@@ -164,11 +167,14 @@ fn bias(query: Query) -> RuleResult {
     // async-profiler turns the flag on by itself.
     let is_biased = notes::lacks_debug_info(query)? && !query.recording.has_profiler_chunks();
     let samples = sample_count(query)?;
+    if !is_biased || samples < LEAST_SAMPLES {
+        return FINE;
+    }
     let explanation = format!(
         "In {}, time in inlined methods may go to their callers.",
         counted(samples, "sample")
     );
-    let severity = info_if(is_biased && samples >= LEAST_SAMPLES);
+    let severity = info_if(true);
     found(severity, "Samples may blame a nearby method", explanation, to_samples(query)?)
 }
 

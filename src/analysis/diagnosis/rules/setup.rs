@@ -131,14 +131,12 @@ fn conflicting_options(query: Query) -> RuleResult {
     let named = options.iter().unique().filter_map(|it| Some((name(it)?, it))).into_group_map();
     let conflicts = named.values().filter(|all| all.len() > 1).map(|all| all.iter().join(" and "));
     let conflicts = conflicts.sorted().join("; ");
+    if conflicts.is_empty() {
+        return FINE;
+    }
     let (title, explanation) =
         ("JVM options contradict each other", format!("It was given {conflicts}."));
-    found(
-        info_if(!conflicts.is_empty()),
-        title,
-        explanation,
-        Drilldown::to(&runtime::JVM_INFORMATION),
-    )
+    found(info_if(true), title, explanation, Drilldown::to(&runtime::JVM_INFORMATION))
 }
 
 fn collector(query: Query) -> RuleResult {

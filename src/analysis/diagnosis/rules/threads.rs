@@ -170,10 +170,14 @@ fn held_up(query: Query) -> RuleResult {
         Site::place(&verdict.site),
         behind.unwrap_or_default()
     );
+    // The diagnosis stands beside this finding, so only its end is repeated.
+    let share = verdict.share.zip(verdict.threads.as_ref()).filter(|_| diagnosis.chain.len() > 1);
+    let share = share
+        .map(|(share, pool)| format!("It takes {} of the busy time of {pool}.", percent(share)));
     let found = found(
         warn_if(true),
         title,
-        diagnosis.chain.iter().map(|it| &it.summary).join(" "),
+        share.iter().chain([&last.summary]).join(" "),
         verdict.drilldown.clone().unwrap_or_default(),
     );
     advising(blaming(found, verdict.site.clone(), None), Some(advice.to_owned()))
