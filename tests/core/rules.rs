@@ -41,7 +41,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "GarbageCollection x5 gcId=1..5 sumOfPauses=1ms cause=G1~{Humongous~Allocation|Evacuation~Pause}"),
     ("gc-locker", "5 of 5",
         "GarbageCollection x5 gcId=1..5 sumOfPauses=1ms cause={GCLocker~Initiated~GC|Allocation~Failure}"),
-    ("gc-starved", "only 1.00 s", "GCCPUTime userTime={1s|16s} systemTime=0 realTime=8s"),
+    ("gc-starved", "got 1.00 s", "GCCPUTime userTime={1s|16s} systemTime=0 realTime=8s"),
     ("vm-operation", "HeapDumper",
         "ExecuteVMOperation duration=2s safepoint=true operation={HeapDumper|G1CollectFull}"),
     ("heap-full", "950 MiB of 1.00 GiB",
@@ -67,6 +67,8 @@ const CASES: &[(&str, &str, &str)] = &[
     ("native-growth", "3.00 GiB is outside the heap",
         "GCHeapConfiguration maxSize={1GiB|4GiB}
          ResidentSetSize x10 size=1GiB..4GiB"),
+    ("off-heap-growth", "still rising",
+        "NativeMemoryUsage x10 type=Other committed=1MiB..{900MiB|2MiB}"),
     ("class-growth", "4,000 classes",
         "ClassLoadingStatistics x10 loadedClassCount=0..9000 unloadedClassCount=0..{0|9000}"),
     ("code-cache", "Times full: 1", "CodeCacheStatistics unallocatedCapacity=1MiB fullCount={1|0}"),

@@ -42,9 +42,14 @@ impl Load {
         self.cores_used >= SATURATED * self.cores_allowed as f64
     }
 
-    /// Whether the machine has no processor to spare, and the JVM takes most of them.
+    /// Whether the machine has no processor to spare.
+    pub fn is_machine_full(self) -> bool {
+        self.machine >= SATURATED
+    }
+
+    /// Whether the JVM takes most of a full machine.
     pub fn fills_machine(self) -> bool {
-        self.machine >= SATURATED && self.jvm >= self.machine * 2.0 / 3.0
+        self.is_machine_full() && self.jvm >= self.machine * 2.0 / 3.0
     }
 
     pub fn sentence(self) -> String {

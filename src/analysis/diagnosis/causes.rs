@@ -9,7 +9,7 @@ use super::site::Site;
 use super::verdict::Diagnosis;
 
 /// Each rule, and the rules whose findings are its symptoms. The first cause that is found has them.
-const SYMPTOMS: [(&str, &[&str]); 8] = [
+const SYMPTOMS: [(&str, &[&str]); 9] = [
     ("deadlock", &["hang", "stuck-threads"]),
     ("hang", &["stuck-threads"]),
     ("leak", &["heap-full", "full-gc", "gc-share", "long-pause", "gc-stalls"]),
@@ -17,7 +17,8 @@ const SYMPTOMS: [(&str, &[&str]); 8] = [
     ("heap-full", &["full-gc", "gc-share", "long-pause", "gc-stalls"]),
     ("humongous", &["full-gc", "gc-share", "long-pause", "allocation-rate"]),
     ("full-gc", &["gc-share", "long-pause"]),
-    ("direct-buffer-growth", &["native-growth"]),
+    ("direct-buffer-growth", &["off-heap-growth", "native-growth"]),
+    ("off-heap-growth", &["native-growth"]),
 ];
 
 /// These are costs that every busy program has, so they are no fault unless something limits it.

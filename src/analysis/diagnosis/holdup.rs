@@ -8,6 +8,7 @@ use super::drilldown::Drilldown;
 use super::limit::{ChainLink, Limit, doing, gerund};
 use super::site::Site;
 use crate::Result;
+use crate::analysis::cpu::Load;
 use crate::analysis::threads::workload::{PoolTime, Workload};
 use crate::analysis::threads::{Cost, time_of};
 use crate::analysis::{gc, io, locks, threads};
@@ -104,7 +105,8 @@ impl<'a> Holdup<'a> {
                     || (workload.has_saturated_cores
                         && workload.running() >= 0.4
                         && self.threads() >= workload.running() / 3.0)
-                    || (is_full && self.threads() >= SATURATED_THREAD)
+                    || ((is_full || workload.load.is_some_and(Load::is_machine_full))
+                        && self.threads() >= SATURATED_THREAD)
             }
             // Nobody holds what they wait for, so it is their next job after all.
             Limit::Wait if self.kind() == Some(WaitKind::Take) && !has_busy_other_side => false,

@@ -94,8 +94,8 @@ pub(crate) fn doings(
 pub(crate) fn is_idle_in_dump(query: Query, wait: &Wait, threads: usize) -> bool {
     // A task that waits for a result has had work done. A lone thread may wait for the program's end.
     let is_task = wait.dispatcher_frames > 0 && wait.machinery.iter().all(|it| it.is_jdk);
-    let awaits_work =
-        matches!(wait.kind, WaitKind::Future | WaitKind::Barrier) && (threads > 1 || is_task);
+    let awaits_work = matches!(wait.kind, WaitKind::Future | WaitKind::Barrier | WaitKind::Process)
+        && (threads > 1 || is_task);
     let site = wait.machinery.iter().chain(&wait.own).find(|it| it.is_java() && !it.is_jdk);
     let habits = Habits { threads, waits_per_thread: 1.0, ..Habits::default() };
     (site.and_then(|site| overruled(query, site)))

@@ -15,10 +15,11 @@ use crate::input::FieldKind;
 use crate::jvm::advice::Jdk;
 use crate::jvm::origin::OwnCode;
 use crate::jvm::readings::{limit, readings};
+use crate::jvm::settings::text;
 use crate::model::units::{count, counted, percent};
 use crate::model::{Source, TimeRange, event, field};
 use crate::query::{Cell, Input, Query, Selection};
-use crate::store::{STACK, StackId, ThreadId, is_jdk_class, simple_name};
+use crate::store::{STACK, START, StackId, ThreadId, is_jdk_class, simple_name};
 use crate::{Error, Result};
 
 /// A younger JVM is expected to load classes.
@@ -54,6 +55,13 @@ pub const RULES: &[Rule] = &[
         needs: &[Present(&[event::DIRECT_BUFFER_STATISTICS])],
         advice: "Their memory is freed only when they are collected. Let go of them, or pool them.",
         check: direct_buffers,
+    },
+    Rule {
+        name: "off-heap-growth",
+        title: "Off-heap memory that piles up",
+        needs: &[Present(&[event::NATIVE_MEMORY_USAGE])],
+        advice: "Close each arena, and free what Unsafe or a library's allocator hands out.",
+        check: off_heap,
     },
     Rule {
         name: "heap-growth",
@@ -320,4 +328,26 @@ fn direct_buffers(query: Query) -> RuleResult {
         site,
         Some(Growth::Native),
     )
+}
+
+/// Native memory tracking counts what Java code allocates outside the heap as "Other".
+fn off_heap(query: Query) -> RuleResult {
+    const ALLOCATORS: [&str; 3] =
+        ["Unsafe.allocateMemory", "SegmentFactories.allocate", "ArenaImpl.allocate"];
+    let scan = query
+        .scan(&Input::new(event::NATIVE_MEMORY_USAGE), &[START, field::TYPE, field::committed])?;
+    let levels = scan.collect(|rows, row| {
+        let is_other = text(query, rows, field::TYPE, row).as_deref() == Some("Other");
+        is_other.then(|| (rows.column(START).get(row), rows.column(field::committed).get(row)))
+    });
+    let trend =
+        Trend::of(levels.into_iter().flatten(), query.span()).ok_or_else(too_few_readings)?;
+    let mut explanation =
+        format!("What Java code holds outside the heap {}.", trend.described(bytes));
+    let is_rising = trend.rise() >= (32 * MEBIBYTE).max(trend.levels[0] / 10);
+    let site = if is_rising { creator(query, &trend, &ALLOCATORS)? } else { None };
+    explanation.extend(site.iter().map(|it| format!(" It is allocated in {}.", it.described())));
+    let title = format!("Off-heap memory piles up{}", Site::place(&site));
+    let drilldown = Drilldown::to(&memory::NATIVE_MEMORY_COMMITTED);
+    blaming(found(warn_if(is_rising), title, explanation, drilldown), site, Some(Growth::Native))
 }
