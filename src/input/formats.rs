@@ -15,7 +15,7 @@ pub struct Format {
     /// Tests the first bytes of a file.
     pub recognises: fn(&[u8]) -> bool,
     /// It is also given when the file was last written, for contents that state no time.
-    pub read: fn(&[u8], i64) -> Vec<Arc<dyn Segment>>,
+    pub read: fn(&[u8], i64) -> Segments,
 }
 
 const FORMATS: [Format; 1] = [thread_dump::FORMAT];
@@ -35,3 +35,5 @@ pub fn read(file: &File) -> Result<Vec<Arc<dyn Segment>>> {
         written.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |it| it.as_nanos() as i64);
     Ok((format.read)(file.read(0..file.length(), &mut buffer)?, written_ns))
 }
+
+type Segments = Vec<Arc<dyn Segment>>;

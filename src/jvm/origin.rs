@@ -69,6 +69,8 @@ pub(crate) struct OwnCode {
     main_packages: Vec<String>,
     /// The words in the names of the class path's jars, if the libraries are seen to be there.
     jar_words: Option<HashSet<String>>,
+    /// The first word of each of those names, which is mostly the library's own.
+    jar_names: Vec<String>,
 }
 
 impl Footprint for OwnCode {
@@ -101,11 +103,14 @@ impl OwnCode {
             entries.iter().filter_map(|it| it.strip_suffix(".jar")?.rsplit(['/', '\\']).next());
         // One jar may hold the program and all its libraries.
         let tells = !entries.is_empty() && (entries.len(), jars.clone().count()) != (1, 1);
+        let names = jars.clone().filter_map(|name| name.split(['-', '_', '.']).next());
+        let jar_names = names.map(str::to_lowercase).unique().collect();
         let words = jars.flat_map(|name| name.split(['-', '_', '.']));
         let words = words.map(|word| word.trim_end_matches(char::is_numeric).to_lowercase());
         Ok(Self {
             main_packages: mains.filter_map(own_root).collect(),
             jar_words: tells.then(|| words.collect()),
+            jar_names,
         })
     }
 
@@ -120,10 +125,18 @@ impl OwnCode {
         seen.chain(self.main_packages.iter().cloned()).sorted().dedup().collect()
     }
 
+    /// As `com.zaxxer.hikari` is by `HikariCP.jar`. Under a launcher, the user's own jar is there too.
+    fn is_named_by_jar(&self, method: &Method) -> bool {
+        let mut parts = method.package().split('.').skip(2).take(2).filter(|it| it.len() > 3);
+        !self.main_packages.is_empty()
+            && parts.any(|part| self.jar_names.iter().any(|name| name.starts_with(part)))
+    }
+
     fn package_of(&self, method: &Method) -> Option<String> {
         let root = own_root(Some(method).filter(|it| it.is_java() && !it.is_jdk)?.class())?;
         let is_own = self.main_packages.contains(&root)
             || match &self.jar_words {
+                Some(_) if self.is_named_by_jar(method) => false,
                 Some(words) => root
                     .rsplit('.')
                     .next()

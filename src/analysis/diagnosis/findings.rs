@@ -1,5 +1,8 @@
 //! Runs the rules, and ranks what they find.
 
+use std::panic::resume_unwind;
+use std::thread;
+
 use itertools::Itertools;
 
 use super::drilldown::Drilldown;
@@ -12,7 +15,9 @@ use crate::analysis::diagnosis::rules::{Needs, Rule, code, growth};
 use crate::jvm::advice::Jdk;
 use crate::jvm::origin::OwnCode;
 use crate::jvm::{Settings, notes};
+use crate::model::{event, field};
 use crate::query::{Filter, FramePattern, Query, Remedy};
+use crate::store::{DURATION, STACK, START};
 use crate::{Error, Result};
 
 /// A rule that has found nothing, with what it saw or why it could not look.
@@ -67,9 +72,17 @@ fn judge(query: Query, jvm: Option<&Filter>) -> Result<(Vec<Finding>, Vec<Check>
     let filters = Vec::from_iter(jvm.cloned());
     let selection = query.selection.narrowed(&filters);
     let (query, mut found, mut unchecked) = (query.with(&selection), Vec::new(), Vec::new());
-    for rule in all_rules() {
-        query.task.check()?;
-        let reason = match check(query, rule) {
+    read_ahead(query)?;
+    let (checks, diagnosis) = thread::scope(|scope| {
+        let diagnosing = scope.spawn(|| diagnosis(query));
+        // The first rules wait for the diagnosis, so the last ones are checked meanwhile.
+        let checks = all_rules()
+            .rev()
+            .map(|rule| (rule, query.task.check().and_then(|()| check(query, rule))));
+        (checks.collect_vec(), diagnosing.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    });
+    for (rule, checked) in checks.into_iter().rev() {
+        let reason = match checked {
             Ok(more) => {
                 found.extend(
                     more.into_iter()
@@ -85,7 +98,7 @@ fn judge(query: Query, jvm: Option<&Filter>) -> Result<(Vec<Finding>, Vec<Check>
         };
         unchecked.push(Check { title: rule.title, reason: of_jvm(jvm, &reason) });
     }
-    causes::relate(&mut found, &*diagnosis(query)?);
+    causes::relate(&mut found, &*diagnosis?);
     for finding in &mut found {
         finding.explanation = of_jvm(jvm, &finding.explanation);
         finding
@@ -94,6 +107,20 @@ fn judge(query: Query, jvm: Option<&Filter>) -> Result<(Vec<Finding>, Vec<Check>
             .for_each(|it| it.filters = [&filters[..], &it.filters].concat());
     }
     Ok((found, unchecked))
+}
+
+/// Several rules read the waits, each for other fields. One pass for all of them costs far less.
+fn read_ahead(query: Query) -> Result<()> {
+    let wanted: [(_, &[_]); 3] = [
+        (event::JAVA_MONITOR_ENTER, &[field::monitorClass]),
+        (event::SOCKET_READ, &[START, field::port, field::bytesRead]),
+        (event::SOCKET_WRITE, &[field::bytesWritten]),
+    ];
+    let types = wanted.map(|(name, fields)| (query.recording.event_type(name), fields));
+    let types = types
+        .iter()
+        .map(|(ty, fields)| (&**ty, [&[STACK, DURATION, ty.thread_column()], *fields].concat()));
+    query.recording.columns_of_types(&types.collect_vec(), query.task).map(drop)
 }
 
 fn check(query: Query, rule: &Rule) -> Result<Vec<Finding>> {
@@ -165,7 +192,7 @@ fn has_events(query: Query, rule: &Rule) -> Result<()> {
 }
 
 /// In the order in which findings of one severity are ranked.
-pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
+pub fn all_rules() -> impl DoubleEndedIterator<Item = &'static Rule> {
     let themes = [
         failures::RULES,
         threads::HANGS,

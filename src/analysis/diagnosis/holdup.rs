@@ -101,12 +101,17 @@ impl<'a> Holdup<'a> {
         let is_full = self.is_saturated() && self.threads() >= 0.4 && rests < pool.life / 20;
         match self.limit {
             Limit::Cpu => {
+                // On a full machine, a thread that could run spends part of its time waiting for a core.
+                let is_crowded = workload.load.is_some_and(Load::is_machine_full);
+                // What the sampler misses of such a thread is in the JVM's own code, or paused by it.
+                let never_rests = pool.costs.iter().all(|it| !it.is_idle)
+                    && workload.load.is_some_and(|it| it.cores_used >= 0.9);
                 pool.busiest >= SATURATED_THREAD
                     || (workload.has_saturated_cores
                         && workload.running() >= 0.4
                         && self.threads() >= workload.running() / 3.0)
-                    || ((is_full || workload.load.is_some_and(Load::is_machine_full))
-                        && self.threads() >= SATURATED_THREAD)
+                    || ((is_full || is_crowded) && self.threads() >= SATURATED_THREAD)
+                    || (pool.busiest >= 0.5 && never_rests)
             }
             // Nobody holds what they wait for, so it is their next job after all.
             Limit::Wait if self.kind() == Some(WaitKind::Take) && !has_busy_other_side => false,

@@ -73,7 +73,7 @@ fn chain_table(query: Query) -> Result<Table> {
 
 /// Its notes have the diagnosis, and what was not checked.
 fn findings_table(query: Query) -> Result<Table> {
-    let (diagnosis, findings) = (diagnosis(query)?, findings(query)?);
+    let (findings, diagnosis) = (findings(query)?, diagnosis(query)?);
 
     let columns = vec![
         text("severity", "Severity"),

@@ -44,7 +44,7 @@ pub fn phases(query: Query, event_types: &[&str]) -> Result<Table> {
     table
         .notes
         .push("Each level lies within the one before it, so levels do not add up.".to_owned());
-    explained(query, table.into(), event_types[0])
+    explained(query, table, event_types[0])
 }
 
 pub fn references(query: Query) -> Result<Table> {
@@ -53,7 +53,7 @@ pub fn references(query: Query) -> Result<Table> {
         Grouping::of([Input::new(TYPE)]).by("type", "Type", By::Field(field::TYPE.to_owned()));
     explained(
         query,
-        grouping.with("count", "Count", Aggregate::Sum(field::count)).run(query)?.into(),
+        grouping.with("count", "Count", Aggregate::Sum(field::count)).run(query)?,
         TYPE,
     )
 }
@@ -67,7 +67,7 @@ pub fn tenuring(query: Query) -> Result<Table> {
         .run(query)?;
     table.rows.sort();
     table.notes.push("Bytes that had survived that many young collections.".to_owned());
-    explained(query, table.into(), TYPE)
+    explained(query, table, TYPE)
 }
 
 pub fn configuration(query: Query) -> Result<Table> {
@@ -99,5 +99,5 @@ pub fn configuration(query: Query) -> Result<Table> {
     }
     let columns =
         vec![Column::key("setting", "Setting"), Column::figure("value", "Value", Unit::Plain)];
-    explained(query, Table::new(columns, rows).into(), SETTINGS[0])
+    explained(query, Table::new(columns, rows), SETTINGS[0])
 }

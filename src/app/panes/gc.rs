@@ -64,7 +64,7 @@ impl GcPane {
         let is_whole = sheet.row().is_none();
         sheet.show_sides(ui, scene, colour, None, |ui, scene| {
             if let Some(summary) = self.summary.value().filter(|_| is_whole) {
-                show_summary(ui, scene, &summary);
+                show_summary(ui, scene, summary);
             }
             for (sheet, &(view, column)) in
                 self.parts.value().into_iter().flatten().zip(&PARTS).take(if is_whole {
@@ -73,7 +73,7 @@ impl GcPane {
                     PARTS.len()
                 })
             {
-                show_part(ui, scene, view.title, &sheet, column);
+                show_part(ui, scene, view.title, sheet, column);
             }
         });
         super::chart_panel(ui, Panel::top("heap"), 0.52, |ui| self.show_chart(ui, scene, gestures));

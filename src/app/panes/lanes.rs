@@ -28,10 +28,13 @@ const BIN_WIDTH: f32 = 1.5;
 /// Lanes are fetched in pages, so that scrolling seldom waits.
 const PAGE: usize = 8;
 
+/// The events, threads and time under the pointer.
+type Spot = (Source, Arc<[ThreadId]>, TimeRange);
+
 #[derive(Default)]
 pub struct LanesView {
     lanes: Job<LaneQuery, Lanes>,
-    hovered: Job<(Source, Arc<[ThreadId]>, TimeRange), Option<LaneEvent>>,
+    hovered: Job<Spot, Option<LaneEvent>>,
     /// The event that was clicked.
     pinned: Option<LaneEvent>,
     wants_pin: bool,

@@ -121,7 +121,7 @@ fn show_profile(
     if let Some(histogram) = profile.histogram.as_ref().filter(|it| it.has_several()) {
         widgets::section(ui, "Durations", 12.0);
         if let Some(bars) = widgets::histogram(ui, histogram, colour) {
-            scene.change(ViewChange::Narrow(histogram.filters(bars).into()));
+            scene.change(ViewChange::Narrow(histogram.filters(bars)));
         }
     }
     if scene.view.pane == Pane::Gc {

@@ -11,7 +11,7 @@ use crate::query::{Input, Query};
 use crate::store::{DURATION, EventType, Footprint, STACK, START, ThreadId, ThreadKey};
 
 /// Of a type with more events than this, only some serve as witnesses.
-const MOST_GLIMPSED: usize = 250_000;
+const MOST_GLIMPSED: usize = 50_000;
 
 /// The events of one thread that have one stack.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ fn glimpses(query: Query, event_type: &str) -> Result<Arc<Vec<Sighting>>> {
     let columns =
         query.recording.columns_of_blocks(&ty, blocks.collect(), &fields(&ty), query.task)?;
     let mut all = Sightings::default();
-    for block in 0..columns[0].0.len() {
+    for (block, _) in columns[0].0.iter().enumerate() {
         all.add_events(std::array::from_fn(|field| columns[field].0[block].values()));
     }
     Ok(Arc::new(Sightings::in_order(vec![all])))

@@ -211,7 +211,7 @@ fn explained(query: Query, mut table: Table, nothing: &str) -> Result<Table> {
         let remedy = Jdk::of(query)?.remedy_for(&[event::THREAD_DUMP]);
         table.notes.extend(remedy.for_purpose("They were taken once a chunk. For more"));
     }
-    Ok(table.into())
+    Ok(table)
 }
 
 /// The threads whose wait for a lock never ended, and so left no event.
