@@ -65,7 +65,8 @@ fn tidied(text: &str) -> String {
 }
 
 fn blocks(query: Query) -> Result<Vec<ReportBlock>> {
-    let diagnosis = diagnosis::diagnosis(query)?;
+    // The findings come first, as they work out the diagnosis alongside.
+    let (findings, diagnosis) = (diagnosis::findings(query)?, diagnosis::diagnosis(query)?);
     let mut blocks = Vec::from_iter(selected(query).map(ReportBlock::Paragraph));
     let sentences = [diagnosis.sentence.clone(), diagnosis.explanation()];
     blocks.push(ReportBlock::Paragraph(sentences.iter().chain(&diagnosis.notes).join(" ")));
@@ -80,7 +81,7 @@ fn blocks(query: Query) -> Result<Vec<ReportBlock>> {
         )
     }));
 
-    let Findings { found, unchecked, passed } = diagnosis::findings(query)?;
+    let Findings { found, unchecked, passed } = findings;
     blocks.push(ReportBlock::Heading("Findings".to_owned()));
     let none = format!("None, from {}.", units::counted(passed.len() as i64, "check"));
     blocks.extend(found.is_empty().then_some(ReportBlock::Paragraph(none)));

@@ -37,9 +37,8 @@ pub(crate) struct Habits {
 
 impl Habits {
     /// `seen` has the events of one site, of which `wait` is one.
-    pub fn of(query: Query, wait: &Wait, seen: &[&Sighting]) -> Result<Self> {
-        let (symbols, own_code, witnesses) =
-            (&query.recording.symbols, OwnCode::of(query)?, Witnesses::of(query)?);
+    pub fn of(query: Query, event_type: &str, wait: &Wait, seen: &[&Sighting]) -> Result<Self> {
+        let (symbols, own_code) = (&query.recording.symbols, OwnCode::of(query)?);
         // Two JVMs with one such thread each do not make a pool.
         let jvm_of = |it: &Sighting| Some(symbols.thread(ThreadId::from_cell(it.thread)?).key.jvm);
         let jvm = seen.iter().max_by_key(|it| it.time).and_then(|it| jvm_of(it));
@@ -66,7 +65,16 @@ impl Habits {
             is_main: spans.len() == 1 && wait.own.last().is_some_and(|it| it.bare_name() == "main"),
             ..Self::default()
         };
-        let (mut returning, mut known) = (0, 0);
+        let is_sampled = !event::WAITS.contains(&event_type);
+        // Samples do not tell one long wait from many, and `main` mostly waits for the end.
+        if is_sampled && habits.is_main {
+            habits.waits_per_thread = 1.0;
+        }
+        // A stray sample is not worth reading every other stack for.
+        if is_sampled && count < 3.0 {
+            return Ok(habits);
+        }
+        let (witnesses, mut returning, mut known) = (Witnesses::of(query)?, 0, 0);
         for (thread, _) in by_thread.unique_by(|it| it.0.key).take(MOST_THREADS) {
             let (span, others) = (spans[&thread.key], witnesses.of_thread(thread.key));
             // Threads that come and go are each a unit of work.

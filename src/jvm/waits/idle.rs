@@ -79,11 +79,7 @@ pub(crate) fn doings(
             .copied()
             .sorted_by_key(|it| it.span.start)
             .collect_vec();
-        let mut habits = Habits::of(query, &waits[0].2, &seen)?;
-        // Samples do not tell one long wait from many, and `main` mostly waits for the end.
-        if habits.is_main && !event::WAITS.contains(&event_type) {
-            habits.waits_per_thread = 1.0;
-        }
+        let habits = Habits::of(query, event_type, &waits[0].2, &seen)?;
         let is_idle =
             !waits.iter().any(|it| operations.contains(&it.0)) && by_habits(&waits[0].2, &habits);
         doings.extend(waits.into_iter().map(|(cell, activity, _)| (cell, (is_idle, activity))));

@@ -11,7 +11,7 @@ use crate::query::{Input, Query};
 use crate::store::{DURATION, EventType, Footprint, STACK, START, ThreadId, ThreadKey};
 
 /// Of a type with more events than this, only some serve as witnesses.
-const MOST_GLIMPSED: usize = 50_000;
+const MOST_GLIMPSED: usize = 250_000;
 
 /// The events of one thread that have one stack.
 #[derive(Clone, Copy)]
