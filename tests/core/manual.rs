@@ -23,7 +23,9 @@ fn every_link_in_the_manual_leads_somewhere() {
             let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
             let content = fs::read(target).unwrap_or_else(|_| panic!("{page:?}: {link}"));
             let content = String::from_utf8_lossy(&content).to_lowercase();
-            let headings = content.lines().filter_map(|line| line.strip_prefix("## "));
+            let headings = content
+                .lines()
+                .filter_map(|line| line.strip_prefix("## ").or(line.strip_prefix("### ")));
             let mut anchors = headings.map(|it| it.replace(['?', ','], "").replace(' ', "-"));
             assert!(anchor.is_empty() || anchors.any(|it| it == anchor), "{page:?}: {link}");
         }

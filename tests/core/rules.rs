@@ -51,7 +51,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("heap-growth", "from 300 MiB to 800 MiB",
         "GCHeapConfiguration maxSize=1GiB
          GarbageCollection x8 gcId=1..8
-         GCHeapSummary x8 gcId=1..8 when=After~GC heapUsed=100MiB..{800MiB|120MiB}"),
+         GCHeapSummary x8 gcId=1..8 when=After~GC heapUsed=100MiB..{800MiB|104MiB}"),
     ("leak", "held through Shop.SESSIONS", "{shop|healthy}.jfr"),
     ("boxing", "mostly Integer", "runs/indexer-timed{-boxed|}.jfr"),
     ("allocation-rate", "Indexer.countWords", "{runs/indexer-timed-boxed|healthy}.jfr"),
@@ -69,16 +69,16 @@ const CASES: &[(&str, &str, &str)] = &[
          ResidentSetSize x10 size=1GiB..4GiB"),
     ("off-heap-growth", "still rising",
         "NativeMemoryUsage x10 type=Other committed=1MiB..{900MiB|2MiB}"),
-    ("class-growth", "4,000 classes",
+    ("class-growth", "from 2,000 to 9,000",
         "ClassLoadingStatistics x10 loadedClassCount=0..9000 unloadedClassCount=0..{0|9000}"),
     ("code-cache", "Times full: 1", "CodeCacheStatistics unallocatedCapacity=1MiB fullCount={1|0}"),
     ("costly-idiom", "Pattern.compile", "{runs/shop-regressed|healthy}.jfr"),
     ("hot-method", "App.a",
-        "ExecutionSample {x900|x100} stackTrace=App.a
-         ExecutionSample x150 stackTrace=App.b
-         ExecutionSample x150 stackTrace=App.c
-         ExecutionSample x150 stackTrace=App.d
-         ExecutionSample x150 stackTrace=App.e"),
+        "ExecutionSample {x9000|x100} sampledThread=main stackTrace=App.a
+         ExecutionSample x150 sampledThread=main stackTrace=App.b
+         ExecutionSample x150 sampledThread=main stackTrace=App.c
+         ExecutionSample x150 sampledThread=main stackTrace=App.d
+         ExecutionSample x150 sampledThread=main stackTrace=App.e"),
     ("deoptimization", "500 times", "Deoptimization {x500|x50} lineNumber=7 reason=unstable_if"),
     ("slow-class-loading", "app.Big", "ClassLoad duration={2s|2ms} loadedClass=app/Big"),
     ("warm-up", "20,000 methods", "CompilerStatistics x100 compileCount=0..{20000|200}"),
