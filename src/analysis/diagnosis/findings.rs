@@ -9,7 +9,7 @@ use super::drilldown::Drilldown;
 use super::finding::{Finding, Severity};
 use super::rules::{cpu, failures, gc, heap, native, recording, setup, threads};
 use super::site::Site;
-use super::verdict::diagnosis;
+use super::verdict::{diagnosis, jvm_filters};
 use super::{causes, rules};
 use crate::analysis::diagnosis::rules::{Needs, Rule, code, growth};
 use crate::jvm::advice::Jdk;
@@ -43,7 +43,7 @@ pub fn rule_names() -> impl Iterator<Item = (&'static str, &'static str)> {
 /// Each JVM is judged alone, since it has its own heap and limits.
 pub fn findings(query: Query) -> Result<Findings> {
     let query = Query { is_matched: false, reveals_secrets: false, ..query.for_others() };
-    let jvms = query.jvms().map(|jvm| Filter::jvm(query.recording.jvm(jvm))).unique().collect_vec();
+    let jvms = jvm_filters(query);
     let jvms = if jvms.len() > 1 { jvms.into_iter().map(Some).collect() } else { vec![None] };
     let mut by_jvm = Vec::new();
     for jvm in &jvms {

@@ -52,10 +52,9 @@ impl<'a> Holdup<'a> {
     pub fn main(pool: &'a PoolTime, workload: &Workload) -> Option<Self> {
         let all = Self::all(pool, pool.work());
         // Threads that wait for a core leave no trace, and may be what the others queue behind.
-        let idle = time_of(pool.costs.iter().filter(|it| it.is_idle));
         let is_starved = workload.has_saturated_cores && all.first()?.limit == Limit::Cpu;
         let least = if is_starved {
-            (pool.life - idle) / 2
+            (pool.life - pool.idle_time()) / 2
         } else {
             (pool.work_time() as f64 * QUEUEING_SHARE) as i64
         };

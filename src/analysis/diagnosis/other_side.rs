@@ -21,7 +21,7 @@ use crate::store::Method;
 /// The other side must keep this many threads busy on average, or it is not what holds anyone up.
 const LEAST_THREADS: f64 = 0.3;
 /// Following the holders of monitors takes an index of every wait, which is slow for more than this.
-pub(super) const MOST_WAITS_INDEXED: usize = 200_000;
+const MOST_WAITS_INDEXED: usize = 200_000;
 
 pub(super) struct OtherSide<'a> {
     pub holdup: Holdup<'a>,
@@ -176,10 +176,13 @@ fn outer_class(method: &Method) -> &str {
     method.class().split('$').next().unwrap_or_default()
 }
 
+pub(super) fn has_too_many_waits(query: Query) -> bool {
+    event::WAITS.iter().map(|name| query.recording.count(name)).sum::<usize>() > MOST_WAITS_INDEXED
+}
+
 /// What the holders of a contended monitor do, by the owners that the JVM records.
 pub(super) fn monitor_holder(query: Query, waiting: &Holdup) -> Result<Option<ChainLink>> {
-    let waits: usize = event::WAITS.iter().map(|name| query.recording.count(name)).sum();
-    if waiting.limit != Limit::Lock || waits > MOST_WAITS_INDEXED {
+    if waiting.limit != Limit::Lock || has_too_many_waits(query) {
         return Ok(None);
     }
     let selection = query.selection.narrowed(&[waiting.pool.filter()]);

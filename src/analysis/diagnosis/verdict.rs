@@ -79,9 +79,14 @@ pub fn diagnosis(query: Query) -> Result<Arc<Diagnosis>> {
     })
 }
 
+/// One for each selected JVM, as far as they can be told apart.
+pub(super) fn jvm_filters(query: Query) -> Vec<Filter> {
+    query.jvms().map(|jvm| Filter::jvm(query.recording.jvm(jvm))).unique().collect()
+}
+
 /// Each JVM is judged alone, since it has its own threads and heap.
 fn worst_jvms_verdict(query: Query) -> Result<(String, Vec<ChainLink>)> {
-    let jvms = query.jvms().map(|jvm| Filter::jvm(query.recording.jvm(jvm))).unique().collect_vec();
+    let jvms = jvm_filters(query);
     if jvms.len() < 2 {
         return verdict(query);
     }
@@ -139,7 +144,7 @@ fn sentence(verdict: &ChainLink, workload: &Workload) -> String {
 
 fn is_idle(workload: &Workload) -> bool {
     // Compilers and collectors use CPU time too, so the load is given more room.
-    units::share(time_of(workload.work()), workload.elapsed) < LEAST_BUSY_THREADS
+    workload.busy_threads() < LEAST_BUSY_THREADS
         && workload.load.is_none_or(|load| load.cores_used < 0.5)
 }
 
@@ -168,6 +173,7 @@ fn limiting_holdup<'a>(query: Query, workload: &'a Workload) -> Result<Option<Ho
         .pools
         .iter()
         .filter(|pool| pool.threads_in(pool.work_time()) >= LEAST_BUSY_THREADS);
+    let other_work = time_of(workload.work().filter(|it| it.kind != Some(WaitKind::Barrier)));
     for holdup in busy.take(MOST_POOLS).filter_map(|pool| Holdup::main(pool, workload)) {
         let Some(main) = holdup.costs.iter().max_by_key(|cost| (cost.stack.is_some(), cost.time))
         else {
@@ -183,9 +189,8 @@ fn limiting_holdup<'a>(query: Query, workload: &'a Workload) -> Result<Option<Ho
             && holdup.threads() < 1.5
             && ((wait.own.is_empty() && main.stack.is_some()) || is_periodic);
         // With hardly any work between them, the rounds of a barrier follow a clock.
-        let others = time_of(workload.work().filter(|it| it.kind != Some(WaitKind::Barrier)));
         let is_paced =
-            holdup.kind() == Some(WaitKind::Barrier) && holdup.pool.threads_in(others) < 0.5;
+            holdup.kind() == Some(WaitKind::Barrier) && holdup.pool.threads_in(other_work) < 0.5;
         if !is_chore
             && !is_paced
             && (holdup.limits(workload, false)
@@ -223,7 +228,7 @@ fn unlimited(query: Query, workload: &Workload) -> Result<Vec<ChainLink>> {
         .first()
         .filter(|_| !is_idle(workload))
         .and_then(|pool| Holdup::among(pool, pool.work()));
-    let busy = units::share(time_of(workload.work()), workload.elapsed);
+    let busy = workload.busy_threads();
     let summary = match main {
         Some(main) if matches!(main.kind(), Some(WaitKind::Take | WaitKind::Barrier)) => {
             let place = Site::place(&main.site(query)?.map(|it| it.0));
@@ -265,7 +270,7 @@ fn blind_spot(query: Query, workload: &Workload) -> Result<Option<String>> {
     let is_unexplained = |pool: &&PoolTime| {
         pool.threads_in(pool.work_time()) >= 1.5
             && pool.unaccounted() > pool.life / 2
-            && time_of(pool.costs.iter().filter(|it| it.is_idle)) < pool.life / 20
+            && pool.idle_time() < pool.life / 20
     };
     let Some(pool) = workload.pools.iter().find(is_unexplained) else { return Ok(None) };
     let (name, share) = (&pool.name, units::percent(units::share(pool.unaccounted(), pool.life)));

@@ -67,6 +67,10 @@ impl PoolTime {
         time_of(self.work())
     }
 
+    pub fn idle_time(&self) -> i64 {
+        time_of(self.costs.iter().filter(|cost| cost.is_idle))
+    }
+
     /// The part of its threads' lives in which they had work to do, as far as is known.
     pub fn busy_share(&self) -> f64 {
         units::share(self.work_time(), self.life).min(1.0)
@@ -101,6 +105,11 @@ impl Workload {
             Some(load) => (load.cores_used * self.elapsed as f64) as i64,
             None => time_of(self.work().filter(|cost| cost.activity == activity)),
         }
+    }
+
+    /// How many threads had work to do, on average.
+    pub fn busy_threads(&self) -> f64 {
+        units::share(time_of(self.work()), self.elapsed)
     }
 
     /// How many threads were running, on average.

@@ -8,7 +8,7 @@ use super::rule::{
     warn_if,
 };
 use crate::analysis::diagnosis::evidence::{Evidence, EvidenceRow, most, name, too_few_readings};
-use crate::analysis::diagnosis::other_side::MOST_WAITS_INDEXED;
+use crate::analysis::diagnosis::other_side::has_too_many_waits;
 use crate::analysis::diagnosis::top_lists::{lock_name, program_locks};
 use crate::analysis::diagnosis::{Drilldown, Finding, Limit, Severity, Site, diagnosis};
 use crate::analysis::locks::holders;
@@ -249,8 +249,7 @@ fn contention(query: Query) -> RuleResult {
 }
 
 fn holder(query: Query, lock: EvidenceRow) -> Result<Option<String>> {
-    let waits: usize = event::WAITS.iter().map(|name| query.recording.count(name)).sum();
-    if waits > MOST_WAITS_INDEXED || !lock.is(key::kind, "monitor") {
+    if has_too_many_waits(query) || !lock.is(key::kind, "monitor") {
         return Ok(None);
     }
     let holders = holders::infer(query)?;
